@@ -1,0 +1,1 @@
+"""Vocabulary shared by every area: changes, git, errors, text and redaction."""

@@ -1,0 +1,7 @@
+class PdksError(Exception):
+    """A failure that the user can act on. It is shown as a message, never as a traceback."""
+
+    def __init__(self, cause: str, fix: str = "") -> None:
+        super().__init__(f"{cause} {fix}".strip())
+        self.cause = cause
+        self.fix = fix

@@ -1,0 +1,1 @@
+"""Read a repository without touching its index, working tree or refs."""

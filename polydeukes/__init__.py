@@ -1,0 +1,1 @@
+"""Polydeukes. Hooks import this package on every call, so it loads nothing heavy."""

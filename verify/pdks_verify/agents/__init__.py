@@ -1,0 +1,1 @@
+"""Proposers and adversaries: models in a tool loop, and outside commands."""

@@ -1,0 +1,1 @@
+"""The parts of this machine that a project's commands need."""

@@ -1,0 +1,108 @@
+"""The conversation format that agents speak, whichever provider answers."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Protocol
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """A JSON Schema in the subset that every provider accepts as strict."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """JSON text as the model wrote it. It may not parse."""
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    call_id: str
+    text: str
+    is_error: bool = False
+
+
+@dataclass(frozen=True)
+class Tokens:
+    input: int = 0
+    """Every prompt token, whether or not the provider's cache held it."""
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+
+class Stop(StrEnum):
+    DONE = "done"
+    TOOLS = "tools"
+    TRUNCATED = "truncated"
+    CONTEXT_FULL = "context_full"
+    REFUSED = "refused"
+    OFF_SCHEMA = "off_schema"
+    PAUSED = "paused"
+
+
+@dataclass(frozen=True)
+class UserTurn:
+    results: tuple[ToolResult, ...] = ()
+    texts: tuple[str, ...] = ()
+    """In a conversation's first turn, the first text is the one that other conversations share."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    stop: Stop
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    """Empty unless `stop` is TOOLS: a call that was cut short must never run."""
+    tokens: Tokens = Tokens()
+    native: Any = None
+    """The turn as plain JSON data in the provider's own form, to be echoed unchanged."""
+    detail: str = ""
+    """The provider's explanation of a refusal or an early stop."""
+
+
+@dataclass(frozen=True)
+class Request:
+    system: str
+    tools: tuple[Tool, ...]
+    history: tuple[UserTurn | Reply, ...]
+    """Append-only: providers bind their reasoning blocks to everything before them."""
+    json_actions: bool = False
+    """Describe the tools in the prompt and take one schema-bound JSON action as the call."""
+
+
+@dataclass(frozen=True)
+class Connection:
+    model_id: str
+    base_url: str | None = None
+    api_key_env: str | None = None
+    effort: str | None = None
+    max_output_tokens: int | None = None
+    timeout: float = 600
+    """Seconds for one attempt, from the first byte sent to the last byte read."""
+
+
+class ProviderError(Exception):
+    """No usable reply. The message is for people and never holds a key."""
+
+    def __init__(self, message: str, *, retryable: bool = False, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retryable = retryable
+        self.retry_after = retry_after
+
+
+class ToolsUnsupportedError(ProviderError):
+    """The server refuses requests that carry tools."""
+
+
+class Provider(Protocol):
+    async def send(self, request: Request) -> Reply:
+        """Make one attempt. Every failure is a ProviderError; too long a prompt is Stop.CONTEXT_FULL."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""Pure functions from cases, rulings and dismissals to findings."""

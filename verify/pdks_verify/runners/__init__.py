@@ -1,0 +1,1 @@
+"""Test runners: how each is detected, made to report, and read."""

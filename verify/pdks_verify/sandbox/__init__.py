@@ -1,0 +1,1 @@
+"""Run untrusted commands in a throwaway copy of a tree."""

@@ -1,0 +1,1 @@
+"""Source structure, read with tree-sitter."""
