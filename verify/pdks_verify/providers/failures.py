@@ -1,0 +1,135 @@
+"""What a server's error means: whether to try again, when, and what the user can do about it."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+from pdks_verify.providers.conversation import ProviderError
+
+# An error inside a stream arrives under HTTP 200, so only its name tells what kind it is.
+_STATUS_BY_NAME = {
+    "invalid_request_error": 400,
+    "invalid_prompt": 400,
+    "data_residency_mismatch": 400,
+    "authentication_error": 401,
+    "invalid_api_key": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "model_not_found": 404,
+    "rate_limit_error": 429,
+    "rate_limit_exceeded": 429,
+}
+_MONEY_SPENT = re.compile(r"insufficient_quota|spend_limit_reached|credit balance is too low", re.I)
+_POLICY_BLOCKS = {"bio_policy", "content_filter", "misalignment_policy_violation"}
+_CONTEXT_FULL = re.compile(
+    r"context_length_exceeded|exceed_context_size|(prompt|input) is too long|maximum context length"
+    r"|exceed.{0,40}context (limit|window|size|length)|context (window|size|length).{0,20}exceeded"
+    r"|longer than the maximum model length",
+    re.I,
+)
+_TOOLS = r"\b(tools|tool[ _-](use|call\w*|choice)|function[ _-]call\w*)"
+_TOOLS_UNSUPPORTED = re.compile(
+    rf"(support|unsupported param\w*|unrecognized request argument supplied)\W+{_TOOLS}(?![\w.\[])"
+    rf"|{_TOOLS}\W+(param\w* )?((is|are) )?"
+    r"(not (currently |yet )?(supported|enabled)|unsupported|requires --)",
+    re.I,
+)
+
+
+class AttemptTimeoutError(ProviderError):
+    def __init__(self, message: str) -> None:
+        super().__init__(message, retryable=True)
+
+
+class GarbledReplyError(Exception):
+    """What came back under HTTP 200 is not a whole reply. The argument completes "The server …"."""
+
+
+@dataclass
+class ServerError(Exception):
+    """An error that the server reported, by HTTP status or inside a reply."""
+
+    message: str
+    names: tuple[str, ...] = ()
+    """The error's codes and type, most specific first."""
+    http_status: int | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def from_body(
+        cls, body: object, http_status: int | None = None, headers: Mapping[str, str] | None = None
+    ) -> "ServerError":
+        error = (body.get("error") or body) if isinstance(body, dict) else body
+        if not isinstance(error, dict):
+            return cls(str(error or ""), (), http_status, headers or {})
+        details = error.get("details")
+        cause = details.get("error_code") if isinstance(details, dict) else None
+        names = tuple(str(name) for name in (cause, error.get("code"), error.get("type")) if name)
+        return cls(str(error.get("message") or error), names, http_status, headers or {})
+
+    @property
+    def status(self) -> int:
+        if self.http_status is not None:
+            return self.http_status
+        for name in self.names:
+            if re.fullmatch(r"[45]\d\d", name):
+                return int(name)
+            if name in _STATUS_BY_NAME:
+                return _STATUS_BY_NAME[name]
+        return 500
+
+    @property
+    def money_spent(self) -> bool:
+        return self.status == 402 or self._says(_MONEY_SPENT)
+
+    @property
+    def context_full(self) -> bool:
+        return self.status == 413 or (self.status in (400, 422, 500) and self._says(_CONTEXT_FULL))
+
+    @property
+    def refused(self) -> bool:
+        return not _POLICY_BLOCKS.isdisjoint(self.names)
+
+    @property
+    def tools_unsupported(self) -> bool:
+        return self.status in (400, 404, 422, 500, 501) and self._says(_TOOLS_UNSUPPORTED)
+
+    @property
+    def retryable(self) -> bool:
+        if self.money_spent:
+            return False
+        if (advice := self.headers.get("x-should-retry")) in ("true", "false"):
+            return advice == "true"
+        return self.status in (408, 409, 429) or self.status >= 500
+
+    @property
+    def retry_after(self) -> float | None:
+        if (milliseconds := _number(self.headers.get("retry-after-ms", ""))) is not None:
+            return milliseconds / 1000
+        hint = self.headers.get("retry-after", "")
+        seconds = _number(hint)
+        return _seconds_until(hint) if seconds is None else seconds
+
+    def _says(self, pattern: re.Pattern[str]) -> bool:
+        return any(pattern.search(text) for text in (*self.names, self.message))
+
+
+def _number(text: str) -> float | None:
+    try:
+        number = float(text)
+    except ValueError:
+        return None
+    return number if 0 <= number < math.inf else None
+
+
+def _seconds_until(http_date: str) -> float | None:
+    try:
+        moment = parsedate_to_datetime(http_date)
+    except (ValueError, OverflowError):
+        return None
+    seconds = (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
+    return seconds if seconds > 0 else None

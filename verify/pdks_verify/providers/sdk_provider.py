@@ -1,0 +1,196 @@
+"""One attempt through a vendor's SDK: the deadline, and every way to fail turned into a ProviderError."""
+
+import asyncio
+import re
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
+from types import ModuleType
+from typing import Any
+
+import httpx2
+
+from pdks_verify.providers.conversation import (
+    Connection,
+    ProviderError,
+    Reply,
+    Request,
+    Stop,
+    ToolsUnsupportedError,
+)
+from pdks_verify.providers.failures import AttemptTimeoutError, GarbledReplyError, ServerError
+from pdks_verify.providers.service import Service, without_secrets
+from pdks_verify.providers.wire import Json, json_object, json_text, whole_reply
+
+CONNECT_TIMEOUT = 10
+LONGEST_QUOTE = 240
+# Source code runs to more tokens than prose, and a budget had better bind early than late.
+CHARACTERS_PER_TOKEN = 3
+
+
+class SdkProvider(ABC):
+    sdk: ModuleType
+    """The two SDKs name their errors and streams alike, but share no classes."""
+
+    def __init__(self, connection: Connection, service: Service) -> None:
+        self._connection = connection
+        self._service = service
+        self._address = service.checked_address(connection)
+        self._shown_address = without_secrets(self._address)
+        self._key_env = connection.api_key_env or service.key_env
+        timeout = httpx2.Timeout(connection.timeout, connect=min(CONNECT_TIMEOUT, connection.timeout))
+        try:
+            self._client = self._open_client(max_retries=0, timeout=timeout)
+        except Exception as error:
+            raise self._unusable_settings(error) from None
+
+    @abstractmethod
+    def _open_client(self, **options: Any) -> Any: ...
+
+    @abstractmethod
+    def _body(self, request: Request) -> Json: ...
+
+    @abstractmethod
+    def _post(self, body: Json) -> AbstractAsyncContextManager[Any]:
+        """The SDK's unparsed response. Its typed models are not validated, and add or drop fields."""
+
+    @abstractmethod
+    def _reply(self, answer: Json, request: Request) -> Reply: ...
+
+    async def _read(self, response: Any) -> Json:
+        return whole_reply(await response.text())
+
+    async def send(self, request: Request) -> Reply:
+        if request.json_actions and not self._service.json_actions:
+            raise ProviderError("JSON actions are for compatible: models only. Use this model's own tools.")
+        # A file that is not UTF-8 can leave lone surrogates in the text, which no request can carry.
+        body_text = json_text(self._body(request)).encode(errors="replace").decode()
+        body = json_object(body_text) or {}
+        try:
+            async with asyncio.timeout(self._connection.timeout), self._post(body) as response:
+                answer = await self._read(response)
+            return _with_estimated_tokens(self._reply(answer, request), body_text)
+        except Exception as error:
+            # The cause is dropped because the SDK's own error may quote a key.
+            if reported := self._reported_by_server(error):
+                return self._reply_or_raise(reported, sent_tools="tools" in body)
+            raise self._failure(error) from None
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    def _reported_by_server(self, error: Exception) -> ServerError | None:
+        if isinstance(error, ServerError):
+            return error
+        if isinstance(error, self.sdk.APIStatusError) and error.status_code != 200:
+            return ServerError.from_body(error.body, error.status_code, error.response.headers)
+        if isinstance(error, self.sdk.APIError) and not isinstance(error, self.sdk.APIConnectionError):
+            return ServerError.from_body(error.body)
+        return None
+
+    def _reply_or_raise(self, error: ServerError, *, sent_tools: bool) -> Reply:
+        quote = self._quote(error.message)
+        if error.context_full:
+            return Reply(Stop.CONTEXT_FULL, detail=quote)
+        if error.refused:
+            return Reply(Stop.REFUSED, detail=quote)
+        how = f"answered HTTP {error.http_status}" if error.http_status else "reported an error in its reply"
+        # Servers repeat part of a key that they reject.
+        said = f" ({quote})" if quote and error.status != 401 else ""
+        cause = f"{self._shown_address} {how}{said}."
+        if sent_tools and self._service.json_actions and error.tools_unsupported:
+            raise ToolsUnsupportedError(f"{cause} Set `actions: json` for this model.") from None
+        raise ProviderError(
+            f"{cause} {self._fix(error)}".strip(), retryable=error.retryable, retry_after=error.retry_after
+        ) from None
+
+    def _fix(self, error: ServerError) -> str:
+        model = self._connection.model_id
+        if error.money_spent:
+            return "The account is out of credit or at its spending limit. Raise it, or name another model."
+        return {
+            401: f"The API key is missing or was rejected. {self._key_advice()}",
+            403: f"Check that the key may use {model}.",
+            404: f"Check the model id {model}, and {self._address_setting}.",
+            429: "If this persists, lower `concurrency`.",
+        }.get(error.status, "")
+
+    def _key_advice(self) -> str:
+        return f"Set {self._key_env} to a valid key."
+
+    @property
+    def _address_setting(self) -> str:
+        return self._service.address_setting(self._connection)
+
+    def _failure(self, error: Exception) -> ProviderError:
+        server = self._shown_address
+        if isinstance(error, ProviderError):
+            return error
+        never_connected = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
+        if never_connected:
+            return ProviderError(
+                f"Could not connect to {server} ({self._quote_error(error)}). "
+                f"Check that the server is up, and {self._address_setting}.",
+                retryable=True,
+            )
+        if isinstance(error, (TimeoutError, self.sdk.APITimeoutError, httpx2.TimeoutException)):
+            return AttemptTimeoutError(
+                f"{server} timed out after {self._connection.timeout:g} s. "
+                "If the model is slow, raise `model_timeout`."
+            )
+        if isinstance(error, (self.sdk.APIConnectionError, httpx2.HTTPError, OSError)):
+            return ProviderError(
+                f"The connection to {server} broke ({self._quote_error(error)}).", retryable=True
+            )
+        if isinstance(error, GarbledReplyError | ValueError | LookupError | TypeError | AttributeError):
+            what = error if isinstance(error, GarbledReplyError) else "sent something that is not a reply"
+            return ProviderError(
+                f"{server} {what}. If this persists, check {self._address_setting}.", retryable=True
+            )
+        return self._unusable_settings(error)
+
+    def _unusable_settings(self, error: Exception) -> ProviderError:
+        if isinstance(error, ProviderError):
+            return error
+        return ProviderError(
+            f"The {self.sdk.__name__} client cannot be used ({self._quote_error(error)}). "
+            f"Check its credentials ({self._key_env}) and proxy settings."
+        )
+
+    def _quote_error(self, error: BaseException) -> str:
+        cause = error.__cause__ or error
+        return self._quote(str(cause)) or type(cause).__name__
+
+    def _quote(self, text: str) -> str:
+        """Outside text made fit for a terminal: no secret, no control character, one short line."""
+        client = getattr(self, "_client", None)
+        for secret in (getattr(client, "api_key", None), getattr(client, "auth_token", None)):
+            if secret:
+                text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", "[key]", text)
+        text = re.sub(r"\b(Bearer|Basic) [\w.~+/=-]{8,}", r"\1 [key]", text)
+        line = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
+        return line if len(line) <= LONGEST_QUOTE else f"{line[:LONGEST_QUOTE]}…"
+
+
+class StreamingSdkProvider(SdkProvider):
+    @abstractmethod
+    async def _assemble(self, events: AsyncIterator[Json]) -> Json:
+        """The answer as the API would have given it unstreamed."""
+
+    async def _read(self, response: Any) -> Json:
+        # Some gateways ignore `stream` and answer in one piece.
+        if re.search(r"json|html", response.headers.get("content-type", "")):
+            return await super()._read(response)
+        async with await response.parse(to=self.sdk.AsyncStream[object]) as events:
+            return await self._assemble(events)
+
+
+def _with_estimated_tokens(reply: Reply, body_text: str) -> Reply:
+    """A server that reports no usage would otherwise never exhaust a budget."""
+    tokens = replace(
+        reply.tokens,
+        input=reply.tokens.input or len(body_text) // CHARACTERS_PER_TOKEN,
+        output=reply.tokens.output or len(json_text(reply.native)) // CHARACTERS_PER_TOKEN,
+    )
+    return replace(reply, tokens=tokens)

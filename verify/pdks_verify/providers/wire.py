@@ -1,0 +1,82 @@
+"""Reading and writing the JSON that all three APIs have in common."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pdks_verify.providers.conversation import ProviderError, Reply, Stop, Tokens, ToolCall, ToolResult
+from pdks_verify.providers.failures import GarbledReplyError, ServerError
+
+Json = dict[str, Any]
+
+NO_REPLY = "(no usable reply)"
+"""Stands in for a turn with nothing to echo: an empty one is rejected, and roles may have to alternate."""
+
+ENDED_EARLY = "ended its reply early"
+
+
+def whole_reply(text: str) -> Json:
+    if not text.strip():
+        raise GarbledReplyError("sent an empty reply")
+    if text.lstrip().startswith("<"):
+        raise GarbledReplyError("sent a web page instead of a model's reply")
+    reply: Json = json.loads(text)
+    if reply.get("error"):
+        raise ServerError.from_body(reply)
+    return reply
+
+
+def json_object(text: str) -> Json | None:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def json_text(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def count(usage: object, *path: str) -> int:
+    """A token count, or 0 where the server left it out."""
+    for key in path:
+        usage = usage.get(key) if isinstance(usage, dict) else None
+    return max(usage, 0) if isinstance(usage, int) else 0
+
+
+def openai_tokens(usage: object, input_key: str, output_key: str) -> Tokens:
+    return Tokens(
+        input=count(usage, input_key),
+        output=count(usage, output_key),
+        cache_read=count(usage, f"{input_key}_details", "cached_tokens"),
+        cache_write=count(usage, f"{input_key}_details", "cache_write_tokens"),
+    )
+
+
+def stop_for(reason: str | None, stops: Mapping[str, Stop]) -> Stop:
+    if not reason:
+        raise GarbledReplyError(ENDED_EARLY)
+    if reason not in stops:
+        raise ProviderError(
+            f"The model stopped for a reason that pdks does not know: {reason[:60]!r}. "
+            "Update pdks, or name another model."
+        )
+    return stops[reason]
+
+
+def settled_reply(
+    stop: Stop, text: str, calls: Iterable[ToolCall], tokens: Tokens, native: object, detail: str = ""
+) -> Reply:
+    """Calls count only in a turn that the model finished, whether the server calls that DONE or TOOLS."""
+    runnable = tuple(calls) if stop in (Stop.DONE, Stop.TOOLS) else ()
+    if runnable:
+        stop = Stop.TOOLS
+    elif stop is Stop.TOOLS:
+        stop, detail = Stop.OFF_SCHEMA, "The model announced a tool call and made none."
+    return Reply(stop, text, runnable, tokens, native, detail)
+
+
+def result_text(result: ToolResult) -> str:
+    """For APIs that have no flag for a failed call."""
+    return f"Error: {result.text}" if result.is_error else result.text
