@@ -1,0 +1,96 @@
+"""File operations that survive a crash, a second process or a hostile folder."""
+
+import os
+import shutil
+import stat
+import tempfile
+from pathlib import Path, PurePosixPath
+
+STATE_FOLDER = ".polydeukes"
+
+
+def write_atomically(path: Path, data: bytes, *, durable: bool = False) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".tmp-")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        # mkstemp makes a private file, and a shared repository has more than one reader.
+        os.chmod(temporary, path.parent.stat().st_mode & 0o666)
+        os.replace(temporary, path)
+    except BaseException:
+        Path(temporary).unlink(missing_ok=True)
+        raise
+    if durable:
+        sync_folder(path.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    if os.name != "posix":
+        return
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def state_folder(root: Path) -> Path:
+    """The folder for derived data. It ignores itself, so `git status` stays clean."""
+    folder = root / STATE_FOLDER
+    if folder.is_symlink():
+        raise OSError(f"{folder} is a symbolic link")
+    ignore = folder / ".gitignore"
+    if not os.path.lexists(ignore) or (ignore.is_file() and ignore.stat().st_size == 0):
+        # Not through a temporary file: a crash would leave that one for `git status` to show.
+        folder.mkdir(exist_ok=True)
+        if not ignore.is_symlink():
+            ignore.write_text("*\n")
+    return folder
+
+
+def tree_path(text: str) -> str | None:
+    """The normal form of a path inside a tree; None if it leaves the tree or enters `.git`."""
+    path = PurePosixPath(text.replace("\\", "/"))
+    if path.is_absolute() or not path.parts or "\0" in text or path.parts[0].endswith(":"):
+        return None
+    if any(part == ".." or part.lower() == ".git" for part in path.parts):
+        return None
+    return str(path)
+
+
+def place_inside(root: Path, relative: str) -> Path:
+    """Make the folders above `relative`. A link on the way could lead anywhere, so it is refused."""
+    folder = root
+    *parents, name = PurePosixPath(relative).parts
+    for part in parents:
+        folder /= part
+        if folder.is_symlink():
+            raise OSError(f"{folder.relative_to(root)} is a symbolic link")
+        folder.mkdir(exist_ok=True)
+    if (folder / name).is_symlink():
+        (folder / name).unlink()
+    return folder / name
+
+
+def read_regular_file(path: Path, limit: int) -> bytes | None:
+    """Read what untrusted code wrote: never through a link, never from a pipe, never past `limit`."""
+    try:
+        found = path.lstat()
+        return path.read_bytes() if stat.S_ISREG(found.st_mode) and found.st_size <= limit else None
+    except OSError:
+        return None
+
+
+def remove_tree(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    if not folder.exists():
+        return
+    for parent, names, _ in os.walk(folder):
+        for child in (Path(parent, name) for name in names):
+            if not child.is_symlink():
+                child.chmod(0o700)
+    shutil.rmtree(folder, ignore_errors=True)

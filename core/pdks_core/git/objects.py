@@ -1,0 +1,167 @@
+"""Trees and blobs: the repository's own, and new ones kept in a scratch folder."""
+
+import itertools
+import os
+import subprocess
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from pdks_core.git.repository import GitError, Repository, fields, nul_separated
+from pdks_core.text import Decoded, decode
+
+FILE, SYMLINK, SUBMODULE = "100644", "120000", "160000"
+LARGEST_TEXT = 2_000_000
+"""Bytes. A larger file is copied into the sandbox but never read as text."""
+
+
+class Entry(NamedTuple):
+    mode: str
+    id: str
+    size: int = 0
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode not in (SYMLINK, SUBMODULE)
+
+
+class ObjectStore:
+    def __init__(self, repository: Repository, scratch: Path) -> None:
+        self.repository = repository
+        self._scratch = scratch
+        (scratch / "objects" / "info").mkdir(parents=True)
+        (scratch / "objects" / "info" / "alternates").write_bytes(os.fsencode(repository.objects) + b"\n")
+        self._variables = {"GIT_OBJECT_DIRECTORY": str(scratch / "objects")}
+        self._numbers = itertools.count()
+        self._reader: subprocess.Popen[bytes] | None = None
+        self._reading = threading.Lock()
+
+    def git(
+        self,
+        *arguments: str,
+        index: Path | None = None,
+        stdin: bytes | None = None,
+        allow: tuple[int, ...] = (0,),
+    ) -> bytes:
+        variables = self._variables | ({"GIT_INDEX_FILE": str(index)} if index else {})
+        return self.repository.run(*arguments, env=variables, stdin=stdin, allow=allow)
+
+    @contextmanager
+    def index(self, tree: str | None = None) -> Iterator[Path]:
+        """A private index, holding `tree` if one is given."""
+        path = self._scratch / f"index-{next(self._numbers)}"
+        try:
+            if tree:
+                self.git("-c", "core.sparseCheckout=false", "read-tree", tree, index=path)
+            yield path
+        finally:
+            path.unlink(missing_ok=True)
+
+    def write_tree(self, index: Path) -> "Tree":
+        return Tree(self, self.git("write-tree", index=index).decode().strip())
+
+    def tree_of(self, commit: str | None) -> "Tree":
+        """The commit's tree; for None, the empty one."""
+        found = self.git("rev-parse", f"{commit}^{{tree}}") if commit else self.git("mktree")
+        return Tree(self, found.decode().strip())
+
+    def submodule_tree(self, path: str, commit: str) -> "Tree | None":
+        nested = self.repository.nested(path)
+        if nested is None or nested.ask("cat-file", "-e", commit) is None:
+            return None
+        return ObjectStore(nested, self._scratch / f"submodule-{next(self._numbers)}").tree_of(commit)
+
+    def add_blob(self, data: bytes, mode: str = FILE) -> Entry:
+        blob = self.git("hash-object", "-w", "--no-filters", "--stdin", stdin=data)
+        return Entry(mode, blob.decode().strip(), len(data))
+
+    def read_blob(self, blob: str) -> bytes:
+        with self._reading:
+            if self._reader is None:
+                self._reader = subprocess.Popen(
+                    self.repository.command("cat-file", "--batch"),
+                    cwd=self.repository.root,
+                    env=self.repository.environment(self._variables),
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.DEVNULL,
+                )
+            requests, replies = self._reader.stdin, self._reader.stdout
+            assert requests is not None
+            assert replies is not None
+            requests.write(f"{blob}\n".encode())
+            requests.flush()
+            header = replies.readline().split()
+            if len(header) != 3:
+                raise GitError(f"The repository lacks object {blob}.", "Run `git fetch`, or `git fsck`.")
+            return replies.read(int(header[2]) + 1)[:-1]
+
+    def close(self) -> None:
+        if self._reader is not None:
+            self._reader.kill()
+            self._reader.communicate()
+
+
+class Tree:
+    def __init__(self, store: ObjectStore, tree_id: str) -> None:
+        self.store = store
+        self.id = tree_id
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        entries = {}
+        for record in fields(self.store.git("ls-tree", "-r", "-z", "-l", "--full-tree", self.id)):
+            details, path = record.split("\t", 1)
+            mode, _, object_id, size = details.split()
+            entries[path] = Entry(mode, object_id, int(size) if size.isdigit() else 0)
+        return entries
+
+    def __contains__(self, path: str) -> bool:
+        return path in self.entries
+
+    def decoded(self, path: str) -> Decoded | None:
+        """None for anything but a text file of readable size. Links are not followed."""
+        entry = self.entries.get(path)
+        if entry is None or not entry.is_file or entry.size > LARGEST_TEXT:
+            return None
+        return decode(self.store.read_blob(entry.id))
+
+    def text(self, path: str) -> str | None:
+        decoded = self.decoded(path)
+        return decoded.text if decoded else None
+
+    def entry_with_text(self, path: str, text: str) -> Entry:
+        """An entry for `path` with other text, in the file's own mode, encoding and line ends."""
+        decoded = self.decoded(path)
+        if decoded is None:
+            return self.store.add_blob(Decoded(text).encode(text))
+        return self.store.add_blob(decoded.encode(text), self.entries[path].mode)
+
+    def with_entries(self, replacements: Mapping[str, Entry | None]) -> "Tree":
+        """Another tree with these paths replaced, or removed where the value is None."""
+        if not replacements:
+            return self
+        removed = [f"0 {'0' * len(self.id)}\t{path}" for path, new in replacements.items() if new is None]
+        added = [f"{new.mode} {new.id}\t{path}" for path, new in replacements.items() if new is not None]
+        with self.store.index(self.id) as index:
+            records = nul_separated(removed + added)
+            self.store.git("update-index", "--replace", "-z", "--index-info", index=index, stdin=records)
+            return self.store.write_tree(index)
+
+    def export(self, folder: Path) -> None:
+        """Write the files out. `git archive` would drop `export-ignore` paths, which are often the tests."""
+        folder.mkdir(parents=True, exist_ok=True)
+        with self.store.index(self.id) as index:
+            self.store.git("checkout-index", "--all", f"--prefix={folder}/", index=index)
+        for path, submodule in self.submodules.items():
+            if submodule is not None:
+                submodule.export(folder / path)
+
+    @cached_property
+    def submodules(self) -> dict[str, "Tree | None"]:
+        """Each submodule's tree at the recorded commit; None where this checkout does not have it."""
+        links = {path: entry.id for path, entry in self.entries.items() if entry.mode == SUBMODULE}
+        return {path: self.store.submodule_tree(path, commit) for path, commit in links.items()}

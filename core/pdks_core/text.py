@@ -1,0 +1,88 @@
+"""Turn bytes into text, and make any text safe to store or show."""
+
+import codecs
+import re
+from dataclasses import dataclass
+
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_SNIFFED_BYTES = 8000
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """Text with `\\n` line ends, and what it takes to write it back in the form it came in."""
+
+    text: str
+    encoding: str = "utf-8"
+    newline: str = "\n"
+
+    def encode(self, text: str) -> bytes:
+        return text.replace("\n", self.newline).encode(self.encoding, "backslashreplace")
+
+
+def decode(data: bytes) -> Decoded | None:
+    """None means binary. Bytes that are not UTF-8 are read as Latin-1, which loses nothing."""
+    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
+    if encoding.startswith("utf-8") and b"\0" in data[:_SNIFFED_BYTES]:
+        return None
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError:
+        if not encoding.startswith("utf-8"):
+            return None
+        text, encoding = data.decode("latin-1"), "latin-1"
+    return Decoded(text.replace("\r\n", "\n"), encoding, "\r\n" if "\r\n" in text else "\n")
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as git counts them: `str.splitlines` would also break at a form feed or U+2028."""
+    lines = text.split("\n")
+    return lines[:-1] if lines[-1] == "" else lines
+
+
+def well_formed(text: str) -> str:
+    """Spell out lone surrogates, which file names that are not UTF-8 bring and JSON cannot carry."""
+    return text.encode("utf-8", "backslashreplace").decode()
+
+
+def without_colour(text: str) -> str:
+    return _COLOUR_CODE.sub("", text)
+
+
+def for_terminal(text: str) -> str:
+    """Spell out the characters that could move the cursor or reorder what is shown."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], well_formed(text.replace("\r\n", "\n")))
+
+
+def squash(text: str) -> str:
+    return " ".join(text.split())
+
+
+def shorten(text: str, limit: int) -> str:
+    """Keep the start and the end, and say how much is missing between them."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}\n[{len(text) - 2 * half} characters left out]\n{text[-half:]}"
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    line = squash(text)
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def some_of(names: list[str], limit: int = 3) -> str:
+    more = len(names) - limit
+    return ", ".join(names[:limit]) + (f" and {more:,} more" if more > 0 else "")
