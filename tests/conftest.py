@@ -1,0 +1,57 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from pdks_verify.sandbox.choice import choose_sandbox
+from support.environments import create_environment
+from support.repos import Repo
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _own_environment(tmp_path_factory):
+    """No test sees the user's git settings, keys or models, and `python` has pytest."""
+    config = tmp_path_factory.mktemp("git") / "config"
+    config.write_text('[user]\nname = Test\nemail = test@example.com\n[protocol "file"]\nallow = always\n')
+    python = tmp_path_factory.mktemp("python")
+    create_environment(python, with_pytest=True)
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("GIT_", "PDKS_", "ANTHROPIC_", "OPENAI_")) or name in (
+                "PYTHONPATH",
+                "VIRTUAL_ENV",
+            ):
+                patch.delenv(name)
+        patch.setenv("GIT_CONFIG_GLOBAL", str(config))
+        patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        patch.setenv("PATH", str(python / "bin"), prepend=os.pathsep)
+        yield
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo(tmp_path / "project")
+
+
+@pytest.fixture(scope="session")
+def sandbox(tmp_path_factory):
+    """For tests of isolation itself. CI must have a sandbox; elsewhere they are skipped without one."""
+    folder = tmp_path_factory.mktemp("sandbox")
+    found = choose_sandbox(folder, folder)
+    if not found.backend.isolates:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(found.why_none)
+    return found.backend
+
+
+@pytest.fixture
+def no_sandbox(tmp_path, monkeypatch):
+    """A machine whose kernel refuses the sandbox."""
+    folder = tmp_path / "refusing"
+    folder.mkdir()
+    for name in ("bwrap", "sandbox-exec"):
+        (folder / name).write_text("#!/bin/sh\necho 'setting up uid map: Permission denied' >&2\nexit 1\n")
+        (folder / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)

@@ -1,0 +1,27 @@
+"""A Python environment for the projects under test: pytest and nothing else, as plugins slow every run."""
+
+import shutil
+import sysconfig
+import venv
+from importlib.util import find_spec
+from pathlib import Path
+
+_PYTEST = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py")
+
+
+def create_environment(folder, *, with_pytest=False):
+    """Returns its site-packages."""
+    venv.create(folder, symlinks=True)
+    site = Path(sysconfig.get_path("purelib", "venv", {"base": folder}))
+    if with_pytest:
+        for origin in (Path(find_spec(name).origin) for name in _PYTEST):
+            if origin.name == "__init__.py":
+                package = origin.parent
+                for part in (package, *package.parent.glob(f"{package.name}-*.dist-info")):
+                    shutil.copytree(part, site / part.name)
+            else:
+                shutil.copy2(origin, site)
+        script = folder / "bin/pytest"
+        script.write_text(f"#!{folder}/bin/python\nimport pytest\nraise SystemExit(pytest.main())\n")
+        script.chmod(0o755)
+    return site

@@ -1,0 +1,35 @@
+"""Run a test command in the real sandbox, without the rest of the pipeline."""
+
+import asyncio
+from contextlib import contextmanager
+
+from pdks_core.git.repository import Repository
+from pdks_core.redaction import Redactor
+from pdks_core.snapshot import Selection, take_snapshot
+from pdks_verify.cache import Cache
+from pdks_verify.lab import Lab, Suite
+from pdks_verify.sandbox.folders import scratch_folder
+from pdks_verify.settings import Settings
+
+
+@contextmanager
+def open_lab(repo, **settings):
+    with (
+        scratch_folder() as scratch,
+        take_snapshot(Repository.discover(repo.root), Selection(), scratch) as snapshot,
+    ):
+        yield Lab(snapshot, Settings(**settings), scratch, Cache(None), Redactor({}))
+
+
+def run_tests(repo, command=None, *, side="head", **options):
+    """The report of `command`, or of the one that is detected."""
+    with open_lab(repo) as lab:
+        tree = getattr(lab.snapshot, side)
+        command = command or next(filter(None, (runner.detect(tree) for runner in lab.environment.runners)))
+        return asyncio.run(
+            lab.test(Suite(command, lab.environment.runner_for_command(command)), tree, **options)
+        )
+
+
+def outcomes(report):
+    return {test.id: test.outcome for test in report.tests}

@@ -1,0 +1,41 @@
+"""The user's working tree, as the home of what git ignores: environments and build products."""
+
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+
+from pdks_core.git.repository import fields
+from pdks_core.snapshot import Snapshot
+
+
+class Checkout:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.root = snapshot.repository.root
+
+    @property
+    def main_root(self) -> Path:
+        """The first worktree of the repository, whose environment the linked ones often share."""
+        common = self.snapshot.repository.common_dir
+        return common.parent if common.name == ".git" else self.root
+
+    @cached_property
+    def _outside_snapshot(self) -> list[str]:
+        arguments = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        found = (*fields(self.snapshot.repository.run(*arguments)), *self.snapshot.left_out)
+        return sorted({path.rstrip("/") for path in found})
+
+    def ignored(self, *names: str) -> list[Path]:
+        """Ignored files and folders with a name like one of these, not counting those inside others."""
+        return [
+            self.root / path
+            for path in self._outside_snapshot
+            if any(fnmatchcase(path.rpartition("/")[2], name) for name in names)
+        ]
+
+    def is_tracked(self, path: Path) -> bool:
+        """A tracked program is the change's to rewrite, so it must never run outside the sandbox."""
+        if not path.is_relative_to(self.root):
+            return False
+        relative = path.relative_to(self.root)
+        return any(part.as_posix() in self.snapshot.head for part in (relative, *relative.parents))

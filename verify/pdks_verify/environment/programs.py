@@ -1,0 +1,69 @@
+"""Show the sandbox the outside programs that a configured command names."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from pdks_verify.environment.checkout import Checkout
+from pdks_verify.environment.needs import SYSTEM_PATH, Needs, combine, find_program, link_chain, stamp
+from pdks_verify.environment.python import describe, interpreter_needs
+from pdks_verify.sandbox.shell import words
+
+_PYTHON = re.compile(r"(python|pypy)[\d.]*(\.exe)?")
+_OPERATOR = re.compile(r"[;&|(]+|env|exec|time|nice")
+_ASSIGNMENT = re.compile(r"\w+=.*", re.DOTALL)
+
+
+def program_words(command: str) -> Iterator[str]:
+    """The words that stand where a shell expects a program."""
+    expected = True
+    for word in words(command.replace("\n", " ; ")):
+        if _OPERATOR.fullmatch(word):
+            expected = True
+        elif expected and not _ASSIGNMENT.fullmatch(word):
+            expected = False
+            yield word
+
+
+def is_python(word: str) -> bool:
+    return _PYTHON.fullmatch(os.path.basename(word)) is not None
+
+
+def command_needs(command: str, checkout: Checkout, known: Needs) -> Needs:
+    """`known` is what the sandbox has anyway; a program on its PATH is left as it is."""
+    found = []
+    for word in program_words(command):
+        if "/" in word:
+            program: Path | None = Path(os.path.normpath(checkout.root / word))
+        elif any((folder / word).exists() for folder in known.path):
+            continue
+        else:
+            program = find_program(word)
+        if program and program.is_file() and not checkout.is_tracked(program):
+            found.append(_program_needs(program, checkout))
+    return combine(found)
+
+
+def _program_needs(program: Path, checkout: Checkout) -> Needs:
+    if is_python(program.name) and (python := describe(program, checkout)):
+        return interpreter_needs(python, checkout)
+    path = () if program.parent in SYSTEM_PATH else (program.parent,)
+    own = Needs(path, tuple(link_chain(program)), fingerprint=(stamp(program.resolve()),))
+    interpreter = _interpreter_of(program)
+    if (
+        is_python(interpreter)
+        and os.path.isabs(interpreter)
+        and (python := describe(Path(interpreter), checkout))
+    ):
+        return combine([own, interpreter_needs(python, checkout)])
+    return own
+
+
+def _interpreter_of(program: Path) -> str:
+    try:
+        with program.open("rb") as file:
+            first = file.readline(500)
+    except OSError:
+        return ""
+    return os.fsdecode(next(iter(first[2:].split()), b"")) if first.startswith(b"#!") else ""

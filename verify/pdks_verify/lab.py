@@ -1,0 +1,178 @@
+"""Run commands on trees. Every run gets a fresh copy, and none is made twice."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from pdks_core.digest import digest
+from pdks_core.git.objects import Tree
+from pdks_core.redaction import Redactor, is_secret_file
+from pdks_core.snapshot import Snapshot
+from pdks_core.text import shorten, without_colour
+from pdks_verify.cache import Cache
+from pdks_verify.environment.checkout import Checkout
+from pdks_verify.environment.project import ProjectEnvironment
+from pdks_verify.file_kinds import is_harness
+from pdks_verify.runners.report import Report, Result
+from pdks_verify.runners.runner import Finished, Invocation, Runner
+from pdks_verify.sandbox.choice import Sandbox, choose_sandbox
+from pdks_verify.sandbox.folders import job_folders
+from pdks_verify.sandbox.job import Backend, Ending, Job, Limits, Outcome
+from pdks_verify.sandbox.process import run_job
+from pdks_verify.settings import Settings
+
+_KEPT_OUTPUT = 6000
+
+
+@dataclass(frozen=True)
+class Suite:
+    """A command that runs tests, and the runner that can read them."""
+
+    command: str
+    runner: Runner
+
+
+class Lab:
+    def __init__(
+        self, snapshot: Snapshot, settings: Settings, scratch: Path, cache: Cache, redact: Redactor
+    ) -> None:
+        self.snapshot = snapshot
+        self.settings = settings
+        self.environment = ProjectEnvironment(Checkout(snapshot), settings)
+        self.runs = 0
+        self.cached_runs = 0
+        self._scratch = scratch
+        self._cache = cache
+        self._redact = redact
+        self._limits = Limits(settings.timeout, settings.memory_mb)
+        self._slots = asyncio.Semaphore(max(2, os.cpu_count() or 1))
+        self._started: dict[str, asyncio.Task[Report]] = {}
+        self._cancelled = threading.Event()
+
+    @cached_property
+    def sandbox(self) -> Sandbox:
+        return choose_sandbox(self._scratch, self.snapshot.repository.root)
+
+    @property
+    def may_run_proofs(self) -> bool:
+        return self.sandbox.backend.isolates or self.settings.allow_unsandboxed
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    async def test(
+        self,
+        suite: Suite,
+        tree: Tree,
+        *,
+        repeat: int = 0,
+        only: tuple[Result, ...] = (),
+        traced: str | None = None,
+    ) -> Report:
+        """`repeat` tells apart runs that are meant to be made again; it is also their hash seed."""
+        invocation = suite.runner.instrument(suite.command, tree, only, traced)
+        invocation = replace(invocation, variables={**invocation.variables, "PYTHONHASHSEED": str(repeat)})
+        setting = (self.sandbox.backend.name, vars(self._limits), _own_fingerprint())
+        submodules = sorted(path for path, found in self.snapshot.head.submodules.items() if found)
+        fingerprint = self.environment.provisions(suite.command).fingerprint
+        key = digest("test", tree.id, vars(invocation), traced, fingerprint, submodules, setting)
+        if key not in self._started:
+            self._started[key] = asyncio.create_task(self._cached(key, suite, tree, invocation, bool(traced)))
+        return await asyncio.shield(self._started[key])
+
+    async def execute(
+        self, command: str, tree: Tree, stdin: bytes, backend: Backend, variables: Mapping[str, str]
+    ) -> tuple[Outcome, Path]:
+        """Run any command. Also returns the project's root as the command saw it."""
+
+        def work() -> tuple[Outcome, Path]:
+            with self._job(command, tree, Invocation(command, variables)) as job:
+                return run_job(backend, replace(job, stdin=stdin), self._cancelled), backend.view(job).project
+
+        self.environment.provisions(command)
+        async with self._slots:
+            return await asyncio.to_thread(work)
+
+    async def _cached(
+        self, key: str, suite: Suite, tree: Tree, invocation: Invocation, watch: bool
+    ) -> Report:
+        with suppress(ValidationError):
+            report = Report.model_validate(self._cache.get(key))
+            self.cached_runs += 1
+            return report
+        async with self._slots:
+            report = await asyncio.to_thread(self._run, suite, tree, invocation, watch)
+        self.runs += 1
+        # A run that was cut short says more about this machine, today, than about the tree.
+        if report.ending is Ending.EXITED:
+            self._cache.put(key, report.model_dump(mode="json", exclude_defaults=True))
+        return report
+
+    def _run(self, suite: Suite, tree: Tree, invocation: Invocation, watch: bool) -> Report:
+        backend = self.sandbox.backend
+        with self._job(suite.command, tree, invocation) as job:
+            before = _stamps(job.folders.project, tree) if watch else {}
+            outcome = run_job(backend, job, self._cancelled)
+            after = _stamps(job.folders.project, tree) if watch else {}
+            seen = backend.view(job).project
+            results = suite.runner.read(Finished(outcome, job.folders.results, seen, tree))
+
+        def tidy(text: str) -> str:
+            return self._redact(without_colour(text).replace(f"{seen}{os.sep}", "").replace(str(seen), "."))
+
+        altered = {path for path in before if before[path] != after.get(path)}
+        if results.trace:
+            altered |= {path for path in results.trace.written if path in tree or is_harness(path)}
+        return Report(
+            tests=tuple(
+                test.model_copy(update={"message": tidy(test.message), "detail": tidy(test.detail)})
+                if test.outcome == "failed"
+                else test
+                for test in results.tests
+            ),
+            complete=results.complete and outcome.ending is Ending.EXITED,
+            trace=results.trace,
+            ending=outcome.ending,
+            exit_code=outcome.exit_code,
+            output=tidy(shorten(outcome.stdout + outcome.stderr, _KEPT_OUTPUT)),
+            altered=tuple(sorted(altered)),
+        )
+
+    @contextmanager
+    def _job(self, command: str, tree: Tree, invocation: Invocation) -> Iterator[Job]:
+        root = self.snapshot.repository.root
+        given = self.environment.provisions(command)
+        withheld = {path: None for path in self.snapshot.untracked if is_secret_file(path)}
+        with job_folders(self._scratch, root.name or "project") as folders:
+            tree.with_entries(withheld).export(folders.project)
+            for name, text in invocation.inputs.items():
+                (folders.results / name).write_text(text, encoding="utf-8")
+            variables = {**given.variables, **invocation.variables}
+            yield Job(
+                invocation.command, folders, root, self._limits, variables, given.readable, given.borrowed
+            )
+
+
+def _stamps(folder: Path, tree: Tree) -> dict[str, tuple[int, int, int]]:
+    """The time of the last status change cannot be set back, so it shows an edit that was undone too."""
+    found = {}
+    for path, entry in tree.entries.items():
+        if entry.is_file:
+            with suppress(OSError):
+                stat = os.lstat(f"{folder}/{path}")
+                found[path] = (stat.st_size, stat.st_ino, stat.st_ctime_ns)
+    return found
+
+
+@cache
+def _own_fingerprint() -> str:
+    """Another release of the runners may read the same run differently."""
+    sources = (Path(__file__).parent / "runners").rglob("*.*")
+    return digest([path.read_text(encoding="utf-8") for path in sorted(sources) if path.suffix != ".pyc"])

@@ -1,0 +1,70 @@
+"""Loaded by every Python in the sandbox, as this folder leads PYTHONPATH.
+
+The modules here run under the project's interpreter, so they keep to the standard library of Python 3.8.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import module_from_spec, spec_from_file_location
+
+# `typing` is slow to import, and a project may test what its own import pulls in.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+PROJECT = os.environ.get("PDKS_PROJECT", "")
+
+
+class WatchForRunners:
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> None:
+        if "PDKS_RECORD" not in os.environ:
+            return
+        if name == "_pytest.config":
+            plugins = os.environ.get("PYTEST_PLUGINS")
+            os.environ["PYTEST_PLUGINS"] = f"pdks_pytest,{plugins}" if plugins else "pdks_pytest"
+        elif name == "unittest.main":
+            import pdks_unittest
+
+            pdks_unittest.install()
+
+
+class KeepToTheCopy:
+    """Without bind mounts, an editable install still points at the user's working tree."""
+
+    def __init__(self, checkouts: list[str]) -> None:
+        self.checkouts = checkouts
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        specs = (finder.find_spec(name, path, target) for finder in later if hasattr(finder, "find_spec"))
+        spec = next(filter(None, specs), None)
+        origin = spec.origin if spec and spec.origin else ""
+        checkout = next((folder for folder in self.checkouts if origin.startswith(folder + os.sep)), None)
+        if checkout is None or "-packages" in origin or origin.startswith((sys.prefix, sys.base_prefix)):
+            return spec
+        copied = PROJECT + origin[len(checkout) :]
+        if not os.path.exists(copied):
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        return spec_from_file_location(name, copied)
+
+
+def run_the_hidden_sitecustomize() -> None:
+    here = os.path.dirname(__file__)
+    spec = PathFinder.find_spec("sitecustomize", [folder for folder in sys.path if folder != here])
+    if spec and spec.loader:
+        spec.loader.exec_module(module_from_spec(spec))
+
+
+if PROJECT:
+    sys.meta_path.insert(0, WatchForRunners())
+    elsewhere = [path for path in os.environ.get("PDKS_CHECKOUTS", "").split(os.pathsep) if path]
+    if elsewhere and PROJECT not in elsewhere:
+        sys.meta_path.insert(1, KeepToTheCopy(elsewhere))
+    if "PDKS_TRACE" in os.environ:
+        import pdks_trace
+
+        pdks_trace.start()
+run_the_hidden_sitecustomize()

@@ -1,0 +1,82 @@
+"""What one run of tests showed."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from pdks_verify.sandbox.job import Ending
+
+
+class Compared(BaseModel, frozen=True):
+    """The two sides of an equality that failed, and whether they differ in more than form."""
+
+    left: str
+    right: str
+    difference: Literal["value", "text", "order", "rounding"] = "value"
+
+
+class Result(BaseModel, frozen=True):
+    id: str
+    """Unique in a run and the same on every run: `FILE::GROUP::NAME`, or FILE for one that did not load."""
+    file: str
+    """From the project's root; empty if the runner does not say."""
+    name: str = ""
+    """The test as its source names it, without groups or parameters. Empty for a file that did not load."""
+    outcome: Literal["passed", "failed", "skipped"]
+    message: str = ""
+    """The failure in a line or two, starting with the exception's type where there is one."""
+    detail: str = ""
+    frames: tuple[tuple[str, int], ...] = ()
+    """The failure's stack within the project, outermost first."""
+    compared: Compared | None = None
+
+
+class Argument(BaseModel, frozen=True):
+    """A value that a test passed straight to a function of the project."""
+
+    path: str
+    line: int
+    name: str
+    type: str
+    number: float | None = None
+    empty: bool = False
+
+
+class Trace(BaseModel, frozen=True):
+    lines: dict[str, frozenset[int]] = {}
+    """Lines run inside functions, by file. A file that was only imported has none."""
+    data_read: frozenset[str] = frozenset()
+    source_read: frozenset[str] = frozenset()
+    """Source files, git state and programs that the traced test file itself inspected."""
+    written: frozenset[str] = frozenset()
+    arguments: tuple[Argument, ...] = ()
+
+
+class Results(BaseModel, frozen=True):
+    tests: tuple[Result, ...] = ()
+    complete: bool = False
+    """The runner wrote a per-test report and reached its end."""
+    trace: Trace | None = None
+
+
+class Report(Results, frozen=True):
+    ending: Ending = Ending.EXITED
+    exit_code: int | None = None
+    output: str = ""
+    altered: tuple[str, ...] = ()
+    """Files of the tree that the run changed. Only looked for in a traced run."""
+
+    @property
+    def failures(self) -> dict[str, Result]:
+        return {test.id: test for test in self.tests if test.outcome == "failed"}
+
+    @property
+    def passes(self) -> dict[str, Result]:
+        return {test.id: test for test in self.tests if test.outcome == "passed"}
+
+    def passed(self, test: Result) -> bool:
+        """For a file that did not load elsewhere: it loaded here, and some test in it passed."""
+        if test.name:
+            return any(other.id == test.id and other.outcome == "passed" for other in self.tests)
+        loaded = test.id not in self.failures
+        return loaded and any(other.file == test.file and other.outcome == "passed" for other in self.tests)

@@ -1,0 +1,83 @@
+"""What it takes to support one more test runner: subclass `Runner` and add a row to `registry.RUNNERS`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pdks_core.git.objects import Tree
+from pdks_verify.environment.checkout import Checkout
+from pdks_verify.environment.needs import Needs
+from pdks_verify.runners.report import Result, Results
+from pdks_verify.sandbox.job import Outcome
+
+
+@dataclass(frozen=True)
+class Invocation:
+    command: str
+    """For `sh -c`. `$PDKS_RESULTS` is a folder for reports, and `$PDKS_TOOLS` is `runners/inside`."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    inputs: Mapping[str, str] = field(default_factory=dict)
+    """Files to put in the results folder first."""
+
+
+@dataclass(frozen=True)
+class Finished:
+    outcome: Outcome
+    results: Path
+    """Written by untrusted code: read it with `read_regular_file`."""
+    project: Path
+    """The project's root as the command saw it, which its absolute paths start with."""
+    tree: Tree
+
+
+class Runner(ABC):
+    id: str
+    suffixes: tuple[str, ...]
+    """Of the source files whose tests it runs."""
+    selects = False
+    """Whether `instrument` honours `only`."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout = checkout
+
+    @abstractmethod
+    def detect(self, tree: Tree) -> str | None:
+        """The command that runs this tree's tests, as a person would type it."""
+
+    @abstractmethod
+    def recognises(self, command: str) -> bool: ...
+
+    @abstractmethod
+    def needs(self) -> Needs:
+        """Called once. Runs nothing of the project, and needs nothing if the toolchain is missing."""
+
+    @abstractmethod
+    def instrument(
+        self, command: str, tree: Tree, only: tuple[Result, ...], traced: str | None
+    ) -> Invocation:
+        """Make `command` report each test. `traced` is a test file whose execution to record, if possible."""
+
+    @abstractmethod
+    def read(self, finished: Finished) -> Results:
+        """Never raises: what cannot be read is not `complete`."""
+
+    @abstractmethod
+    def proof_command(self, path: str, tree: Tree) -> str:
+        """The command that runs the tests of one file of `tree`, and no others."""
+
+    @abstractmethod
+    def control(self, path: str, tree: Tree) -> str:
+        """A test file for `path` that passes wherever the runner works at all."""
+
+    @abstractmethod
+    def proof_advice(self, tree: Tree) -> str:
+        """For a proposer: how a proof is written here, and where it goes."""
+
+    def test_settings(self, path: str, text: str) -> object:
+        """The part of a mixed file, such as a manifest, that decides which tests run. None if it has none."""
+        return None
+
+    def with_base_tests(self, path: str, base_text: str, head_text: str) -> str | None:
+        """For a source file that holds its own tests: head's code with base's tests. None if they agree."""
+        return None

@@ -1,0 +1,83 @@
+"""Linux: fresh namespaces, in which the copy stands at the project's own path."""
+
+import os
+import subprocess
+from functools import cached_property
+from pathlib import Path
+
+from pdks_core.files import place_inside
+from pdks_verify.sandbox.job import Job, Places
+
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store")
+_ETC = (
+    *("ld.so.cache", "alternatives", "passwd", "group", "hosts", "nsswitch.conf", "localtime"),
+    *("os-release", "mime.types", "protocols", "services", "ssl/certs", "ssl/openssl.cnf"),
+)
+_SHARED_MEMORY_BYTES = 256 << 20
+
+
+class Bubblewrap:
+    name = "bubblewrap"
+    isolates = True
+
+    def __init__(self, program: str) -> None:
+        self._program = program
+
+    @cached_property
+    def _options(self) -> str:
+        return subprocess.run([self._program, "--help"], capture_output=True, text=True, env={}).stdout
+
+    def view(self, job: Job) -> Places:
+        return Places(job.checkout, Path("/pdks/results"), Path("/tmp"), Path("/pdks/tools"))
+
+    def prepare(self, job: Job, program: list[str]) -> list[str]:
+        seen = self.view(job)
+        arguments = [self._program, "--unshare-all", "--unshare-user", "--cap-drop", "ALL"]
+        arguments += ["--die-with-parent", "--new-session", "--hostname", "localhost"]
+        if "--disable-userns" in self._options:
+            arguments.append("--disable-userns")
+        arguments += _system_mounts()
+        arguments += ["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"]
+        if "--size" in self._options:
+            arguments += ["--size", str(_SHARED_MEMORY_BYTES)]
+        arguments += ["--tmpfs", "/dev/shm", "--remount-ro", "/dev", "--bind", str(job.folders.temp), "/tmp"]
+        for path in _outermost(job.readable, job.checkout):
+            arguments += ["--ro-bind-try", str(path), str(path)]
+        arguments += ["--bind", str(job.folders.project), str(seen.project)]
+        for relative in job.borrowed:
+            arguments += _lend(job, relative)
+        arguments += ["--ro-bind", str(job.folders.tools), str(seen.tools)]
+        arguments += ["--bind", str(job.folders.results), str(seen.results)]
+        return [*arguments, "--remount-ro", "/", "--chdir", str(seen.project), "--", *program]
+
+
+def _system_mounts() -> list[str]:
+    arguments = []
+    for path in _SYSTEM:
+        arguments += (
+            ["--symlink", os.readlink(path), path] if os.path.islink(path) else ["--ro-bind-try", path, path]
+        )
+    for name in _ETC:
+        arguments += ["--ro-bind-try", f"/etc/{name}", f"/etc/{name}"]
+    return arguments
+
+
+def _outermost(paths: tuple[Path, ...], checkout: Path) -> list[Path]:
+    """A mount point cannot be made inside a read-only mount, and is not needed there."""
+    covered = [checkout, *map(Path, _SYSTEM)]
+    chosen = []
+    for path in sorted(set(paths)):
+        if not any(path.is_relative_to(folder) for folder in covered):
+            chosen.append(path)
+            covered.append(path)
+    return chosen
+
+
+def _lend(job: Job, relative: str) -> list[str]:
+    # bubblewrap before 0.12 follows links while it makes a mount point, so we make it ourselves.
+    source, point = job.checkout / relative, place_inside(job.folders.project, relative)
+    if source.is_dir():
+        point.mkdir(exist_ok=True)
+    else:
+        point.touch()
+    return ["--ro-bind", str(source), str(source)]

@@ -1,0 +1,75 @@
+"""What a sandbox is asked to do, and what it reports."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Protocol
+
+TOOLS = Path(__file__).parent.parent / "runners" / "inside"
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = 600
+    memory_mb: int = 2048
+    output_bytes: int = 32_000_000
+    file_bytes: int = 1_000_000_000
+    processes: int = 512
+
+
+@dataclass(frozen=True)
+class Places:
+    """The four folders that a command is given."""
+
+    project: Path
+    results: Path
+    temp: Path
+    tools: Path = TOOLS
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return {f"PDKS_{name.upper()}": str(path) for name, path in vars(self).items()}
+
+
+@dataclass(frozen=True)
+class Job:
+    command: str
+    folders: Places
+    """Where the folders really are; `Backend.view` says where the command sees them."""
+    checkout: Path
+    """The user's own working tree, of which `folders.project` is a copy."""
+    limits: Limits = Limits()
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """The whole environment. `$PDKS_PROJECT` and its kin in a value stand for the folders."""
+    readable: tuple[Path, ...] = ()
+    borrowed: tuple[str, ...] = ()
+    """Ignored paths of the checkout, such as an environment, that the copy needs to read."""
+    stdin: bytes = b""
+
+
+class Ending(StrEnum):
+    EXITED = "exited"
+    TIMEOUT = "ran out of time"
+    MEMORY = "used too much memory"
+    OUTPUT = "printed too much"
+    PROCESSES = "started too many processes"
+    NOT_STARTED = "could not start"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ending: Ending
+    exit_code: int | None = None
+    stdout: str = ""
+    stderr: str = ""
+
+
+class Backend(Protocol):
+    name: str
+    isolates: bool
+
+    def view(self, job: Job) -> Places: ...
+
+    def prepare(self, job: Job, program: list[str]) -> list[str]:
+        """Ready the copy, and return the arguments that run `program` confined."""

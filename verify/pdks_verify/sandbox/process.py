@@ -1,0 +1,137 @@
+"""Run one job to its end, within its limits, and leave no process behind."""
+
+import os
+import secrets
+import signal
+import subprocess
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from pdks_verify.sandbox.job import Backend, Ending, Job, Limits, Outcome
+
+_WATCH_SECONDS = 0.2
+_STARTED = ".started"
+_MARK = "PDKS_JOB"
+
+
+def run_job(backend: Backend, job: Job, cancelled: threading.Event | None = None) -> Outcome:
+    """A command that fails is an outcome like any other; a sandbox that fails is NOT_STARTED.
+
+    bubblewrap dies with the thread that spawned it, so this spawns and waits in one thread.
+    """
+    private = job.folders.results.parent
+    stdin, stdout, stderr = (private / name for name in ("stdin", "stdout", "stderr"))
+    stdin.write_bytes(job.stdin)
+    (job.folders.temp / "home").mkdir(exist_ok=True)
+    environment = _environment(backend, job)
+    try:
+        with stdin.open("rb") as source, stdout.open("wb") as out, stderr.open("wb") as err:
+            process = subprocess.Popen(
+                backend.prepare(job, _limited_shell(job.command, job.limits)),
+                cwd=job.folders.project,
+                # bubblewrap's own environment can be read from inside, so it gets the clean one too.
+                env=environment,
+                stdin=source,
+                stdout=out,
+                stderr=err,
+                start_new_session=True,
+            )
+    except (OSError, ValueError) as error:
+        return Outcome(Ending.NOT_STARTED, stderr=str(error))
+    try:
+        ending = _watch(process, job.limits, (stdout, stderr), cancelled or threading.Event())
+    finally:
+        _end_all(process, None if backend.name == "bubblewrap" else environment[_MARK])
+    if ending is Ending.EXITED and os.name == "posix" and not (job.folders.results / _STARTED).exists():
+        ending = Ending.NOT_STARTED
+    out_text, err_text = (_read_start(path, job.limits.output_bytes) for path in (stdout, stderr))
+    return Outcome(ending, process.returncode if ending is Ending.EXITED else None, out_text, err_text)
+
+
+def _environment(backend: Backend, job: Job) -> dict[str, str]:
+    seen = backend.view(job)
+    home, temp = str(seen.temp / "home"), str(seen.temp)
+    environment = {"HOME": home, "TMPDIR": temp, "LANG": "C.UTF-8", "TZ": "UTC"}
+    if os.name == "nt":
+        environment |= {"USERPROFILE": home, "TEMP": temp, "TMP": temp}
+        environment |= {n: os.environ[n] for n in ("SYSTEMROOT", "COMSPEC", "PATHEXT") if n in os.environ}
+    for name, value in job.variables.items():
+        for folder, path in seen.variables.items():
+            value = value.replace(f"${folder}", path)
+        environment[name] = value
+    return environment | seen.variables | {_MARK: secrets.token_hex(8)}
+
+
+def _limited_shell(command: str, limits: Limits) -> list[str]:
+    if os.name == "nt":
+        return [os.environ.get("COMSPEC", "cmd.exe"), "/d", "/c", command]
+    # A limit on address space would break WebAssembly in Node; one on data does not.
+    caps = {"c": 0, "d": limits.memory_mb * 1024, "f": limits.file_bytes // 512}
+    script = "".join(f"ulimit -{flag} {value} 2>/dev/null; " for flag, value in caps.items())
+    return ["/bin/sh", "-c", f'{script}: >"$PDKS_RESULTS/{_STARTED}"; exec /bin/sh -c "$1"', "sh", command]
+
+
+def _watch(
+    process: "subprocess.Popen[bytes]", limits: Limits, logs: tuple[Path, ...], cancelled: threading.Event
+) -> Ending:
+    deadline = time.monotonic() + limits.seconds
+    while True:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_WATCH_SECONDS)
+        if sum(log.stat().st_size for log in logs) > limits.output_bytes:
+            return Ending.OUTPUT
+        if process.returncode is not None:
+            return Ending.EXITED
+        if time.monotonic() > deadline or cancelled.is_set():
+            return Ending.TIMEOUT
+        family = _descendants(process.pid)
+        if len(family) > limits.processes:
+            return Ending.PROCESSES
+        if sum(map(_private_memory, family)) > 2 * limits.memory_mb << 20:
+            return Ending.MEMORY
+
+
+def _descendants(pid: int) -> list[psutil.Process]:
+    try:
+        leader = psutil.Process(pid)
+        return [leader, *leader.children(recursive=True)]
+    except psutil.Error:
+        return []
+
+
+def _private_memory(process: psutil.Process) -> int:
+    try:
+        memory = process.memory_info()
+    except psutil.Error:
+        return 0
+    return int(memory.rss - getattr(memory, "shared", 0))
+
+
+def _end_all(process: "subprocess.Popen[bytes]", mark: str | None) -> None:
+    """Without a process namespace, a child that left the group is known by the mark in its environment."""
+    family = _descendants(process.pid) if process.returncode is None else []
+    if os.name == "posix":
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+    if mark is not None:
+        family += [other for other in psutil.process_iter() if _is_marked(other, mark)]
+    for member in family:
+        with suppress(psutil.Error):
+            member.kill()
+    process.wait()
+
+
+def _is_marked(process: psutil.Process, mark: str) -> bool:
+    try:
+        return process.environ().get(_MARK) == mark
+    except (psutil.Error, OSError):
+        return False
+
+
+def _read_start(path: Path, limit: int) -> str:
+    with path.open("rb") as file:
+        return file.read(min(limit, path.stat().st_size)).decode(errors="replace")

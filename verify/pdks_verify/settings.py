@@ -1,0 +1,114 @@
+"""The `verify` section of the config."""
+
+from collections import Counter
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from pdks_core.errors import PdksError
+from pdks_verify.providers.registry import parse_model
+
+FailOn = Literal["proven", "upheld", "changed", "open"]
+Words = Annotated[str, Field(pattern=r"^[^\x00]*[^\s\x00][^\x00]*$")]
+Seconds = Annotated[float, Field(gt=0, le=7 * 24 * 3600)]
+Count = Annotated[int, Field(gt=0)]
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+VariableName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
+
+
+class CheckSettings(Section):
+    id: Words
+    run: Words
+
+
+class PriceSettings(Section):
+    input: Dollars
+    output: Dollars
+    cache_read: Dollars | None = None
+    cache_write: Dollars | None = None
+
+
+class ReviewerSettings(Section):
+    """A proposer or an adversary: a model, or a command."""
+
+    id: Words | None = None
+
+    model: Words | None = None
+    base_url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
+    api_key_env: VariableName | None = None
+    effort: Words | None = None
+    max_output_tokens: Count | None = None
+    actions: Literal["auto", "tools", "json"] = "auto"
+    price: PriceSettings | None = None
+
+    run: Words | None = None
+    sandbox: bool | None = None
+    pass_env: list[VariableName] = []
+
+    @property
+    def name(self) -> str:
+        return self.id or self.model or self.run or ""
+
+    @field_validator("model")
+    @classmethod
+    def _names_a_provider(cls, model: str | None) -> str | None:
+        if model is not None:
+            try:
+                parse_model(model)
+            except PdksError as error:
+                raise ValueError(str(error)) from None
+        return model
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if (self.model is None) == (self.run is None):
+            raise ValueError("Give either `model` or `run`.")
+        command_keys = {"run", "sandbox", "pass_env"}
+        given = self.model_fields_set - {"id"}
+        if stray := given & command_keys if self.model else given - command_keys:
+            raise ValueError(f"`{min(stray)}` does not go with `{'model' if self.model else 'run'}`.")
+        if self.pass_env and self.sandbox is not False:
+            raise ValueError("`pass_env` needs `sandbox: false`, since keys never enter the sandbox.")
+        if self.actions == "json" and not (self.model or "").startswith("compatible:"):
+            raise ValueError("`actions: json` is only for `compatible:` models.")
+        return self
+
+
+class Settings(Section):
+    checks: list[CheckSettings] | None = None
+    proof: Words | None = None
+    proposers: list[ReviewerSettings] = []
+    adversaries: list[ReviewerSettings] = []
+    fail_on: FailOn = "proven"
+
+    timeout: Seconds = 600
+    memory_mb: Annotated[int, Field(ge=64)] = 2048
+    env: dict[VariableName, str] = {}
+    readable: list[Words] = []
+    allow_unsandboxed: bool = False
+
+    prompts: Words | None = None
+    exclude: list[Words] = []
+    concurrency: Annotated[int, Field(gt=0, le=256)] = 8
+    max_steps: Count = 24
+    token_budget: Count = 5_000_000
+    model_timeout: Seconds | None = None
+
+    @field_validator("proof")
+    @classmethod
+    def _has_a_place_for_the_file(cls, proof: str | None) -> str | None:
+        if proof is not None and "{path}" not in proof:
+            raise ValueError("It must contain {path}, which stands for the proof's file.")
+        return proof
+
+    @field_validator("checks")
+    @classmethod
+    def _ids_differ(cls, checks: list[CheckSettings] | None) -> list[CheckSettings] | None:
+        for name, count in Counter(check.id for check in checks or ()).items():
+            if count > 1:
+                raise ValueError(f"Two checks have the id {name!r}. Give each its own.")
+        return checks

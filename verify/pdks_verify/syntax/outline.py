@@ -1,0 +1,137 @@
+"""The functions, classes and tests of a file."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from tree_sitter import Node
+
+from pdks_core.text import split_lines
+from pdks_verify.syntax.languages import Grammar, grammar_of, lines_of, parse, text_of, walk
+
+_NAME = re.compile(r"[^\W\d]\w*")
+_FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
+_BINDINGS = {"variable_declarator": "name", "assignment_expression": "left", "pair": "key"}
+_WRAPPERS = ("decorated_definition", "export_statement", "lexical_declaration", "type_declaration")
+_TEST_CALL = re.compile(r"[xf]?(test|it|describe|suite)\b")
+
+
+@dataclass(frozen=True)
+class Symbol:
+    name: str
+    qualified: str
+    lines: range
+    is_function: bool
+
+
+def names_in(text: str) -> set[str]:
+    return set(_NAME.findall(text))
+
+
+class Outline:
+    """A file in a language that we cannot parse has lines, but no symbols."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.text = text
+        self.lines = split_lines(text)
+        self.grammar = grammar_of(path)
+
+    @property
+    def root(self) -> Node | None:
+        return parse(self.grammar, self.text) if self.grammar else None
+
+    @cached_property
+    def symbols(self) -> tuple[Symbol, ...]:
+        """Outer ones first."""
+        if self.grammar is None:
+            return ()
+        found: list[Symbol] = []
+        pending = [(parse(self.grammar, self.text), "")]
+        while pending:
+            node, scope = pending.pop()
+            if described := _describe(node, self.grammar):
+                name, is_function = described
+                scope = f"{scope}.{name}" if scope else name
+                found.append(Symbol(name, scope, _extent(node), is_function))
+            pending.extend((child, scope) for child in reversed(node.named_children))
+        return tuple(found)
+
+    def symbol_at(self, line: int) -> Symbol | None:
+        """The outermost function around the line, since inner ones are its details; else the class."""
+        around = [symbol for symbol in self.symbols if line in symbol.lines]
+        return next((symbol for symbol in around if symbol.is_function), around[-1] if around else None)
+
+    def find(self, qualified: str) -> list[Symbol]:
+        """More than one where a name is overloaded, or is a property with a setter."""
+        return [symbol for symbol in self.symbols if symbol.qualified == qualified]
+
+    def source(self, lines: range) -> str:
+        return "\n".join(self.lines[max(lines.start, 1) - 1 : lines.stop - 1])
+
+    @cached_property
+    def remarks(self) -> tuple[range, ...]:
+        """The lines of each docstring, and of each run of whole-line comments."""
+        found: list[range] = []
+        for node in walk(self.root) if self.root else ():
+            is_docstring = node.type == "expression_statement" and [
+                child.type for child in node.named_children
+            ] == ["string"]
+            if (is_docstring or node.type.endswith("comment")) and _starts_line(self, node):
+                lines = lines_of(node)
+                if found and not is_docstring and found[-1].stop >= lines.start:
+                    lines = range(found.pop().start, lines.stop)
+                found.append(lines)
+        return tuple(found)
+
+    def remark_at(self, line: int) -> range | None:
+        return next((lines for lines in self.remarks if line in lines), None)
+
+    def code(self, lines: range) -> str:
+        """The source without its comments and docstrings."""
+        remarks = {line for remark in self.remarks for line in remark}
+        return "\n".join(self.lines[n - 1] for n in lines if 0 < n <= len(self.lines) and n not in remarks)
+
+
+@lru_cache(maxsize=256)
+def outline(path: str, text: str) -> Outline:
+    return Outline(path, text)
+
+
+def _starts_line(file: Outline, node: Node) -> bool:
+    row, column = node.start_point
+    return not file.lines[row].encode()[:column].strip()
+
+
+def _describe(node: Node, grammar: Grammar) -> tuple[str, bool] | None:
+    if node.type in grammar.functions or node.type in grammar.containers:
+        name = node.child_by_field_name("name") or node.child_by_field_name("type")
+        return text_of(name), node.type in grammar.functions
+    if node.type in _BINDINGS and node.named_children and node.named_children[-1].type in _FUNCTION_VALUES:
+        return text_of(node.child_by_field_name(_BINDINGS[node.type])).rpartition(".")[2], True
+    if node.type == "call_expression" and (
+        call := _TEST_CALL.match(text_of(node.child_by_field_name("function")))
+    ):
+        arguments = node.child_by_field_name("arguments")
+        title = arguments.named_children[0] if arguments and arguments.named_children else None
+        if title and title.type in ("string", "template_string"):
+            return text_of(title)[1:-1], call[1] in ("test", "it")
+    return None
+
+
+def _extent(node: Node) -> range:
+    """With what belongs to a definition from above: decorators, attributes and its comment."""
+    outer = node
+    while outer.parent and outer.parent.type in _WRAPPERS:
+        outer = outer.parent
+    lines, before = lines_of(outer), outer.prev_named_sibling
+    while (
+        before
+        and before.type.endswith(("comment", "attribute_item"))
+        and lines_of(before).stop == lines.start
+    ):
+        earlier = before.prev_named_sibling
+        if earlier and lines_of(earlier).stop > lines_of(before).start:
+            break
+        lines, before = range(lines_of(before).start, lines.stop), earlier
+    return lines
