@@ -96,7 +96,8 @@ class AnthropicMessages(StreamingSdkProvider):
                     _extend(blocks[event["index"]], event["delta"])
                 case "message_delta":
                     message |= event["delta"]
-                    usage |= {name: total for name, total in (event.get("usage") or {}).items() if total}
+                    totals = event.get("usage") or {}
+                    usage |= {name: total for name, total in totals.items() if total is not None}
                 case "message_stop":
                     complete = True
         if not complete:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential_jitter
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential, wait_random
 
 from pdks_verify.providers.conversation import Provider, ProviderError, Reply, Request
 from pdks_verify.providers.failures import AttemptTimeoutError
@@ -10,7 +10,7 @@ from pdks_verify.providers.failures import AttemptTimeoutError
 LONGEST_WAIT = 120
 MOST_TIMEOUTS = 2
 
-_back_off = wait_exponential_jitter(0.4, max=30, jitter=0.3)
+_back_off = wait_exponential(multiplier=0.4, max=30) + wait_random(0, 0.3)
 
 
 async def send_with_retries(

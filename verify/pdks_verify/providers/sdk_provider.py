@@ -8,6 +8,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from types import ModuleType
 from typing import Any
+from urllib.parse import parse_qsl
 
 import httpx2
 
@@ -36,12 +37,15 @@ class SdkProvider(ABC):
     def __init__(self, connection: Connection, service: Service) -> None:
         self._connection = connection
         self._service = service
-        self._address = service.checked_address(connection)
+        # Left in the address, a gateway's query would end up in front of the path that the SDK appends.
+        self._address, _, query = service.checked_address(connection).partition("?")
         self._shown_address = without_secrets(self._address)
         self._key_env = connection.api_key_env or service.key_env
         timeout = httpx2.Timeout(connection.timeout, connect=min(CONNECT_TIMEOUT, connection.timeout))
         try:
-            self._client = self._open_client(max_retries=0, timeout=timeout)
+            self._client = self._open_client(
+                max_retries=0, timeout=timeout, default_query=dict(parse_qsl(query))
+            )
         except Exception as error:
             raise self._unusable_settings(error) from None
 
@@ -68,7 +72,9 @@ class SdkProvider(ABC):
         body_text = json_text(self._body(request)).encode(errors="replace").decode()
         body = json_object(body_text) or {}
         try:
-            async with asyncio.timeout(self._connection.timeout), self._post(body) as response:
+            # Before the deadline starts, because the first call loads more of the SDK.
+            exchange = self._post(body)
+            async with asyncio.timeout(self._connection.timeout), exchange as response:
                 answer = await self._read(response)
             return _with_estimated_tokens(self._reply(answer, request), body_text)
         except Exception as error:
