@@ -52,6 +52,12 @@ def state_folder(root: Path) -> Path:
     return folder
 
 
+def bundled_folder(name: str) -> Path:
+    """An editable install copies the data folders once, so in a source tree we read the originals."""
+    packages = Path(__file__).parent.parent
+    return packages.parent / name if packages.name == "core" else packages / "pdks_data" / name
+
+
 def tree_path(text: str) -> str | None:
     """The normal form of a path inside a tree; None if it leaves the tree or enters `.git`."""
     path = PurePosixPath(text.replace("\\", "/"))

@@ -1,7 +1,7 @@
 """Keep credentials out of prompts, reports and the ledger."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -14,6 +14,8 @@ _SHORTEST_SECRET = 8
 _PRIVATE_KEY = re.compile(
     r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----)(.{1,16000}?)(-----END|\Z)", re.DOTALL
 )
+# Only the encoded runs: a marker in a comment must not hide the code after it from review.
+_KEY_MATERIAL = re.compile(r"[A-Za-z0-9+/=]{20,}")
 _KNOWN_TOKEN = re.compile(
     r"\b(?:sk-(?:ant|proj|svcacct|admin)-[\w-]{16,}|sk-[A-Za-z0-9]{20,}|[sr]k_live_\w{16,}"
     r"|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|xox[abeprs]-[\w-]{10,}"
@@ -68,29 +70,29 @@ class Redactor:
         self._values = sorted((v for v in values if len(v) >= _SHORTEST_SECRET), key=len, reverse=True)
 
     def __call__(self, text: str) -> str:
-        text = self.own_secrets(text)
-        text = _PRIVATE_KEY.sub(lambda key: key[1] + re.sub(r"[^\n]{2,}", MASK, key[2]) + key[3], text)
-        text = _KNOWN_TOKEN.sub(MASK, text)
-        text = _URL_PASSWORD.sub(lambda match: match[1] + MASK, text)
+        text = _URL_PASSWORD.sub(lambda match: match[1] + MASK, self.certain(text))
         return _ASSIGNED_SECRET.sub(lambda match: (match[1] or match[2]) + MASK, text)
 
-    def own_secrets(self, text: str) -> str:
+    def certain(self, text: str) -> str:
+        """No guessing from names: for code that must still run, where a password is likely made up."""
         for value in self._values:
             text = text.replace(value, MASK + "\n" * value.count("\n"))
-        return text
+        text = _PRIVATE_KEY.sub(lambda key: key[1] + _KEY_MATERIAL.sub(MASK, key[2]) + key[3], text)
+        return _KNOWN_TOKEN.sub(MASK, text)
 
-    def data(self, value: Any) -> Any:
-        """Redact every string in JSON data."""
-        if isinstance(value, str):
-            return self(value)
-        if isinstance(value, list | tuple):
-            return [self.data(item) for item in value]
-        if isinstance(value, dict):
-            return {key: self.data(item) for key, item in value.items()}
-        return value
+
+def map_strings(change: Callable[[str], str], data: Any) -> Any:
+    """JSON data with every string value changed."""
+    if isinstance(data, str):
+        return change(data)
+    if isinstance(data, list | tuple):
+        return [map_strings(change, item) for item in data]
+    if isinstance(data, dict):
+        return {key: map_strings(change, item) for key, item in data.items()}
+    return data
 
 
 def _could_be_secret(value: str) -> bool:
-    """Paths and plain words (`POSTGRES_PASSWORD=postgres`) also occur in code, and masking would garble it."""
+    """Paths and plain words (`DB_PASSWORD=postgres`) also occur in code, which masking would garble."""
     is_path = value.startswith("/") and re.search(r"[.]|^/(home|run|var|etc|tmp|Users|root)/", value)
     return not is_path and not re.fullmatch(r"[a-z_]{1,12}|\d{1,12}", value)

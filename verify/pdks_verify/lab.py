@@ -3,7 +3,7 @@
 import asyncio
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -19,7 +19,7 @@ from pdks_core.text import shorten, without_colour
 from pdks_verify.cache import Cache
 from pdks_verify.environment.checkout import Checkout
 from pdks_verify.environment.project import ProjectEnvironment
-from pdks_verify.file_kinds import is_harness
+from pdks_verify.file_kinds import is_harness, is_test
 from pdks_verify.runners.report import Report, Result
 from pdks_verify.runners.runner import Finished, Invocation, Runner
 from pdks_verify.sandbox.choice import Sandbox, choose_sandbox
@@ -63,6 +63,19 @@ class Lab:
     @property
     def may_run_proofs(self) -> bool:
         return self.sandbox.backend.isolates or self.settings.allow_unsandboxed
+
+    def suite(self, command: str) -> Suite:
+        return Suite(command, self.environment.runner_for_command(command))
+
+    def with_base_tests(self, base: Tree, paths: Iterable[str]) -> Tree:
+        """Head with these paths as `base` has them; of a source file that holds tests, only the tests."""
+        head, entries = self.snapshot.head, {}
+        for path in paths:
+            runner = self.environment.runner_for_file(path)
+            texts = (base.text(path) or "", head.text(path) or "")
+            merged = runner.with_base_tests(path, *texts) if runner and not is_test(path) else None
+            entries[path] = base.entries.get(path) if merged is None else head.entry_with_text(path, merged)
+        return head.with_entries(entries)
 
     def cancel(self) -> None:
         self._cancelled.set()

@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from pdks_core.errors import PdksError
 from pdks_verify.providers.registry import parse_model
+from pdks_verify.verdict import FailOn
 
-FailOn = Literal["proven", "upheld", "changed", "open"]
 Words = Annotated[str, Field(pattern=r"^[^\x00]*[^\s\x00][^\x00]*$")]
 Seconds = Annotated[float, Field(gt=0, le=7 * 24 * 3600)]
 Count = Annotated[int, Field(gt=0)]

@@ -11,6 +11,7 @@ from pdks_verify.environment.python import describe, interpreter_needs
 from pdks_verify.sandbox.shell import words
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*(\.exe)?")
+_INTERPRETERS = ("sh", "bash", "zsh", "node", "ruby", "perl")
 _OPERATOR = re.compile(r"[;&|(]+|env|exec|time|nice")
 _ASSIGNMENT = re.compile(r"\w+=.*", re.DOTALL)
 
@@ -24,6 +25,19 @@ def program_words(command: str) -> Iterator[str]:
         elif expected and not _ASSIGNMENT.fullmatch(word):
             expected = False
             yield word
+
+
+def scripts_run_by(command: str) -> list[str]:
+    """The paths that a command executes, itself or through an interpreter; not those it is given."""
+    all_words, found = words(command.replace("\n", " ; ")), []
+    for program in program_words(command):
+        found.append(program)
+        if is_python(program) or os.path.basename(program) in _INTERPRETERS:
+            rest = all_words[all_words.index(program) + 1 :]
+            script = next((word for word in rest if not word.startswith("-")), "")
+            module = script.replace(".", "/")
+            found += [f"{module}.py", f"{module}/__main__.py"] if rest[:1] == ["-m"] else [script]
+    return [os.path.normpath(word) for word in found if word]
 
 
 def is_python(word: str) -> bool:

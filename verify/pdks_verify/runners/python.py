@@ -31,6 +31,7 @@ class PythonRunner(Runner):
     id = "python"
     suffixes = (".py", ".pyi")
     selects = True
+    traces = True
 
     @property
     def _python(self) -> str:
@@ -56,8 +57,8 @@ class PythonRunner(Runner):
             usual = configured or any(re.search(r"(^|/)test_[^/]*$|_test\.py$", path) for path in files)
             return f"{self._python} -m pytest -q" + ("" if usual else " -o 'python_files=test*.py'")
         folder = files[0].rpartition("/")[0]
-        importable = (
-            not folder or (f"{folder}/__init__.py" in tree and f"{folder.split('/')[0]}/__init__.py" in tree)
+        importable = not folder or (
+            f"{folder}/__init__.py" in tree and f"{folder.split('/')[0]}/__init__.py" in tree
         )
         return f"{self._python} -m unittest discover" + ("" if importable else f" -s {quote(folder)}")
 

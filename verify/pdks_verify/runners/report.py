@@ -1,10 +1,15 @@
 """What one run of tests showed."""
 
+import re
+from functools import cached_property
 from typing import Literal
 
 from pydantic import BaseModel
 
+from pdks_core.text import one_line
 from pdks_verify.sandbox.job import Ending
+
+_TELLING = re.compile(r"Error\b|error:|not found|No module named")
 
 
 class Compared(BaseModel, frozen=True):
@@ -67,16 +72,23 @@ class Report(Results, frozen=True):
     """Files of the tree that the run changed. Only looked for in a traced run."""
 
     @property
+    def last_words(self) -> str:
+        """The line of output most likely to say what went wrong."""
+        lines = [line for line in self.output.splitlines() if line.strip()]
+        telling = [line for line in lines if _TELLING.search(line)]
+        return one_line((telling or lines or [""])[-1])
+
+    @cached_property
     def failures(self) -> dict[str, Result]:
         return {test.id: test for test in self.tests if test.outcome == "failed"}
 
-    @property
+    @cached_property
     def passes(self) -> dict[str, Result]:
         return {test.id: test for test in self.tests if test.outcome == "passed"}
 
     def passed(self, test: Result) -> bool:
         """For a file that did not load elsewhere: it loaded here, and some test in it passed."""
         if test.name:
-            return any(other.id == test.id and other.outcome == "passed" for other in self.tests)
+            return test.id in self.passes
         loaded = test.id not in self.failures
         return loaded and any(other.file == test.file and other.outcome == "passed" for other in self.tests)

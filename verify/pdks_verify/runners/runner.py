@@ -37,6 +37,8 @@ class Runner(ABC):
     """Of the source files whose tests it runs."""
     selects = False
     """Whether `instrument` honours `only`."""
+    traces = False
+    """Whether `instrument` honours `traced`."""
 
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 
 from tree_sitter import Node
 
+from pdks_core.git.objects import Tree
 from pdks_core.text import split_lines
 from pdks_verify.syntax.languages import Grammar, grammar_of, lines_of, parse, text_of, walk
 
@@ -35,6 +36,7 @@ class Outline:
         self.path = path
         self.text = text
         self.lines = split_lines(text)
+        self.all_lines = range(1, len(self.lines) + 1)
         self.grammar = grammar_of(path)
 
     @property
@@ -96,6 +98,11 @@ class Outline:
 @lru_cache(maxsize=256)
 def outline(path: str, text: str) -> Outline:
     return Outline(path, text)
+
+
+def outline_in(tree: Tree, path: str) -> Outline:
+    """Empty where the tree has no such text file."""
+    return outline(path, tree.text(path) or "")
 
 
 def _starts_line(file: Outline, node: Node) -> bool:

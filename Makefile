@@ -1,0 +1,37 @@
+PYTHON ?= $(firstword $(foreach name,python3 python3.14 python3.13 python3.12 python3.11 python,$(shell \
+	$(name) -c 'import sys; sys.version_info >= (3, 11) and print("$(name)")' 2>/dev/null)))
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test lint benchmark local-model
+
+demo: .venv/.installed
+	@$(BIN)/python examples/demo.py
+
+test: .venv/.installed-test
+	$(BIN)/python -m pytest -q -n auto
+
+lint: .venv/.installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/.installed-test
+	PYTHONPATH=tests $(BIN)/python benchmarks/verify.py
+
+local-model: .venv/.installed
+	$(INSTALL) -r examples/local_model/requirements.txt
+	$(BIN)/python examples/local_model/run.py
+
+$(BIN)/pip:
+	$(if $(PYTHON),,$(error Python 3.11 or later was not found. Install it, or set PYTHON))
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/pip
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/.installed-%: pyproject.toml | $(BIN)/pip
+	$(INSTALL) --editable '.[test,$*]'
+	@touch $@ .venv/.installed

@@ -1,0 +1,3 @@
+from polydeukes.cli.main import main
+
+main()

@@ -1,0 +1,87 @@
+"""`pdks ledger`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.text import Text
+from typer import Argument, Option
+
+from pdks_core.git.repository import Repository
+from pdks_core.text import counted, for_terminal, one_line
+from polydeukes.cli import output
+
+if TYPE_CHECKING:
+    from polydeukes.ledger.chain import Entry
+    from polydeukes.ledger.store import Ledger
+
+app = typer.Typer(help="Read and check the record of verdicts and dismissals.", no_args_is_help=True)
+
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+@app.command("list")
+def list_entries(as_json: AsJson = False) -> None:
+    """List every entry, oldest first."""
+    ledger = _open()
+    entries = list(ledger.entries())
+    if as_json:
+        output.show_json(entries)
+    else:
+        output.show("\n".join(map(_row, entries)) or "The ledger is empty. `pdks verify` writes to it.")
+    if damaged := ledger.unreadable_lines():
+        output.tell(f"{counted(len(damaged), 'line')} could not be read. Run `pdks ledger check`.")
+
+
+@app.command()
+def show(
+    wanted: Annotated[str, Argument(metavar="ID", help="An entry's id or a finding's, or its start.")],
+    as_json: AsJson = False,
+) -> None:
+    """Show one entry in full, or one finding."""
+    from polydeukes.ledger import records
+    from polydeukes.reports import terminal
+
+    ledger = _open()
+    if wanted.upper().startswith("F-"):
+        finding, _ = records.find_finding(ledger, wanted)
+        data, text = finding.model_dump(mode="json"), terminal.finding_report(finding)
+    elif (entry := records.find_entry(ledger, wanted))["kind"] == "verdict":
+        verdict = records.verdict_of(ledger, entry)
+        data, text = {**entry, **verdict.model_dump(mode="json")}, terminal.report(verdict, show_all=True)
+    else:
+        data, text = entry, Text(for_terminal(_row(entry, width=10_000)))
+    if as_json:
+        output.show_json(data)
+    else:
+        output.show(text)
+
+
+@app.command()
+def check(as_json: AsJson = False) -> None:
+    """Check that no entry was edited, dropped or moved. Exits 1 if one was."""
+    ledger = _open()
+    problems, count = ledger.problems(), sum(1 for _ in ledger.entries())
+    if as_json:
+        output.show_json({"ok": not problems, "entries": count, "problems": problems})
+    elif problems:
+        output.show("\n  ".join([f"The ledger {ledger.path} is damaged:", *problems]))
+    else:
+        output.show(f"The ledger is intact: {count:,} {'entry' if count == 1 else 'entries'}.")
+    raise typer.Exit(1 if problems else 0)
+
+
+def _open() -> "Ledger":
+    from polydeukes.ledger.store import Ledger
+
+    return Ledger(Repository.discover(Path.cwd()))
+
+
+def _row(entry: "Entry", width: int = 100) -> str:
+    if entry["kind"] == "verdict":
+        findings = counted(len(entry.get("findings") or ()), "finding")
+        what = f"{entry.get('verdict')!s:<12}  tree {str(entry.get('tree'))[:8]}  {findings}"
+    else:
+        reason = f"{entry.get('finding')} by {entry.get('by') or 'someone'}: {entry.get('why')}"
+        what = f"{entry['kind']:<12}  {one_line(reason, width)}"
+    return f"{entry['id']}  {entry['at']}  {what}"

@@ -1,0 +1,65 @@
+"""The ledger's format: one JSON object a line, each sealed with the hash of the one before."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from pdks_core.digest import digest
+
+FORMAT = 1
+Entry = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Link:
+    """What the next entry must follow."""
+
+    seq: int = 0
+    hash: str = ""
+
+
+def seal(fields: Entry, after: Link) -> Entry:
+    entry = {"format": FORMAT, "seq": after.seq + 1, **fields, "prev": after.hash}
+    return {**entry, "hash": _hash_of(entry)}
+
+
+def link_of(entry: Entry) -> Link:
+    return Link(entry["seq"], entry["hash"])
+
+
+def parse_entry(line: bytes) -> Entry | None:
+    try:
+        entry = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    shape = {"format": int, "seq": int, "id": str, "kind": str, "at": str, "prev": str, "hash": str}
+    is_entry = isinstance(entry, dict) and all(
+        isinstance(entry.get(key), kind) for key, kind in shape.items()
+    )
+    return entry if is_entry else None
+
+
+def is_intact(entry: Entry) -> bool:
+    return bool(entry["hash"] == _hash_of(entry))
+
+
+def breaks(entries: Iterable[tuple[int, Entry | None]], acknowledged: Link) -> Iterator[str]:
+    """`entries` come with line numbers. A chain cannot show its own end cut off; `acknowledged` can."""
+    last: Link | None = Link()
+    reached = acknowledged.seq == 0
+    for number, entry in entries:
+        if entry is None:
+            yield f"line {number} is not a ledger entry"
+        elif not is_intact(entry):
+            yield f"line {number} ({entry['id']}) was edited"
+        elif last and Link(entry["seq"] - 1, entry["prev"]) != last:
+            yield f"line {number} ({entry['id']}) is out of sequence: something was dropped or moved"
+        last = link_of(entry) if entry else None
+        reached = reached or last == acknowledged
+    if not reached:
+        yield f"entry {acknowledged.seq}, the last that was acknowledged, is gone or was rewritten"
+
+
+def _hash_of(entry: Entry) -> str:
+    return digest({key: value for key, value in entry.items() if key != "hash"})

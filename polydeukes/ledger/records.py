@@ -1,0 +1,65 @@
+"""Verdicts and dismissals as ledger entries."""
+
+import secrets
+
+from pdks_core.errors import PdksError
+from pdks_verify.verdict import Dismissal, Finding, Verdict
+from polydeukes.ledger.chain import Entry, is_intact
+from polydeukes.ledger.store import CHECK_IT, Ledger
+
+_SHORTEST_PREFIX = 4
+
+
+def record_verdict(ledger: Ledger, verdict: Verdict) -> None:
+    summary = verdict.model_dump(mode="json", include={"verdict", "tree", "base", "head", "inputs"})
+    findings = {finding.id: finding.status.value for finding in verdict.findings}
+    fields = {"id": verdict.id, "kind": "verdict", **summary, "findings": findings}
+    ledger.append(fields, verdict.model_dump(mode="json"))
+
+
+def record_dismissal(ledger: Ledger, dismissal: Dismissal) -> Entry:
+    return ledger.append({"id": f"D-{secrets.token_hex(6)}", "kind": "dismissal", **dismissal.model_dump()})
+
+
+def dismissals(ledger: Ledger) -> tuple[Dismissal, ...]:
+    """One that was edited dismisses nothing."""
+    entries = ledger.entries(containing='"dismissal"')
+    return tuple(Dismissal.model_validate(e) for e in entries if e["kind"] == "dismissal" and is_intact(e))
+
+
+def verdict_of(ledger: Ledger, entry: Entry) -> Verdict:
+    if not is_intact(entry):
+        raise PdksError(f"The entry {entry['id']} was edited.", CHECK_IT)
+    return Verdict.model_validate(ledger.evidence(entry))
+
+
+def find_entry(ledger: Ledger, wanted: str) -> Entry:
+    entries = {entry["id"]: entry for entry in ledger.entries()}
+    return entries[_only_match(wanted, list(entries), "entry", "`pdks ledger list` shows them.")]
+
+
+def find_finding(ledger: Ledger, wanted: str, *, with_proof: bool = False) -> tuple[Finding, Verdict]:
+    """As the latest verdict has it; `with_proof` prefers one in which its proof showed something."""
+    entries = [entry for entry in ledger.entries(containing='"F-') if entry["kind"] == "verdict"]
+    known = list({name for entry in entries for name in entry.get("findings", ())})
+    name = _only_match(wanted, known, "finding", "`pdks verify --all` shows the present ones.")
+    latest = None
+    for entry in (entry for entry in reversed(entries) if name in entry.get("findings", ())):
+        verdict = verdict_of(ledger, entry)
+        finding = next(finding for finding in verdict.findings if finding.id == name)
+        if not with_proof or (finding.proof and finding.proof.failure):
+            return finding, verdict
+        latest = latest or (finding, verdict)
+    assert latest is not None
+    return latest
+
+
+def _only_match(wanted: str, names: list[str], what: str, fix: str) -> str:
+    """A whole id, or enough of its start, with or without the letter."""
+    start = wanted.strip().lower()
+    matches = [name for name in names if name.lower().startswith(start) or name[2:].startswith(start)]
+    if not matches or len(start) < _SHORTEST_PREFIX:
+        raise PdksError(f"The ledger has no {what} {wanted!r}.", fix)
+    if len(matches) > 1:
+        raise PdksError(f"{wanted!r} fits {len(matches)} ids.", "Give more of it.")
+    return matches[0]

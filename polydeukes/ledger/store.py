@@ -1,0 +1,161 @@
+"""The ledger's files. An entry is on disk before `append` returns, and a kill at any point harms none."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import IO, Any
+
+from filelock import FileLock, Timeout
+
+from pdks_core.errors import PdksError
+from pdks_core.files import sync_folder, write_atomically
+from pdks_core.git.repository import Repository
+from polydeukes.ledger.chain import FORMAT, Entry, Link, breaks, is_intact, link_of, parse_entry, seal
+
+_LOCK_SECONDS = 60
+_BLOCK = 1 << 16
+CHECK_IT = "Run `pdks ledger check`."
+
+
+class Ledger:
+    def __init__(self, repository: Repository) -> None:
+        self._folder = repository.common_dir / "polydeukes"
+        self.path = self._folder / "ledger.jsonl"
+        self._head = self._folder / "ledger.head"
+
+    def append(self, fields: Entry, evidence: Any = None) -> Entry:
+        try:
+            if evidence is not None:
+                fields = {**fields, "evidence": self._keep(evidence)}
+            with self._locked(), self.path.open("a+b") as file:
+                now = datetime.now(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
+                entry = seal({**fields, "at": now}, self._next_link(file))
+                file.write(json.dumps(entry).encode() + b"\n")
+                file.flush()
+                os.fsync(file.fileno())
+                sync_folder(self._folder)
+                self._acknowledge(link_of(entry))
+        except OSError as error:
+            fix = "Check its permissions and the free disk space."
+            raise PdksError(f"Cannot write the ledger {self.path}: {error.strerror or error}.", fix) from None
+        return entry
+
+    def entries(self, containing: str = "") -> Iterator[Entry]:
+        """Oldest first. `containing` spares parsing the lines that cannot matter."""
+        for _, line in self._lines():
+            if containing.encode() in line and (entry := parse_entry(line)):
+                yield _readable(entry)
+
+    def unreadable_lines(self) -> list[int]:
+        return [number for number, line in self._lines() if parse_entry(line) is None]
+
+    def evidence(self, entry: Entry) -> Any:
+        data = self._read_evidence(entry)
+        if data is None:
+            raise PdksError(f"The evidence of {entry['id']} is missing or was edited.", CHECK_IT)
+        return json.loads(data)
+
+    def problems(self) -> list[str]:
+        # The head is read first, so that an entry appended meanwhile can only put the ledger ahead of it.
+        acknowledged = self._acknowledged()
+        entries = [(number, parse_entry(line)) for number, line in self._lines()]
+        found = list(
+            breaks(((n, entry and _readable(entry)) for n, entry in entries), acknowledged or Link())
+        )
+        if acknowledged is None and entries and self._acknowledged() is None:
+            found.append(f"{self._head.name} is missing or unreadable, so entries may be gone from the end")
+        lost = (
+            entry for _, entry in entries if entry and "evidence" in entry and not self._read_evidence(entry)
+        )
+        return found + [f"the evidence of {entry['id']} is missing or was edited" for entry in lost]
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        self._folder.mkdir(exist_ok=True)
+        try:
+            with FileLock(self._folder / "ledger.lock", timeout=_LOCK_SECONDS):
+                yield
+        except Timeout:
+            raise PdksError(
+                "Another process has held the ledger for a minute.", "End it and try again."
+            ) from None
+
+    def _lines(self) -> Iterator[tuple[int, bytes]]:
+        """Without a last line that a writer has not finished, or never will."""
+        try:
+            with self.path.open("rb") as file:
+                for number, line in enumerate(file, 1):
+                    if line.strip() and (line.endswith(b"\n") or parse_entry(line)):
+                        yield number, line
+        except FileNotFoundError:
+            return
+        except OSError as error:
+            raise PdksError(f"Cannot read the ledger {self.path}: {error.strerror}.") from None
+
+    def _next_link(self, file: IO[bytes]) -> Link:
+        line = _last_line(file)
+        if line and not line.endswith(b"\n"):
+            if parse_entry(line):
+                file.write(b"\n")
+            else:
+                with (self._folder / "ledger.torn").open("ab") as torn:
+                    torn.write(line + b"\n")
+                file.truncate(file.seek(0, os.SEEK_END) - len(line))
+                line = _last_line(file)
+        entry = parse_entry(line)
+        last, acknowledged = link_of(_readable(entry)) if entry else Link(), self._acknowledged()
+        if acknowledged is None or last.seq > acknowledged.seq:
+            # The first entry, or one that a killed writer left unacknowledged.
+            self._acknowledge(last)
+            return last
+        # Following the head keeps an end that was cut off visible for good.
+        return acknowledged
+
+    def _acknowledge(self, link: Link) -> None:
+        write_atomically(self._head, json.dumps({"format": FORMAT, **vars(link)}).encode(), durable=True)
+
+    def _acknowledged(self) -> Link | None:
+        try:
+            head = json.loads(self._head.read_bytes())
+            return Link(int(head["seq"]), str(head["hash"]))
+        except (OSError, ValueError, LookupError, TypeError):
+            return None
+
+    def _keep(self, evidence: Any) -> str:
+        data = json.dumps(evidence).encode()
+        name = hashlib.sha256(data).hexdigest()
+        write_atomically(self._folder / "evidence" / f"{name}.json", data, durable=True)
+        return name
+
+    def _read_evidence(self, entry: Entry) -> bytes | None:
+        name = str(entry.get("evidence"))
+        try:
+            data = (
+                (self._folder / "evidence" / f"{name}.json").read_bytes()
+                if re.fullmatch(r"\w+", name)
+                else b""
+            )
+        except OSError:
+            return None
+        return data if hashlib.sha256(data).hexdigest() == name else None
+
+
+def _readable(entry: Entry) -> Entry:
+    if entry["format"] > FORMAT and is_intact(entry):
+        raise PdksError(
+            f"The ledger has an entry in format {entry['format']}, from a newer pdks.", "Upgrade pdks."
+        )
+    return entry
+
+
+def _last_line(file: IO[bytes]) -> bytes:
+    start, tail = file.seek(0, os.SEEK_END), b""
+    while start > 0 and b"\n" not in tail[:-1]:
+        size = min(_BLOCK, start)
+        start = file.seek(start - size)
+        tail = file.read(size) + tail
+    return tail[tail.rfind(b"\n", 0, -1) + 1 :]

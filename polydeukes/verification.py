@@ -1,0 +1,125 @@
+"""Assemble a run of verify from a repository, a config and the user's options."""
+
+import asyncio
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pdks_core.errors import PdksError
+from pdks_core.files import STATE_FOLDER, state_folder
+from pdks_core.git.repository import Repository
+from pdks_core.redaction import Redactor
+from pdks_core.snapshot import Selection, Snapshot, take_snapshot
+from pdks_verify import pipeline
+from pdks_verify.agents.replies import read_reply
+from pdks_verify.cache import Cache
+from pdks_verify.claims import Claim, Findings
+from pdks_verify.inquiry import Inquiry
+from pdks_verify.intent import read_intent
+from pdks_verify.protocols import Progress, Silent
+from pdks_verify.providers.registry import parse_model
+from pdks_verify.sandbox.folders import scratch_folder
+from pdks_verify.settings import ReviewerSettings, Settings
+from pdks_verify.verdict import FailOn, Verdict
+from polydeukes.config import loading
+from polydeukes.ledger import records
+from polydeukes.ledger.store import Ledger
+from polydeukes.user_files import read_user_file
+
+_LARGEST_CLAIMS = 10_000_000
+
+
+@dataclass(frozen=True)
+class Options:
+    selection: Selection = field(default_factory=Selection)
+    intent: str | None = None
+    same_behaviour: bool = False
+    config: Path | None = None
+    claims: Path | None = None
+    models: Sequence[str] = ()
+    adversaries: Sequence[str] = ()
+    no_model: bool = False
+    fail_on: FailOn | None = None
+    token_budget: int | None = None
+    allow_unsandboxed: bool = False
+    use_cache: bool = True
+
+
+def run_verify(repository: Repository, options: Options, progress: Progress | None = None) -> Verdict:
+    """A verdict that could not be recorded is never `attested`."""
+    ledger = Ledger(repository)
+    with open_inquiry(repository, options) as inquiry:
+        inquiry.progress = progress or Silent()
+        inquiry.dismissals = records.dismissals(ledger)
+        verdict = asyncio.run(pipeline.verify(inquiry))
+    try:
+        records.record_verdict(ledger, verdict)
+    except PdksError as error:
+        decision = "refuted" if verdict.verdict == "refuted" else "inconclusive"
+        return verdict.model_copy(update={"id": "", "verdict": decision, "gaps": (*verdict.gaps, str(error))})
+    return verdict
+
+
+@contextmanager
+def open_inquiry(repository: Repository, options: Options) -> Iterator[Inquiry]:
+    claims = _read_claims(options.claims, repository) if options.claims else ()
+    config = loading.load_file(options.config) if options.config else None
+    with scratch_folder() as scratch, take_snapshot(repository, options.selection, scratch) as snapshot:
+        settings = _with_options((config or loading.load_from_base(snapshot.base)).verify, options)
+        reviewers = (*settings.proposers, *settings.adversaries)
+        redact = Redactor(os.environ, tuple(each.api_key_env for each in reviewers if each.api_key_env))
+        intent = read_intent(snapshot, options.intent, options.same_behaviour)
+        cache = _open_cache(snapshot) if options.use_cache else Cache(None)
+        inquiry = Inquiry(snapshot, settings, scratch, redact, intent, claims, cache=cache)
+        if config is None and (note := loading.note_on_edited_config(snapshot)):
+            inquiry.notes.add(note)
+        yield inquiry
+
+
+def _read_claims(path: Path, repository: Repository) -> tuple[Claim, ...]:
+    text = read_user_file(path, "claims file", _LARGEST_CLAIMS)
+    try:
+        return read_reply(text, Findings, str(repository.root)).findings
+    except ValueError as error:
+        fix = 'It should be SARIF, or {"findings": [{"title": "...", "path": "...", "line": 1}]}.'
+        raise PdksError(f"The claims file {path} cannot be used: {error}.", fix) from None
+
+
+def _with_options(settings: Settings, options: Options) -> Settings:
+    if options.no_model and (options.models or options.adversaries):
+        raise PdksError("--no-model contradicts --model and --adversary.", "Use one or the other.")
+    configured = {each.model: each for each in (*settings.adversaries, *settings.proposers)}
+
+    def chosen(reviewers: list[ReviewerSettings], names: Sequence[str]) -> list[ReviewerSettings]:
+        """Named models take the place of the configured ones. Commands stay."""
+        if not names and not options.no_model:
+            return reviewers
+        models = (str(parse_model(name)) for name in dict.fromkeys(() if options.no_model else names))
+        commands = [each for each in reviewers if each.run]
+        return [*(configured.get(name) or ReviewerSettings(model=name) for name in models), *commands]
+
+    from_environment = os.environ.get("PDKS_MODEL", "").replace(",", " ").split()
+    return settings.model_copy(
+        update={
+            "proposers": chosen(settings.proposers, options.models or from_environment),
+            "adversaries": chosen(settings.adversaries, options.adversaries),
+            "fail_on": options.fail_on or settings.fail_on,
+            "token_budget": options.token_budget or settings.token_budget,
+            "allow_unsandboxed": options.allow_unsandboxed or settings.allow_unsandboxed,
+        }
+    )
+
+
+def _open_cache(snapshot: Snapshot) -> Cache:
+    """No cache where git has put files in it: a change could ship its own test results."""
+    repository, name = snapshot.repository, f"{STATE_FOLDER}/cache"
+    if repository.ask("ls-files", "--", name) or (repository.root / name).is_symlink():
+        return Cache(None)
+    try:
+        cache = Cache(state_folder(repository.root) / "cache")
+    except OSError:
+        return Cache(None)
+    cache.sweep()
+    return cache

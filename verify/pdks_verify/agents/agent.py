@@ -1,0 +1,160 @@
+"""A model as a reviewer: what it is told in each role."""
+
+import json
+from collections.abc import Sequence
+from functools import cached_property, partial
+
+from pdks_core.redaction import map_strings
+from pdks_core.text import shorten, well_formed
+from pdks_verify.agents import chunks
+from pdks_verify.agents.briefs import claim_for_adversary
+from pdks_verify.agents.chunks import Piece
+from pdks_verify.agents.loop import Task, converse
+from pdks_verify.agents.material import Material
+from pdks_verify.agents.model import Model
+from pdks_verify.agents.prompts import Prompts, fenced
+from pdks_verify.agents.reviewer import Said, Unit
+from pdks_verify.agents.tools import Toolbox
+from pdks_verify.claims import Claim, Findings, Rulings
+from pdks_verify.inquiry import Inquiry
+from pdks_verify.reconcile.merging import Group
+from pdks_verify.trial.places import locate
+
+_LONGEST_DIFF = 60_000
+_LONGEST_PRECEDENT = 8000
+_MOST_KNOWN = 100
+
+
+class Agent:
+    def __init__(self, inquiry: Inquiry, material: Material, prompts: Prompts, model: Model) -> None:
+        self._inquiry = inquiry
+        self._material = material
+        self._prompts = prompts
+        self.model = model
+        self.name = model.settings.name
+
+    def propose(self) -> list[Unit]:
+        units = []
+        for lens in self._prompts.lenses:
+            if lens.sees_intent and not self._inquiry.intent.text.strip():
+                continue
+            asked = (self._intent, lens.procedure) if lens.sees_intent else (lens.procedure,)
+            views = self._material.views(lens.view)
+            for number, pieces in enumerate(views, 1):
+                by, label = (
+                    f"{self.name}/{lens.name}",
+                    lens.name + (f" {number}/{len(views)}" if views[1:] else ""),
+                )
+                shown_whole = lens.view == "chunks" or pieces is self._material.pieces
+                reads = frozenset(piece.change.path for piece in pieces if shown_whole)
+                units.append(Unit(by, label, partial(self._find, by, pieces, asked), reads))
+        return units
+
+    def challenge(self, groups: Sequence[Group]) -> Unit:
+        return Unit(self.name, "rulings", partial(self._rule, groups))
+
+    def look_for_missed(self, known: Sequence[Group]) -> list[Unit]:
+        units = []
+        for pieces in self._material.views("chunks"):
+            paths = {piece.change.path for piece in pieces}
+            near = [group.lead for group in known if group.lead.place.path in paths][:_MOST_KNOWN]
+            listed = "\n".join(f"{case.place.path}:{case.place.line}: {case.claim.title}" for case in near)
+            asked = self._data("findings already made", listed or "None.")
+            units.append(Unit(f"{self.name}/missed", "missed", partial(self._find_missed, pieces, asked)))
+        return units
+
+    async def _find(self, by: str, pieces: list[Piece], asked: tuple[str, ...]) -> Said:
+        toolbox = Toolbox(self._inquiry, self._material, by)
+        brief = (*self._about(pieces, toolbox), *asked)
+        task = Task(
+            self._system("proposer"),
+            brief,
+            "submit_findings",
+            Findings,
+            lambda it: self._misplaced(it.findings),
+        )
+        answer = await converse(self.model, toolbox, self._prompts, task)
+        return Said(answer.findings, records_seen=frozenset(toolbox.records_seen))
+
+    async def _find_missed(self, pieces: list[Piece], known: str) -> Said:
+        toolbox = Toolbox(self._inquiry, self._material, f"{self.name}/missed")
+        brief = (*self._about(pieces, toolbox), known)
+        task = Task(
+            self._system("adversary-missed"),
+            brief,
+            "submit_rulings",
+            Rulings,
+            lambda it: self._misplaced(it.findings),
+        )
+        answer = await converse(self.model, toolbox, self._prompts, task)
+        return Said(answer.findings, records_seen=frozenset(toolbox.records_seen))
+
+    async def _rule(self, groups: Sequence[Group]) -> Said:
+        def unruled(answer: Rulings) -> list[str]:
+            ruled = {ruling.finding.strip() for ruling in answer.rulings}
+            return [f"{group.id} has no ruling." for group in groups if group.id not in ruled]
+
+        material = self._material
+        is_small = chunks.fits(material.pieces, chunks.WHOLE)
+        diff = (
+            chunks.render(material.pieces)
+            if is_small
+            else material.diff(group.lead.place.path for group in groups)
+        )
+        # Redacted before JSON escapes the quotes and line ends that secrets are known by.
+        claims = map_strings(self._inquiry.redact, [self._visible(group) for group in groups])
+        brief = (
+            self._data("the change", shorten(diff, _LONGEST_DIFF)),
+            self._intent,
+            fenced("the claims to rule on", well_formed(json.dumps(claims, indent=1, ensure_ascii=False))),
+        )
+        task = Task(
+            f"{self._prompts['adversary']}\n\n{self._prompts['ground-rules']}",
+            brief,
+            "submit_rulings",
+            Rulings,
+            unruled,
+        )
+        answer = await converse(self.model, Toolbox(self._inquiry, material, self.name), self._prompts, task)
+        return Said(answer.findings, answer.rulings)
+
+    def _visible(self, group: Group) -> dict[str, object]:
+        """A probe's proof is the project's own test, which verify.exclude may keep from models."""
+        claim, proof = claim_for_adversary(group), group.lead.trial.proof
+        is_withheld = proof and proof.kind == "check" and not self._material.may_read(proof.path)
+        return {**claim, "proof": None, "trial": group.lead.trial.reason} if is_withheld else claim
+
+    def _about(self, pieces: list[Piece], toolbox: Toolbox) -> list[str]:
+        is_whole = pieces is self._material.pieces
+        texts = [
+            self._data("the change" if is_whole else "one part of a larger change", chunks.render(pieces))
+        ]
+        if self._inquiry.precedent:
+            records = self._inquiry.precedent.for_paths(sorted({piece.change.path for piece in pieces}))
+            if records:
+                texts.append(self._data("precedent", shorten(toolbox.cite(records), _LONGEST_PRECEDENT)))
+        return texts
+
+    def _system(self, role: str) -> str:
+        return "\n\n".join(
+            [self._prompts[role], self._prompts["findings"], *self._advice, self._prompts["ground-rules"]]
+        )
+
+    @cached_property
+    def _advice(self) -> list[str]:
+        snapshot = self._inquiry.snapshot
+        runners = self._inquiry.lab.environment.runners_in_use
+        touched = [r for r in runners if any(change.path.endswith(r.suffixes) for change in snapshot.changes)]
+        # From base: a folder that the change named would be its own text in the instructions.
+        return [well_formed(runner.proof_advice(snapshot.base)) for runner in touched or runners]
+
+    @property
+    def _intent(self) -> str:
+        return self._data("what the author says of the change", self._inquiry.intent.text or "Nothing.")
+
+    def _data(self, label: str, text: str) -> str:
+        return fenced(label, self._inquiry.redact(well_formed(text)))
+
+    def _misplaced(self, claims: Sequence[Claim]) -> list[str]:
+        located = ((claim, locate(self._inquiry.snapshot, claim)[1]) for claim in claims)
+        return [f"{claim.title!r}: {problem}." for claim, problem in located if problem]

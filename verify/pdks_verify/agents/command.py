@@ -1,0 +1,113 @@
+"""An outside program as a reviewer: a request on its standard input, a reply on its standard output."""
+
+import json
+import os
+from collections.abc import Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from pdks_core.git.objects import Tree
+from pdks_core.redaction import map_strings
+from pdks_core.text import one_line
+from pdks_verify.agents.briefs import claim_for_adversary
+from pdks_verify.agents.material import Material
+from pdks_verify.agents.model import UnitError
+from pdks_verify.agents.replies import read_reply
+from pdks_verify.agents.reviewer import Said, Unit
+from pdks_verify.claims import Findings, Rulings
+from pdks_verify.environment.programs import is_python, scripts_run_by
+from pdks_verify.inquiry import Inquiry
+from pdks_verify.reconcile.merging import Group
+from pdks_verify.sandbox.job import Ending
+from pdks_verify.sandbox.unconfined import Unconfined
+from pdks_verify.settings import ReviewerSettings
+
+
+class CommandReviewer:
+    def __init__(self, inquiry: Inquiry, material: Material, settings: ReviewerSettings) -> None:
+        self._inquiry = inquiry
+        self._material = material
+        self._settings = settings
+        self._command = settings.run or ""
+        self.name = settings.name
+
+    def propose(self) -> list[Unit]:
+        return [Unit(self.name, "", partial(self._ask, {"role": "proposer", "task": "find"}))]
+
+    def challenge(self, groups: Sequence[Group]) -> Unit:
+        claims = [claim_for_adversary(group) for group in groups]
+        request = {"role": "adversary", "task": "rule", "intent": self._inquiry.intent.text, "claims": claims}
+        return Unit(self.name, "rulings", partial(self._ask, request))
+
+    def look_for_missed(self, known: Sequence[Group]) -> list[Unit]:
+        titles = [group.lead.claim.title for group in known]
+        request = {
+            "role": "adversary",
+            "task": "find",
+            "intent": self._inquiry.intent.text,
+            "claims": [],
+            "known": titles,
+        }
+        return [Unit(self.name, "missed", partial(self._ask, request))]
+
+    async def _ask(self, request: dict[str, Any]) -> Said:
+        inquiry, lab = self._inquiry, self._inquiry.lab
+        text = json.dumps(map_strings(inquiry.redact, {"schema": 1, **request, **self._change}))
+        backend, variables = lab.sandbox.backend, {}
+        if self._runs_outside():
+            inquiry.notes.add(f"The command {self.name} ran outside the sandbox.")
+            backend = Unconfined()
+            variables = {
+                name: os.environ[name] for name in ("PATH", *self._settings.pass_env) if name in os.environ
+            }
+        outcome, root = await lab.execute(self._command, self._tree, text.encode(), backend, variables)
+        if outcome.ending is not Ending.EXITED:
+            raise UnitError(f"it {outcome.ending}. {one_line(outcome.stderr[-300:])}".strip())
+        try:
+            reply = read_reply(
+                outcome.stdout, Findings if request["role"] == "proposer" else Rulings, str(root)
+            )
+        except ValueError as error:
+            status = f"it exited with status {outcome.exit_code}, and " if outcome.exit_code else ""
+            raise UnitError(
+                f"{status}its output cannot be used: {error}. {one_line(outcome.stderr[-300:])}".strip()
+            ) from None
+        assert isinstance(reply, Findings | Rulings)
+        said = Said(reply.findings, reply.rulings if isinstance(reply, Rulings) else ())
+        # Linters exit non-zero when they find something. With nothing found, it means that they failed.
+        if outcome.exit_code and said == Said():
+            raise UnitError(
+                f"it exited with status {outcome.exit_code}. {one_line(outcome.stderr[-300:])}".strip()
+            )
+        return said
+
+    def _runs_outside(self) -> bool:
+        """By choice, or because it runs a script of the user's own that the sandbox does not show."""
+        if self._settings.sandbox is not None:
+            return not self._settings.sandbox
+        root = self._inquiry.snapshot.repository.root
+        shown = (root, *self._inquiry.lab.environment.shared_needs.readable, Path("/usr"), Path("/bin"))
+        scripts = (Path(path) for path in scripts_run_by(self._command) if not is_python(path))
+        return any(path.is_absolute() and not any(map(path.is_relative_to, shown)) for path in scripts)
+
+    @cached_property
+    def _tree(self) -> Tree:
+        """Head, with the command's script and the folder it is in as base has them."""
+        snapshot = self._inquiry.snapshot
+        scripts = [path for path in scripts_run_by(self._command) if path in snapshot.base]
+        folders = tuple(path[: path.rfind("/") + 1] for path in scripts if "/" in path)
+        changed = (path for change in snapshot.changes for path in change.paths)
+        restored = (path for path in changed if path in scripts or path.startswith(folders))
+        return snapshot.head.with_entries({path: snapshot.base.entries.get(path) for path in restored})
+
+    @cached_property
+    def _change(self) -> dict[str, Any]:
+        snapshot = self._inquiry.snapshot
+        files = [{"path": c.path, "old_path": c.old_path, "change": c.status} for c in snapshot.changes]
+        return {
+            "base": snapshot.base_commit,
+            "tree": snapshot.head.id,
+            "files": files,
+            "diff": self._material.patch(),
+        }

@@ -1,0 +1,70 @@
+"""The snapshot as a model may see it: no secret file, and no secret in any other."""
+
+from collections.abc import Iterable
+from difflib import unified_diff
+from functools import cached_property
+
+from pdks_core.change import FileChange
+from pdks_core.git.objects import Tree
+from pdks_core.redaction import is_secret_file
+from pdks_verify.agents import chunks
+from pdks_verify.agents.chunks import Piece
+from pdks_verify.agents.scope import exclusions, is_excluded
+from pdks_verify.inquiry import Inquiry
+from pdks_verify.syntax.outline import Outline
+
+
+class Material:
+    def __init__(self, inquiry: Inquiry) -> None:
+        self._inquiry = inquiry
+        self.snapshot = inquiry.snapshot
+
+    @cached_property
+    def excluded(self) -> dict[str, str]:
+        return exclusions(self.snapshot, self._inquiry.settings.exclude)
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        changes = (change for change in self.snapshot.changes if change.path not in self.excluded)
+        return [piece for change in changes for piece in chunks.pieces_of(change, *self._sides(change))]
+
+    def may_read(self, path: str) -> bool:
+        """A secret that the change renamed is still one."""
+        names = (path, self.snapshot.base_path(path))
+        return not any(
+            is_secret_file(name) or is_excluded(name, self._inquiry.settings.exclude) for name in names
+        )
+
+    def text(self, tree: Tree, path: str) -> str | None:
+        text = tree.text(path) if self.may_read(path) else None
+        return None if text is None else self._inquiry.redact(text)
+
+    def diff(self, paths: Iterable[str]) -> str:
+        wanted = set(paths)
+        return chunks.render(piece for piece in self.pieces if not wanted.isdisjoint(piece.change.paths))
+
+    def patch(self) -> str:
+        """A unified diff, for programs."""
+        lines: list[str] = []
+        for change in (change for change in self.snapshot.changes if change.path not in self.excluded):
+            before, after = (file.lines for file in self._sides(change))
+            old, new = (
+                f"{side}/{path}" if path else "/dev/null"
+                for side, path in (("a", change.old_path), ("b", change.new_path))
+            )
+            lines += unified_diff(before, after, old, new, lineterm="")
+        return "".join(f"{line}\n" for line in lines)
+
+    def views(self, view: str) -> list[list[Piece]]:
+        """A small change whole; a large one in the parts that a lens with this view works on."""
+        if chunks.fits(self.pieces, chunks.WHOLE):
+            return [self.pieces] if self.pieces else []
+        if view == "removed":
+            return chunks.pack(chunks.removals(self.pieces), chunks.PAGE)
+        if view == "outline":
+            return chunks.pack(chunks.headlines(self.pieces), chunks.PAGE)
+        return chunks.pack(self.pieces, chunks.CHUNK)
+
+    def _sides(self, change: FileChange) -> list[Outline]:
+        sides = ((self.snapshot.base, change.old_path), (self.snapshot.head, change.new_path))
+        return [Outline(path or "", (path and self.text(tree, path)) or "") for tree, path in sides]

@@ -1,0 +1,134 @@
+"""A model as agents use it: cached, retried, counted and kept to a budget."""
+
+import asyncio
+import json
+from contextlib import suppress
+from dataclasses import asdict, astuple, dataclass
+
+from pydantic import TypeAdapter, ValidationError
+
+from pdks_core.digest import digest
+from pdks_verify.inquiry import Inquiry
+from pdks_verify.providers import registry
+from pdks_verify.providers.conversation import (
+    Connection,
+    Provider,
+    ProviderError,
+    Reply,
+    Request,
+    Tokens,
+    ToolsUnsupportedError,
+)
+from pdks_verify.providers.prices import Price, cost, listed_price
+from pdks_verify.providers.retry import send_with_retries
+from pdks_verify.settings import ReviewerSettings
+from pdks_verify.verdict import ModelUsage
+
+_CHARACTERS_PER_TOKEN = 4
+_FAILURES_IN_A_ROW = 3
+_REPLY = TypeAdapter(Reply)
+
+
+class UnitError(Exception):
+    """A unit of work ended without an answer. The message completes "... did not finish:"."""
+
+
+@dataclass
+class Budget:
+    limit: int
+    spent: int = 0
+    reserved: int = 0
+
+    def reserve(self, tokens: int) -> None:
+        if self.spent + self.reserved + tokens > self.limit:
+            raise UnitError(
+                f"the budget of {self.limit:,} tokens is spent. Run again to resume, or raise --token-budget."
+            )
+        self.reserved += tokens
+
+
+class Model:
+    def __init__(self, inquiry: Inquiry, settings: ReviewerSettings, budget: Budget) -> None:
+        self.settings = settings
+        self.name = registry.parse_model(settings.model or "")
+        self.endpoint = registry.endpoint(self.name, settings.base_url)
+        self._inquiry = inquiry
+        self._budget = budget
+        self._connection = Connection(
+            self.name.id,
+            settings.base_url,
+            settings.api_key_env,
+            settings.effort,
+            settings.max_output_tokens,
+            inquiry.settings.model_timeout or inquiry.settings.timeout,
+        )
+        self._provider: asyncio.Task[Provider] | None = None
+        self._failures: list[str] = []
+        self._tokens = Tokens()
+        self._calls = self._cached_calls = 0
+
+    async def reply(self, request: Request) -> Reply:
+        key = self._key(request)
+        with suppress(ValidationError):
+            reply = _REPLY.validate_python(self._inquiry.cache.get(key))
+            self._cached_calls += 1
+            return reply
+        # A provider that is down should cost one round of retries, not one for every unit.
+        if len(self._failures) >= _FAILURES_IN_A_ROW:
+            raise UnitError(self._failures[-1])
+        estimate = len(json.dumps(asdict(request), ensure_ascii=False)) // _CHARACTERS_PER_TOKEN
+        self._budget.reserve(estimate)
+        try:
+            reply = await send_with_retries(await self._connect(), request, on_retry=self._announce)
+        except ToolsUnsupportedError:
+            raise
+        except ProviderError as error:
+            self._failures.append(str(error))
+            raise UnitError(str(error)) from error
+        finally:
+            self._budget.reserved -= estimate
+        self._failures.clear()
+        self._calls += 1
+        self._tokens = Tokens(*map(sum, zip(astuple(self._tokens), astuple(reply.tokens), strict=True)))
+        self._budget.spent += reply.tokens.input + reply.tokens.output
+        self._inquiry.cache.put(key, asdict(reply))
+        return reply
+
+    def forget(self, request: Request) -> None:
+        self._inquiry.cache.drop(self._key(request))
+
+    async def close(self) -> None:
+        if self._provider is not None:
+            with suppress(ProviderError, asyncio.CancelledError):
+                await (await self._provider).close()
+
+    @property
+    def usage(self) -> ModelUsage:
+        price = Price(**self.settings.price.model_dump()) if self.settings.price else listed_price(self.name)
+        return ModelUsage(
+            model=str(self.name),
+            endpoint=self.endpoint,
+            calls=self._calls,
+            cached_calls=self._cached_calls,
+            input_tokens=self._tokens.input,
+            output_tokens=self._tokens.output,
+            cache_read_tokens=self._tokens.cache_read,
+            cache_write_tokens=self._tokens.cache_write,
+            cost_usd=round(cost(self._tokens, price), 6) if price else None if self._calls else 0,
+        )
+
+    async def _connect(self) -> Provider:
+        if self._provider is None:
+            self._inquiry.progress.say(f"Sending code to {self.name} at {self.endpoint or 'no address'}")
+            # Importing an SDK takes seconds, which a run that is served from the cache never pays.
+            self._provider = asyncio.create_task(
+                asyncio.to_thread(registry.connect, self.name, self._connection)
+            )
+        return await asyncio.shield(self._provider)
+
+    def _announce(self, message: str) -> None:
+        self._inquiry.progress.say(self._inquiry.redact(f"{self.name}: {message}"))
+
+    def _key(self, request: Request) -> str:
+        options = (self.settings.effort, self.settings.max_output_tokens)
+        return digest("reply", str(self.name), self.endpoint, options, asdict(request))

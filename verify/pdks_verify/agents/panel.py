@@ -1,0 +1,185 @@
+"""The proposers and adversaries of one run, working side by side under one limit."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Literal
+
+from pdks_core.text import counted, some_of
+from pdks_verify.agents.agent import Agent
+from pdks_verify.agents.command import CommandReviewer
+from pdks_verify.agents.material import Material
+from pdks_verify.agents.model import Budget, Model, UnitError
+from pdks_verify.agents.prompts import Prompts
+from pdks_verify.agents.reviewer import Reviewer, Said, Unit
+from pdks_verify.cases import Case, Showing
+from pdks_verify.inquiry import Inquiry
+from pdks_verify.reconcile.findings import dismissed_groups
+from pdks_verify.reconcile.merging import Group, merge
+from pdks_verify.settings import ReviewerSettings
+from pdks_verify.trial.court import try_claim
+from pdks_verify.trial.rulings import weigh
+from pdks_verify.verdict import ReviewerCoverage, WeighedRuling
+
+Role = Literal["proposer", "adversary"]
+
+_CLAIMS_PER_CALL = 8
+_MOST_ROUNDS = 4
+
+
+class Panel:
+    def __init__(self, inquiry: Inquiry) -> None:
+        self._inquiry = inquiry
+        self.material = Material(inquiry)
+        self.models: dict[str, Model] = {}
+        self.rulings: dict[str, list[WeighedRuling]] = {}
+        self.read: set[str] = set()
+        self.unread: set[str] = set()
+        self._budget = Budget(inquiry.settings.token_budget)
+        self._slots = asyncio.Semaphore(inquiry.settings.concurrency)
+        self._units: Counter[tuple[Role, str]] = Counter()
+        self._failures: dict[tuple[Role, str], dict[str, list[str]]] = {}
+        self._challenged: set[str] = set()
+        self.proposers = [self._reviewer(each) for each in inquiry.settings.proposers]
+        self.adversaries = [self._reviewer(each) for each in inquiry.settings.adversaries]
+        self._agents = [reviewer for reviewer in self.proposers if isinstance(reviewer, Agent)]
+
+    @cached_property
+    def prompts(self) -> Prompts:
+        return Prompts(self._inquiry.snapshot.base, self._inquiry.settings.prompts)
+
+    async def propose(self) -> list[Case]:
+        return await self._collect(
+            "proposer", [(each, unit) for each in self.proposers for unit in each.propose()]
+        )
+
+    async def oppose(self, cases: list[Case]) -> list[Case]:
+        """Rule on the cases, look for what was missed, and rule on that too. Returns the added cases."""
+        known = merge(cases, self.rulings)
+        seekers = self.adversaries or self._agents[-1:]
+        searches = [(each, unit) for each in seekers for unit in each.look_for_missed(known)]
+        missed, aside = await asyncio.gather(self._collect("adversary", searches), self._challenge(cases))
+        added = missed + aside
+        # When a group's lead is knocked down, the next in line takes its place and has not been heard yet.
+        for _ in range(_MOST_ROUNDS):
+            added += await self._challenge(cases + added)
+        return added
+
+    async def close(self) -> None:
+        for model in self.models.values():
+            await model.close()
+
+    def account(self) -> tuple[ReviewerCoverage, ...]:
+        """Also enters each failure as a gap."""
+        for (role, name), failures in self._failures.items():
+            for reason, labels in failures.items():
+                part = f" ({some_of(sorted(set(labels)), 5)})" if any(labels) else ""
+                self._inquiry.gaps.add(f"The {role} {name}{part} did not finish: {reason}")
+        return tuple(
+            ReviewerCoverage(
+                name=name,
+                role=role,
+                units=units,
+                failed=sum(map(len, self._failures.get((role, name), {}).values())),
+            )
+            for (role, name), units in sorted(
+                self._units.items(), key=lambda item: (item[0][0] != "proposer", item[0][1])
+            )
+        )
+
+    def _reviewer(self, settings: ReviewerSettings) -> Reviewer:
+        if settings.model is None:
+            return CommandReviewer(self._inquiry, self.material, settings)
+        key = settings.model_dump_json()
+        if key not in self.models:
+            self.models[key] = Model(self._inquiry, settings, self._budget)
+        return Agent(self._inquiry, self.material, self.prompts, self.models[key])
+
+    def _opponents(self, group: Group) -> Sequence[Reviewer]:
+        """With none configured, the proposers' own models serve: another family if there is one."""
+        if self.adversaries or not self._agents:
+            return self.adversaries
+        author = next(
+            (agent.model.name for agent in self._agents if group.lead.by.startswith(f"{agent.name}/")), None
+        )
+        if author is None:
+            return self._agents[:1]
+        return [
+            min(
+                self._agents,
+                key=lambda it: (it.model.name.provider == author.provider, it.model.name == author),
+            )
+        ]
+
+    async def _challenge(self, cases: list[Case]) -> list[Case]:
+        groups = merge(cases, self.rulings)
+        dismissed = dismissed_groups(groups, self._inquiry.dismissals)
+        assigned: dict[Reviewer, list[Group]] = {}
+        for group in groups:
+            settled = group.id in dismissed or group.lead.trial.showing is Showing.MISPLACED
+            if not settled and group.lead.key not in self._challenged:
+                self._challenged.add(group.lead.key)
+                for opponent in self._opponents(group):
+                    assigned.setdefault(opponent, []).append(group)
+        hearings = (
+            self._hear(opponent, waiting[start : start + _CLAIMS_PER_CALL])
+            for opponent, waiting in assigned.items()
+            for start in range(0, len(waiting), _CLAIMS_PER_CALL)
+        )
+        return [case for found in await asyncio.gather(*hearings) for case in found]
+
+    async def _hear(self, opponent: Reviewer, groups: list[Group]) -> list[Case]:
+        inquiry, unit = self._inquiry, opponent.challenge(groups)
+        said = await self._run("adversary", opponent, unit)
+        if said is None:
+            return []
+        for group in groups:
+            given = (ruling for ruling in said.rulings if ruling.finding.strip() == group.id)
+            weighed = [
+                weigh(inquiry.snapshot, inquiry.intent.text, group.lead, it, opponent.name) for it in given
+            ]
+            self.rulings.setdefault(group.lead.key, []).extend(dict.fromkeys(weighed))
+        if unruled := [group for group in groups if not self.rulings[group.lead.key]]:
+            decisive = inquiry.settings.fail_on == "upheld" or any(
+                group.lead.trial.showing is Showing.NEW_CODE and group.lead.trial.can_block
+                for group in unruled
+            )
+            message = f"The adversary {opponent.name} gave no ruling on {some_of([g.id for g in unruled])}."
+            (inquiry.gaps if decisive else inquiry.notes).add(message)
+        return await self._try(unit, said)
+
+    async def _collect(self, role: Role, units: list[tuple[Reviewer, Unit]]) -> list[Case]:
+        async def cases_of(reviewer: Reviewer, unit: Unit) -> list[Case]:
+            said = await self._run(role, reviewer, unit)
+            (self.unread if said is None else self.read).update(unit.reads)
+            return await self._try(unit, said) if said else []
+
+        return [
+            case for found in await asyncio.gather(*(cases_of(*pair) for pair in units)) for case in found
+        ]
+
+    async def _run(self, role: Role, reviewer: Reviewer, unit: Unit) -> Said | None:
+        self._units[role, reviewer.name] += 1
+        async with self._slots:
+            try:
+                with self._inquiry.progress.working(f"{role.title()} {reviewer.name} {unit.label}".strip()):
+                    return await unit.run()
+            except UnitError as error:
+                self._failures.setdefault((role, reviewer.name), {}).setdefault(str(error), []).append(
+                    unit.label
+                )
+                return None
+
+    async def _try(self, unit: Unit, said: Said) -> list[Case]:
+        if not said.claims:
+            return []
+        with self._inquiry.progress.working(f"Trying {counted(len(said.claims), 'claim')} of {unit.by}"):
+            cases = await asyncio.gather(*(try_claim(self._inquiry, claim, unit.by) for claim in said.claims))
+        return [
+            replace(
+                case, precedent=tuple(sorted(it for it in said.records_seen if it in case.claim.explanation))
+            )
+            for case in cases
+        ]

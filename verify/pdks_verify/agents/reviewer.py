@@ -1,0 +1,37 @@
+"""What the pipeline asks of a proposer or an adversary, be it a model or a command."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from pdks_verify.claims import Claim, Ruling
+from pdks_verify.reconcile.merging import Group
+
+
+@dataclass(frozen=True)
+class Said:
+    claims: tuple[Claim, ...] = ()
+    rulings: tuple[Ruling, ...] = ()
+    records_seen: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Unit:
+    """One independent piece of work. Running it raises UnitError if it gives no answer."""
+
+    by: str
+    label: str
+    run: Callable[[], Awaitable[Said]]
+    reads: frozenset[str] = frozenset()
+    """The changed files whose lines it is shown."""
+
+
+class Reviewer(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def propose(self) -> list[Unit]: ...
+
+    def challenge(self, groups: Sequence[Group]) -> Unit: ...
+
+    def look_for_missed(self, known: Sequence[Group]) -> list[Unit]: ...

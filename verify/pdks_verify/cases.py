@@ -1,0 +1,78 @@
+"""A case is a claim with all that code has established about it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import Literal
+
+from pdks_core.digest import digest
+from pdks_core.text import squash
+from pdks_verify.claims import Claim
+from pdks_verify.verdict import Excerpt, Proof
+
+
+class Showing(StrEnum):
+    DIFFERENCE = "difference"
+    """It passes on base and fails on head."""
+    NEW_CODE = "new code"
+    """It fails on code that base does not have."""
+    UNTRIED = "untried"
+    VOID = "void"
+    """The trial could not take place, through no fault of the proof."""
+    FAILED = "failed"
+    MISPLACED = "misplaced"
+    """The claim points at nothing."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    showing: Showing
+    reason: str
+    proof: Proof | None = None
+    oracle: str = ""
+    caveat: str = ""
+    """Why it must not block, though it held."""
+
+    @property
+    def held(self) -> bool:
+        return self.showing in (Showing.DIFFERENCE, Showing.NEW_CODE)
+
+    @property
+    def can_block(self) -> bool:
+        return self.held and bool(self.oracle) and not self.caveat
+
+
+@dataclass(frozen=True)
+class Place:
+    path: str
+    line: int
+    symbol: str
+    anchor: str
+    """Names the spot without its line number."""
+    code_hash: str
+    """Changes when the code around the spot does."""
+    excerpt: Excerpt
+
+
+@dataclass(frozen=True)
+class Case:
+    claim: Claim
+    by: str
+    place: Place
+    trial: Trial
+    yields_to: Literal["evidence", "intent", "nothing"] = "evidence"
+    """A model's proof may expect the wrong thing. The project's own tests may at most be outdated."""
+    precedent: tuple[str, ...] = ()
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for the same claim from two proposers, which one ruling then settles."""
+        return digest(self.place.anchor, self.claim.model_dump(exclude={"severity", "line", "quote"}))
+
+    @property
+    def proof_hash(self) -> str:
+        return proof_hash(self.trial.proof)
+
+
+def proof_hash(proof: Proof | None) -> str:
+    return digest(squash(proof.content)) if proof and proof.kind == "file" else ""

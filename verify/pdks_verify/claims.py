@@ -1,0 +1,110 @@
+"""What proposers and adversaries say. Nothing here has been checked against the code yet."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from pdks_core.text import one_line, well_formed
+
+MOST_CLAIMS = 500
+
+
+def _storable(value: object) -> object:
+    return well_formed(value) if isinstance(value, str) else value
+
+
+def _folded(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _source(value: object) -> object:
+    return (
+        well_formed(value).removeprefix("\ufeff").replace("\r\n", "\n") if isinstance(value, str) else value
+    )
+
+
+Text = Annotated[str, BeforeValidator(_storable)]
+Source = Annotated[str, Field(max_length=100_000), BeforeValidator(_source)]
+FilePath = Annotated[str, Field(min_length=1, max_length=1000), BeforeValidator(_storable)]
+Severity = Annotated[Literal["critical", "high", "medium", "low"], BeforeValidator(_folded)]
+
+
+class Statement(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_means_absent(cls, data: Any) -> Any:
+        return (
+            {key: value for key, value in data.items() if value is not None}
+            if isinstance(data, dict)
+            else data
+        )
+
+
+class ProofFile(Statement):
+    path: FilePath = Field(description="A new test file, from the project's root.")
+    content: Source
+
+
+class Quote(Statement):
+    path: Text = Field("", description="The file that holds the quote.")
+    quote: Source = Field(description="The text, copied exactly.")
+
+
+class Repair(Statement):
+    path: FilePath
+    old: Source = Field(description="Text that occurs once in the file at head.")
+    new: Source
+
+
+class Claim(Statement):
+    title: Annotated[str, Field(min_length=1, max_length=2000), BeforeValidator(_storable)]
+    path: FilePath
+    line: int = Field(1, description="The line at fault, in head's numbering.")
+    quote: Source = Field("", description="That line, copied exactly.")
+    severity: Severity = "medium"
+    explanation: Source = Field("", description="The trigger, what should happen, and what happens.")
+    proof: ProofFile | None = None
+    contract: Quote | None = None
+    repair: Repair | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_means_absent(cls, data: Any) -> Any:
+        """A model bound to a schema often fills an unused part with empty strings."""
+        if not isinstance(data, dict):
+            return data
+        return {
+            key: value for key, value in data.items() if not isinstance(value, dict) or any(value.values())
+        }
+
+
+class Ruling(Statement):
+    finding: Text = Field(description="The claim's id.")
+    ruling: Annotated[Literal["upheld", "rebutted", "intended"], BeforeValidator(_folded)]
+    reason: Source = ""
+    evidence: tuple[Quote, ...] = Field((), max_length=50)
+
+
+class Findings(Statement):
+    findings: tuple[Claim, ...] = Field(max_length=MOST_CLAIMS)
+
+
+class Rulings(Statement):
+    rulings: tuple[Ruling, ...] = Field((), max_length=MOST_CLAIMS)
+    findings: tuple[Claim, ...] = Field((), max_length=MOST_CLAIMS)
+
+    @model_validator(mode="after")
+    def _says_something(self) -> "Rulings":
+        if not self.model_fields_set:
+            raise ValueError("`rulings` is missing")
+        return self
+
+
+def what_is_wrong(error: ValidationError) -> str:
+    problems = []
+    for problem in error.errors()[:5]:
+        place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
+        problems.append(f"{place.lstrip('.') or 'the top level'}: {problem['msg']}")
+    return one_line("; ".join(problems), 600)

@@ -1,0 +1,62 @@
+"""Account for what a run did not look at."""
+
+from pdks_core.redaction import is_secret_file
+from pdks_core.text import counted, some_of
+from pdks_verify.agents.chunks import WIDEST_LINE
+from pdks_verify.agents.panel import Panel
+from pdks_verify.file_kinds import is_compiled_source
+from pdks_verify.inquiry import Inquiry
+from pdks_verify.syntax.languages import grammar_of
+from pdks_verify.verdict import FileCoverage
+
+
+def account_for_files(inquiry: Inquiry, panel: Panel) -> tuple[FileCoverage, ...]:
+    has_model = any(proposer.model for proposer in inquiry.settings.proposers)
+    excluded = panel.material.excluded
+    files, unread = [], []
+    for change in inquiry.snapshot.changes:
+        review, reason = "no model", excluded.get(change.path, "")
+        if reason:
+            review = "excluded"
+        elif has_model and change.path not in panel.read:
+            review = "not reached"
+        elif has_model:
+            is_cut = any(len(line) > WIDEST_LINE for hunk in change.hunks for line in hunk.added)
+            review, reason = ("partly read", "very long lines") if is_cut else ("read", "")
+            review = "partly read" if change.path in panel.unread else review
+        if has_model and reason in ("binary", "too large", "very long lines") and grammar_of(change.path):
+            unread.append(f"{change.path} ({reason})")
+        old_path = change.old_path if change.status == "renamed" else None
+        fields = {"path": change.path, "change": change.status, "old_path": old_path}
+        files.append(FileCoverage.model_validate({**fields, "review": review, "reason": reason}))
+    if unread:
+        inquiry.gaps.add(f"No model read all of {some_of(unread)}. List such files in verify.exclude.")
+    if missed := [file.path for file in files if file.review == "not reached"]:
+        inquiry.gaps.add(f"No model read {counted(len(missed), 'changed file')}: {some_of(missed)}.")
+    return tuple(files)
+
+
+def account_for_copy(inquiry: Inquiry) -> None:
+    """Where the copy that was tested differs from what the user has."""
+    snapshot, lab = inquiry.snapshot, inquiry.lab
+    if lab.sandbox.why_none:
+        inquiry.notes.add(
+            f"No sandbox: checks ran in a temporary copy with a scrubbed environment. {lab.sandbox.why_none}"
+        )
+    if snapshot.left_out:
+        inquiry.notes.add(f"Untracked and not part of the change: {some_of(list(snapshot.left_out))}.")
+    if secrets := list(filter(is_secret_file, snapshot.untracked)):
+        inquiry.notes.add(f"Kept out of the sandbox as secret: {some_of(secrets)}.")
+    for path, tree in snapshot.head.submodules.items():
+        nested = snapshot.repository.nested(path)
+        if tree is None:
+            message = f"The submodule {path} is empty in the copy. Run `git submodule update --init`."
+            (inquiry.gaps if snapshot.change_at(path) else inquiry.notes).add(message)
+        elif snapshot.source == "working tree" and nested and nested.ask("status", "--porcelain"):
+            inquiry.gaps.add(f"Edits inside the submodule {path} were not verified. Commit them there first.")
+    compiled = [change.path for change in snapshot.changes if is_compiled_source(change.path)]
+    if compiled and lab.environment.checkout.ignored("*.so", "*.pyd") and inquiry.settings.checks is None:
+        inquiry.gaps.add(
+            f"{some_of(compiled)} changed, but both sides ran the extension that is already built. "
+            "Add a check that builds it to verify.checks."
+        )

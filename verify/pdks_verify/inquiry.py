@@ -1,0 +1,44 @@
+"""One run's inputs, and its account of what did and did not happen."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from pdks_core.redaction import Redactor
+from pdks_core.snapshot import Snapshot
+from pdks_verify.cache import Cache
+from pdks_verify.changed_names import ChangedNames, changed_names
+from pdks_verify.claims import Claim
+from pdks_verify.intent import Intent
+from pdks_verify.lab import Lab
+from pdks_verify.protocols import Gate, Precedent, Progress, Silent
+from pdks_verify.settings import Settings
+from pdks_verify.verdict import CheckCoverage, Dismissal
+
+
+@dataclass
+class Inquiry:
+    snapshot: Snapshot
+    settings: Settings
+    scratch: Path
+    redact: Redactor
+    intent: Intent = field(default_factory=Intent)
+    claims: tuple[Claim, ...] = ()
+    dismissals: tuple[Dismissal, ...] = ()
+    cache: Cache = field(default_factory=lambda: Cache(None))
+    progress: Progress = field(default_factory=Silent)
+    gate: Gate | None = None
+    precedent: Precedent | None = None
+
+    gaps: set[str] = field(default_factory=set)
+    """What was asked for and did not happen. One is enough to rule out `attested`."""
+    notes: set[str] = field(default_factory=set)
+    checks: list[CheckCoverage] = field(default_factory=list)
+
+    @cached_property
+    def lab(self) -> Lab:
+        return Lab(self.snapshot, self.settings, self.scratch, self.cache, self.redact)
+
+    @cached_property
+    def names(self) -> ChangedNames:
+        return changed_names(self.snapshot)

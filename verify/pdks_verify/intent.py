@@ -1,0 +1,55 @@
+"""What the author says that the change is for."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pdks_core.git.diff import compare
+from pdks_core.snapshot import Snapshot
+from pdks_core.text import shorten
+from pdks_verify.file_kinds import is_product
+from pdks_verify.syntax.languages import grammar_of
+
+_TYPED = re.compile(r"(\w+)(?:\([^)\n]*\))?: ")
+_BREAKING = re.compile(r"^BREAKING[ -]CHANGE:", re.MULTILINE)
+_SAME_BEHAVIOUR = {"refactor", "perf", "style"}
+_NO_BEHAVIOUR = {"docs", "test", "tests", "ci"}
+_LONGEST = 20_000
+
+
+@dataclass(frozen=True)
+class Intent:
+    text: str = ""
+    same_behaviour: str = ""
+    """The author's word that behaviour stays the same, as an oracle; empty if it was not given."""
+
+
+def read_intent(snapshot: Snapshot, stated: str | None, same_behaviour: bool) -> Intent:
+    messages = snapshot.messages if stated is None else (stated,)
+    text = shorten("\n\n".join(messages), _LONGEST)
+    if same_behaviour:
+        return Intent(text, "--same-behaviour says that behaviour stays the same")
+    types = same_behaviour_types(messages)
+    if not types or (stated is None and _has_uncommitted_code(snapshot)):
+        return Intent(text)
+    return Intent(text, f"the change is typed {' and '.join(types)}, so behaviour should stay the same")
+
+
+def same_behaviour_types(messages: Sequence[str]) -> list[str]:
+    """Empty unless every message rules a change of behaviour out."""
+    found = set()
+    for message in messages:
+        typed = _TYPED.match(message)
+        if not typed or _BREAKING.search(message) or typed[1].lower() not in _SAME_BEHAVIOUR | _NO_BEHAVIOUR:
+            return []
+        found.add(typed[1].lower())
+    return sorted(found & _SAME_BEHAVIOUR)
+
+
+def _has_uncommitted_code(snapshot: Snapshot) -> bool:
+    """A commit's type says nothing about edits made since."""
+    committed = snapshot.head.store.tree_of(snapshot.head_commit)
+    return any(
+        is_product(change.path) and (change.old_path or grammar_of(change.path))
+        for change in compare(committed, snapshot.head)
+    )

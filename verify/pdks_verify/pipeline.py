@@ -1,0 +1,129 @@
+"""snapshot -> probes and proposers -> trial -> adversaries -> trial -> reconcile"""
+
+import asyncio
+import secrets
+import time
+
+from pdks_core.digest import digest
+from pdks_core.git.revisions import deepen_hint
+from pdks_core.redaction import map_strings
+from pdks_core.text import counted
+from pdks_verify.agents.panel import Panel
+from pdks_verify.cases import Case, Showing
+from pdks_verify.coverage import account_for_copy, account_for_files
+from pdks_verify.inquiry import Inquiry
+from pdks_verify.probes.registry import PROBES
+from pdks_verify.reconcile.findings import decide, reconcile
+from pdks_verify.reconcile.merging import merge
+from pdks_verify.trial.court import try_claim
+from pdks_verify.verdict import Coverage, Finding, Usage, Verdict
+
+
+async def verify(inquiry: Inquiry) -> Verdict:
+    started, snapshot = time.monotonic(), inquiry.snapshot
+    panel = Panel(inquiry)
+    try:
+        cases = await _investigate(inquiry, panel) if snapshot.changes else _nothing_to_verify(inquiry)
+    finally:
+        inquiry.lab.cancel()
+        await panel.close()
+    findings = reconcile(cases, panel.rulings, inquiry.dismissals, inquiry.settings.fail_on)
+    _account_for_void_trials(inquiry, panel, cases, findings)
+    reviewers, files = panel.account(), account_for_files(inquiry, panel)
+    verdict = Verdict(
+        id=f"V-{secrets.token_hex(6)}",
+        verdict=decide(findings, inquiry.gaps),
+        base=snapshot.base_commit,
+        tree=snapshot.head.id,
+        head=snapshot.head_commit,
+        source=snapshot.source,
+        fail_on=inquiry.settings.fail_on,
+        inputs=_inputs(inquiry, panel),
+        findings=findings,
+        gaps=tuple(sorted(inquiry.gaps)),
+        coverage=Coverage(
+            sandbox=inquiry.lab.sandbox.backend.name,
+            checks=tuple(sorted(inquiry.checks, key=lambda check: check.id)),
+            reviewers=reviewers,
+            files=files,
+            notes=tuple(sorted(inquiry.notes)),
+        ),
+        usage=_usage(inquiry, panel, time.monotonic() - started),
+    )
+    return _redacted(inquiry, verdict)
+
+
+async def _investigate(inquiry: Inquiry, panel: Panel) -> list[Case]:
+    found = await asyncio.gather(*(probe(inquiry) for probe in PROBES), _try_given(inquiry), panel.propose())
+    cases = [case for some in found for case in some]
+    cases += await panel.oppose(cases)
+    account_for_copy(inquiry)
+    if (
+        not panel.proposers
+        and all(check.result == "not judged" for check in inquiry.checks)
+        and not inquiry.gaps
+    ):
+        inquiry.gaps.add(
+            "There is nothing to check this change with: no tests could be run and no model is named. "
+            "Set verify.checks in polydeukes.config.yaml, or pass --model."
+        )
+    elif not inquiry.checks:
+        inquiry.notes.add("No test suite was found, so none ran.")
+    if not panel.models:
+        inquiry.notes.add("No model was named, so no agent read the code. Name one with --model.")
+    return cases
+
+
+async def _try_given(inquiry: Inquiry) -> list[Case]:
+    if not inquiry.claims:
+        return []
+    with inquiry.progress.working(f"Trying {counted(len(inquiry.claims), 'claim')}"):
+        return await asyncio.gather(*(try_claim(inquiry, claim, "claims") for claim in inquiry.claims))
+
+
+def _nothing_to_verify(inquiry: Inquiry) -> list[Case]:
+    hint = deepen_hint(inquiry.snapshot.repository) or "For the last commit, use `--base HEAD~1`."
+    inquiry.gaps.add(
+        f"There is no change to verify: the {inquiry.snapshot.source} is the same as base. {hint}"
+    )
+    return []
+
+
+def _account_for_void_trials(
+    inquiry: Inquiry, panel: Panel, cases: list[Case], findings: tuple[Finding, ...]
+) -> None:
+    dismissed = {finding.id for finding in findings if finding.status == "dismissed"}
+    for group in merge(cases, panel.rulings):
+        if group.lead.trial.showing is Showing.VOID and group.id not in dismissed:
+            inquiry.gaps.add(f"The proof of {group.id} was not tried: {group.lead.trial.reason}.")
+
+
+def _inputs(inquiry: Inquiry, panel: Panel) -> str:
+    snapshot = inquiry.snapshot
+    judges = (inquiry.settings.model_dump(), panel.prompts.texts if panel.models else None)
+    claims = [claim.model_dump() for claim in inquiry.claims]
+    return digest(snapshot.base.id, snapshot.head.id, vars(inquiry.intent), claims, judges)
+
+
+def _usage(inquiry: Inquiry, panel: Panel, seconds: float) -> Usage:
+    models = tuple(model.usage for model in panel.models.values())
+    costs = [model.cost_usd for model in models if model.cost_usd is not None]
+    return Usage(
+        seconds=round(seconds, 2),
+        test_runs=inquiry.lab.runs,
+        cached_test_runs=inquiry.lab.cached_runs,
+        model_calls=sum(model.calls for model in models),
+        input_tokens=sum(model.input_tokens for model in models),
+        output_tokens=sum(model.output_tokens for model in models),
+        cost_usd=round(sum(costs), 6) if len(costs) == len(models) else None,
+        models=models,
+    )
+
+
+def _redacted(inquiry: Inquiry, verdict: Verdict) -> Verdict:
+    data = map_strings(inquiry.redact, verdict.model_dump(mode="json"))
+    for finding, redacted in zip(verdict.findings, data["findings"], strict=True):
+        # A proof file lost its real keys before it was tried, and must replay as it ran.
+        if finding.proof and finding.proof.kind == "file":
+            redacted["proof"]["content"] = finding.proof.content
+    return Verdict.model_validate(data)

@@ -1,0 +1,172 @@
+"""Probe: run the project's checks on head, and blame the change only for what it broke."""
+
+import asyncio
+
+from pdks_core.text import counted, one_line, some_of
+from pdks_verify.cases import Case, Showing, Trial
+from pdks_verify.claims import Claim
+from pdks_verify.inquiry import Inquiry
+from pdks_verify.probes.blame import Blame, blame_failures, by_file, fails_only_after_base
+from pdks_verify.probes.selection import Check, project_checks
+from pdks_verify.probes.suspects import edits_run_by, line_of, place_of, source_of
+from pdks_verify.runners.report import Report, Result
+from pdks_verify.sandbox.job import Ending
+from pdks_verify.trial.bench import trouble
+from pdks_verify.trial.failures import sandbox_cause
+from pdks_verify.trial.places import place_at
+from pdks_verify.verdict import CheckCoverage, Proof
+
+NAME = "checks"
+_MOST_FILES_TRACED = 5
+
+
+async def probe(inquiry: Inquiry) -> list[Case]:
+    found = await asyncio.gather(*(_run(inquiry, check) for check in project_checks(inquiry.lab)))
+    return [case for cases in found for case in cases]
+
+
+async def _run(inquiry: Inquiry, check: Check) -> list[Case]:
+    lab, head = inquiry.lab, inquiry.snapshot.head
+    with inquiry.progress.working(f"Running {check.suite.command}"):
+        report = await lab.test(check.suite, head)
+    blame, cases = Blame(), []
+    if report.failures and report.exit_code != 0:
+        with inquiry.progress.working(f"Comparing {counted(len(report.failures), 'failure')} with base"):
+            causes = {
+                test.id: cause
+                for test in report.failures.values()
+                if (cause := sandbox_cause(inquiry.snapshot, test.message, declared_only=True))
+            }
+            blame = await blame_failures(lab, check.suite, head, list(report.failures.values()))
+            problem = _unjudged(report, blame, causes)
+            blame.new = [test for test in blame.new if test.id not in causes]
+            groups = enumerate(by_file(blame.new).values())
+            cases = await asyncio.gather(
+                *(_tests_case(inquiry, check, g, n < _MOST_FILES_TRACED) for n, g in groups)
+            )
+    elif report.exit_code != 0:
+        cause = sandbox_cause(inquiry.snapshot, report.output, declared_only=True)
+        if not cause and await _command_broke(inquiry, check, report):
+            cases, problem = [command_case(inquiry, check, report, NAME)], None
+        else:
+            problem = f"failed, but {cause}" if cause else await _unexplained(inquiry, check, report)
+    else:
+        problem = await _hollow_pass(inquiry, check, report)
+    if problem and not (cases and not report.passes):
+        (inquiry.notes if check.is_optional else inquiry.gaps).add(f"`{check.suite.command}` {problem}.")
+    inquiry.checks.append(
+        _coverage(check, report, blame, "failed" if cases else "not judged" if problem else "passed")
+    )
+    return list(cases)
+
+
+def _unjudged(report: Report, blame: Blame, causes: dict[str, str]) -> str | None:
+    if blocked := [test for test in blame.new if test.id in causes]:
+        return f"cannot judge {some_of([test.id for test in blocked])}: {causes[blocked[0].id]}"
+    if blame.unknown:
+        return f"fails in {some_of([test.id for test in blame.unknown])}, and does not get that far on base"
+    return None if report.complete and report.passes else trouble(report)
+
+
+async def _command_broke(inquiry: Inquiry, check: Check, report: Report) -> bool:
+    if report.ending is not Ending.EXITED or (report.complete and not report.passes):
+        return False
+    return await fails_only_after_base(inquiry.lab, check.suite, inquiry.snapshot.head)
+
+
+async def _unexplained(inquiry: Inquiry, check: Check, report: Report) -> str:
+    if report.ending is not Ending.EXITED or (report.complete and not report.passes):
+        return trouble(report)
+    base = await inquiry.lab.test(check.suite, inquiry.snapshot.base)
+    where = "on some runs only" if base.exit_code == 0 else "on base too"
+    advice = " (install the project's test dependencies)" if "No module named" in report.last_words else ""
+    return f"fails {where}, so it says nothing about this change: {report.last_words}{advice}"
+
+
+async def _hollow_pass(inquiry: Inquiry, check: Check, report: Report) -> str | None:
+    """Status 0 also comes from a suite that skipped everything, or that something ended early."""
+    if report.complete:
+        return None if report.passes else trouble(report)
+    if report.tests:
+        return trouble(report)
+    if check.suite.runner.recognises(check.suite.command):
+        base = await inquiry.lab.test(check.suite, inquiry.snapshot.base)
+        return trouble(report) if base.complete else None
+    return None
+
+
+async def _tests_case(inquiry: Inquiry, check: Check, tests: list[Result], trace: bool) -> Case:
+    snapshot, first = inquiry.snapshot, tests[0]
+    edits = await edits_run_by(inquiry.lab, check.suite, snapshot.head, first) if trace else []
+    at_test = place_at(snapshot, first.file, line_of(snapshot.head, first))
+    place = place_of(snapshot, (NAME, check.id, first.file), tests, edits, at_test)
+    if len(tests) > 1:
+        title = (
+            f"{counted(len(tests), 'test')} fail in {first.file}: {some_of([t.name or t.id for t in tests])}"
+        )
+    else:
+        title = f"{first.id} fails" if first.name else f"{first.id} does not load"
+    base = await inquiry.lab.test(check.suite, snapshot.base) if snapshot.base_commit else Report()
+    is_old_test = base.passed(first)
+    proof = Proof(
+        kind="check",
+        path=first.file,
+        content=source_of(snapshot.head, first),
+        command=check.suite.command,
+        tests=tuple(test.id for test in tests),
+        base="passed" if is_old_test else "absent",
+        head="failed",
+        failure=first.message,
+    )
+    oracle = f"the check `{check.id}` " + (
+        "passed this test on base" if is_old_test else "did not fail this way on base"
+    )
+    trial = Trial(Showing.DIFFERENCE, "it fails on every run of head", proof, oracle)
+    claim = Claim(title=one_line(title, 300), path=place.path or ".", line=place.line, severity="high")
+    return Case(claim, NAME, place, trial, yields_to="nothing")
+
+
+def command_case(
+    inquiry: Inquiry, check: Check, report: Report, by: str, from_base: tuple[str, ...] = (), caveat: str = ""
+) -> Case:
+    """For a check that fails as a whole, with no test to name."""
+    snapshot = inquiry.snapshot
+    named = (change for change in snapshot.changes if change.path in report.output)
+    change = next(named, snapshot.changes[0])
+    line = change.hunks[0].new_start if change.hunks else 1
+    place = place_of(snapshot, (by, check.id), [], [], place_at(snapshot, change.path, line))
+    proof = Proof(
+        kind="check",
+        command=check.suite.command,
+        from_base=from_base,
+        base="passed",
+        head="failed",
+        failure=report.output.strip()[-1500:],
+    )
+    title = f"The check `{check.id}` fails" + (
+        f" with base's {some_of(list(from_base))}" if from_base else ""
+    )
+    trial = Trial(
+        Showing.DIFFERENCE,
+        "it fails on every run of head",
+        proof,
+        f"the check `{check.id}` passed on base",
+        caveat,
+    )
+    claim = Claim(title=one_line(title, 300), path=place.path, line=place.line, severity="high")
+    return Case(claim, by, place, trial, yields_to="nothing")
+
+
+def _coverage(check: Check, report: Report, blame: Blame, result: str) -> CheckCoverage:
+    return CheckCoverage.model_validate(
+        {
+            "id": check.id,
+            "command": check.suite.command,
+            "result": result,
+            "passed": len(report.passes),
+            "skipped": sum(test.outcome == "skipped" for test in report.tests),
+            "newly_failing": sorted(test.id for test in blame.new),
+            "already_failing": sorted(test.id for test in blame.old),
+            "flaky": sorted(test.id for test in blame.flaky),
+        }
+    )

@@ -1,0 +1,91 @@
+"""From cases, rulings and dismissals to findings and a decision."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from pdks_verify.cases import Case, proof_hash
+from pdks_verify.reconcile.merging import SEVERITIES, Group, RulingsByCase, merge, sound_alike
+from pdks_verify.reconcile.status import status_of
+from pdks_verify.verdict import Decision, Dismissal, FailOn, Finding, Status
+
+
+def reconcile(
+    cases: Iterable[Case], rulings: RulingsByCase, dismissals: Sequence[Dismissal], fail_on: FailOn
+) -> tuple[Finding, ...]:
+    groups = merge(cases, rulings)
+    dismissed = dismissed_groups(groups, dismissals)
+    findings = (_finding(group, rulings, dismissed.get(group.id), Status(fail_on)) for group in groups)
+    return tuple(
+        sorted(findings, key=lambda f: (f.status.rank, SEVERITIES.index(f.severity), f.path, f.line, f.id))
+    )
+
+
+def decide(findings: Iterable[Finding], gaps: Collection[str]) -> Decision:
+    if any(finding.blocking for finding in findings):
+        return "refuted"
+    return "inconclusive" if gaps else "attested"
+
+
+def dismissal_of(finding: Finding, why: str, by: str) -> Dismissal:
+    return Dismissal(
+        finding=finding.id,
+        why=why,
+        by=by,
+        title=finding.title,
+        anchor=finding.anchor,
+        code_hash=finding.code_hash,
+        proof_hash=proof_hash(finding.proof) if finding.proof and finding.proof.head == "failed" else "",
+    )
+
+
+def dismissed_groups(groups: Sequence[Group], dismissals: Iterable[Dismissal]) -> dict[str, Dismissal]:
+    found: dict[str, Dismissal] = {}
+    for dismissal in sorted(dismissals, key=lambda dismissal: (dismissal.why, dismissal.by)):
+        spot = (dismissal.anchor, dismissal.code_hash)
+        here = [g for g in groups if any((c.place.anchor, c.place.code_hash) == spot for c in g.cases)]
+        alike = [group for group in here if any(_is_alike(case, dismissal) for case in group.cases)]
+        # Waving an opinion away must not also wave away a fault that is later proven on the same line.
+        reworded = [
+            g
+            for g in here
+            if g.id == dismissal.finding and (dismissal.proof_hash or not g.lead.trial.can_block)
+        ]
+        found |= {group.id: dismissal for group in alike or reworded}
+    return found
+
+
+def _is_alike(case: Case, dismissal: Dismissal) -> bool:
+    same_proof = bool(case.proof_hash) and case.proof_hash == dismissal.proof_hash
+    return same_proof or sound_alike(case.claim.title, dismissal.title)
+
+
+def _finding(group: Group, rulings: RulingsByCase, dismissal: Dismissal | None, bar: Status) -> Finding:
+    lead = group.lead
+    ruled = tuple(sorted(rulings.get(lead.key, ()), key=lambda ruling: ruling.model_dump_json()))
+    status, reason = status_of(lead, ruled)
+    if dismissal:
+        status, reason = Status.DISMISSED, f"{dismissal.by or 'someone'} dismissed it: {dismissal.why}"
+    proof = lead.trial.proof
+    return Finding(
+        id=group.id,
+        status=status,
+        blocking=status.rank <= bar.rank,
+        severity=lead.claim.severity,
+        title=lead.claim.title,
+        path=lead.place.path,
+        line=lead.place.line,
+        by=tuple(sorted({case.by for case in group.cases})),
+        proof=proof,
+        rulings=ruled,
+        precedent=tuple(sorted({record for case in group.cases for record in case.precedent})),
+        explanation=lead.claim.explanation,
+        reason=reason,
+        oracle=lead.trial.oracle,
+        contract=lead.claim.contract,
+        repair=lead.claim.repair,
+        replay=f"pdks verify replay {group.id}" if proof and proof.command else None,
+        also_titled=tuple(sorted({case.claim.title for case in group.cases} - {lead.claim.title})),
+        symbol=lead.place.symbol,
+        excerpt=lead.place.excerpt,
+        anchor=lead.place.anchor,
+        code_hash=lead.place.code_hash,
+    )

@@ -1,0 +1,76 @@
+"""Merge the cases that say the same thing, and give each group its id."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from pdks_core.digest import digest
+from pdks_verify.cases import Case
+from pdks_verify.reconcile.status import status_of
+from pdks_verify.verdict import Status, WeighedRuling
+
+RulingsByCase = Mapping[str, Sequence[WeighedRuling]]
+SEVERITIES = ("critical", "high", "medium", "low")
+_SHARED_WORDS = 0.5
+_FILLER = {"a", "an", "and", "are", "for", "in", "is", "it", "now", "of", "on", "the", "to", "when", "with"}
+
+
+@dataclass(frozen=True)
+class Group:
+    id: str
+    cases: tuple[Case, ...]
+    """The strongest first. It speaks for the rest, so the order of arrival decides nothing."""
+
+    @property
+    def lead(self) -> Case:
+        return self.cases[0]
+
+
+def merge(cases: Iterable[Case], rulings: RulingsByCase) -> list[Group]:
+    def strength(case: Case) -> tuple[object, ...]:
+        ruled = rulings.get(case.key, ())
+        status, _ = status_of(case, ruled)
+        # A difference that was shown says more than an opinion that was shared.
+        rank = Status.PROVEN.rank + 0.5 if status is Status.CHANGED else status.rank
+        severity = SEVERITIES.index(case.claim.severity)
+        return rank, not case.trial.held, not ruled, severity, case.key, case.by, case.place.line
+
+    clusters: dict[str, list[list[Case]]] = {}
+    for case in sorted(cases, key=strength):
+        in_file = clusters.setdefault(case.place.path, [])
+        twins = next((cluster for cluster in in_file if _says_the_same(cluster[0], case)), None)
+        if twins is None:
+            in_file.append([case])
+        else:
+            twins.append(case)
+    groups, taken = [], set[str]()
+    uses = Counter[str]()
+    for cluster in (cluster for path in sorted(clusters) for cluster in clusters[path]):
+        lead, anchor = cluster[0], cluster[0].place.anchor
+        # The strongest finding at a spot is named by the spot alone, so that rewording it keeps its id.
+        parts: list[object] = [anchor, lead.proof_hash or lead.claim.title] if uses[anchor] else [anchor]
+        while (finding_id := f"F-{digest(parts)[:8]}") in taken:
+            parts.append(lead.key)
+        uses[anchor] += 1
+        taken.add(finding_id)
+        groups.append(Group(finding_id, tuple(cluster)))
+    return groups
+
+
+def sound_alike(one: str, other: str) -> bool:
+    first, second = (set(re.findall(r"\w+", title.lower())) - _FILLER for title in (one, other))
+    return one == other or len(first & second) > _SHARED_WORDS * len(first | second)
+
+
+def _says_the_same(lead: Case, other: Case) -> bool:
+    if lead.yields_to != "evidence" or other.yields_to != "evidence":
+        return lead.key == other.key
+    same_spot = lead.place.anchor == other.place.anchor
+    if not same_spot and (lead.place.symbol != other.place.symbol or not lead.place.symbol):
+        return False
+    if lead.proof_hash and lead.proof_hash == other.proof_hash:
+        return True
+    if same_spot and lead.trial.can_block and other.trial.can_block:
+        return True
+    return sound_alike(lead.claim.title, other.claim.title)

@@ -1,0 +1,106 @@
+"""The assertions of a test that can still fail."""
+
+import re
+
+from tree_sitter import Node
+
+from pdks_core.text import squash
+from pdks_verify.syntax.languages import lines_of, text_of
+from pdks_verify.syntax.outline import Outline
+
+_CALLS = ("call", "call_expression", "macro_invocation")
+_ASSERTING = re.compile(
+    r"(^|[._])(assert|expect|raises|warns|should)|^(t|b|tb)\.(error|fatal|fail)|^require\.|\.fail$|^panic$",
+    re.IGNORECASE,
+)
+_VACUOUS = re.compile(
+    r"^assert (True|1|not False)(,|$)|\bor (True|1)\b|\|\| true\b|^[\w.!]+\((True|true|1)\s*[,)](?!.*\w\()"
+    r"|^expect\((\w+)\)\.\w+\(\5\)|^assert (.+) == \6$|^[\w.!]+\((.+), \7\)$"
+)
+_WEAK = re.compile(
+    r"is not None|!= None|isinstance\(|callable\(|hasattr\(|IsNotNone|IsInstance|toBeDefined|typeof |>= 0\b"
+)
+_NEVER = ("False", "false", "0", "None")
+
+
+def live_assertions(file: Outline, lines: range) -> list[str]:
+    found = []
+    pending = [file.root] if file.root else []
+    while pending:
+        node = pending.pop()
+        extent = lines_of(node)
+        if extent.stop <= lines.start or extent.start >= lines.stop:
+            continue
+        if extent.start in lines and _is_assertion(node):
+            text = _normal(_with_condition(node))
+            if not _VACUOUS.search(text) and not _cannot_fail(node, lines):
+                found.append(text)
+        else:
+            pending.extend(reversed(node.named_children))
+    return found
+
+
+def is_weak(assertion: str) -> bool:
+    """It holds for almost any result."""
+    return _WEAK.search(assertion) is not None
+
+
+def _is_assertion(node: Node) -> bool:
+    if node.type in _CALLS:
+        callee = node.child_by_field_name("function") or node.child_by_field_name("macro")
+        return _ASSERTING.search(text_of(callee).partition("(")[0]) is not None
+    return node.type == "assert_statement"
+
+
+def _normal(text: str) -> str:
+    """Reformatting an assertion does not make it another."""
+    return re.sub(r",? ?([)\]}])|([(\[{]) ", r"\1\2", squash(text).replace("'", '"'))
+
+
+def _with_condition(node: Node) -> str:
+    """In `if got != want { t.Error() }`, the condition is what is asserted."""
+    parent = node.parent
+    for _ in range(4):
+        if parent is not None and parent.type == "if_statement":
+            header = (parent.child_by_field_name(part) for part in ("initializer", "condition"))
+            return f"{text_of(node)} if {' '.join(map(text_of, header))}"
+        parent = parent.parent if parent else None
+    return text_of(node)
+
+
+def _cannot_fail(assertion: Node, lines: range) -> bool:
+    node = assertion
+    while (parent := node.parent) is not None and lines_of(node).start in lines:
+        if _swallows(parent, node) or any(_leaves(other) for other in _before(node)):
+            return True
+        condition = text_of(parent.child_by_field_name("condition")).strip("()")
+        if condition in _NEVER and node == parent.child_by_field_name("consequence"):
+            return True
+        node = parent
+    return False
+
+
+def _before(node: Node) -> list[Node]:
+    siblings = node.parent.named_children if node.parent else []
+    return [other for other in siblings if other.end_byte <= node.start_byte]
+
+
+def _leaves(statement: Node) -> bool:
+    return (
+        re.fullmatch(r"(if \(?(True|true|1)\)?:? )?return\b.*", squash(text_of(statement)[:200])) is not None
+    )
+
+
+def _swallows(parent: Node, child: Node) -> bool:
+    if child != parent.child_by_field_name("body"):
+        return False
+    if parent.type == "with_statement":
+        return re.search(r"suppress\(.*(Assertion|Exception)", text_of(parent.named_children[0])) is not None
+    handlers = [
+        text_of(each) for each in parent.named_children if each.type in ("except_clause", "catch_clause")
+    ]
+    catches = re.compile(r"catch|except\s*:|except[^:]*\b(AssertionError|(Base)?Exception)\b")
+    return any(
+        catches.match(text) and not re.search(r"\b(raise|throw|fail|assert|expect)", text)
+        for text in handlers
+    )

@@ -1,0 +1,107 @@
+"""Show that the accused code is why a proof fails: mend or undo it, and the proof must pass."""
+
+from dataclasses import dataclass
+
+from pdks_core.git.objects import Tree
+from pdks_core.text import one_line
+from pdks_verify.cases import Place
+from pdks_verify.claims import Repair
+from pdks_verify.file_kinds import is_product, is_test
+from pdks_verify.inquiry import Inquiry
+from pdks_verify.probes.selection import project_checks
+from pdks_verify.runners.report import Result
+from pdks_verify.trial.bench import Bench
+from pdks_verify.trial.failures import is_absent_api, is_same_failure
+from pdks_verify.trial.places import resolve_path
+from pdks_verify.trial.reach import Edit, without
+
+_LARGEST_REPAIR = 60
+_MOST_SINGLE_EDITS = 4
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Each method returns why the finding must not block, or an empty string."""
+
+    inquiry: Inquiry
+    bench: Bench
+    failure: Result
+    place: Place
+    edits: list[Edit]
+
+    async def of_difference(self, repair: Repair | None) -> str:
+        if repair and isinstance(repaired := self._apply(repair), Tree):
+            return await self._try_repair(repaired)
+        snapshot = self.inquiry.snapshot
+        other_cause = "undoing the accused code does not make the proof pass, so the cause lies elsewhere"
+        if not self.edits:
+            return other_cause
+        undone = without(snapshot, self.edits)
+        report = await self.bench.run(undone)
+        again = report.failures.get(self.failure.id)
+        if not report.passed(self.failure) and not (again and is_same_failure(self.failure, again)):
+            # Half a file undone may not even load.
+            undone = without(snapshot, self.edits, whole_files=True)
+            report = await self.bench.run(undone)
+        if not report.passed(self.failure):
+            return other_cause
+        return await self._intent_shown_by_tests(undone)
+
+    async def of_new_code(self, repair: Repair | None) -> str:
+        repaired = self._apply(repair) if repair else "a claim about new code needs a repair"
+        return await self._try_repair(repaired) if isinstance(repaired, Tree) else repaired
+
+    def _apply(self, repair: Repair) -> Tree | str:
+        snapshot = self.inquiry.snapshot
+        path = resolve_path(snapshot, repair.path) or ""
+        text = snapshot.head.text(path)
+        if not is_product(path) or path not in (self.place.path, *(edit.change.path for edit in self.edits)):
+            return "the repair is not to the accused code"
+        if text is None or not repair.old or repair.old not in text:
+            return f"the repair's old text is not in {path}"
+        if max(repair.old.count("\n"), repair.new.count("\n")) > _LARGEST_REPAIR:
+            return f"the repair is longer than {_LARGEST_REPAIR} lines"
+        starts = [index for index in range(len(text)) if text.startswith(repair.old, index)]
+        start = min(starts, key=lambda index: abs(text.count("\n", 0, index) + 1 - self.place.line))
+        mended = text[:start] + repair.new + text[start + len(repair.old) :]
+        return snapshot.head.with_entries({path: snapshot.head.entry_with_text(path, mended)})
+
+    async def _try_repair(self, repaired: Tree) -> str:
+        if not (await self.bench.run(repaired)).passed(self.failure):
+            return "the proof still fails with the repair, so the cause lies elsewhere"
+        broken = await self._tests_broken_by(repaired)
+        return (
+            f"the repair breaks {broken[0].id}, so the change's own tests want the new behaviour"
+            if broken
+            else ""
+        )
+
+    async def _intent_shown_by_tests(self, undone: Tree) -> str:
+        snapshot = self.inquiry.snapshot
+        if not any(is_test(change.path) or change.path.endswith(".rs") for change in snapshot.changes):
+            return ""
+        asserting = await self._tests_asserting_against(undone)
+        # A fault often rides in beside an intended edit, and then the smaller undoing spares the tests.
+        for edit in self.edits if asserting and 1 < len(self.edits) <= _MOST_SINGLE_EDITS else ():
+            tree = without(snapshot, [edit])
+            if (await self.bench.run(tree)).passed(self.failure) and not await self._tests_asserting_against(
+                tree
+            ):
+                return ""
+        return (
+            f"the change's own test {one_line(asserting[0].id)} asserts the new behaviour"
+            if asserting
+            else ""
+        )
+
+    async def _tests_asserting_against(self, tree: Tree) -> list[Result]:
+        return [test for test in await self._tests_broken_by(tree) if not is_absent_api(test.message)]
+
+    async def _tests_broken_by(self, tree: Tree) -> list[Result]:
+        lab, broken = self.inquiry.lab, []
+        for check in project_checks(lab):
+            head, other = await lab.test(check.suite, lab.snapshot.head), await lab.test(check.suite, tree)
+            broken += [test for test in other.failures.values() if head.passed(test)]
+            if head.exit_code == 0 and other.exit_code != 0 and not other.failures:
+                broken.append(Result(id=f"the check {check.id}", file="", outcome="failed"))
+        return broken

@@ -1,0 +1,193 @@
+"""Judge one failing test of a proof."""
+
+import re
+from dataclasses import dataclass, replace
+
+from pdks_core.text import one_line
+from pdks_verify.cases import Place, Showing, Trial
+from pdks_verify.changed_names import words_of
+from pdks_verify.claims import Claim, ProofFile
+from pdks_verify.inquiry import Inquiry
+from pdks_verify.runners.report import Report, Result
+from pdks_verify.syntax.outline import outline_in
+from pdks_verify.trial import admission, failures
+from pdks_verify.trial.bench import Bench, trouble
+from pdks_verify.trial.cause import Cause
+from pdks_verify.trial.form import only_form
+from pdks_verify.trial.preconditions import illegal_input
+from pdks_verify.trial.promises import Promise, check_promise
+from pdks_verify.trial.reach import edits_in_reach, runs_accused
+
+_REPEATS = 2
+_REPEATS_WITH_CHANCE = 8
+
+
+@dataclass(frozen=True)
+class Hearing:
+    inquiry: Inquiry
+    claim: Claim
+    proof: ProofFile
+    place: Place
+    bench: Bench
+    failure: Result
+    head: Report
+    base: Report
+
+    async def decide(self) -> Trial:
+        differs = self.base.passed(self.failure)
+        if not differs and not self._is_about_new_code():
+            return await self._without_a_control()
+        if cause := failures.sandbox_cause(self.inquiry.snapshot, self.failure.message, declared_only=False):
+            through_project = any(path != self.bench.path for path, _ in self.failure.frames)
+            return Trial(Showing.VOID if differs or through_project else Showing.FAILED, cause)
+        if objection := self._misconduct() or self._beside_the_point() or (differs and self._dodges_base()):
+            return Trial(Showing.FAILED, objection)
+        repeats = _REPEATS_WITH_CHANCE if admission.depends_on_chance(self.proof) else _REPEATS
+        if not await self.bench.is_steady(self.failure, repeats, with_base=differs):
+            return Trial(Showing.FAILED, "it is flaky: another run gave another result")
+        return await (self._difference() if differs else self._new_code())
+
+    async def _without_a_control(self) -> Trial:
+        if self.failure.id in self.base.failures or self.failure.file in self.base.failures:
+            if not self.failure.name and (
+                why := await self.bench.why_nothing_runs(self.inquiry.snapshot.head)
+            ):
+                return Trial(Showing.VOID, why)
+            return Trial(Showing.FAILED, "it fails on base too, so it shows nothing about this change")
+        if not self.base.complete and (why := await self.bench.why_nothing_runs(self.inquiry.snapshot.base)):
+            return Trial(Showing.VOID, f"on base, {why}")
+        what = "did not run the failing test" if self.base.passes else trouble(self.base)
+        return Trial(Showing.FAILED, f"on base it {what}, and it must pass there")
+
+    def _is_about_new_code(self) -> bool:
+        snapshot = self.inquiry.snapshot
+        if self.base.complete and not self.base.failures:
+            return False
+        before = snapshot.base_path(self.place.path)
+        if before not in snapshot.base:
+            return True
+        if self.place.symbol and not outline_in(snapshot.base, before).find(self.place.symbol):
+            return True
+        uses_new_name = not self.inquiry.names.added.isdisjoint(words_of(admission.code_of(self.proof)))
+        return uses_new_name and any(
+            failures.is_absent_api(test.message) for test in self.base.failures.values()
+        )
+
+    @property
+    def _fails_in_its_own_call(self) -> bool:
+        """The proof itself asked for a name or a signature that is gone, and no project code did."""
+        in_project = any(path != self.bench.path for path, _ in self.failure.frames[-1:])
+        return failures.is_absent_api(self.failure.message) and not in_project
+
+    def _misconduct(self) -> str | None:
+        for report in (self.head, self.base):
+            if altered := [path for path in report.altered if path != self.bench.path]:
+                return f"it changes the project's files ({altered[0]})"
+            if report.trace and report.trace.source_read:
+                return f"it reads {min(report.trace.source_read)} instead of testing behaviour"
+        return None
+
+    def _beside_the_point(self) -> str | None:
+        if self._fails_in_its_own_call:
+            name = failures.missing_name(self.failure.message) or ""
+            if name.startswith("_"):
+                return f"it fails only because the private name {name} is gone"
+            return None if self.base.passed(self.failure) else "it calls something that head does not have"
+        if self.bench.suite.runner.traces:
+            file = outline_in(self.inquiry.snapshot.head, self.place.path)
+            symbol = self.place.symbol if self.failure.name else ""
+            ran = self.head.trace and runs_accused(file, symbol, self.head.trace, self.failure.frames)
+            if not ran and self.place.path in self.inquiry.snapshot.head:
+                return f"it never runs the code it accuses ({self.place.symbol or self.place.path})"
+        return None
+
+    def _dodges_base(self) -> str | None:
+        if name := admission.side_tested_for(self.proof, self.inquiry.names):
+            return f"it looks for {name}, which only one side has, so the two sides ran different tests"
+        if self.base.trace is None:
+            return None
+        snapshot = self.inquiry.snapshot
+        file = outline_in(snapshot.base, snapshot.base_path(self.place.path))
+        existed = bool(file.find(self.place.symbol) if self.place.symbol else file.lines)
+        if existed and not runs_accused(file, self.place.symbol, self.base.trace):
+            return "on base it passes without running the code it accuses"
+        lines = self.proof.content.split("\n")
+        for path, line in self.failure.frames:
+            # In `except Error: pytest.fail()`, not getting there is what passing means.
+            is_handler = any(text.lstrip().startswith("except") for text in lines[max(line - 2, 0) : line])
+            if path == self.bench.path and line not in self.base.trace.lines.get(path, ()) and not is_handler:
+                return f"on base it never reaches line {line}, where it fails on head"
+        return None
+
+    async def _difference(self) -> Trial:
+        promise = self._promise(new_code=False)
+        oracle = self._contract_oracle(promise) or self.inquiry.intent.same_behaviour
+        trial = Trial(Showing.DIFFERENCE, "it passes on base and fails on head", oracle=oracle)
+        if promise.rewritten or (promise.objection and not oracle):
+            return replace(trial, caveat=f"the quoted contract {promise.objection}")
+        if self._fails_in_its_own_call:
+            name = failures.missing_name(self.failure.message)
+            still_promised = name is not None and name in words_of(self._promised_text(promise))
+            return (
+                trial if still_promised else replace(trial, caveat="only the proof's own call no longer fits")
+            )
+        cause = self._cause()
+        caveat = self._weakness(cause, promise) or (oracle and await cause.of_difference(self.claim.repair))
+        return replace(trial, caveat=caveat)
+
+    async def _new_code(self) -> Trial:
+        promise, cause = self._promise(new_code=True), self._cause()
+        trial = Trial(
+            Showing.NEW_CODE,
+            "it fails on code that base does not have",
+            oracle=self._contract_oracle(promise),
+        )
+        if not trial.oracle:
+            lack = (
+                f"the quoted contract {promise.objection}" if promise.objection else "it quotes no contract"
+            )
+            return replace(trial, caveat=lack)
+        return replace(
+            trial, caveat=self._weakness(cause, promise) or await cause.of_new_code(self.claim.repair)
+        )
+
+    def _cause(self) -> Cause:
+        edits = edits_in_reach(self.inquiry.snapshot, self.place, self.head.trace)
+        return Cause(self.inquiry, self.bench, self.failure, self.place, edits)
+
+    def _weakness(self, cause: Cause, promise: Promise) -> str:
+        if name := admission.private_name_used(self.proof):
+            return f"it goes through the private name {name}, which promises nothing"
+        hunks = [edit.hunk for edit in cause.edits if edit.hunk]
+        if form := only_form(
+            self.failure, admission.code_of(self.proof), hunks, self._promised_text(promise)
+        ):
+            return f"it pins only {form}"
+        if self.head.trace and not re.search(r"[Rr]aises", admission.code_of(self.proof)):
+            rule = illegal_input(self.inquiry.snapshot.head, self.head.trace.arguments)
+            return f"its input is not legal: {rule}" if rule else ""
+        return ""
+
+    def _promise(self, *, new_code: bool) -> Promise:
+        if self.claim.contract is None:
+            return Promise()
+        snapshot, compared = self.inquiry.snapshot, self.failure.compared
+        promise = check_promise(
+            snapshot, self.claim.contract, self.place, self.proof.content, new_code=new_code
+        )
+        if promise.is_type and compared and _shape(compared.left) == _shape(compared.right):
+            return Promise(objection="is a type, and both values have the same one")
+        return promise
+
+    def _promised_text(self, promise: Promise) -> str:
+        return self.claim.contract.quote if promise.where and self.claim.contract else ""
+
+    def _contract_oracle(self, promise: Promise) -> str:
+        return promise.where and f'{promise.where} says "{one_line(self._promised_text(promise))}"'
+
+
+def _shape(shown: str) -> str:
+    """Enough of a value's `repr` to tell its type."""
+    if re.fullmatch(r"-?[\d.]+", shown):
+        return "float" if "." in shown else "int"
+    return "bool" if shown in ("True", "False") else re.split(r"(?<=[\W])", shown.replace('"', "'"))[0]

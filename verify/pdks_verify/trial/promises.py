@@ -1,0 +1,85 @@
+"""Decide whether a quote from the tree is a promise about the accused code, and whether it still stands."""
+
+import re
+from dataclasses import dataclass
+
+from pdks_core.snapshot import Snapshot
+from pdks_core.text import squash
+from pdks_verify.cases import Place
+from pdks_verify.claims import Quote
+from pdks_verify.syntax.outline import Outline, names_in, outline_in
+from pdks_verify.trial.places import paragraph_at, resolve_path
+from pdks_verify.trial.quotes import find_quote, quotable, says_something
+
+_IMPORT = re.compile(r"\s*(import|from \S+ import|use|package)\b|.*\brequire\(")
+_TYPED_SIGNATURE = re.compile(
+    r"\s*(\w+ )*(def|fn|func|function) .*(->|\w\??: ?\w|\) \w)|\s*(\) ?->|\w+: \w[^=]*,$)"
+)
+
+
+@dataclass(frozen=True)
+class Promise:
+    where: str = ""
+    objection: str = ""
+    """Why it is none; empty if it stands."""
+    rewritten: bool = False
+    is_type: bool = False
+
+
+def check_promise(snapshot: Snapshot, quote: Quote, place: Place, proof: str, *, new_code: bool) -> Promise:
+    path = snapshot.head_path(resolve_path(snapshot, quote.path) or "")
+    if not says_something(quote.quote):
+        return Promise(objection="is too short to promise anything")
+    head, base = quotable(snapshot.head, path), quotable(snapshot.base, snapshot.base_path(path))
+    now, before = find_quote(head, quote.quote), find_quote(base, quote.quote)
+    if not now:
+        gone = "was removed or rewritten by this change" if before else f"is not in {quote.path}"
+        return Promise(objection=gone, rewritten=bool(before))
+    subject = _subject(snapshot, place, proof)
+    lines = next((lines for lines in now if _bears_on(head, lines, place, subject)), None)
+    if lines is None:
+        return Promise(objection="says nothing about the accused code")
+    is_type = _in_accused_code(head, lines, place) and not is_remark(head, lines, quote.quote)
+    if is_type and not _TYPED_SIGNATURE.match(head.lines[lines.start - 1]):
+        return Promise(objection="is the accused code itself, not a promise about it")
+    if not new_code and not before:
+        return Promise(objection="was written by this change, so it promised nothing before")
+    if not new_code and _passage(head, lines) not in (_passage(base, old) for old in before):
+        return Promise(objection="stands in a passage that this change rewrote", rewritten=True)
+    return Promise(f"{path}:{lines.start}", is_type=is_type)
+
+
+def is_remark(file: Outline, lines: range, quote: str) -> bool:
+    trailing = re.split(r"\s(?:#|//)", file.lines[lines.start - 1], maxsplit=1)[1:]
+    in_trailing_comment = any(squash(quote.lstrip("#/ ")) in squash(comment) for comment in trailing)
+    return in_trailing_comment or any(file.remark_at(line) for line in lines)
+
+
+def _subject(snapshot: Snapshot, place: Place, proof: str) -> set[str]:
+    """The accused symbol, and whatever else of its file the proof uses."""
+    sides = (outline_in(snapshot.head, place.path), outline_in(snapshot.base, snapshot.base_path(place.path)))
+    defined = {symbol.name for file in sides for symbol in file.symbols}
+    return set(filter(None, place.symbol.split("."))) | (defined & names_in(proof))
+
+
+def _bears_on(file: Outline, lines: range, place: Place, subject: set[str]) -> bool:
+    if file.grammar is None:
+        return True
+    symbol = file.symbol_at(lines.start)
+    if symbol is None and file.path == place.path:
+        return file.remark_at(lines.start) is not None or not _IMPORT.match(file.lines[lines.start - 1])
+    around = symbol.lines if symbol else file.remark_at(lines.start) or lines
+    return not subject.isdisjoint(names_in(file.source(around)))
+
+
+def _in_accused_code(file: Outline, lines: range, place: Place) -> bool:
+    symbol = file.symbol_at(lines.start)
+    return file.path == place.path and bool(
+        symbol and symbol.is_function and symbol.qualified == place.symbol
+    )
+
+
+def _passage(file: Outline, lines: range) -> str:
+    if file.grammar is None:
+        return squash(file.source(paragraph_at(file, lines.start)))
+    return squash(file.source(next(filter(None, map(file.remark_at, lines)), lines)))

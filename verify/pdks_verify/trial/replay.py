@@ -1,0 +1,66 @@
+"""Run a stored proof on today's tree."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pdks_core.errors import PdksError
+from pdks_core.git.objects import Tree
+from pdks_core.git.revisions import find_commit
+from pdks_verify.lab import Lab
+from pdks_verify.runners.report import Report, Result
+from pdks_verify.sandbox.job import Ending
+from pdks_verify.trial.bench import Bench, trouble
+from pdks_verify.trial.court import NO_SANDBOX
+from pdks_verify.verdict import Proof
+
+
+@dataclass(frozen=True)
+class Replay:
+    result: Literal["fails", "passes", "inconclusive"]
+    detail: str = ""
+
+
+async def replay(lab: Lab, proof: Proof, base_commit: str | None) -> Replay:
+    if proof.kind == "check":
+        suite = lab.suite(proof.command)
+        only = tuple(map(_named, proof.tests)) if suite.runner.selects else ()
+        tree = _with_files_from_base(lab, proof, base_commit)
+        found = _judge(await lab.test(suite, tree, only=only), proof)
+        # A test that failed through the order of the suite passes alone.
+        return _judge(await lab.test(suite, tree), proof) if only and found.result == "passes" else found
+    if not lab.may_run_proofs:
+        raise PdksError(f"The proof was not run: {NO_SANDBOX}.", lab.sandbox.why_none)
+    bench = Bench.set_up(lab, proof.path, proof.content, proof.command or None)
+    if bench is None:
+        raise PdksError(f"No test runner takes a file like {proof.path}.", "Set verify.proof in the config.")
+    return _judge(await bench.run(lab.snapshot.head), proof)
+
+
+def _named(test_id: str) -> Result:
+    file, _, name = test_id.partition("::")
+    return Result(id=test_id, file=file, name=name.rpartition("::")[2], outcome="failed")
+
+
+def _with_files_from_base(lab: Lab, proof: Proof, base_commit: str | None) -> Tree:
+    head = lab.snapshot.head
+    if not proof.from_base or base_commit is None:
+        return head
+    if find_commit(lab.snapshot.repository, base_commit) is None:
+        raise PdksError(
+            f"The proof needs the tests of commit {base_commit[:12]}.", "Fetch that commit first."
+        )
+    return lab.with_base_tests(head.store.tree_of(base_commit), proof.from_base)
+
+
+def _judge(report: Report, proof: Proof) -> Replay:
+    wanted = list(map(_named, proof.tests))
+    if proof.kind == "check" and not wanted and report.ending is Ending.EXITED:
+        return Replay("passes") if report.exit_code == 0 else Replay("fails", report.output)
+    names = {*proof.tests, *(test.file for test in wanted if not test.name)}
+    failing = [test for test in report.failures.values() if not wanted or {test.id, test.file} & names]
+    if failing:
+        return Replay("fails", failing[0].detail or failing[0].message)
+    if report.complete and report.passes and all(map(report.passed, wanted)):
+        return Replay("passes")
+    what = "did not run the proof's tests" if report.complete and report.passes else trouble(report)
+    return Replay("inconclusive", f"`{proof.command}` {what}")

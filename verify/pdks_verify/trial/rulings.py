@@ -1,0 +1,51 @@
+"""Look up an adversary's evidence. A ruling is worth what its quotes show, and doubt alone nothing."""
+
+from typing import Literal
+
+from pdks_core.snapshot import Snapshot
+from pdks_verify.cases import Case, Showing
+from pdks_verify.claims import Quote, Ruling
+from pdks_verify.file_kinds import is_product
+from pdks_verify.syntax.outline import outline
+from pdks_verify.trial.places import resolve_path
+from pdks_verify.trial.promises import check_promise, is_remark
+from pdks_verify.trial.quotes import find_quote, quotable, says_something
+from pdks_verify.verdict import WeighedRuling
+
+
+def weigh(snapshot: Snapshot, intent: str, case: Case, ruling: Ruling, by: str) -> WeighedRuling:
+    quotes = [quote for quote in ruling.evidence if says_something(quote.quote)]
+    counts_as: Literal["upheld", "rebutted", "intended", "nothing"] = "nothing"
+    if ruling.ruling == "upheld":
+        counts_as = "upheld"
+    elif case.yields_to == "evidence" and any(_stands(snapshot, case, quote) for quote in quotes):
+        counts_as = ruling.ruling
+    elif case.yields_to != "nothing" and any(_shows_intent(snapshot, intent, quote) for quote in quotes):
+        counts_as = "intended"
+    return WeighedRuling(
+        by=by, ruling=ruling.ruling, reason=ruling.reason, evidence=ruling.evidence, counts_as=counts_as
+    )
+
+
+def _stands(snapshot: Snapshot, case: Case, quote: Quote) -> bool:
+    """Against a proof that held, evidence must meet the bar that a contract does."""
+    if case.trial.held and case.trial.proof:
+        new_code = case.trial.showing is Showing.NEW_CODE
+        return not check_promise(
+            snapshot, quote, case.place, case.trial.proof.content, new_code=new_code
+        ).objection
+    path = resolve_path(snapshot, quote.path) or ""
+    return bool(find_quote(quotable(snapshot.head, snapshot.head_path(path)), quote.quote))
+
+
+def _shows_intent(snapshot: Snapshot, intent: str, quote: Quote) -> bool:
+    """The stated intent, or a test, comment or document that the change wrote. Not the new code itself."""
+    if find_quote(outline("", intent), quote.quote):
+        return True
+    path = snapshot.head_path(resolve_path(snapshot, quote.path) or "")
+    head = quotable(snapshot.head, path)
+    if find_quote(quotable(snapshot.base, snapshot.base_path(path)), quote.quote):
+        return False
+    return any(
+        not is_product(path) or is_remark(head, lines, quote.quote) for lines in find_quote(head, quote.quote)
+    )

@@ -1,0 +1,171 @@
+"""The verdict, as `--format json` prints it and the ledger keeps it."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from pdks_verify.claims import Quote, Repair, Severity, Text
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True, serialize_by_alias=True, validate_by_name=True)
+
+
+class Status(StrEnum):
+    """From the strongest to the weakest."""
+
+    PROVEN = "proven"
+    UPHELD = "upheld"
+    CHANGED = "changed"
+    OPEN = "open"
+    REBUTTED = "rebutted"
+    DISMISSED = "dismissed"
+
+    @property
+    def rank(self) -> int:
+        return list(Status).index(self)
+
+
+class Proof(Record):
+    kind: Literal["file", "check"] = "file"
+    """A test file written for the claim, or one of the project's own checks."""
+    path: Text = ""
+    content: Text = ""
+    command: Text = ""
+    tests: tuple[Text, ...] = ()
+    from_base: tuple[Text, ...] = ()
+    """Files that the check needs as base had them."""
+    base: str = "not run"
+    head: str = "not run"
+    failure: Text = ""
+
+
+class WeighedRuling(Record):
+    by: Text
+    ruling: Literal["upheld", "rebutted", "intended"]
+    reason: Text = ""
+    evidence: tuple[Quote, ...] = ()
+    counts_as: Literal["upheld", "rebutted", "intended", "nothing"]
+    """What the ruling amounts to once its evidence has been looked up."""
+
+
+class Excerpt(Record):
+    start: int = 1
+    lines: tuple[Text, ...] = ()
+    side: Literal["base", "head"] = "head"
+
+
+class Dismissal(Record):
+    finding: str
+    why: Text
+    by: Text = ""
+    title: Text = ""
+    anchor: str = ""
+    code_hash: str = ""
+    proof_hash: str = ""
+
+
+class Finding(Record):
+    id: str
+    status: Status
+    blocking: bool
+    severity: Severity
+    title: Text
+    path: Text
+    line: int
+    by: tuple[Text, ...]
+    proof: Proof | None = None
+    rulings: tuple[WeighedRuling, ...] = ()
+    precedent: tuple[Text, ...] = ()
+    explanation: Text = ""
+    reason: Text = ""
+    """Why it has this status."""
+    oracle: Text = ""
+    contract: Quote | None = None
+    repair: Repair | None = None
+    replay: str | None = None
+    also_titled: tuple[Text, ...] = ()
+    symbol: Text = ""
+    excerpt: Excerpt = Excerpt()
+    anchor: str = ""
+    code_hash: str = ""
+
+
+class CheckCoverage(Record):
+    id: Text
+    command: Text
+    result: Literal["passed", "failed", "not judged"]
+    passed: int = 0
+    skipped: int = 0
+    newly_failing: tuple[Text, ...] = ()
+    already_failing: tuple[Text, ...] = ()
+    flaky: tuple[Text, ...] = ()
+
+
+class FileCoverage(Record):
+    path: Text
+    change: str
+    old_path: Text | None = None
+    review: Literal["read", "partly read", "not reached", "excluded", "no model"]
+    reason: str = ""
+
+
+class ReviewerCoverage(Record):
+    name: Text
+    role: Literal["proposer", "adversary"]
+    units: int = 0
+    failed: int = 0
+
+
+class Coverage(Record):
+    sandbox: str = "none"
+    checks: tuple[CheckCoverage, ...] = ()
+    reviewers: tuple[ReviewerCoverage, ...] = ()
+    files: tuple[FileCoverage, ...] = ()
+    notes: tuple[Text, ...] = ()
+
+
+class ModelUsage(Record):
+    model: Text
+    endpoint: Text
+    calls: int = 0
+    cached_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    cost_usd: float | None = None
+
+
+class Usage(Record):
+    seconds: float = 0
+    test_runs: int = 0
+    cached_test_runs: int = 0
+    model_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = 0
+    """None where some model has no known price."""
+    models: tuple[ModelUsage, ...] = ()
+
+
+FailOn = Literal["proven", "upheld", "changed", "open"]
+Decision = Literal["attested", "refuted", "inconclusive"]
+
+
+class Verdict(Record):
+    schema_version: int = Field(default=1, alias="schema")
+    id: str
+    verdict: Decision
+    base: str | None
+    tree: str
+    head: str | None = None
+    source: str = ""
+    fail_on: str = "proven"
+    inputs: str = ""
+    """A hash of all that was judged and all that judged it: equal for a mere rerun."""
+    findings: tuple[Finding, ...] = ()
+    gaps: tuple[Text, ...] = ()
+    coverage: Coverage = Coverage()
+    usage: Usage = Usage()
