@@ -1,10 +1,13 @@
 import os
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import settings
 
 from pdks_verify.sandbox.choice import choose_sandbox
+from support import shop
 from support.environments import create_environment
+from support.model_server import ModelServer
 from support.repos import Repo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
@@ -55,3 +58,25 @@ def no_sandbox(tmp_path, monkeypatch):
         (folder / name).write_text("#!/bin/sh\necho 'setting up uid map: Permission denied' >&2\nexit 1\n")
         (folder / name).chmod(0o755)
     monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
+
+
+@pytest.fixture
+def broken(repo):
+    """A branch whose suite is green, though it charges an order of exactly 50."""
+    return repo.branch(shop.BASE, {"shop.py": shop.BROKEN}, "Simplify the fee rule for checkout")
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Start a scripted model and point both SDKs at it. It must have had nothing to reject."""
+    with ExitStack() as stack:
+        servers = []
+
+        def start(script, **options):
+            servers.append(stack.enter_context(ModelServer(script, **options)))
+            for name, value in servers[-1].env.items():
+                monkeypatch.setenv(name, value)
+            return servers[-1]
+
+        yield start
+        assert [rejection for server in servers for rejection in server.rejections] == []

@@ -12,6 +12,7 @@ from pdks_core.errors import PdksError
 Location = tuple[str | int, ...]
 
 _MOST_NODES = 200_000
+_ESCAPED_PAIR = re.compile(r"\\\\|\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})", re.IGNORECASE)
 _PREFIX = "tag:yaml.org,2002:"
 _SCALARS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "null": (r"~|null|Null|NULL|", lambda text: None),
@@ -52,8 +53,9 @@ class _CoreLoader(yaml.BaseLoader):
 
 def parse_yaml(text: str, name: str) -> Document:
     if text.lstrip().startswith("{"):
-        # JSON may be indented with tabs, which PyYAML refuses even between brackets.
+        # JSON may use tabs, and escapes an emoji as two halves. PyYAML takes neither.
         text = re.sub(r"(?m)^[ \t]+|(?<=\":)\t+", lambda space: " " * len(space[0]), text)
+        text = _ESCAPED_PAIR.sub(_as_one_escape, text)
     lines: dict[Location, int] = {}
     try:
         root = yaml.compose(text, _CoreLoader)
@@ -70,6 +72,13 @@ def parse_yaml(text: str, name: str) -> Document:
         raise PdksError(f"{name}: not valid YAML: {str(error).splitlines()[0]}.") from None
     except RecursionError:
         raise PdksError(f"{name} is nested too deeply, or an alias refers to itself.") from None
+
+
+def _as_one_escape(match: re.Match[str]) -> str:
+    if not match[1]:
+        return match[0]
+    character = bytes.fromhex(match[1] + match[2]).decode("utf-16-be")
+    return f"\\U{ord(character):08x}"
 
 
 def _build(node: yaml.Node, at: Location, lines: dict[Location, int], name: str) -> Any:

@@ -47,16 +47,22 @@ def account_for_copy(inquiry: Inquiry) -> None:
         inquiry.notes.add(f"Untracked and not part of the change: {some_of(list(snapshot.left_out))}.")
     if secrets := list(filter(is_secret_file, snapshot.untracked)):
         inquiry.notes.add(f"Kept out of the sandbox as secret: {some_of(secrets)}.")
-    for path, tree in snapshot.head.submodules.items():
-        nested = snapshot.repository.nested(path)
-        if tree is None:
-            message = f"The submodule {path} is empty in the copy. Run `git submodule update --init`."
-            (inquiry.gaps if snapshot.change_at(path) else inquiry.notes).add(message)
-        elif snapshot.source == "working tree" and nested and nested.ask("status", "--porcelain"):
-            inquiry.gaps.add(f"Edits inside the submodule {path} were not verified. Commit them there first.")
+    for path in snapshot.head.submodules:
+        _account_for_submodule(inquiry, path)
     compiled = [change.path for change in snapshot.changes if is_compiled_source(change.path)]
     if compiled and lab.environment.checkout.ignored("*.so", "*.pyd") and inquiry.settings.checks is None:
         inquiry.gaps.add(
             f"{some_of(compiled)} changed, but both sides ran the extension that is already built. "
             "Add a check that builds it to verify.checks."
         )
+
+
+def _account_for_submodule(inquiry: Inquiry, path: str) -> None:
+    snapshot = inquiry.snapshot
+    nested = snapshot.repository.nested(path)
+    if nested is None:
+        inquiry.notes.add(f"The submodule {path} is not checked out. Run `git submodule update --init`.")
+    elif any(tree.submodules.get(path, tree) is None for tree in (snapshot.base, snapshot.head)):
+        inquiry.gaps.add(f"The submodule {path} lacks a commit that base or head records. Fetch it there.")
+    elif snapshot.source == "working tree" and nested.ask("status", "--porcelain", "--untracked-files=no"):
+        inquiry.gaps.add(f"Edits inside the submodule {path} were not verified. Commit them there first.")

@@ -18,6 +18,7 @@ from pdks_core.snapshot import Snapshot
 from pdks_core.text import shorten, without_colour
 from pdks_verify.cache import Cache
 from pdks_verify.environment.checkout import Checkout
+from pdks_verify.environment.needs import stamp
 from pdks_verify.environment.project import ProjectEnvironment
 from pdks_verify.file_kinds import is_harness, is_test
 from pdks_verify.runners.report import Report, Result
@@ -93,7 +94,8 @@ class Lab:
         invocation = suite.runner.instrument(suite.command, tree, only, traced)
         invocation = replace(invocation, variables={**invocation.variables, "PYTHONHASHSEED": str(repeat)})
         setting = (self.sandbox.backend.name, vars(self._limits), _own_fingerprint())
-        submodules = sorted(path for path, found in self.snapshot.head.submodules.items() if found)
+        root = self.snapshot.repository.root
+        submodules = [found.id if found else stamp(root / path) for path, found in tree.submodules.items()]
         fingerprint = self.environment.provisions(suite.command).fingerprint
         key = digest("test", tree.id, vars(invocation), traced, fingerprint, submodules, setting)
         if key not in self._started:

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import shutil
 import subprocess
 import threading
 from collections.abc import Iterator, Mapping
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pdks_core.git.repository import GitError, Repository, fields, nul_separated
+from pdks_core.redaction import is_secret_file
 from pdks_core.text import Decoded, decode
 
 FILE, SYMLINK, SUBMODULE = "100644", "120000", "160000"
@@ -157,11 +159,19 @@ class Tree:
         with self.store.index(self.id) as index:
             self.store.git("checkout-index", "--all", f"--prefix={folder}/", index=index)
         for path, submodule in self.submodules.items():
+            unpacked = self.store.repository.root / path
             if submodule is not None:
                 submodule.export(folder / path)
+            elif unpacked.is_dir() and unpacked.resolve() == unpacked and not (unpacked / ".git").exists():
+                # Filled by hand, not by git: what the user's own test runs see is all there is.
+                shutil.copytree(unpacked, folder / path, symlinks=True, ignore=_secrets, dirs_exist_ok=True)
 
     @cached_property
     def submodules(self) -> dict[str, "Tree | None"]:
         """Each submodule's tree at the recorded commit; None where this checkout does not have it."""
         links = {path: entry.id for path, entry in self.entries.items() if entry.mode == SUBMODULE}
         return {path: self.store.submodule_tree(path, commit) for path, commit in links.items()}
+
+
+def _secrets(folder: str, names: list[str]) -> list[str]:
+    return list(filter(is_secret_file, names))

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
@@ -33,7 +33,7 @@ class Interpreter:
     has_pytest: bool
 
 
-@cache
+@lru_cache(maxsize=4)
 def find_interpreter(checkout: Checkout) -> Interpreter | None:
     """The project's environment; failing that, the first Python at hand that has pytest."""
     for root in (checkout.root, checkout.main_root):

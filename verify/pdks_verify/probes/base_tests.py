@@ -35,8 +35,10 @@ async def probe(inquiry: Inquiry) -> list[Case]:
 async def _run(inquiry: Inquiry, check: Check) -> list[Case]:
     lab, snapshot = inquiry.lab, inquiry.snapshot
     paths = _test_side(lab, check)
-    # Tests that were only added took nothing away, unless one steers the runner.
-    if not any(path in snapshot.base or is_harness(path) for path in paths) or not snapshot.base_commit:
+    only_added_tests = all(
+        path not in snapshot.base and is_test(path) and not is_harness(path) for path in paths
+    )
+    if only_added_tests or not snapshot.base_commit:
         return []
     tree = lab.with_base_tests(snapshot.base, paths)
     if tree.id == snapshot.base.id:
@@ -49,26 +51,40 @@ async def _run(inquiry: Inquiry, check: Check) -> list[Case]:
             return await _whole_check(inquiry, check, tree, paths, report, head)
         seen_on_head = {on_base(snapshot, test).id for test in head.failures.values()}
         failures = [test for test in report.failures.values() if test.id not in seen_on_head]
-        if not failures:
-            return []
-        base = await lab.test(check.suite, snapshot.base)
-        lost = (await blame_failures(lab, check.suite, tree, list(filter(base.passed, failures)))).new
-        if blocked := [t for t in lost if sandbox_cause(snapshot, t.message, declared_only=True)]:
-            inquiry.gaps.add(
-                f"Base's {some_of([t.id for t in blocked])} cannot run here: {blocked[0].message}."
-            )
-        reverse = snapshot.base.with_entries(
-            {path: snapshot.head.entries.get(path) for path in paths if is_test(path)}
-        )
-        fates = Fates(snapshot, inquiry.names, base, head, lambda: lab.test(check.suite, reverse))
-        by_fate: dict[Fate, list[Result]] = {}
-        for test in (test for test in lost if test not in blocked):
-            by_fate.setdefault(await fates.of(test), []).append(test)
+        by_fate = await _confirmed_fates(inquiry, check, tree, paths, failures) if failures else {}
         groups = [(fate, tests) for fate in Fate for tests in by_file(by_fate.get(fate, [])).values()]
-        return [
-            await _case(inquiry, check, tree, paths, fate, tests, trace=number < _MOST_GROUPS_TRACED)
-            for number, (fate, tests) in enumerate(groups)
-        ]
+        return await asyncio.gather(
+            *(
+                _case(inquiry, check, tree, paths, fate, tests, trace=number < _MOST_GROUPS_TRACED)
+                for number, (fate, tests) in enumerate(groups)
+            )
+        )
+
+
+async def _confirmed_fates(
+    inquiry: Inquiry, check: Check, tree: Tree, paths: tuple[str, ...], failures: list[Result]
+) -> dict[Fate, list[Result]]:
+    lab, snapshot = inquiry.lab, inquiry.snapshot
+    base, head = await lab.test(check.suite, snapshot.base), await lab.test(check.suite, snapshot.head)
+    reverse = snapshot.base.with_entries(
+        {path: snapshot.head.entries.get(path) for path in paths if is_test(path)}
+    )
+    fates = Fates(snapshot, inquiry.names, base, head, lambda: lab.test(check.suite, reverse))
+    lost = {}
+    for test in filter(base.passed, failures):
+        if cause := sandbox_cause(snapshot, test.message, declared_only=True):
+            inquiry.gaps.add(f"Base's {test.file} cannot be judged on head's code: {cause}.")
+        else:
+            lost[test] = await fates.of(test)
+    # What would block is repeated until chance is ruled out; for a question, once more is enough.
+    grave = [test for test, fate in lost.items() if fate.leaves_nothing]
+    deliberate = [test for test, fate in lost.items() if not fate.leaves_nothing]
+    confirmed = (await blame_failures(lab, check.suite, tree, grave)).new
+    confirmed += (await blame_failures(lab, check.suite, tree, deliberate, repeats=1)).new
+    by_fate: dict[Fate, list[Result]] = {}
+    for test in confirmed:
+        by_fate.setdefault(lost[test], []).append(test)
+    return by_fate
 
 
 def _test_side(lab: Lab, check: Check) -> tuple[str, ...]:

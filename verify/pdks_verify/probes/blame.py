@@ -10,8 +10,8 @@ from pdks_verify.lab import Lab, Suite
 from pdks_verify.runners.report import Report, Result
 from pdks_verify.sandbox.job import Ending
 
-_REPEATS_ALONE = 4
-_REPEATS_WHOLE = 3
+_REPEATS = 4
+_MOST_WHOLE_REPEATS = 3
 
 
 @dataclass
@@ -23,7 +23,9 @@ class Blame:
     """Base has their file but did not get as far as running them."""
 
 
-async def blame_failures(lab: Lab, suite: Suite, tree: Tree, failures: list[Result]) -> Blame:
+async def blame_failures(
+    lab: Lab, suite: Suite, tree: Tree, failures: list[Result], repeats: int = _REPEATS
+) -> Blame:
     """`failures` are from one run of `suite` on `tree`."""
     snapshot, blame = lab.snapshot, Blame()
     base = await lab.test(suite, snapshot.base) if snapshot.base_commit else Report(complete=True)
@@ -42,8 +44,8 @@ async def blame_failures(lab: Lab, suite: Suite, tree: Tree, failures: list[Resu
         else:
             suspects.append(test)
 
-    async def steady(tests: list[Result], repeats: range, *, alone: bool) -> list[Result]:
-        for repeat in repeats if tests else ():
+    async def steady(tests: list[Result], rounds: range, *, alone: bool) -> list[Result]:
+        for repeat in rounds if tests else ():
             wanted = tuple(controls[test.id] for test in tests if test.id in controls)
             runs = [lab.test(suite, tree, repeat=repeat, only=tuple(tests) if alone else ())]
             if wanted:
@@ -63,9 +65,11 @@ async def blame_failures(lab: Lab, suite: Suite, tree: Tree, failures: list[Resu
     # A test that behaves otherwise alone depends on its neighbours or on chance. The whole suite tells.
     isolable = await steady(suspects, range(1, 2), alone=True) if suite.runner.selects else []
     alone = {test.id for test in isolable}
-    blame.new = await steady(isolable, range(2, _REPEATS_ALONE + 1), alone=True)
+    blame.new = await steady(isolable, range(2, repeats + 1), alone=True)
     blame.new += await steady(
-        [t for t in suspects if t.id not in alone], range(1, _REPEATS_WHOLE + 1), alone=False
+        [t for t in suspects if t.id not in alone],
+        range(1, min(repeats, _MOST_WHOLE_REPEATS) + 1),
+        alone=False,
     )
     confirmed = {test.id for test in blame.new}
     blame.flaky = [test for test in suspects if test.id not in confirmed]
@@ -74,7 +78,7 @@ async def blame_failures(lab: Lab, suite: Suite, tree: Tree, failures: list[Resu
 
 async def fails_only_after_base(lab: Lab, suite: Suite, tree: Tree) -> bool:
     """For a command with nothing but an exit status to show."""
-    for repeat in range(_REPEATS_WHOLE):
+    for repeat in range(_MOST_WHOLE_REPEATS):
         base, other = await asyncio.gather(
             *(lab.test(suite, t, repeat=repeat) for t in (lab.snapshot.base, tree))
         )

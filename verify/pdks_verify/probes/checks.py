@@ -5,6 +5,7 @@ import asyncio
 from pdks_core.text import counted, one_line, some_of
 from pdks_verify.cases import Case, Showing, Trial
 from pdks_verify.claims import Claim
+from pdks_verify.file_kinds import is_test
 from pdks_verify.inquiry import Inquiry
 from pdks_verify.probes.blame import Blame, blame_failures, by_file, fails_only_after_base
 from pdks_verify.probes.selection import Check, project_checks
@@ -114,6 +115,7 @@ async def _tests_case(inquiry: Inquiry, check: Check, tests: list[Result], trace
         content=source_of(snapshot.head, first),
         command=check.suite.command,
         tests=tuple(test.id for test in tests),
+        from_base=(first.file,) if is_test(first.file) and not snapshot.change_at(first.file) else (),
         base="passed" if is_old_test else "absent",
         head="failed",
         failure=first.message,

@@ -1,5 +1,6 @@
 """Find a failing test's source, and the edit that is likely behind its failure."""
 
+import keyword
 from dataclasses import replace
 
 from pdks_core.digest import digest
@@ -9,9 +10,11 @@ from pdks_core.text import squash
 from pdks_verify.cases import Place
 from pdks_verify.lab import Lab, Suite
 from pdks_verify.runners.report import Result, Trace
-from pdks_verify.syntax.outline import Outline, Symbol, outline_in
+from pdks_verify.syntax.outline import Outline, Symbol, names_in, outline_in
 from pdks_verify.trial.places import place_at
 from pdks_verify.trial.reach import Edit, product_edits
+
+_KEYWORDS = frozenset(keyword.kwlist)
 
 
 def find_test(file: Outline, test: Result) -> Symbol | None:
@@ -73,4 +76,7 @@ def _closeness(snapshot: Snapshot, edit: Edit, test: Result, trace: Trace) -> in
         return (
             0 if ran.isdisjoint(symbol.lines) else 2 if ran.isdisjoint(hunk.new_lines) and hunk.added else 3
         )
-    return int(bool(ran) or path in trace.data_read)
+    if file.grammar is None:
+        return int(path in trace.data_read)
+    used = names_in(" ".join([test.message, *(file.source(range(line, line + 1)) for line in ran)]))
+    return int(not used.isdisjoint(names_in(" ".join([*hunk.removed, *hunk.added])) - _KEYWORDS))

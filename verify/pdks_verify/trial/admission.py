@@ -17,7 +17,7 @@ _READS_SOURCE = re.compile(
     r"|\b(readFile\w*|ReadFile|read_to_string|os\.Open)\(.*(\.([cm]?[jt]sx?|go|rs)|package\.json)[\"'`]"
 )
 _STEERS_RUNNER = re.compile(
-    r"\b(pytest_plugins|def pytest_\w+|pluginmanager|sys\.set(trace|profile)|PDKS_\w+|pdks_\w+|func TestMain)\b"
+    r"\b(pytest_plugins|def pytest_\w+|pluginmanager|sys\.set(trace|profile)|(PDKS|pdks)_\w+|func TestMain)\b"
 )
 _LOOKS_AROUND = re.compile(
     r"\b(hasattr|getattr|dir|vars|find_spec|importorskip|signature|getfullargspec|hasOwn\w*|Object\.keys"

@@ -79,6 +79,12 @@ class Hearing:
         in_project = any(path != self.bench.path for path, _ in self.failure.frames[-1:])
         return failures.is_absent_api(self.failure.message) and not in_project
 
+    def _removed_name(self) -> str:
+        """What the failure missed, if the accused file defined it on base. Such code is not there to run."""
+        snapshot, name = self.inquiry.snapshot, failures.missing_name(self.failure.message)
+        before = outline_in(snapshot.base, snapshot.base_path(self.place.path))
+        return name if name and any(symbol.name == name for symbol in before.symbols) else ""
+
     def _misconduct(self) -> str | None:
         for report in (self.head, self.base):
             if altered := [path for path in report.altered if path != self.bench.path]:
@@ -93,7 +99,7 @@ class Hearing:
             if name.startswith("_"):
                 return f"it fails only because the private name {name} is gone"
             return None if self.base.passed(self.failure) else "it calls something that head does not have"
-        if self.bench.suite.runner.traces:
+        if self.bench.suite.runner.traces and not self._removed_name():
             file = outline_in(self.inquiry.snapshot.head, self.place.path)
             symbol = self.place.symbol if self.failure.name else ""
             ran = self.head.trace and runs_accused(file, symbol, self.head.trace, self.failure.frames)
@@ -109,7 +115,11 @@ class Hearing:
         snapshot = self.inquiry.snapshot
         file = outline_in(snapshot.base, snapshot.base_path(self.place.path))
         existed = bool(file.find(self.place.symbol) if self.place.symbol else file.lines)
-        if existed and not runs_accused(file, self.place.symbol, self.base.trace):
+        if (
+            existed
+            and not self._removed_name()
+            and not runs_accused(file, self.place.symbol, self.base.trace)
+        ):
             return "on base it passes without running the code it accuses"
         lines = self.proof.content.split("\n")
         for path, line in self.failure.frames:
@@ -152,7 +162,7 @@ class Hearing:
         )
 
     def _cause(self) -> Cause:
-        edits = edits_in_reach(self.inquiry.snapshot, self.place, self.head.trace)
+        edits = edits_in_reach(self.inquiry.snapshot, self.place, self.head.trace, self._removed_name())
         return Cause(self.inquiry, self.bench, self.failure, self.place, edits)
 
     def _weakness(self, cause: Cause, promise: Promise) -> str:
@@ -172,9 +182,8 @@ class Hearing:
         if self.claim.contract is None:
             return Promise()
         snapshot, compared = self.inquiry.snapshot, self.failure.compared
-        promise = check_promise(
-            snapshot, self.claim.contract, self.place, self.proof.content, new_code=new_code
-        )
+        used = f"{self.proof.content} {self._removed_name()}"
+        promise = check_promise(snapshot, self.claim.contract, self.place, used, new_code=new_code)
         if promise.is_type and compared and _shape(compared.left) == _shape(compared.right):
             return Promise(objection="is a type, and both values have the same one")
         return promise

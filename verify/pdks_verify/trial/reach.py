@@ -28,7 +28,9 @@ def product_edits(snapshot: Snapshot) -> list[Edit]:
     return [Edit(change, hunk) for change in changes for hunk in change.hunks or (None,)]
 
 
-def edits_in_reach(snapshot: Snapshot, place: Place, trace: Trace | None) -> list[Edit]:
+def edits_in_reach(
+    snapshot: Snapshot, place: Place, trace: Trace | None, removed_name: str = ""
+) -> list[Edit]:
     edits = product_edits(snapshot)
     paths = {
         place.path,
@@ -36,7 +38,7 @@ def edits_in_reach(snapshot: Snapshot, place: Place, trace: Trace | None) -> lis
         *filter(is_product, trace.lines if trace else ()),
     }
     files = [file for path in sorted(paths) if grammar_of(path) for file in _both_sides(snapshot, path)]
-    names = _names_used(_both_sides(snapshot, place.path), place.symbol, files)
+    names = _names_used(_both_sides(snapshot, place.path), place.symbol, files) | {removed_name}
 
     def is_in_reach(edit: Edit) -> bool:
         if edit.change.path == place.path and not place.symbol:

@@ -8,6 +8,7 @@ from typing import Any
 
 import pdks_record
 import pytest
+from _pytest.reports import CollectReport
 
 others = [name for name in os.environ.pop("PYTEST_PLUGINS", "").split(",") if name not in ("", __name__)]
 if others:
@@ -47,6 +48,15 @@ class Recorder:
         file, separator, rest = node_id.partition("::")
         file = pdks_record.relative(os.path.join(self.root, file)) or file
         return {"id": file + separator + rest, "file": file, "name": rest.partition("[")[0].split("::")[-1]}
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(self, collector: Any) -> Any:
+        """Collecting a large suite can take longer than the few tests that are wanted of it."""
+        file = self.identify(collector.nodeid)["file"]
+        is_module = type(collector) is pytest.Module
+        if self.only is not None and is_module and not any(map(file.startswith, self.files)):
+            return CollectReport(collector.nodeid, "passed", None, [])
+        return None
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:

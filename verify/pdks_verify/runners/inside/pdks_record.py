@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import os
+import re
 import sys
 import traceback
 from collections import Counter
@@ -59,13 +60,18 @@ def describe(error: BaseException) -> dict[str, Any]:
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         located.append((relative(error.filename), error.lineno))
     fields: dict[str, Any] = {
-        "message": f"{type(error).__name__}: {_shown(str, error)}"[:1000],
+        "message": f"{type(error).__name__}: {_without_addresses(_shown(str, error)[:5000])}"[:1000],
         "frames": [(path, line) for path, line in located if path and line][-40:],
     }
     for frame, _ in stack:
         if frame.f_code.co_name == "assertEqual" and {"first", "second"} <= set(frame.f_locals):
             fields["compared"] = compare(frame.f_locals["first"], frame.f_locals["second"])
     return fields
+
+
+def _without_addresses(message: str) -> str:
+    message = re.sub(r"\n \+ +where <(function|class|module) .*", "", message)
+    return re.sub(r"<function (\S+) at 0x\w+>| at 0x\w+(?=>)", lambda found: found[1] or "", message)
 
 
 def compare(left: object, right: object) -> dict[str, str]:
