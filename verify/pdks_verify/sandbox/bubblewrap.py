@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pdks_core.files import place_inside
 from pdks_verify.sandbox.job import Job, Places
+from pdks_verify.sandbox.links import PACKAGE_CACHES, installed_packages
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store")
 _ETC = (
@@ -14,6 +15,8 @@ _ETC = (
     *("os-release", "mime.types", "protocols", "services", "ssl/certs", "ssl/openssl.cnf"),
 )
 _SHARED_MEMORY_BYTES = 256 << 20
+_FEW_MOUNTS = 100
+_MOST_MOUNTS = 2500
 
 
 class Bubblewrap:
@@ -80,4 +83,35 @@ def _lend(job: Job, relative: str) -> list[str]:
         point.mkdir(exist_ok=True)
     else:
         point.touch()
+    if source.name == "node_modules" and source.is_dir():
+        return _lend_packages(source, point)
     return ["--ro-bind", str(source), str(source)]
+
+
+def _lend_packages(source: Path, point: Path) -> list[str]:
+    """Packages are read-only, but tools keep caches beside them, and vite stops if it cannot.
+
+    Links to the packages would give them other real paths, which resolvers and filters go by.
+    """
+    packages = installed_packages(source)
+    caches = [
+        name for name in PACKAGE_CACHES if (source / name).is_dir() and not (source / name).is_symlink()
+    ]
+    folders = sum(not package.is_symlink() for package in packages)
+    vite_lacks_room = (source / "vite").exists() and not {".vite", ".vite-temp"} <= set(caches)
+    # The time that mounts take grows with the square of their number.
+    if folders > (_MOST_MOUNTS if vite_lacks_room else _FEW_MOUNTS):
+        arguments = ["--ro-bind", str(source), str(source)]
+        for name in caches:
+            cache = place_inside(point, name)
+            cache.mkdir(exist_ok=True)
+            arguments += ["--bind", str(cache), str(source / name)]
+        return arguments
+    arguments = []
+    for package in packages:
+        place = place_inside(point, package.name)
+        if not package.is_symlink():
+            arguments += ["--ro-bind", str(package), str(package)]
+        elif not place.exists():
+            place.symlink_to(os.readlink(package))
+    return arguments

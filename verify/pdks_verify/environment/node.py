@@ -1,0 +1,54 @@
+"""Node, its package managers, and the project's installed packages."""
+
+import os
+from pathlib import Path
+
+from pdks_verify.environment.checkout import Checkout
+from pdks_verify.environment.needs import Needs, combine, stamp
+from pdks_verify.environment.toolchain import ask, installed_program, program_needs
+from pdks_verify.sandbox.links import installed_packages
+
+_OFFLINE = {
+    "npm_config_offline": "true",
+    "npm_config_update_notifier": "false",
+    "COREPACK_ENABLE_NETWORK": "0",
+    "COREPACK_ENABLE_AUTO_PIN": "0",
+    # pnpm would take the copy for an outdated install, and install again.
+    "pnpm_config_verify_deps_before_run": "false",
+}
+
+
+def node_needs(checkout: Checkout) -> Needs:
+    found = installed_program("node", checkout)
+    # What is on PATH may be a version manager's stand-in, which needs the home folder.
+    real = found and ask(found, "-p", "process.execPath", NODE_OPTIONS="")
+    if not real:
+        return Needs()
+    node = Path(real)
+    managers = [_manager_needs(name, node, checkout) for name in ("npm", "pnpm", "yarn")]
+    return combine([program_needs(node), *managers, _packages_needs(checkout), Needs(variables=_OFFLINE)])
+
+
+def _manager_needs(name: str, node: Path, checkout: Checkout) -> Needs:
+    program = node.with_name(name) if node.with_name(name).exists() else installed_program(name, checkout)
+    if program is None:
+        return Needs()
+    real = program.resolve()
+    package = [folder for folder in real.parents if folder.parent.name == "node_modules"][:1]
+    needs = [program_needs(program), Needs(readable=tuple(package))]
+    if "corepack" in real.parts:
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        home = Path(os.environ.get("COREPACK_HOME") or cache / "node/corepack").absolute()
+        needs.append(Needs((), (home,), {"COREPACK_HOME": str(home)}, (stamp(home / "v1" / name),)))
+    return combine(needs)
+
+
+def _packages_needs(checkout: Checkout) -> Needs:
+    folders = [folder for folder in checkout.ignored("node_modules") if folder.is_dir()]
+    # An install rewrites the package manager's own record, which lies among the packages.
+    marks = [
+        f"{package} {package.lstat().st_mtime_ns}"
+        for folder in folders
+        for package in installed_packages(folder)
+    ]
+    return Needs(readable=tuple(folders), fingerprint=tuple(marks))

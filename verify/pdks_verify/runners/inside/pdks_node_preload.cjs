@@ -1,0 +1,81 @@
+// Loaded into every Node process. Where that is a test runner, add our reporter to its arguments.
+"use strict";
+const { realpathSync } = require("fs");
+const { join } = require("path");
+const { isMainThread } = require("worker_threads");
+
+function without(words, option) {
+  const isValue = (index) => option.test(words[index - 1] ?? "") && /^(\d+|true|false)$/.test(words[index]);
+  return words.filter((word, index) => !option.test(word.split("=")[0]) && !isValue(index));
+}
+
+function withOptions(words, options) {
+  const end = words.includes("--") ? words.indexOf("--") : words.length;
+  return [...words.slice(0, end), ...options, ...words.slice(end)];
+}
+
+function forJest(words) {
+  const reporters = ["default", join(__dirname, "pdks_jest.cjs")].map((name) => `--reporters=${name}`);
+  const kept = without(words, /^(--bail|-b|--watch|--watchAll)$/);
+  return withOptions(kept, ["--bail=0", "--watchAll=false", ...reporters]);
+}
+
+function forVitest(words) {
+  if (["bench", "list", "init"].includes(words[0])) return words;
+  const reporters = ["default", join(__dirname, "pdks_vitest.mjs")].map((name) => `--reporter=${name}`);
+  const kept = without(words, /^(--bail|--run|--watch|-w)$/);
+  if (["watch", "dev"].includes(kept[0])) kept[0] = "run";
+  return withOptions(kept, ["--run", "--bail=0", ...reporters]);
+}
+
+function forTsx(words) {
+  return words.includes("--test") ? require("./pdks_node_test.cjs").withReporter(words) : null;
+}
+
+const RUNNERS = [
+  [/\/(jest(-cli)?\/bin\/jest|react-scripts\/scripts\/test)\.js$/, forJest],
+  [/\/vitest\/vitest\.mjs$/, forVitest],
+  [/\/tsx\/dist\/cli\.m?js$/, forTsx],
+];
+
+function instrumentRunner() {
+  let script;
+  try {
+    script = realpathSync(require.resolve(process.argv[1]));
+  } catch {
+    return;
+  }
+  const [, rewrite] = RUNNERS.find(([pattern]) => pattern.test(script)) ?? [];
+  const words = rewrite?.(process.argv.slice(2));
+  if (words) {
+    process.argv.splice(2, Infinity, ...words);
+    // A runner that a test starts is that test's own business.
+    delete process.env.PDKS_RECORD_TESTS;
+  }
+}
+
+// node:test takes a file that exits with status 0 for one that passed, and loses its remaining tests.
+function watchForEarlyExit() {
+  const { record } = require("./pdks_node_record.cjs");
+  const [file, exit] = [process.argv[1], process.exit];
+  let finished = false;
+  process.once("beforeExit", () => (finished = true));
+  process.exit = function (...given) {
+    const stack = String(new Error().stack);
+    const byNodeItself = /\(?node:internal\/test_runner\//.test(stack.split("\n")[2] ?? "");
+    if (!finished && !byNodeItself && process.moduleLoadList.includes("NativeModule test")) {
+      const message = "Error: process.exit() was called before the file's tests had finished";
+      record({ file, titles: [], outcome: "failed", message, stack });
+    }
+    return exit.apply(this, given);
+  };
+}
+
+if (isMainThread && process.argv[1]) {
+  if (process.env.PDKS_RECORD_TESTS) {
+    instrumentRunner();
+  } else if (process.env.PDKS_NODE_TEST && process.env.NODE_TEST_CONTEXT) {
+    delete process.env.PDKS_NODE_TEST;
+    watchForEarlyExit();
+  }
+}

@@ -1,0 +1,25 @@
+// Start node:test with our reporter beside the project's own.
+"use strict";
+const { spawnSync } = require("child_process");
+const { join } = require("path");
+
+function withReporter(words) {
+  process.env.PDKS_NODE_TEST = "1";
+  delete process.env.PDKS_RECORD_TESTS;
+  const [major, minor] = process.versions.node.split(".").map(Number);
+  if (major * 100 + minor < 1817) return words;
+  const given = [...(process.env.NODE_OPTIONS ?? "").split(" "), ...words].map((word) => word.split("=")[0]);
+  // Reporters and destinations pair up in order, and may go unpaired only while there is just one.
+  const options = [`--test-reporter=${join(__dirname, "pdks_node_reporter.cjs")}`];
+  if (!given.includes("--test-reporter")) options.push("--test-reporter=spec");
+  options.push("--test-reporter-destination=stdout");
+  if (!given.includes("--test-reporter-destination")) options.push("--test-reporter-destination=stdout");
+  return [...options, ...words.filter((word) => word !== "--watch")];
+}
+
+module.exports = { withReporter };
+
+if (require.main === module) {
+  const words = withReporter(process.argv.slice(2));
+  process.exitCode = spawnSync(process.execPath, words, { stdio: "inherit" }).status ?? 1;
+}

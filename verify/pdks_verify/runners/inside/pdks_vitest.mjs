@@ -1,0 +1,62 @@
+// A Vitest reporter.
+import { createRequire } from "node:module";
+
+const { record, show, describe } = createRequire(import.meta.url)("./pdks_node_record.cjs");
+
+const EQUALITY = /^expected .* to (be|(deeply |strictly )?equal) (?!(close|greater|less|above|below)\b)/s;
+
+function failure(error) {
+  const { actual, expected, message } = error ?? {};
+  if (typeof actual !== "string" || typeof expected !== "string" || !EQUALITY.test(message)) {
+    return describe(error);
+  }
+  // Both sides arrive as text, and only the message still tells '1' from 1.
+  const left = message.startsWith("expected '") ? show(actual) : actual;
+  const right = /' \/\/ Object\.is equality$|'$/.test(message) ? show(expected) : expected;
+  return { ...describe(error), compared: [left, right] };
+}
+
+function recordTask(task, file, titles) {
+  const { state, errors = [] } = task.result ?? {};
+  if (task.tasks) {
+    if (errors.length) record({ file, titles: [], outcome: "failed", ...failure(errors[0]) });
+    for (const child of task.tasks) recordTask(child, file, [...titles, child.name]);
+  } else if (state === "pass") {
+    record({ file, titles, outcome: "passed" });
+  } else if (state !== "fail" && [state, task.mode].some((mode) => mode === "skip" || mode === "todo")) {
+    record({ file, titles, outcome: "skipped" });
+  } else {
+    record({ file, titles, outcome: "failed", ...failure(errors[0] ?? "The test did not finish") });
+  }
+}
+
+export default class {
+  onInit(vitest) {
+    this.vitest = vitest;
+    record({ session: "start" });
+  }
+
+  // Vitest 3 calls both of these; earlier releases only the first, later ones only the second.
+  onFinished(_, errors) {
+    this.finish(errors);
+  }
+
+  onTestRunEnd(_, errors) {
+    this.finish(errors);
+  }
+
+  finish(errors = []) {
+    if (this.finished) return;
+    this.finished = true;
+    for (const file of this.vitest.state.getFiles()) {
+      record({ restart: file.filepath });
+      recordTask(file, file.filepath, []);
+    }
+    if (this.vitest.config.dangerouslyIgnoreUnhandledErrors) errors = [];
+    for (const error of errors.filter((error) => error.VITEST_TEST_PATH)) {
+      record({ file: error.VITEST_TEST_PATH, titles: [], outcome: "failed", ...describe(error) });
+    }
+    // An error of no file, such as a worker's death, may have taken whole files with it.
+    if (errors.every((error) => error.VITEST_TEST_PATH)) record({ session: "end" });
+  }
+}
