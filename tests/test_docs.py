@@ -27,7 +27,7 @@ def commands(page):
     return re.findall(r"^(?:\$ )?pdks (.*)", "".join(blocks(page, "console|sh")), re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES))
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)))
 def test_commands(broken, serve, sandbox, page):
     serve(reviewing([]))
     finding = only_finding(verify(broken, claims=[claim()]))["id"]

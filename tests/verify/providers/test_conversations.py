@@ -39,7 +39,7 @@ def test_a_tool_loop_runs_from_replies_that_were_stored_as_json(api, serve):
         (Truncate("thinking"), {Stop.TRUNCATED}),
         (OffSchema(), {Stop.OFF_SCHEMA, Stop.DONE}),
     ],
-    ids=repr,
+    ids=lambda value: "stops" if isinstance(value, set) else repr(value),
 )
 def test_a_conversation_can_go_on_after_a_turn_without_a_usable_call(api, serve, answer, stops):
     serve(answer, Call("submit", {"count": 0}))
