@@ -1,0 +1,35 @@
+"""The base of every config section. The one module of core that loads pydantic."""
+
+from difflib import get_close_matches
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic_core import PydanticCustomError
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
+    nullable: ClassVar[tuple[str, ...]] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _knows_every_key(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key, value in data.items():
+            if key not in known:
+                raise key_error(key, f"Unknown key. {nearest(key, known, 'keys')}")
+            if value is None and key not in cls.nullable:
+                raise key_error(key, "It has no value. Give it one, or remove the key.")
+        return data
+
+
+def key_error(key: str, problem: str) -> PydanticCustomError:
+    """For a validator of a whole mapping, which would else be reported at the mapping's first line."""
+    return PydanticCustomError("at_key", "{problem}", {"key": key, "problem": problem})
+
+
+def nearest(word: str, known: list[str], plural: str) -> str:
+    near = get_close_matches(word, known, n=1) or [name for name in known if name.lower() == word.lower()]
+    return f"Did you mean `{near[0]}`?" if near else f"The {plural} here are: {', '.join(known)}."

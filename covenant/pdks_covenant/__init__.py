@@ -1,0 +1,1 @@
+"""Deterministic judgment: no model and no network."""

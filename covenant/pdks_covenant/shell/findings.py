@@ -1,0 +1,48 @@
+"""What the analysis of a shell line yields. Plain classes: a hook has no time to import dataclasses."""
+
+from __future__ import annotations
+
+CONTENT, REMOVAL, ATTRIBUTES = "content", "removal", "attributes"
+
+
+class Command:
+    """One simple command, wherever it stands: in a chain, a substitution, a function or `bash -c`."""
+
+    def __init__(self, written: str, spellings: list[str], words: list[str], cwd: str | None) -> None:
+        self.written = written
+        """Its source text, trimmed, with its redirections."""
+        self.spellings = spellings
+        """Its unquoted words joined by spaces: first as typed, then as each wrapper comes off."""
+        self.words = words
+        """What really runs: no assignments, wrappers or global git options, and the program's base name."""
+        self.cwd = cwd
+        """Absolute, after `cd` and `git -C`. None if unknown."""
+        self.decides_exit = False
+        """Whether the line's success proves that this command succeeded."""
+        self.is_plain = True
+        """False if it has an expansion, a glob or a redirection."""
+
+
+class Write:
+    def __init__(self, path: str, effect: str, by: str, *, recursive: bool = False) -> None:
+        self.path = path
+        """Absolute. Links among its folders are resolved, and a link at its end if the program follows it."""
+        self.effect = effect
+        """CONTENT creates or changes it, REMOVAL deletes it or moves it away, ATTRIBUTES leaves its bytes."""
+        self.by = by
+        """The program's name, or `redirect`."""
+        self.recursive = recursive
+        """Whether everything below the path is affected too."""
+        self.text: str | None = None
+        """What is written, where the line alone decides it."""
+        self.appends = False
+
+
+class Analysis:
+    def __init__(self) -> None:
+        self.commands: list[Command] = []
+        self.writes: list[Write] = []
+        self.unknown: list[str] = []
+        """The commands that may write somewhere that the line does not show."""
+        self.unread: list[str] = []
+        """Spans that do not parse."""

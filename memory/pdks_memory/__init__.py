@@ -1,0 +1,1 @@
+"""Index and search of what a project has decided."""
