@@ -1,0 +1,76 @@
+"""The `memory` section of the config."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+from regress import Regex, RegressError
+
+from pdks_core.sections import Section, key_error
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        Regex(pattern)
+    except (RegressError, UnicodeEncodeError) as error:
+        raise ValueError(f"This is not a JavaScript regular expression: {error}.") from None
+    return pattern
+
+
+Words = Annotated[str, Field(min_length=1)]
+Pattern = Annotated[Words, AfterValidator(_compiles)]
+Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Direction = Literal["supersedes", "superseded-by"]
+
+
+class TicketRule(Section):
+    source: Literal["title", "path", "frontmatter"] = Field(alias="from")
+    key: Words | None = None
+    type: Words | None = None
+    pattern: Pattern | None = None
+
+    @model_validator(mode="after")
+    def _has_a_key_for_front_matter(self) -> Self:
+        if self.source == "frontmatter" and self.key is None:
+            raise key_error("from", "Add `key`: the front matter key that holds the ticket.")
+        if self.source != "frontmatter" and self.key is not None:
+            raise key_error("key", "It only goes with `from: frontmatter`. Remove it.")
+        return self
+
+
+class ObligationRule(Section):
+    line: Pattern | None = None
+    key: Pattern | None = None
+    section: Pattern | None = None
+
+    @model_validator(mode="after")
+    def _has_one_form(self) -> Self:
+        if self.section and (self.line or self.key):
+            raise key_error("section", "It cannot be mixed with `line` or `key`. Write two rules.")
+        if not self.section and not (self.line and self.key):
+            raise ValueError("Give both `line` and `key`, or only `section`.")
+        return self
+
+
+class SupersessionRule(Section):
+    line: Pattern
+    key: Pattern
+    direction: Direction
+
+
+class ModelSettings(Section):
+    """Each is a name on the Hugging Face hub, or a folder."""
+
+    embedding: Words = "Xenova/all-MiniLM-L6-v2"
+    reranker: Words = "Xenova/ms-marco-MiniLM-L-6-v2"
+
+
+class MemorySettings(Section):
+    include: Annotated[list[Words], Field(min_length=1)] | None = None
+    exclude: list[Words] = Field(default_factory=list)
+    type_map: dict[str, Words] = Field(default_factory=dict, alias="typeMap")
+    weights: dict[str, Weight] = Field(default_factory=dict)
+    ticket: list[TicketRule] = Field(default_factory=list)
+    obligations: list[ObligationRule] = Field(default_factory=list)
+    supersedes: list[SupersessionRule] = Field(default_factory=list)
+    ranking: Literal["lexical", "semantic"] = "lexical"
+    models: ModelSettings = Field(default_factory=ModelSettings)
