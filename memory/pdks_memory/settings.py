@@ -16,8 +16,15 @@ def _compiles(pattern: str) -> str:
     return pattern
 
 
+def _stays_inside(glob: str) -> str:
+    if glob.startswith("/") or ".." in glob.split("/") or "\0" in glob:
+        raise ValueError("It must stay inside the project. Write it relative to the root, as in `docs/**`.")
+    return glob
+
+
 Words = Annotated[str, Field(min_length=1)]
 Pattern = Annotated[Words, AfterValidator(_compiles)]
+Glob = Annotated[Words, AfterValidator(_stays_inside)]
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Direction = Literal["supersedes", "superseded-by"]
 
@@ -61,12 +68,12 @@ class ModelSettings(Section):
     """Each is a name on the Hugging Face hub, or a folder."""
 
     embedding: Words = "Xenova/all-MiniLM-L6-v2"
-    reranker: Words = "Xenova/ms-marco-MiniLM-L-6-v2"
+    reranker: Words = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 
 class MemorySettings(Section):
-    include: Annotated[list[Words], Field(min_length=1)] | None = None
-    exclude: list[Words] = Field(default_factory=list)
+    include: Annotated[list[Glob], Field(min_length=1)] | None = None
+    exclude: list[Glob] = Field(default_factory=list)
     type_map: dict[str, Words] = Field(default_factory=dict, alias="typeMap")
     weights: dict[str, Weight] = Field(default_factory=dict)
     ticket: list[TicketRule] = Field(default_factory=list)

@@ -1,5 +1,121 @@
 """`pdks memory`."""
 
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
+from typer import Argument, Option
+from typer.core import TyperCommand
+
+from pdks_core.errors import PdksError
+from pdks_core.redaction import Redactor
+from pdks_memory import text_forms
+from pdks_memory.text_forms import Json
+from polydeukes.cli import output
+
+if TYPE_CHECKING:
+    from polydeukes.remembering import Memory
 
 app = typer.Typer(help="Search the project's documents.", no_args_is_help=True)
+
+AsJson = Annotated[bool, Option("--json", help="Print one line of JSON.")]
+
+
+class _AnyQuery(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """The SDKs send `QUERY --json [--limit N]` with no `--`, also when the query is `--help`."""
+        if args[1:] == ["--json"] or (len(args) == 4 and args[1:3] == ["--json", "--limit"]):
+            args = [*args[1:], "--", args[0]]
+        return super().parse_args(ctx, args)
+
+
+@app.command()
+def ingest(rebuild: Annotated[bool, Option("--rebuild", help="Read every file again.")] = False) -> None:
+    """Bring the index up to date. The other commands also do so by themselves."""
+    from pdks_memory.index.store import INDEX_FILE
+
+    with _memory() as memory:
+        count = memory.ingest(rebuild=rebuild)
+    output.show(f"indexed {count} document{'' if count == 1 else 's'} into {INDEX_FILE}")
+
+
+@app.command(cls=_AnyQuery, context_settings={"ignore_unknown_options": True})
+def search(
+    words: Annotated[list[str], Argument(metavar="QUERY", help="Any text: a question, words or code.")],
+    limit: Annotated[int | None, Option("--limit", help="How many sections; 20 if not given.")] = None,
+    semantic: Annotated[
+        bool | None,
+        Option("--semantic/--lexical", help="Rank with models or without, whatever the config says."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find the sections that best answer a query."""
+    with _memory() as memory:
+        answer = memory.search(" ".join(words), limit, semantic=semantic)
+    _print(answer, as_json, partial(text_forms.search, for_people=sys.stdout.isatty()))
+
+
+@app.command()
+def show(
+    wanted: Annotated[str, Argument(metavar="ID", help="A document's id, or a section's.")],
+    as_json: AsJson = False,
+) -> None:
+    """Show a document or a section, with its links."""
+    with _memory() as memory:
+        _print(memory.show(wanted), as_json, text_forms.show)
+
+
+@app.command()
+def lint(as_json: AsJson = False) -> None:
+    """List broken links and other faults. Exits 1 if there is one."""
+    with _memory() as memory:
+        answer = memory.lint()
+    _print(answer, as_json, text_forms.lint)
+    raise typer.Exit(1 if answer["violations"] else 0)
+
+
+@app.command()
+def stats(as_json: AsJson = False) -> None:
+    """Count documents, sections and links."""
+    with _memory() as memory:
+        _print(memory.stats(), as_json, text_forms.stats)
+
+
+@app.command()
+def obligations(
+    key: Annotated[str, Argument(help="A ticket, or another key.")], as_json: AsJson = False
+) -> None:
+    """List what the documents leave to be done under a key."""
+    with _memory() as memory:
+        _print(memory.obligations(key), as_json, text_forms.obligations)
+
+
+@app.command()
+def supersession(
+    document: Annotated[str, Argument(metavar="ID", help="A document's id.")], as_json: AsJson = False
+) -> None:
+    """List the documents that replaced this one, and those that it replaced."""
+    with _memory() as memory:
+        _print(memory.supersession(document), as_json, text_forms.supersession)
+
+
+@contextmanager
+def _memory() -> Iterator["Memory"]:
+    from polydeukes.remembering import Memory, project_root
+
+    try:
+        yield Memory(project_root(Path.cwd()), output.tell)
+    except PdksError as error:
+        # Callers of these commands look for this prefix.
+        output.tell(Redactor(os.environ)(f"pdks memory: {error}"))
+        raise typer.Exit(2) from None
+
+
+def _print(answer: Json, as_json: bool, as_text: Callable[[Json], Iterable[str]]) -> None:
+    output.show(json.dumps(answer, separators=(",", ":")) if as_json else "\n".join(as_text(answer)))

@@ -1,0 +1,1 @@
+"""Markdown files as records: reading them, and answering questions about them."""

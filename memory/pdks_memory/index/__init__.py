@@ -1,0 +1,1 @@
+"""The SQLite file that holds records of every kind."""

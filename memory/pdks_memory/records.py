@@ -1,0 +1,58 @@
+"""What the index holds, and what a source of records must offer."""
+
+from dataclasses import dataclass, field
+from sqlite3 import Connection
+from typing import Any, Protocol
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    title: str
+    body: str
+    line: int = 1
+    """Where the body starts in its file."""
+
+
+@dataclass(frozen=True)
+class Fact:
+    """Something a record points at, found by `relation` and `target` and not by text search."""
+
+    relation: str
+    target: str
+    anchor: str = ""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Record:
+    id: str
+    path: str
+    title: str
+    sections: list[Section]
+    facts: list[Fact] = field(default_factory=list)
+    metadata: dict[str, Any] = field(default_factory=dict)
+    type: str | None = None
+    ticket: str | None = None
+    status: str = "stable"
+    trust: str = "unverified"
+    stale_after: float | None = None
+
+
+class Source(Protocol):
+    """All the records of one kind. The index asks only for those whose stamp moved."""
+
+    kind: str
+    rules: str
+    """A digest of all that `parse` depends on besides the content."""
+
+    def stamps(self) -> dict[str, str]:
+        """For each record's id, a cheap text that changes whenever its content may have."""
+
+    def content(self, record_id: str) -> bytes | None:
+        """None if it has vanished since."""
+
+    def parse(self, record_id: str, content: bytes) -> Record: ...
+
+    def resolve(self, db: Connection) -> None:
+        """After any change: fill in what each of this kind's facts leads to."""

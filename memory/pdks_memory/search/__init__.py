@@ -1,0 +1,1 @@
+"""From any text to ranked passages, with no model."""

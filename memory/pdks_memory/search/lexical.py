@@ -1,0 +1,121 @@
+"""Stemmed BM25 in two steps: the best records as wholes, then the best passages inside them."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from sqlite3 import Connection
+
+from pdks_memory.search.query import Query, Term
+
+_FEWEST_RECORDS = 50
+_SHORT_WORD = 3
+# Each further section of one record counts this much less, so that one record does not fill the list.
+_REPEAT = 0.7
+# By column: title, folder, heading, body.
+_RECORD_SCORE = "-bm25(record_terms, 5, 1, 2, 1)"
+_PASSAGE_SCORE = "-bm25(passage_terms, 5, 1, 2, 1)"
+
+
+@dataclass(frozen=True)
+class Scope:
+    kinds: tuple[str, ...]
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """Added to the score, by the record's type."""
+
+
+@dataclass(frozen=True)
+class Match:
+    """A section, by its best passage. The numbers are keys of the index."""
+
+    record: int
+    section: int
+    passage: int
+    match_path: str = "or"
+
+
+def with_prefixes(db: Connection, query: Query) -> Query:
+    """A word that no record holds is taken for the start of one."""
+
+    def is_unknown(term: Term) -> bool:
+        is_word = len(term.phrase) >= _SHORT_WORD and term.covers == {term.phrase} and " " not in term.phrase
+        known = "SELECT 1 FROM record_terms(?) LIMIT 1"
+        return is_word and not db.execute(known, (term.expression,)).fetchone()
+
+    return replace(query, terms=[replace(term, is_prefix=is_unknown(term)) for term in query.terms])
+
+
+def rank(db: Connection, query: Query, scope: Scope, wanted: int) -> list[Match]:
+    """Best first. At least `wanted`, if that many sections match."""
+    if not query.terms:
+        return _holding(db, query.text, scope, wanted) if query.text else []
+    records = _best_records(db, query, scope, max(wanted, _FEWEST_RECORDS))
+    homes = {
+        passage: (record, section)
+        for passage, record, section in db.execute(
+            "SELECT key, record, section FROM passage WHERE record IN (SELECT value FROM json_each(?))",
+            (json.dumps(list(records)),),
+        )
+    }
+    scores: dict[int, float] = defaultdict(float)
+    covered: dict[int, set[str]] = defaultdict(set)
+    candidates = json.dumps(list(homes))
+    for term in query.terms:
+        # The `+` makes it one scan. With a seek for each row, FTS5 would count the term's rows each time.
+        for passage, score in db.execute(
+            f"SELECT rowid, {_PASSAGE_SCORE} FROM passage_terms(?)"
+            " WHERE +rowid IN (SELECT value FROM json_each(?))",
+            (term.expression, candidates),
+        ):
+            scores[passage] += score
+            covered[homes[passage][1]] |= term.covers
+
+    words, whole = query.words, "like" if any(map(_is_loose, query.terms)) else "and"
+    ranked = {}
+    earlier: dict[int, int] = defaultdict(int)
+    for passage in sorted(scores, key=lambda passage: (-scores[passage], passage)):
+        record, section = homes[passage]
+        if section not in ranked:
+            record_score, record_id = records[record]
+            score = (record_score + scores[passage]) * _REPEAT ** earlier[record]
+            has_all = covered[section] == words
+            order = not (has_all and query.is_keywords), -score, record_id, passage
+            ranked[section] = order, Match(record, section, passage, whole if has_all else "or")
+            earlier[record] += 1
+    return [match for _, match in sorted(ranked.values(), key=lambda entry: entry[0])]
+
+
+def _is_loose(term: Term) -> bool:
+    return term.is_prefix or (term.covers == {term.phrase} and len(term.phrase) < _SHORT_WORD)
+
+
+def _best_records(db: Connection, query: Query, scope: Scope, limit: int) -> dict[int, tuple[float, str]]:
+    weight = (
+        "(SELECT total(value) FROM json_each(:weights) WHERE key = record.type)" if scope.weights else "0"
+    )
+    rows = db.execute(
+        f"""SELECT record.key, {_RECORD_SCORE} + {weight} AS score, id
+        FROM record_terms(:terms) CROSS JOIN record ON record.key = record_terms.rowid
+        WHERE kind IN (SELECT value FROM json_each(:kinds)) ORDER BY score DESC, id LIMIT :limit""",
+        {
+            "terms": query.expression,
+            "kinds": json.dumps(scope.kinds),
+            "weights": json.dumps(dict(scope.weights)),
+            "limit": limit,
+        },
+    )
+    return {key: (score, record_id) for key, score, record_id in rows}
+
+
+def _holding(db: Connection, signs: str, scope: Scope, limit: int) -> list[Match]:
+    """The index has no terms for `=>` or `*`, so the text is scanned."""
+    rows = db.execute(
+        """SELECT record.key, section.key, max(passage.key)
+        FROM record JOIN section ON section.record = record.key
+        JOIN passage ON passage.record = record.key AND passage.section = section.key
+        WHERE kind IN (SELECT value FROM json_each(:kinds))
+        AND instr(body || ' ' || section.title, :signs) AND start < max(instr(body, :signs), 1)
+        GROUP BY id, ord ORDER BY id, ord LIMIT :limit""",
+        {"kinds": json.dumps(scope.kinds), "signs": signs, "limit": limit},
+    )
+    return [Match(record, section, passage, "like") for record, section, passage in rows]

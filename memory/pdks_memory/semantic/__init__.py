@@ -1,0 +1,1 @@
+"""Ranking with two small ONNX models. Needs the `semantic` extra."""
