@@ -10,7 +10,7 @@ from pdks_verify.environment.programs import program_words, scripts_run_by
 from pdks_verify.file_kinds import is_harness, is_test
 from pdks_verify.inquiry import Inquiry
 from pdks_verify.lab import Lab
-from pdks_verify.probes.blame import blame_failures, by_file, fails_only_after_base, on_base
+from pdks_verify.probes.blame import blame_failures, by_file, fails_only_after_base, innermost, on_base
 from pdks_verify.probes.checks import command_case
 from pdks_verify.probes.fate import Fate, Fates
 from pdks_verify.probes.selection import Check, project_checks
@@ -50,7 +50,7 @@ async def _run(inquiry: Inquiry, check: Check) -> list[Case]:
         if not report.failures:
             return await _whole_check(inquiry, check, tree, paths, report, head)
         seen_on_head = {on_base(snapshot, test).id for test in head.failures.values()}
-        failures = [test for test in report.failures.values() if test.id not in seen_on_head]
+        failures = [test for test in innermost(list(report.failures.values())) if test.id not in seen_on_head]
         by_fate = await _confirmed_fates(inquiry, check, tree, paths, failures) if failures else {}
         groups = [(fate, tests) for fate in Fate for tests in by_file(by_fate.get(fate, [])).values()]
         return await asyncio.gather(

@@ -99,6 +99,17 @@ def moved_to(test: Result, file: str) -> Result:
     return test.model_copy(update={"file": file, "id": test.id.replace(test.file, file, 1)})
 
 
+def innermost(failures: list[Result]) -> list[Result]:
+    """Without the tests that are listed only because a subtest of theirs is."""
+    around = {
+        test.id[: separator.start()]
+        for test in failures
+        for separator in re.finditer("/|::", test.id)
+        if test.id[: separator.start()].endswith(f"::{test.name}")
+    }
+    return [test for test in failures if test.id not in around]
+
+
 def by_file(tests: list[Result]) -> dict[str, list[Result]]:
     groups: dict[str, list[Result]] = {}
     for test in sorted(tests, key=lambda test: test.id):

@@ -7,7 +7,7 @@ from pdks_verify.cases import Case, Showing, Trial
 from pdks_verify.claims import Claim
 from pdks_verify.file_kinds import is_test
 from pdks_verify.inquiry import Inquiry
-from pdks_verify.probes.blame import Blame, blame_failures, by_file, fails_only_after_base
+from pdks_verify.probes.blame import Blame, blame_failures, by_file, fails_only_after_base, innermost
 from pdks_verify.probes.selection import Check, project_checks
 from pdks_verify.probes.suspects import edits_run_by, line_of, place_of, source_of
 from pdks_verify.runners.report import Report, Result
@@ -41,7 +41,7 @@ async def _run(inquiry: Inquiry, check: Check) -> list[Case]:
             blame = await blame_failures(lab, check.suite, head, list(report.failures.values()))
             problem = _unjudged(report, blame, causes)
             blame.new = [test for test in blame.new if test.id not in causes]
-            groups = enumerate(by_file(blame.new).values())
+            groups = enumerate(by_file(innermost(blame.new)).values())
             cases = await asyncio.gather(
                 *(_tests_case(inquiry, check, g, n < _MOST_FILES_TRACED) for n, g in groups)
             )

@@ -1,11 +1,13 @@
 """What a change did to a test of base that head's code no longer passes."""
 
+import re
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
+from pdks_core.git.objects import Tree
 from pdks_core.snapshot import Snapshot
 from pdks_verify.changed_names import ChangedNames, words_of
 from pdks_verify.file_kinds import is_product, is_test
@@ -15,6 +17,8 @@ from pdks_verify.runners.report import Report, Result
 from pdks_verify.syntax.assertions import is_weak, live_assertions
 from pdks_verify.syntax.outline import names_in, outline_in
 from pdks_verify.trial.failures import is_absent_api
+
+_EXPECTED_TO_FAIL = re.compile(r"\b(test|it)(\.\w+)*\.(failing|fails)\b")
 
 
 class Fate(StrEnum):
@@ -51,13 +55,15 @@ class Fates:
     def _lost_its_feature(self, test: Result, source: str) -> bool:
         if not test.name or is_absent_api(test.message):
             return True
-        return not self.names.removed.isdisjoint(words_of(source))
+        file = outline_in(self.snapshot.base, test.file)
+        gone = self.names.removed & words_of(source)
+        # The names of a source file's own tests and their helpers are no feature.
+        return bool(gone - {symbol.name for symbol in file.symbols if symbol.lines.start in file.test_lines})
 
     def _namesakes(self, test: Result) -> list[Result]:
         """Head's runs of the same test function, one for each set of parameters."""
         here = moved_to(test, self.snapshot.head_path(test.file))
-        stem = here.id.partition("[")[0]
-        same = [other for other in self.head.tests if other.id.partition("[")[0] == stem]
+        same = [other for other in self.head.tests if _function_of(other) == _function_of(here)]
         return same or [other for other in self._written if other.name == test.name]
 
     def _passes_on_head(self, test: Result) -> bool:
@@ -74,8 +80,9 @@ class Fates:
             return Fate.DESELECTED if still_written else Fate.DELETED
         if all(other.outcome == "skipped" for other in ([same] if same else runs)):
             return Fate.SKIPPED
-        stem = test.id.partition("[")[0]
-        fewer = len(runs) < sum(other.id.partition("[")[0] == stem for other in self.base.tests)
+        if _must_fail(self.snapshot.head, same or runs[0]) and not _must_fail(self.snapshot.base, test):
+            return Fate.SKIPPED
+        fewer = len(runs) < sum(_function_of(other) == _function_of(test) for other in self.base.tests)
         if fewer and not self._has_new_cases(test):
             return Fate.DELETED
         return self._edited(test, same or runs[0])
@@ -119,7 +126,10 @@ class Fates:
     @cached_property
     def _project_names(self) -> set[str]:
         paths = [change.path for change in self.snapshot.changes if is_product(change.path)]
-        return {symbol.name for path in paths for symbol in outline_in(self.snapshot.head, path).symbols}
+        files = [outline_in(self.snapshot.head, path) for path in paths]
+        return {
+            each.name for file in files for each in file.symbols if each.lines.start not in file.test_lines
+        }
 
     async def _is_replaced(self, test: Result, source: str) -> bool:
         """Whether a test that the change wrote pins the new behaviour of the same code."""
@@ -128,6 +138,7 @@ class Fates:
             other
             for other in self._written
             if other.outcome == "passed"
+            and not _must_fail(self.snapshot.head, other)
             and (
                 subject & names_in(source_of(self.snapshot.head, other))
                 if subject
@@ -142,3 +153,14 @@ class Fates:
             not is_absent_api(failing[other.id].message) if other.id in failing else not reverse.passed(other)
             for other in related
         )
+
+
+def _must_fail(tree: Tree, test: Result) -> bool:
+    """Jest and Vitest report an expected failure as a pass."""
+    return _EXPECTED_TO_FAIL.search(source_of(tree, test)) is not None
+
+
+def _function_of(test: Result) -> str:
+    """The same for each of a test's parameter sets, subtests or table rows."""
+    stem = test.id.partition("[")[0]
+    return stem if stem.endswith(f"::{test.name}") else f"{test.file}::{test.name}"

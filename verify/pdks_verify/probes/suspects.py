@@ -12,7 +12,7 @@ from pdks_verify.lab import Lab, Suite
 from pdks_verify.runners.report import Result, Trace
 from pdks_verify.syntax.outline import Outline, Symbol, names_in, outline_in
 from pdks_verify.trial.places import place_at
-from pdks_verify.trial.reach import Edit, product_edits
+from pdks_verify.trial.reach import Edit, edits_in_reach, product_edits
 
 _KEYWORDS = frozenset(keyword.kwlist)
 
@@ -39,12 +39,33 @@ def line_of(tree: Tree, test: Result) -> int:
 async def edits_run_by(lab: Lab, suite: Suite, tree: Tree, test: Result) -> list[Edit]:
     """The likeliest cause first. Empty where it cannot be told."""
     edits = [edit for edit in product_edits(lab.snapshot) if edit.hunk and edit.change.new_path]
-    if len(edits) == 1 or not suite.runner.traces:
-        own = [edit for edit in edits if edit.change.path.endswith(suite.runner.suffixes)]
-        return own if len(edits) == 1 else []
+    own = [edit for edit in edits if edit.change.path.endswith(suite.runner.suffixes)]
+    if len(edits) == 1:
+        return own
+    if not suite.runner.traces:
+        return _edits_named_by(lab.snapshot, own, tree, test)
     trace = (await lab.test(suite, tree, only=(test,), traced=test.file or "-")).trace or Trace()
     scores = {edit: _closeness(lab.snapshot, edit, test, trace) for edit in edits}
     return sorted(filter(scores.__getitem__, edits), key=scores.__getitem__, reverse=True)
+
+
+def _edits_named_by(snapshot: Snapshot, edits: list[Edit], tree: Tree, test: Result) -> list[Edit]:
+    """With no trace: the edits on the failure's stack, then those in code that the test names."""
+    symbol = find_test(outline_in(tree, test.file), test)
+    place = replace(place_at(snapshot, test.file, 1), symbol=symbol.qualified if symbol else "")
+    in_reach = edits_in_reach(snapshot, place, None) if symbol else []
+    on_stack, named = [], []
+    for edit in edits:
+        path, hunk = edit.change.path, edit.hunk
+        assert hunk is not None
+        if any(where == path and line in hunk.new_lines for where, line in test.frames):
+            on_stack.append(edit)
+        elif edit in in_reach and (
+            outline_in(snapshot.head, path).code(hunk.new_lines).strip()
+            or outline_in(snapshot.base, snapshot.base_path(path)).code(hunk.old_lines).strip()
+        ):
+            named.append(edit)
+    return on_stack + named
 
 
 def place_of(

@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from pdks_core.git.objects import Tree
-from pdks_verify.syntax.languages import text_of
-from pdks_verify.syntax.outline import outline
+from pdks_core.languages import text_of
+from pdks_verify.syntax.outline import ONLY_IN_TESTS, outline
 
 ModulePath = tuple[str, ...]
 
-_ONLY_IN_TESTS = re.compile(r"#\[\s*(cfg\s*\(\s*(all\s*\(([^()]*,)?\s*)?test\s*[,)]|(\w+::)*test\s*[\](])")
 _PATH_ATTRIBUTE = re.compile(r'#\[\s*path\s*=\s*"([^"]*)"')
 _HAS_TESTS = re.compile(r"#\[\s*[\w:]*test\w*\s*[\](]")
 
@@ -65,7 +64,7 @@ def with_tests_of(path: str, base_text: str, head_text: str) -> str | None:
     for old in _test_items(path, base_text):
         source = base[old.start : old.node.end_byte]
         same = [new for new in in_head if (new.path, new.node.type) == (old.path, old.node.type)]
-        same = [new for new in same if _ONLY_IN_TESTS.search(new.attributes)] or same
+        same = [new for new in same if ONLY_IN_TESTS.search(new.attributes)] or same
         if any(head[new.start : new.node.end_byte] == source for new in same):
             continue
         around = next((new.body for new in in_head if new.path == old.path[:-1] and new.body), None)
@@ -84,7 +83,7 @@ def with_tests_of(path: str, base_text: str, head_text: str) -> str | None:
 def _test_items(path: str, text: str) -> Iterator[_Item]:
     covered = 0
     for item in _items(path, text):
-        if item.start >= covered and _ONLY_IN_TESTS.search(item.attributes):
+        if item.start >= covered and ONLY_IN_TESTS.search(item.attributes):
             covered = item.node.end_byte
             yield item
 

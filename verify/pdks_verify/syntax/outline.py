@@ -8,13 +8,14 @@ from tree_sitter import Node
 
 from pdks_core.git.objects import Tree
 from pdks_core.text import split_lines
-from pdks_verify.syntax.languages import Grammar, grammar_of, lines_of, parse, text_of, walk
+from pdks_core.languages import Grammar, grammar_of, lines_of, parse, text_of, walk
 
 _NAME = re.compile(r"[^\W\d]\w*")
 _FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
 _BINDINGS = {"variable_declarator": "name", "assignment_expression": "left", "pair": "key"}
 _WRAPPERS = ("decorated_definition", "export_statement", "lexical_declaration", "type_declaration")
 _TEST_CALL = re.compile(r"[xf]?(test|it|describe|suite)\b")
+ONLY_IN_TESTS = re.compile(r"#\[\s*(cfg\s*\(\s*(all\s*\(([^()]*,)?\s*)?test\s*[,)]|(\w+::)*test\s*[\](])")
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,18 @@ class Outline:
 
     def source(self, lines: range) -> str:
         return "\n".join(self.lines[max(lines.start, 1) - 1 : lines.stop - 1])
+
+    @cached_property
+    def test_lines(self) -> frozenset[int]:
+        """Rust keeps tests among its source: the lines of the items that only a test build has."""
+        found: set[int] = set()
+        for node in walk(self.root) if self.root and self.path.endswith(".rs") else ():
+            if node.type == "attribute_item" and ONLY_IN_TESTS.match(text_of(node)):
+                item = node
+                while item.type.endswith(("comment", "attribute_item")) and item.next_named_sibling:
+                    item = item.next_named_sibling
+                found.update(_extent(item))
+        return frozenset(found)
 
     @cached_property
     def remarks(self) -> tuple[range, ...]:

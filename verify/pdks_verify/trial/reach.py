@@ -9,7 +9,7 @@ from pdks_core.snapshot import Snapshot
 from pdks_verify.cases import Place
 from pdks_verify.file_kinds import is_product
 from pdks_verify.runners.report import Trace
-from pdks_verify.syntax.languages import grammar_of
+from pdks_core.languages import grammar_of
 from pdks_verify.syntax.outline import Outline, names_in, outline_in
 from pdks_verify.trial.places import paragraph_at
 
@@ -25,7 +25,17 @@ class Edit:
 
 def product_edits(snapshot: Snapshot) -> list[Edit]:
     changes = (change for change in snapshot.changes if is_product(change.path))
-    return [Edit(change, hunk) for change in changes for hunk in change.hunks or (None,)]
+    edits = (Edit(change, hunk) for change in changes for hunk in change.hunks or (None,))
+    return [edit for edit in edits if not _edits_only_tests(snapshot, edit)]
+
+
+def _edits_only_tests(snapshot: Snapshot, edit: Edit) -> bool:
+    if edit.hunk is None or not edit.change.path.endswith(".rs"):
+        return False
+    sides = zip(
+        _both_sides(snapshot, edit.change.path), (edit.hunk.new_lines, edit.hunk.old_lines), strict=True
+    )
+    return all(n in file.test_lines or not file.lines[n - 1].strip() for file, lines in sides for n in lines)
 
 
 def edits_in_reach(

@@ -1,0 +1,191 @@
+"""Each runner that is not Python's, through the whole command."""
+
+import json
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from support.command import only_finding, pdks, verify
+
+# Read now: the session's fixtures clear every PDKS_ variable.
+INSTALLED = os.environ.get("PDKS_TEST_NODE_MODULES")
+
+JAVASCRIPT = """\
+exports.label = () => "shop";
+
+// Orders of 50 or more ship free.
+exports.fee = (total) => (total >= 50 ? 0 : 5);
+
+// Orders of 100 or more get a gift.
+exports.gift = (total) => total >= 100;
+"""
+NODE_HEADER = 'const { test } = require("node:test"), same = require("assert").strictEqual;\n'
+JEST_HEADER = "const same = (a, b) => expect(a).toBe(b);\n"
+VITEST_HEADER = 'import { test, expect } from "vitest";\n' + JEST_HEADER
+LOAD = 'const { fee, gift } = require("./shop.js");\n'
+JAVASCRIPT_TESTS = """
+test("small", () => same(fee(10), 5));
+test("edge", () => same(fee(50), 0));
+"""
+GO = """\
+package shop
+
+func Label() string { return "shop" }
+
+// Orders of 50 or more ship free.
+func Fee(total int) int { if total >= 50 { return 0 }; return 5 }
+
+// Orders of 100 or more get a gift.
+func Gift(total int) bool { return total >= 100 }
+"""
+GO_HEADER = 'package shop\n\nimport "testing"\n'
+GO_TESTS = """
+func TestFee(t *testing.T) {
+	for name, c := range map[string][2]int{
+		"small": {10, 5},
+		"edge": {50, 0},
+	} {
+		t.Run(name, func(t *testing.T) { if Fee(c[0]) != c[1] { t.Error("wrong fee") } })
+	}
+}
+"""
+RUST = """\
+pub fn label() -> &'static str { "shop" }
+
+/// Orders of 50 or more ship free.
+pub fn fee(total: u32) -> u32 { if total >= 50 { 0 } else { 5 } }
+
+/// Orders of 100 or more get a gift.
+pub fn gift(total: u32) -> bool { total >= 100 }
+
+#[cfg(test)]
+mod tests {
+    #[test] fn small() { assert_eq!(super::fee(10), 5); }
+    #[test] fn edge() { assert_eq!(super::fee(50), 0); }
+}
+"""
+
+
+@dataclass
+class Project:
+    program: str
+    source: str
+    files: dict
+    proof_path: str
+    proof: str
+
+
+def javascript(script, header):
+    files = {
+        "package.json": json.dumps({"scripts": {"test": script}}),
+        ".gitignore": "node_modules\n",
+        "shop.js": JAVASCRIPT,
+        "shop.test.js": header + LOAD + JAVASCRIPT_TESTS,
+    }
+    proof = header + LOAD + 'test("gift", () => same(gift(100), true));\n'
+    return Project("node", "shop.js", files, "proof.test.js", proof)
+
+
+PROJECTS = {
+    "node:test": javascript("node --test", NODE_HEADER),
+    "jest": javascript("jest", JEST_HEADER),
+    "vitest": javascript("vitest", VITEST_HEADER),
+    "go": Project(
+        "go",
+        "shop.go",
+        {
+            "go.mod": "module example.com/shop\n\ngo 1.19\n",
+            "shop.go": GO,
+            "shop_test.go": GO_HEADER + GO_TESTS,
+        },
+        "proof_test.go",
+        GO_HEADER + 'func TestGift(t *testing.T) { if !Gift(100) { t.Error("no gift") } }\n',
+    ),
+    "cargo": Project(
+        "cargo",
+        "src/lib.rs",
+        {"Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n', "src/lib.rs": RUST},
+        "tests/proof.rs",
+        "#[test]\nfn gift() { assert!(shop::gift(100)); }\n",
+    ),
+}
+HARMLESS = ('{ "shop" }', '{ "store" }'), ('=> "shop"', '=> "store"'), ('return "shop"', 'return "store"')
+BREAK_FEE, BREAK_GIFT = (">= 50", "> 50"), (">= 100", "> 100")
+
+
+def change(repo, monkeypatch, runner, *edits):
+    """Beside a harmless edit, so that the place of a finding is not the only one on offer."""
+    project = PROJECTS[runner]
+    if not shutil.which(project.program):
+        pytest.skip(f"{project.program} is not installed")
+    if runner in ("jest", "vitest"):
+        if not INSTALLED:
+            pytest.skip("PDKS_TEST_NODE_MODULES names no node_modules folder with Jest and Vitest")
+        (repo.root / "node_modules").symlink_to(Path(INSTALLED).resolve())
+    # Vetting the standard library is most of a run's cost.
+    monkeypatch.setenv("GOFLAGS", "-vet=off")
+    head = project.files
+    for old, new in (*HARMLESS, *edits):
+        head = {path: text.replace(old, new) for path, text in head.items()}
+    repo.branch(project.files, head)
+    return project
+
+
+def place(finding):
+    excerpt = finding["excerpt"]
+    return finding["path"], excerpt["lines"][finding["line"] - excerpt["start"]]
+
+
+@pytest.mark.parametrize("runner", ["vitest", "go", "cargo"])
+def test_a_harmless_change_is_attested(repo, monkeypatch, runner):
+    change(repo, monkeypatch, runner)
+    verdict = verify(repo)
+    assert (verdict["verdict"], verdict["findings"]) == ("attested", [])
+    assert verdict["coverage"]["checks"][0]["passed"] >= 2
+
+
+@pytest.mark.parametrize(
+    ("runner", "edit", "status", "title"),
+    [
+        ("node:test", ("", ""), "proven", "::edge fails"),
+        ("jest", ('test("edge"', 'test.failing("edge"'), "proven", "::edge was skipped"),
+        ("node:test", ("fee(50), 0", "fee(50), 5"), "changed", "::edge was rewritten"),
+        ("go", ('\t\t"edge": {50, 0},\n', ""), "proven", "::TestFee/edge was deleted"),
+        ("cargo", (RUST.splitlines()[-2], ""), "proven", "::edge was deleted"),
+    ],
+)
+def test_a_broken_test_is_traced_to_the_edit(repo, monkeypatch, runner, edit, status, title):
+    project = change(repo, monkeypatch, runner, BREAK_FEE, edit)
+    finding = only_finding(verify(repo))
+    assert (finding["status"], finding["blocking"]) == (status, status == "proven")
+    assert title in finding["title"]
+    path, line = place(finding)
+    assert (path, "total > 50" in line) == (project.source, True)
+
+
+@pytest.mark.parametrize("runner", ["go", "cargo"])
+def test_only_a_true_proof_blocks_and_it_replays(repo, monkeypatch, runner):
+    project = change(repo, monkeypatch, runner, BREAK_GIFT)
+    inputs = {"true": "(100)", "passes on head": "(101)", "does not compile": "(100 +*)"}
+    claims = [
+        {
+            "title": title,
+            "path": project.source,
+            "quote": "total > 100",
+            "proof": {"path": project.proof_path, "content": project.proof.replace("(100)", given)},
+            "contract": {"path": project.source, "quote": "Orders of 100 or more get a gift."},
+        }
+        for title, given in inputs.items()
+    ]
+    findings = {finding["title"]: finding for finding in verify(repo, claims=claims)["findings"]}
+    assert {title: finding["status"] for title, finding in findings.items()} == {
+        "true": "proven",
+        "passes on head": "rebutted",
+        "does not compile": "rebutted",
+    }
+    assert pdks(repo, "verify", "replay", findings["true"]["id"]).code == 1
+    repo.write({project.source: project.files[project.source]})
+    assert pdks(repo, "verify", "replay", findings["true"]["id"]).code == 0
