@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 from tree_sitter import Node
 
 from pdks_core.git.objects import Tree
-from pdks_core.text import split_lines
 from pdks_core.languages import Grammar, grammar_of, lines_of, parse, text_of, walk
+from pdks_core.text import split_lines
 
 _NAME = re.compile(r"[^\W\d]\w*")
 _FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")

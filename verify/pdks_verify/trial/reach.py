@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from pdks_core.change import FileChange, Hunk, undo
 from pdks_core.git.objects import Entry, Tree
+from pdks_core.languages import grammar_of
 from pdks_core.snapshot import Snapshot
 from pdks_verify.cases import Place
 from pdks_verify.file_kinds import is_product
 from pdks_verify.runners.report import Trace
-from pdks_core.languages import grammar_of
 from pdks_verify.syntax.outline import Outline, names_in, outline_in
 from pdks_verify.trial.places import paragraph_at
 
