@@ -36,6 +36,10 @@ class Write:
         self.text: str | None = None
         """What is written, where the line alone decides it."""
         self.appends = False
+        self.finds_nothing = False
+        """True if the program needs something at the path (`rm`, `sed -i`, `chmod`) and nothing is there."""
+        self.is_exact = True
+        """False if only the leading folders are known: `logs/$(date).txt` keeps the rest as typed."""
 
 
 class Analysis:

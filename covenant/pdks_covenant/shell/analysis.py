@@ -1,0 +1,40 @@
+"""The entry points. They run nothing, write nothing and never raise."""
+
+from __future__ import annotations
+
+from pdks_covenant.shell import limits
+from pdks_covenant.shell.disk import Disk, NoDisk
+from pdks_covenant.shell.interpreter import Interpreter
+from pdks_covenant.shell.state import State
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from pdks_covenant.shell.findings import Analysis
+
+
+def analyse(line: str, cwd: str, variables: Mapping[str, str]) -> Analysis:
+    """`cwd` is absolute. A variable that is neither in `variables` nor set in the line is unknown."""
+    return _interpret(line, State(cwd, {**variables, "PWD": cwd}), Disk)
+
+
+def commands_of(line: str) -> Analysis:
+    """The commands alone, without looking at the disk."""
+    analysis = _interpret(line, State(None, {}), NoDisk)
+    analysis.unknown.clear()
+    return analysis
+
+
+def _interpret(line: str, state: State, disk: type[Disk]) -> Analysis:
+    budget = limits.Budget()
+    shell = Interpreter(disk(budget), budget)
+    analysis = shell.recorder.analysis
+    try:
+        if len(line) > limits.LINE_LENGTH:
+            raise limits.ExhaustedError
+        shell.run_line(line, state)
+    except Exception:  # A guard must answer, even where the fault is its own.
+        analysis.unread.append(line)
+    analysis.unknown += [span for span in analysis.unread if span not in analysis.unknown]
+    return analysis

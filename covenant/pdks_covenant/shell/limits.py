@@ -1,0 +1,35 @@
+"""The caps that bound an analysis. Passing one is always recorded."""
+
+from time import monotonic
+
+LINE_LENGTH = 2_000_000
+VALUE_LENGTH = 2_000_000
+FIELDS = 20_000
+BRACE_WORDS = 1_000
+LOOP_ROUNDS = 1_000
+NESTING = 24
+STATES = 8
+FOLDER_ENTRIES = 30_000
+LINKS = 40
+PATH_LENGTH = 4_096
+STEPS = 20_000
+SECONDS = 2.0
+
+
+class ExhaustedError(Exception):
+    pass
+
+
+class Budget:
+    def __init__(self) -> None:
+        self._steps = STEPS
+        self._deadline = monotonic() + SECONDS
+
+    def spend(self, steps: int = 1) -> None:
+        self._steps -= steps
+        if self._steps < 0 or monotonic() > self._deadline:
+            raise ExhaustedError
+
+    def is_low(self) -> bool:
+        """Loops and walks stop here, which leaves enough for the commands after them."""
+        return self._steps < STEPS // 2 or monotonic() > self._deadline - SECONDS / 2

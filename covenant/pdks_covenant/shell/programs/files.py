@@ -1,0 +1,135 @@
+"""Programs that make, remove or alter the files that they name."""
+
+from __future__ import annotations
+
+import os
+
+from pdks_covenant.shell.disk import FILE, FOLDER
+from pdks_covenant.shell.findings import ATTRIBUTES
+from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.unknowns import UNKNOWN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pdks_covenant.shell.call import Call
+
+
+def _rm(call: Call) -> None:
+    options = Options(call.args)
+    recursive = options.has("-r -R --recursive") or call.name == "trash"
+    for word in () if options.has("--help --version") else options.operands:
+        if options.has("-d --dir") and call.kind(word, follow=False) == FOLDER:
+            remove_if_empty(call, word)
+        if word.rstrip("/").rpartition("/")[2] not in (".", ".."):
+            call.remove(word, recursive=recursive)
+
+
+def remove_if_empty(call: Call, word: str) -> None:
+    path = call.path(word, follow=False)
+    if path is None or (call.disk.kind(path) == FOLDER and not call.disk.entries(path)):
+        call.remove(word, recursive=True)
+
+
+def _rmdir(call: Call) -> None:
+    options = Options(call.args)
+    for word in options.operands:
+        remove_if_empty(call, word)
+        while options.has("-p --parents") and (word := word.rstrip("/").rpartition("/")[0]):
+            remove_if_empty(call, word)
+
+
+def make_folders(call: Call, word: str) -> None:
+    path = call.path(word)
+    if path is None:
+        call.write(word)
+    missing = []
+    while path and not call.disk.kind(path) and path != os.path.dirname(path):
+        missing.append(path)
+        path = os.path.dirname(path)
+    for folder in reversed(missing):
+        call.create(folder, FOLDER)
+
+
+def _mkdir(call: Call) -> None:
+    options = Options(call.args, "-m --mode")
+    for word in options.operands:
+        make_folders(call, word)
+    if not options.has("-v --verbose"):
+        call.print("")
+    call.succeeded = options.has("-p --parents") or None
+
+
+def touch(call: Call, word: str) -> None:
+    """A new time stamp alone changes nothing that a repository holds."""
+    if not call.kind(word) and "*" not in word and (write := call.write(word)):
+        call.disk.put(write.path, FILE, "")
+
+
+def _touch(call: Call) -> None:
+    options = Options(call.args, "-m --mode" if call.name == "mkfifo" else "-d --date -r --reference -t")
+    for word in () if options.has("-c --no-create") else options.operands:
+        touch(call, word)
+
+
+def _truncate(call: Call) -> None:
+    for word in Options(call.args, "-s --size -r --reference").operands:
+        call.write(word)
+
+
+def _shred(call: Call) -> None:
+    options = Options(call.args, "-n --iterations -s --size")
+    for word in options.operands:
+        call.change(word)
+        if options.has("-u --remove"):
+            call.remove(word)
+
+
+def _dd(call: Call) -> None:
+    for word in call.args:
+        if word.startswith("of="):
+            call.write(word[3:])
+        elif word.startswith(UNKNOWN):
+            call.unknown()
+
+
+def _attributes(call: Call) -> None:
+    # In `chmod -x file` the mode looks like an option.
+    takes_modes = call.name in ("chmod", "chattr")
+    args = ["a" + word if takes_modes and _is_minus_mode(word) else word for word in call.args]
+    options = Options(args, "--reference")
+    for word in options.operands[0 if options.has("--reference") else 1 :]:
+        follow = not options.has("-h --no-dereference")
+        call.change(word, ATTRIBUTES, follow=follow, recursive=options.has("-R --recursive"))
+
+
+def _is_minus_mode(word: str) -> bool:
+    return len(word) > 1 and word[0] == "-" and word[1] in "rwxXstia"
+
+
+def _mktemp(call: Call) -> None:
+    options = Options(call.args, "-p --suffix")
+    template = options.operands[0] if options.operands else "tmp.XXXXXXXXXX"
+    folder = options.value("-p --tmpdir")
+    if not folder and (not options.operands or options.has("-t --tmpdir")):
+        folder = call.state.text_of("TMPDIR", "") or "/tmp"
+    # The real name is random. This one stands for it, and differs from the line's other ones.
+    name = template.replace("XXX", f"X{len(call.shell.recorder.analysis.writes)}X", 1)
+    word = os.path.join(folder, name + options.value("--suffix"))
+    if not options.has("-u --dry-run"):
+        call.create(word, FOLDER if options.has("-d --directory") else FILE, "")
+    call.print(word + "\n" if call.context.stdout.takes_listings else UNKNOWN)
+    call.succeeded = True
+
+
+PROGRAMS = {
+    **dict.fromkeys(("chattr", "chgrp", "chmod", "chown"), _attributes),
+    **dict.fromkeys(("rm", "trash", "unlink"), _rm),
+    "dd": _dd,
+    "mkdir": _mkdir,
+    "mkfifo": _touch,
+    "mktemp": _mktemp,
+    "rmdir": _rmdir,
+    "shred": _shred,
+    "touch": _touch,
+    "truncate": _truncate,
+}

@@ -1,0 +1,72 @@
+"""`sed`."""
+
+from __future__ import annotations
+
+from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.unknowns import is_known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pdks_covenant.shell.call import Call
+
+
+def edit_in_place(call: Call, files: list[str], backup: str, *, follow: bool = False) -> None:
+    for word in files:
+        exists = call.kind(word)
+        call.change(word, follow=follow)
+        if backup and exists:
+            folder, slash, name = word.rpartition("/")
+            call.write(folder + slash + (backup.replace("*", name) if "*" in backup else name + backup))
+
+
+def _sed(call: Call) -> None:
+    options = Options(call.args, "-e --expression -f --file -l --line-length", attached="-i")
+    in_place = options.has("-i --in-place")
+    operands = options.operands
+    if in_place and operands[:1] == [""]:
+        # BSD's `-i ''`.
+        operands = operands[1:]
+    scripts = options.values("-e --expression") + [call.read(word) for word in options.values("-f --file")]
+    if not scripts:
+        scripts, operands = operands[:1], operands[1:]
+    script = "\n".join(scripts)
+    if options.has("-f --file") and not is_known(script):
+        call.unknown()
+    if "w" in script.lower() or "e" in script:
+        _side_effects(call, script)
+    if in_place:
+        edit_in_place(call, operands, options.value("-i --in-place"), follow=options.has("--follow-symlinks"))
+        call.print("")
+
+
+def _side_effects(call: Call, script: str) -> None:
+    """The `w` and `e` commands, and the same flags of `s`."""
+    at = 0
+    while at < len(script):
+        command, at = script[at], at + 1
+        if command == "/":
+            at = _past(script, at, "/")
+        elif command in "\\sy":
+            delimiter = script[at : at + 1]
+            at = _past(script, at + 1, delimiter)
+            at = at if command == "\\" else _past(script, at, delimiter)
+            while command == "s" and script[at : at + 1] in tuple("gpiImM0123456789"):
+                at += 1
+        elif command in ":btT":
+            at = min(_past(script, at, ";"), _past(script, at, "\n"))
+        elif command in "aicrRwWe#":
+            start, at = at, _past(script, at, "\n")
+            if command in "wW":
+                call.write(script[start:at].strip())
+            elif command == "e":
+                call.unknown()
+
+
+def _past(script: str, at: int, closer: str) -> int:
+    while at < len(script) and script[at] != closer:
+        bracket = script.find("]", at + 2, at + 12) if script[at] == "[" and closer not in ";\n" else -1
+        at = bracket + 1 if bracket >= 0 else at + 1 + (script[at] == "\\")
+    return at + 1
+
+
+PROGRAMS = {"gsed": _sed, "sed": _sed}

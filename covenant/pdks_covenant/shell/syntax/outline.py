@@ -1,0 +1,138 @@
+"""A script's keywords and operators, and the tree that tree-sitter-bash makes of them."""
+
+from __future__ import annotations
+
+from pdks_covenant.shell.syntax.binding import bash_parser
+from pdks_covenant.shell.syntax.nodes import Node, UnreadableError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tree_sitter import Node as Parsed
+
+_COMMAND_ENDS = ("c", "fi", "done", "esac", "}", ")")
+
+
+class Outline:
+    def __init__(self) -> None:
+        self.nodes: dict[int, Node] = {}
+        """What each placeholder stands for, by its offset."""
+        self._tails: dict[int, Node] = {}
+        """The redirections of each compound command, by the offset of its end."""
+        self._pieces: list[str] = []
+        self._size = 0
+
+    def add(self, piece: str) -> None:
+        self._pieces.append(piece)
+        self._size += len(piece) + 1
+
+    def add_node(self, node: Node, placeholder: str = "c") -> None:
+        self.nodes[self._size] = node
+        self.add(placeholder)
+
+    def close(self, closer: str, tail: Node) -> None:
+        if closer != ")":
+            self.end_line()
+        self.add(closer)
+        self._tails[self._size - 1] = tail
+
+    def end_line(self) -> None:
+        if self._pieces and self._pieces[-1] in _COMMAND_ENDS:
+            self.add(";")
+
+    def tree(self) -> Node:
+        if self._pieces in (["c"], ["c", ";"]):
+            return self.nodes[0]
+        root = bash_parser().parse(" ".join(self._pieces).encode()).root_node
+        if root.has_error:
+            raise UnreadableError
+        return self._sequence(root.children)
+
+    def _sequence(self, parsed: list[Parsed]) -> Node:
+        statements: list[Node] = []
+        for child in parsed:
+            if child.is_named:
+                statements.append(self._statement(child))
+            elif child.type == "&" and statements:
+                statements.append(Node("background", [statements.pop()]))
+        return Node("sequence", statements)
+
+    def _statement(self, parsed: Parsed) -> Node:
+        kind = parsed.type
+        if kind == "command":
+            # A stray keyword parses as a command or as an argument.
+            if parsed.end_byte - parsed.start_byte != 1:
+                raise UnreadableError
+            return self._placeholder(parsed)
+        if kind == "list":
+            return self._chain(parsed)
+        if kind == "pipeline":
+            return self._pipeline(parsed)
+        if kind == "negated_command":
+            return Node("negation", [self._statement(parsed.children[1])])
+        if kind == "function_definition":
+            node = self._placeholder(parsed)
+            node.children = [self._statement(parsed.children[-1])]
+            return node
+        node = self._compound(parsed)
+        if tail := self._tails.get(parsed.end_byte):
+            node.redirects, node.source = tail.redirects, tail.source
+        return node
+
+    def _placeholder(self, parsed: Parsed) -> Node:
+        if parsed.start_byte not in self.nodes:
+            raise UnreadableError
+        return self.nodes[parsed.start_byte]
+
+    def _chain(self, parsed: Parsed) -> Node:
+        node = Node("chain")
+        while parsed.type == "list":
+            parsed, operator, right = parsed.children
+            node.operators.append(operator.type)
+            node.children.append(self._statement(right))
+        node.children.append(self._statement(parsed))
+        node.children.reverse()
+        node.operators.reverse()
+        return node
+
+    def _pipeline(self, parsed: Parsed) -> Node:
+        stages: list[Node] = []
+        for stage in map(self._statement, parsed.named_children):
+            stages += stage.children if stage.kind == "pipeline" else [stage]
+        if stages[0].kind == "negation":
+            return Node("negation", [Node("pipeline", stages[0].children + stages[1:])])
+        return Node("pipeline", stages)
+
+    def _compound(self, parsed: Parsed) -> Node:
+        kind, children = parsed.type, parsed.children
+        if kind == "compound_statement":
+            return self._sequence(children)
+        if kind == "subshell":
+            return Node("subshell", [self._sequence(children)])
+        if kind == "if_statement":
+            return Node("if", self._clauses(children))
+        if kind == "while_statement":
+            condition, body = self._sequence(children[:-1]), self._sequence(children[-1].children)
+            return Node(children[0].type, [condition, body])
+        node = self._placeholder(parsed)
+        if kind == "for_statement":
+            node.children = [self._sequence(children[-1].children)]
+        elif kind == "case_statement":
+            node.children = [self._case_item(child) for child in children if child.type == "case_item"]
+        else:
+            raise UnreadableError
+        return node
+
+    def _case_item(self, parsed: Parsed) -> Node:
+        node = self._placeholder(parsed)
+        node.children = [self._sequence(parsed.children[2:])]
+        return node
+
+    def _clauses(self, children: list[Parsed]) -> list[Node]:
+        groups: list[list[Parsed]] = []
+        for child in children:
+            for piece in child.children if child.type in ("elif_clause", "else_clause") else [child]:
+                if piece.type in ("if", "then", "elif", "else"):
+                    groups.append([])
+                else:
+                    groups[-1].append(piece)
+        return [self._sequence(group) for group in groups]

@@ -1,0 +1,172 @@
+"""Reads words: quotes, escapes and the expansions inside them."""
+
+from __future__ import annotations
+
+from pdks_covenant.shell.syntax.nodes import (
+    OPAQUE,
+    PARAMETER,
+    PROCESS,
+    SUBSTITUTION,
+    TEXT,
+    Part,
+    UnreadableError,
+    Word,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pdks_covenant.shell.syntax.nodes import Node
+
+WORD_ENDS = " \t\n;&|()<>"
+_NAME = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
+
+
+class WordReader:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.at = 0
+
+    def script_in_brackets(self) -> Node:
+        raise NotImplementedError
+
+    def script_of(self, text: str) -> Node:
+        raise NotImplementedError
+
+    def sees(self, prefix: str | tuple[str, ...]) -> bool:
+        return self.text.startswith(prefix, self.at)
+
+    def take(self, prefix: str) -> bool:
+        found = self.text.startswith(prefix, self.at)
+        self.at += len(prefix) * found
+        return found
+
+    def word(self) -> Word:
+        start = self.at
+        parts = self.parts(WORD_ENDS)
+        while self.sees(("<(", ">(")) or (self.sees("(") and parts and _opens_pattern(parts[-1])):
+            parts.append(self._extended_glob() if self.sees("(") else self._substitution(PROCESS, False))
+            parts += self.parts(WORD_ENDS)
+        if self.at == start:
+            raise UnreadableError
+        return Word(parts, self.text[start : self.at])
+
+    def parts(self, ends: str, quoted: bool = False) -> list[Part]:
+        text, size = self.text, len(self.text)
+        special = ends + ("\\$`" if quoted else "\\$`'\"")
+        parts: list[Part] = []
+        while self.at < size and text[self.at] not in ends:
+            at = start = self.at
+            while at < size and text[at] not in special:
+                at += 1
+            if at > start:
+                self.at = at
+                parts.append(Part(TEXT, text[start:at], quoted))
+            else:
+                parts += self._special(quoted, ends)
+        return parts
+
+    def _special(self, quoted: bool, ends: str) -> list[Part]:
+        if self.take("\\\n"):
+            return []
+        if self.take("\\"):
+            escaped = self.text[self.at : self.at + 1]
+            if not escaped or (quoted and escaped not in "$`\\" + ends):
+                return [Part(TEXT, "\\", True)]
+            self.at += 1
+            return [Part(TEXT, escaped, True)]
+        if self.take("'"):
+            return [Part(TEXT, self._until("'", escapes=False), True)]
+        if not quoted and (self.take('"') or self.take('$"')):
+            return self._closed_by('"', True) or [Part(TEXT, "", True)]
+        if not quoted and self.take("$'"):
+            from pdks_covenant.shell.escapes import unescaped
+
+            return [Part(TEXT, unescaped(self._until("'", escapes=True)).partition("\0")[0], True)]
+        return [self._backticks(quoted) if self.sees("`") else self._dollar(quoted)]
+
+    def _closed_by(self, closer: str, quoted: bool) -> list[Part]:
+        parts = self.parts(closer, quoted)
+        if not self.take(closer):
+            raise UnreadableError
+        return parts
+
+    def _until(self, closer: str, *, escapes: bool) -> str:
+        start = self.at
+        while (end := self.text.find(closer, self.at)) >= 0:
+            before, self.at = self.text[self.at : end], end + 1
+            if not escapes or (len(before) - len(before.rstrip("\\"))) % 2 == 0:
+                return self.text[start:end]
+        raise UnreadableError
+
+    def _dollar(self, quoted: bool) -> Part:
+        start = self.at
+        if self.sees("$((") and (arithmetic := self.arithmetic("$((")):
+            return arithmetic
+        if self.sees("$("):
+            return self._substitution(SUBSTITUTION, quoted)
+        if self.take("${"):
+            inner = self._closed_by("}", False)
+        else:
+            self.at += 1
+            if self.sees(tuple("0123456789@*#?$!-")):
+                self.at += 1
+            else:
+                while self.text[self.at : self.at + 1] in _NAME:
+                    self.at += 1
+            if self.at == start + 1:
+                return Part(TEXT, "$", True)
+            inner = [Part(TEXT, self.text[start + 1 : self.at])]
+        part = Part(PARAMETER, self.text[start : self.at], quoted)
+        part.inner = inner
+        return part
+
+    def arithmetic(self, opener: str) -> Part | None:
+        """None if the brackets turn out to open two subshells."""
+        start = self.at
+        self.at += len(opener)
+        inner = self._balanced()
+        if not self.take(")"):
+            self.at = start
+            return None
+        part = Part(OPAQUE, self.text[start : self.at])
+        part.inner = inner
+        return part
+
+    def _balanced(self) -> list[Part]:
+        parts: list[Part] = []
+        depth = 1
+        while depth:
+            parts += self.parts("()")
+            if self.at >= len(self.text):
+                raise UnreadableError
+            depth += 1 if self.sees("(") else -1
+            self.at += 1
+        return parts
+
+    def _extended_glob(self) -> Part:
+        start = self.at
+        self.at += 1
+        self._balanced()
+        return Part(OPAQUE, self.text[start : self.at])
+
+    def _substitution(self, kind: str, quoted: bool) -> Part:
+        start = self.at
+        self.at += 2
+        script = self.script_in_brackets()
+        part = Part(kind, self.text[start : self.at], quoted)
+        part.script = script
+        return part
+
+    def _backticks(self, quoted: bool) -> Part:
+        start = self.at
+        self.at += 1
+        pieces = self._until("`", escapes=True).split("\\\\")
+        for character in '`$"' if quoted else "`$":
+            pieces = [piece.replace("\\" + character, character) for piece in pieces]
+        part = Part(SUBSTITUTION, self.text[start : self.at], quoted)
+        part.script = self.script_of("\\".join(pieces))
+        return part
+
+
+def _opens_pattern(part: Part) -> bool:
+    return part.kind == TEXT and not part.quoted and part.text[-1] in "?*+@!"
