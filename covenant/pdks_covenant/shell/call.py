@@ -97,6 +97,9 @@ class Call:
         """A handler that never prints has unknown output."""
         self.stdout().add(text)
 
+    def print_lines(self, lines: list[str]) -> None:
+        self.print("".join([line + "\n" for line in lines]))
+
     def read(self, word: str = "-") -> str:
         """The text of stdin, or of a file that the line itself wrote."""
         if word in ("-", "/dev/stdin"):

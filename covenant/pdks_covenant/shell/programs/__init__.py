@@ -19,7 +19,7 @@ MODULES = {
     "awk": "awk gawk mawk",
     "builtins": ": break cd continue exec exit false popd pushd pwd return set shift shopt true",
     "conditions": "[ [[ test",
-    "copying": "cp install ln mv rename rsync",
+    "copying": "cp install ln mv",
     "editors": "ed ex nvim vi vim",
     "files": "chattr chgrp chmod chown dd mkdir mkfifo mktemp rm rmdir shred touch trash truncate unlink",
     "filters": "cut egrep fgrep grep head sort tail tr uniq",
@@ -35,10 +35,12 @@ MODULES = {
         "base64 cc clang curl dos2unix g++ gcc iconv json.tool openssl pandoc sd shuf split sqlite3 tree "
         "unix2dos wget xxd yq"
     ),
-    "patches": "patch",
+    "patches": "apply_patch patch",
     "perl": "perl ruby",
     "printing": "cat echo printf sponge tee",
     "python": "python",
+    "rename": "rename",
+    "rsync": "rsync",
     "sed": "gsed sed",
     "shells": ". bash dash eval ksh sh source trap zsh",
     "variables": "declare export getopts let local mapfile read readarray readonly typeset unset",

@@ -1,0 +1,115 @@
+"""Line filters, so that a list of names stays known on its way down a pipeline."""
+
+from __future__ import annotations
+
+from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.unknowns import is_known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from re import Match
+
+    from pdks_covenant.shell.call import Call
+
+
+def _lines(call: Call, options: Options, understood: str, files: list[str]) -> list[str] | None:
+    """None unless the result is both needed and knowable."""
+    if files or not call.context.stdout.takes_listings or not is_known(call.read() + "".join(call.args)):
+        return None
+    if any(name not in understood.split() for name, _ in options.given):
+        return None
+    return call.read().removesuffix("\n").split("\n") if call.read() else []
+
+
+def _grep(call: Call) -> None:
+    options = Options(call.args, "-e")
+    patterns = options.values("-e") or options.operands[:1]
+    lines = _lines(call, options, "-e -v -i -E -F -x", options.operands[0 if options.has("-e") else 1 :])
+    if lines is None or not patterns or any(len(line) > 300 for line in lines):
+        return
+    import re
+
+    if options.has("-F") or call.name == "fgrep":
+        patterns = [re.escape(pattern) for pattern in patterns]
+    elif not options.has("-E") and call.name != "egrep":
+        patterns = [re.sub(r"\\?[(){}|+?]", _toggled, pattern) for pattern in patterns]
+    source = "|".join(patterns)
+    # Python's engine backtracks, so patterns that could make it slow are not tried.
+    if re.search(r"\)[*+{?]|\[[:\[]|\\[<>]", source) or sum(map(source.count, "*+{?(")) > 3:
+        return
+    try:
+        regex = re.compile(source, re.IGNORECASE if options.has("-i") else 0)
+    except (re.error, OverflowError):
+        return
+    test, inverts = regex.fullmatch if options.has("-x") else regex.search, options.has("-v")
+    kept = []
+    for line in lines:
+        call.shell.budget.spend(0)
+        kept += [line] if bool(test(line)) != inverts else []
+    call.print_lines(kept)
+
+
+def _toggled(match: Match[str]) -> str:
+    return match[0][1:] or "\\" + match[0]
+
+
+def _sort(call: Call) -> None:
+    options = Options(call.args, "-o --output -k --key -t --field-separator -S -T")
+    for word in options.values("-o --output"):
+        call.write(word)
+    if options.has("-z") and not options.operands:
+        call.print(call.read())
+    elif (lines := _lines(call, options, "-r -u", options.operands)) is not None:
+        call.print_lines(sorted(set(lines) if options.has("-u") else lines, reverse=options.has("-r")))
+
+
+def _uniq(call: Call) -> None:
+    options = Options(call.args, "-f -s -w")
+    for word in options.operands[1:2]:
+        call.write(word)
+    if (lines := _lines(call, options, "", options.operands)) is not None:
+        call.print_lines([line for at, line in enumerate(lines) if not at or line != lines[at - 1]])
+
+
+def _head_or_tail(call: Call) -> None:
+    args = call.args
+    if args and args[0][:1] == "-" and args[0][1:].isdecimal():
+        args = ["-n", args[0][1:], *args[1:]]
+    options = Options(args, "-n")
+    lines, count = _lines(call, options, "-n", options.operands), options.value("-n", "10")
+    if lines is None or not count.lstrip("+-").isdecimal() or len(count) > 9 or count[1:2] in ("+", "-"):
+        return
+    if call.name == "head":
+        call.print_lines(lines[: int(count)])
+    else:
+        call.print_lines(lines[max(int(count) - 1 if count[0] == "+" else len(lines) - abs(int(count)), 0) :])
+
+
+def _cut(call: Call) -> None:
+    options = Options(call.args, "-d -f")
+    lines, field = _lines(call, options, "-d -f", options.operands), options.value("-f")
+    delimiter = options.value("-d") or "\t"
+    if lines is not None and field.isdecimal() and len(field) < 9:
+        fields = [line.split(delimiter) for line in lines]
+        call.print_lines(["".join(row[int(field) - 1 : int(field)] if row[1:] else row) for row in fields])
+
+
+def _tr(call: Call) -> None:
+    from pdks_covenant.shell.escapes import unescaped
+
+    options = Options(call.args)
+    if _lines(call, options, "", []) is not None and len(options.operands) == 2:
+        old, new = map(unescaped, options.operands)
+        if len(old) == len(new) == 1:
+            call.print(call.read().replace(old, new))
+
+
+PROGRAMS = {
+    **dict.fromkeys(("egrep", "fgrep", "grep"), _grep),
+    "cut": _cut,
+    "head": _head_or_tail,
+    "sort": _sort,
+    "tail": _head_or_tail,
+    "tr": _tr,
+    "uniq": _uniq,
+}

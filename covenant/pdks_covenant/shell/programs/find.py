@@ -1,0 +1,110 @@
+"""`find`: its walk and its actions."""
+
+from __future__ import annotations
+
+import os
+
+from pdks_covenant.shell.disk import FOLDER, LINK
+from pdks_covenant.shell.programs.files import remove_if_empty
+from pdks_covenant.shell.programs.find_expression import EXECUTORS, Entry, Expression, Primary
+from pdks_covenant.shell.programs.xargs import list_without_running, run_each
+from pdks_covenant.shell.unknowns import UNKNOWN, is_known, unknown
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pdks_covenant.shell.call import Call
+
+
+def _find(call: Call) -> None:
+    words = list(call.args)
+    while words[:1] in (["-H"], ["-L"], ["-P"], ["-E"]):
+        del words[0]
+    count = next((at for at, word in enumerate(words) if word[:1] == "-" or word in ("(", "!")), len(words))
+    expression = Expression(words[count:])
+    actions = expression.actions
+    for action in actions:
+        if action.name in ("-fprint", "-fprint0", "-fprintf", "-fls"):
+            call.write("".join(action.args[:1]))
+    has_effects = any(action.name == "-delete" or action.name in EXECUTORS for action in actions)
+    if not has_effects and not call.context.stdout.takes_listings:
+        return
+    if not call.context.stdout.takes_listings and all(map(_only_reads, actions)):
+        for action in actions:
+            if action.name in EXECUTORS:
+                call.run(action.args, call.cwd)
+        return
+    chosen: list[tuple[Primary, Entry]] = []
+    for root in words[:count] or ["."]:
+        chosen += _walk(call, root, expression)
+    _print(call, chosen)
+    for action in actions:
+        _act(call, action, [entry for other, entry in chosen if other is action])
+
+
+def _only_reads(action: Primary) -> bool:
+    """Such a search is common, and is not worth a walk."""
+    if action.name not in EXECUTORS:
+        return action.name != "-delete"
+    return "".join(action.args[:1]) in ("cat", "du", "file", "grep", "head", "ls", "stat", "tail", "wc")
+
+
+def _walk(call: Call, root: str, expression: Expression) -> list[tuple[Primary, Entry]]:
+    path = call.path(root, follow=bool({"-H", "-L"} & set(call.args[:2])))
+    if path is None:
+        return [(action, Entry(unknown("{}"), "", "")) for action in expression.actions]
+    if not call.disk.kind(path):
+        return []
+    chosen: list[tuple[Primary, Entry]] = []
+    queue = [(Entry(root, path, call.disk.kind(path)), 0)]
+    for entry, depth in queue:
+        call.shell.budget.spend(0)
+        actions = expression.actions_for(entry) if depth >= expression.min_depth else []
+        chosen += [(action, entry) for action, is_sure in actions if is_sure]
+        chosen += [(action, Entry(unknown("{}"), "", "")) for action, is_sure in actions if not is_sure]
+        if entry.kind == FOLDER and depth < expression.max_depth and not entry.is_pruned:
+            prefix = entry.word.removesuffix("/")
+            for name, kind in call.disk.entries(entry.path):
+                child = os.path.join(entry.path, name)
+                if kind == LINK and "-L" in call.args[:2] and call.kind(child):
+                    child, kind = call.path(child) or child, call.kind(child)
+                queue.append((Entry(f"{prefix}/{name}", child, kind), depth + 1))
+    return chosen
+
+
+def _print(call: Call, chosen: list[tuple[Primary, Entry]]) -> None:
+    endings = {"-print": "\n", "-print0": "\0"}
+    lines = [
+        entry.word + endings[action.name] if action.name in endings else UNKNOWN
+        for action, entry in chosen
+        if action.name in (*endings, "-printf", "-ls")
+    ]
+    call.print("".join(lines) if call.context.stdout.takes_listings else UNKNOWN)
+
+
+def _act(call: Call, action: Primary, entries: list[Entry]) -> None:
+    words = list(dict.fromkeys(entry.word for entry in entries))
+    if action.name == "-delete":
+        for word in reversed(words):
+            call.shell.budget.spend(0)
+            if call.kind(word, follow=False) == FOLDER:
+                remove_if_empty(call, word)
+            else:
+                call.remove(word)
+    elif action.name in EXECUTORS and action.args:
+        if not words:
+            list_without_running(call, action.args)
+        elif action.is_batched and not action.name.endswith("dir"):
+            call.run(action.args[:-1] + words, call.cwd)
+        else:
+            run_each(call, [_command_for(call, action, word) for word in words])
+
+
+def _command_for(call: Call, action: Primary, word: str) -> tuple[list[str], str | None]:
+    cwd = call.cwd
+    if action.name.endswith("dir") and is_known(word):
+        folder, name = os.path.split(word)
+        cwd, word = call.path(folder or "."), "./" + name
+    return [piece.replace("{}", word) for piece in action.args], cwd
+
+
+PROGRAMS = {"find": _find}

@@ -1,0 +1,203 @@
+"""The git commands that write the files they name. Those that depend on git's state are unknown."""
+
+from __future__ import annotations
+
+import os
+
+from pdks_covenant.shell.disk import FILE, FOLDER
+from pdks_covenant.shell.options import Options
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pdks_covenant.shell.call import Call
+
+_LEAVE_THE_FILES = (
+    " add annotate blame branch cat-file check-attr check-ignore cherry count-objects describe fetch"
+    " for-each-ref fsck gc grep hash-object help ls-files ls-remote ls-tree merge-base name-rev reflog remote"
+    " rev-list shortlog show-branch show-ref status symbolic-ref tag update-index update-ref var version "
+)
+_READING_FORMS = {"worktree": "list", "submodule": "status", "lfs": "ls-files"}
+
+
+def _git(call: Call) -> None:
+    command, *args = call.args or ["help"]
+    if call.unwrapped.git_options.has("--work-tree"):
+        call.cwd = call.path(call.unwrapped.git_options.value("--work-tree"))
+    if f" {command} " in _LEAVE_THE_FILES or command.startswith("-") or args[:1] in (["-h"], ["--help"]):
+        return
+    if command in _COMMANDS:
+        _COMMANDS[command](call, args)
+    elif "".join(args[:1]) not in _READING_FORMS.get(command, "").split():
+        call.unknown()
+
+
+def _top_level(call: Call) -> str | None:
+    folder = call.path(".")
+    while folder and not call.disk.kind(os.path.join(folder, ".git")):
+        folder = None if folder == os.path.dirname(folder) else os.path.dirname(folder)
+    return folder
+
+
+def _rev_parse(call: Call, args: list[str]) -> None:
+    if args == ["--show-toplevel"] and call.context.stdout.takes_listings and (top := _top_level(call)):
+        call.print(top + "\n")
+        call.succeeded = True
+
+
+def _with_output(call: Call, args: list[str]) -> None:
+    names = "-o --output" if call.args[0] == "archive" else "--output"
+    for word in Options(args, names).values(names):
+        call.write(word)
+
+
+def _paths(call: Call, pathspecs: list[str]) -> list[str]:
+    if any(word.startswith(":") for word in pathspecs):
+        call.unknown()
+        return []
+    paths = []
+    for word in pathspecs:
+        if "*" in word and not call.kind(word) and (folder := call.path(".")):
+            from pdks_covenant.shell.globs import matches
+
+            below = call.disk.below(
+                folder, lambda path: path.rpartition("/")[2] in (".git", "node_modules", ".venv")
+            )
+            paths += [path for path, kind in below if kind == FILE and matches(path, word.removeprefix("./"))]
+        else:
+            paths.append(word)
+    return paths
+
+
+def _restore_paths(call: Call, pathspecs: list[str]) -> None:
+    for word in _paths(call, pathspecs):
+        if call.path(word) and call.path(word) == _top_level(call):
+            # As with `reset --hard`, only git knows which files differ.
+            call.unknown()
+        else:
+            is_folder = call.kind(word) == FOLDER
+            if write := call.write(word, follow=False):
+                write.recursive = is_folder
+
+
+def _checkout(call: Call, args: list[str]) -> None:
+    options = Options(args, "-b -B --orphan -c -C")
+    if options.has("-b -B --orphan -c -C") and not options.operands:
+        return
+    paths = options.after_dashes
+    if paths is None:
+        paths = options.operands[1:]
+        if options.operands and call.kind(options.operands[0]) and not _is_branch(call, options.operands[0]):
+            paths = options.operands
+    if not paths or call.args[0] == "switch" or options.has("-b -B --orphan"):
+        call.unknown()
+    else:
+        _restore_paths(call, paths)
+
+
+def _is_branch(call: Call, word: str) -> bool:
+    """A branch wins over a path of the same name. A packed one is not seen, so a bare folder name is in doubt."""
+    if call.kind(f"{_top_level(call)}/.git/refs/heads/{word}") == FILE:
+        return True
+    in_doubt = (
+        call.kind(f"{_top_level(call)}/.git/packed-refs") or call.kind(f"{_top_level(call)}/.git") == FILE
+    )
+    return bool(in_doubt) and call.kind(word) == FOLDER and "/" not in word and "." not in word
+
+
+def _restore(call: Call, args: list[str]) -> None:
+    options = Options(args, "-s --source")
+    if options.has("--pathspec-from-file"):
+        call.unknown()
+    elif options.has("-W --worktree") or not options.has("-S --staged"):
+        _restore_paths(call, options.operands)
+
+
+def _rm(call: Call, args: list[str]) -> None:
+    options = Options(args)
+    for word in () if options.has("--cached -n --dry-run") else _paths(call, options.operands):
+        call.remove(word, recursive=options.has("-r"))
+
+
+def _mv(call: Call, args: list[str]) -> None:
+    from pdks_covenant.shell.programs.copying import move, placements
+
+    options = Options(args)
+    for source, target in () if options.has("-n --dry-run") else placements(call, options):
+        move(call, source, target)
+
+
+def _apply(call: Call, args: list[str]) -> None:
+    from pdks_covenant.shell.programs.patches import apply_patch
+
+    options = Options(args, "-p -C --directory --exclude --include")
+    if options.has("--check --stat --numstat --summary --cached") and not options.has("--apply"):
+        return
+    if options.has("--exclude --include"):
+        call.unknown()
+        return
+    patch = "\n".join(call.read(word) for word in options.operands or ["-"])
+    base = _top_level(call) if "diff --git " in patch else None
+    call.cwd = call.disk.resolve(base or call.cwd, options.value("--directory", "."))
+    apply_patch(call, patch, options.value("-p", "1"), reverse=options.has("-R --reverse"), renames=True)
+
+
+def _clean(call: Call, args: list[str]) -> None:
+    options = Options(args, "-e --exclude")
+    if not options.has("-n --dry-run"):
+        call.unknown()
+        # Whether a named file is untracked is git's secret, but naming it shows that it is meant to go.
+        for word in options.operands:
+            if call.kind(word) == FILE:
+                call.remove(word)
+
+
+def _reset(call: Call, args: list[str]) -> None:
+    if Options(args).has("--hard --merge --keep"):
+        call.unknown()
+
+
+def _stash(call: Call, args: list[str]) -> None:
+    if "".join(args[:1]) in ("list", "show", "drop", "clear"):
+        return
+    call.unknown()
+    options = Options(args, "-m --message")
+    if args[:1] == ["push"] or options.after_dashes:
+        paths = options.after_dashes or options.operands[1:]
+        _restore_paths(call, [word for word in paths if call.kind(word) == FILE])
+
+
+def _config(call: Call, args: list[str]) -> None:
+    options = Options(args, "-f --file --type --default")
+    verb = "".join(options.operands[:1])
+    reads = options.has("--get --get-all --get-regexp --get-urlmatch -l --list") or verb in ("get", "list")
+    removes = options.has("--unset --unset-all --remove-section -e --edit") or verb == "edit"
+    if reads or not (removes or len(options.operands) > 1):
+        return
+    top = _top_level(call)
+    if options.has("-f --file"):
+        call.write(options.value("-f --file"))
+    elif options.has("--global --system"):
+        call.write(
+            call.state.text_of("HOME") + "/.gitconfig" if options.has("--global") else "/etc/gitconfig"
+        )
+    elif top and call.kind(top + "/.git") == FOLDER:
+        call.write(top + "/.git/config")
+    else:
+        call.unknown()
+
+
+_COMMANDS = {
+    **dict.fromkeys(("archive", "diff", "diff-tree", "log", "range-diff", "show"), _with_output),
+    "apply": _apply,
+    "checkout": _checkout,
+    "clean": _clean,
+    "config": _config,
+    "mv": _mv,
+    "reset": _reset,
+    "restore": _restore,
+    "rev-parse": _rev_parse,
+    "rm": _rm,
+    "stash": _stash,
+    "switch": _checkout,
+}
+PROGRAMS = {"git": _git}
