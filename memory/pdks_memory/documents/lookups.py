@@ -24,7 +24,8 @@ _ISOLATED = """
 SELECT count(*) FROM document WHERE NOT EXISTS (
     SELECT 1 FROM fact WHERE record = document.key AND +relation = 'link' AND to_record != record
     UNION ALL SELECT 1 FROM fact WHERE to_record = document.key AND +relation = 'link' AND to_record != record
-    UNION ALL SELECT 1 FROM record WHERE ticket = document.ticket AND +kind = 'document' AND key != document.key
+    UNION ALL SELECT 1 FROM record WHERE ticket = document.ticket
+        AND +kind = 'document' AND key != document.key
 )
 """
 

@@ -46,7 +46,8 @@ class Documents:
         names = Names(anchors, {row["id"]: row["ticket"] for row in documents if row["ticket"]})
         moved = []
         for fact in db.execute(
-            "SELECT id, fact.* FROM document JOIN fact ON record = document.key WHERE relation != 'obligation'"
+            """SELECT id, fact.* FROM document JOIN fact ON record = document.key
+            WHERE relation != 'obligation'"""
         ):
             place: Place | None
             if fact["relation"] == "link":

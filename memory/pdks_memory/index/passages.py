@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 PASSAGE_LENGTH = 1000
+# A record says what it is about at its start.
+OPENING_LENGTH = 2500
 _BREAKS = (("\n\n",), (". ", ".\n", "\u3002"), ("\n",), (" ",))
 
 

@@ -6,7 +6,7 @@ import unicodedata
 from pdks_core.errors import PdksError
 from pdks_memory.index.terms import TOKENIZER
 
-FORMAT = 1
+FORMAT = 2
 # A row leaves a contentless table by repeating its terms, so both must be cut by the same tables.
 EDITION = f"{FORMAT} unicode {unicodedata.unidata_version} sqlite {sqlite3.sqlite_version}"
 
@@ -39,6 +39,7 @@ CREATE VIEW supersession (newer, older) AS
     SELECT record, to_record FROM fact WHERE relation = 'supersedes' AND to_record IS NOT NULL
     UNION ALL SELECT to_record, record FROM fact WHERE relation = 'superseded-by' AND to_record IS NOT NULL;
 CREATE VIRTUAL TABLE record_terms USING {_TERMS};
+CREATE VIRTUAL TABLE opening_terms USING {_TERMS};
 CREATE VIRTUAL TABLE passage_terms USING {_TERMS};
 """
 

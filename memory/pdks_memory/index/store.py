@@ -15,7 +15,8 @@ from sqlite3 import Connection
 from typing import TypeVar
 
 from pdks_core.errors import PdksError
-from pdks_core.files import STATE_FOLDER, place_inside, state_folder
+from pdks_core.files import place_inside, state_folder
+from pdks_core.state import STATE_FOLDER
 from pdks_memory.index.schema import EDITION, create_tables
 from pdks_memory.index.writing import Listing, update
 from pdks_memory.records import Source
@@ -23,7 +24,7 @@ from pdks_memory.records import Source
 Answer = TypeVar("Answer")
 
 INDEX_FILE = f"{STATE_FOLDER}/memory.db"
-_SECONDS_FOR_A_NEWER_INDEX, _SECONDS_FOR_A_FIRST_INDEX, _SECONDS_FOR_A_TURN = 1, 5, 600
+_SECONDS_FOR_A_NEWER_INDEX, _SECONDS_FOR_A_FIRST_INDEX, _SECONDS_FOR_A_TURN = 1, 3, 600
 
 
 class Index:

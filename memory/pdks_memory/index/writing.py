@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from sqlite3 import Connection
 
-from pdks_memory.index.passages import spans
+from pdks_memory.index.passages import OPENING_LENGTH, spans
 from pdks_memory.index.terms import searchable
 from pdks_memory.records import Record, Source
 
@@ -99,8 +99,13 @@ def _write_terms(db: Connection, key: int, command: str | None) -> None:
         )
     ]
     headings = " ".join(heading for heading, _ in sections.values())
-    whole = (key, headings, " ".join(body for _, _, body in passages))
-    for table, rows in (("passage_terms", passages), ("record_terms", [whole])):
+    opening = " ".join(body[:OPENING_LENGTH] for _, body in sections.values())[:OPENING_LENGTH]
+    views = {
+        "record_terms": [(key, headings, " ".join(body for _, _, body in passages))],
+        "opening_terms": [(key, "", searchable(opening))],
+        "passage_terms": passages,
+    }
+    for table, rows in views.items():
         db.executemany(
             f"INSERT INTO {table} ({table}, title, folder, rowid, heading, body) VALUES (?, ?, ?, ?, ?, ?)",
             ((command, *names, *row) for row in rows),

@@ -1,4 +1,4 @@
-"""Stemmed BM25 in two steps: the best records as wholes, then the best passages inside them."""
+"""Stemmed BM25, summed over a whole record, its opening and a passage. The first picks the candidates."""
 
 import json
 from collections import defaultdict
@@ -8,13 +8,16 @@ from sqlite3 import Connection
 
 from pdks_memory.search.query import Query, Term
 
-_FEWEST_RECORDS = 50
+_FEWEST_RECORDS = 100
 _SHORT_WORD = 3
 # Each further section of one record counts this much less, so that one record does not fill the list.
 _REPEAT = 0.7
-# By column: title, folder, heading, body.
-_RECORD_SCORE = "-bm25(record_terms, 5, 1, 2, 1)"
-_PASSAGE_SCORE = "-bm25(passage_terms, 5, 1, 2, 1)"
+# By column: title, folder, heading, body. Weights under 1 let repeats count for longer, as in a long text.
+_RECORD_SCORE = "-bm25(record_terms, 2, 0.4, 0.8, 0.4)"
+_OPENING_SCORE = "-bm25(opening_terms, 2, 1, 1, 1)"
+_PASSAGE_SCORE = "-bm25(passage_terms)"
+# The `+` makes it one scan. With a seek for each row, FTS5 would count each term's rows every time.
+_AMONG = "+rowid IN (SELECT value FROM json_each(?))"
 
 
 @dataclass(frozen=True)
@@ -61,10 +64,8 @@ def rank(db: Connection, query: Query, scope: Scope, wanted: int) -> list[Match]
     covered: dict[int, set[str]] = defaultdict(set)
     candidates = json.dumps(list(homes))
     for term in query.terms:
-        # The `+` makes it one scan. With a seek for each row, FTS5 would count the term's rows each time.
         for passage, score in db.execute(
-            f"SELECT rowid, {_PASSAGE_SCORE} FROM passage_terms(?)"
-            " WHERE +rowid IN (SELECT value FROM json_each(?))",
+            f"SELECT rowid, {_PASSAGE_SCORE} FROM passage_terms(?) WHERE {_AMONG}",
             (term.expression, candidates),
         ):
             scores[passage] += score
@@ -104,7 +105,13 @@ def _best_records(db: Connection, query: Query, scope: Scope, limit: int) -> dic
             "limit": limit,
         },
     )
-    return {key: (score, record_id) for key, score, record_id in rows}
+    best = {key: (score, record_id) for key, score, record_id in rows}
+    for key, score in db.execute(
+        f"SELECT rowid, {_OPENING_SCORE} FROM opening_terms(?) WHERE {_AMONG}",
+        (query.expression, json.dumps(list(best))),
+    ):
+        best[key] = best[key][0] + score, best[key][1]
+    return best
 
 
 def _holding(db: Connection, signs: str, scope: Scope, limit: int) -> list[Match]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, Truncation
 
 from pdks_core.errors import PdksError
 from pdks_core.text import one_line
@@ -28,30 +28,28 @@ class Model:
         options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
         # Both libraries raise plain `Exception`.
         try:
-            self._tokenizer = Tokenizer.from_file(str(tokenizer))
+            self._tokenizer = Tokenizer.from_file(tokenizer).compile()
             self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
         except Exception as error:
             raise self._unusable(str(error)) from None
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MOST_TOKENS)
 
     def embed(self, text: str) -> Numbers:
         """Of length 1."""
-        output = self._run(text, None)
+        output = self._run(text)
         if output.shape[-1] < 2:
             raise self._unusable("it gives a score, not an embedding")
         vector: Numbers = output.reshape(-1, output.shape[-1]).mean(axis=0)
         return vector / np.float32(np.linalg.norm(vector) or 1)
 
     def relevance(self, question: str, passage: str) -> float:
-        output = self._run(question, passage)
+        output = self._run((question, passage))
         if output.size != 1:
             raise self._unusable("a reranker gives one score, and this does not")
         return float(output.item())
 
-    def _run(self, text: str, second: str | None) -> Numbers:
+    def _run(self, text: str | tuple[str, str]) -> Numbers:
         # One text at a time: on a CPU, padding costs more than a batch saves.
-        tokens = self._tokenizer.encode(text, second)
+        tokens = self._tokenizer.encode(text, padding=None, truncation=Truncation(_MOST_TOKENS))
         known = {
             "input_ids": tokens.ids,
             "attention_mask": tokens.attention_mask,
@@ -89,6 +87,6 @@ def _from_hub(name: str, file: str) -> Path:
         return Path(cached if isinstance(cached, str) else hf_hub_download(name, file))
     except Exception as error:
         raise PdksError(
-            f"{name} is no folder, and its {file} could not be fetched from the hub ({type(error).__name__}).",
+            f"{name} is no folder, and the hub did not give its {file} ({type(error).__name__}).",
             "Check the name in `memory.models` and the network, or search with --lexical.",
         ) from None

@@ -7,13 +7,12 @@ from pathlib import Path
 from sqlite3 import Connection
 
 from pdks_core.text import squash
+from pdks_memory.index.passages import OPENING_LENGTH
 from pdks_memory.search.lexical import Match, Scope
 from pdks_memory.semantic.models import Numbers, load_model
 from pdks_memory.semantic.vectors import embed_all
 from pdks_memory.settings import ModelSettings
 
-# A record says what it is about at its start. What lies deeper is found by its words.
-_EMBEDDED_CHARACTERS = 3000
 _CANDIDATES, _REREAD = 50, 30
 _FUSION_CONSTANT = 10
 _ADDRESS = re.compile(r"(?m)^\[[^\]\n]+\]: .*|\]\([^()\s]*\)|https?://\S+")
@@ -26,7 +25,7 @@ _OPENINGS = f"""{_PASSAGES} WHERE passage.key IN (
     SELECT key FROM (
         SELECT key, sum(stop - start) OVER (PARTITION BY record ORDER BY key) - (stop - start) AS before
         FROM passage
-    ) WHERE before < {_EMBEDDED_CHARACTERS}
+    ) WHERE before < {OPENING_LENGTH}
 ) ORDER BY kind, id, passage.key"""
 
 
