@@ -80,9 +80,8 @@ def test_match_paths(project):
 
 def test_the_passage_is_the_one_that_matched(project):
     filler = "Nothing to see in this paragraph.\n\n" * 100
-    (hit,) = project.track(
-        {"a.md": f"---\na: b\n---\n## Long\n{filler}The queues drained.\n\n{filler}"}
-    ).hits("queue draining")
+    project.track({"a.md": f"---\na: b\n---\n## Long\n{filler}The queues drained.\n\n{filler}"})
+    (hit,) = project.hits("queue draining")
     assert "The queues drained." in hit["passage"]
     assert len(hit["passage"]) <= 300
     assert 185 <= hit["line"] <= 205

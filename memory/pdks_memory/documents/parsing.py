@@ -5,7 +5,7 @@ from pdks_memory.documents import front_matter, rules
 from pdks_memory.documents.front_matter import words_at
 from pdks_memory.documents.markdown import outline
 from pdks_memory.documents.status import stated_supersessions
-from pdks_memory.records import Record
+from pdks_memory.records import Fact, Record
 from pdks_memory.settings import MemorySettings
 
 
@@ -17,7 +17,7 @@ def parse_document(document_id: str, content: bytes, settings: MemorySettings) -
     written_type, status = words_at(metadata, "type"), words_at(metadata, "status") or "stable"
     ticket = rules.ticket_of(settings.ticket, document_id, title, metadata)
     supersessions = [*stated_supersessions([status]), *stated_supersessions(found.statuses)]
-    obligations = []
+    obligations: list[Fact] = []
     for section in found.sections:
         supersessions += rules.supersessions_in(section, settings.supersedes)
         obligations += rules.obligations_in(section, settings.obligations, ticket)
