@@ -12,6 +12,7 @@ from pdks_core.git.revisions import find_commit
 from pdks_core.redaction import Redactor
 from pdks_core.snapshot import Selection
 from pdks_core.text import squash
+from pdks_covenant.rulings import SELF_MOD
 from pdks_verify.lab import Lab
 from pdks_verify.reconcile.findings import dismissal_of
 from pdks_verify.trial.replay import Replay, replay
@@ -55,16 +56,25 @@ class StoredProof:
                 lab.cancel()
 
         with open_inquiry(self.repository, options) as inquiry:
-            return asyncio.run(run(inquiry.lab))
+            if self.proof.kind != "covenant":
+                return asyncio.run(run(inquiry.lab))
+            rule, subject = self.proof.tests
+            if same := [each for each in inquiry.breaches if (each.rule, each.subject) == (rule, subject)]:
+                return Replay("fails", same[0].detail)
+            if rule != SELF_MOD and rule not in inquiry.covenants:
+                return Replay("inconclusive", f"The config has no rule {rule}. Name its file with --config.")
+            return Replay("inconclusive", min(inquiry.gaps)) if inquiry.gaps else Replay("passes")
 
     def save(self, path: Path | None) -> Path:
-        if self.proof.kind == "check":
+        if self.proof.kind != "file":
             fix = (
                 f"`git show {self.base[:12]}:{self.proof.path}` has it."
                 if self.base and self.proof.from_base
                 else ""
             )
-            raise PdksError(f"The proof of {self.finding.id} is one of the project's own tests.", fix)
+            raise PdksError(
+                f"The proof of {self.finding.id} is one of the project's own tests or rules.", fix
+            )
         data = self.proof.content.encode()
         try:
             if path is None and not os.path.lexists(self.repository.root / self.proof.path):

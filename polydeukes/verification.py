@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pdks_core.errors import PdksError
-from pdks_core.files import STATE_FOLDER, state_folder
+from pdks_core.files import state_folder
 from pdks_core.git.repository import Repository
 from pdks_core.redaction import Redactor
 from pdks_core.snapshot import Selection, Snapshot, take_snapshot
+from pdks_core.state import STATE_FOLDER
 from pdks_verify import pipeline
 from pdks_verify.agents.replies import read_reply
 from pdks_verify.cache import Cache
@@ -24,6 +25,7 @@ from pdks_verify.sandbox.folders import scratch_folder
 from pdks_verify.settings import ReviewerSettings, Settings
 from pdks_verify.verdict import FailOn, Verdict
 from polydeukes.config import loading
+from polydeukes.covenants.in_verify import apply_covenants
 from polydeukes.ledger import records
 from polydeukes.ledger.store import Ledger
 from polydeukes.user_files import read_user_file
@@ -67,7 +69,8 @@ def open_inquiry(repository: Repository, options: Options) -> Iterator[Inquiry]:
     claims = _read_claims(options.claims, repository) if options.claims else ()
     config = loading.load_file(options.config) if options.config else None
     with scratch_folder() as scratch, take_snapshot(repository, options.selection, scratch) as snapshot:
-        settings = _with_options((config or loading.load_from_base(snapshot.base)).verify, options)
+        loaded = config or loading.load_from_base(snapshot.base)
+        settings = _with_options(loaded.config.verify if loaded else Settings(), options)
         reviewers = (*settings.proposers, *settings.adversaries)
         redact = Redactor(os.environ, tuple(each.api_key_env for each in reviewers if each.api_key_env))
         intent = read_intent(snapshot, options.intent, options.same_behaviour)
@@ -75,6 +78,8 @@ def open_inquiry(repository: Repository, options: Options) -> Iterator[Inquiry]:
         inquiry = Inquiry(snapshot, settings, scratch, redact, intent, claims, cache=cache)
         if config is None and (note := loading.note_on_edited_config(snapshot)):
             inquiry.notes.add(note)
+        if loaded:
+            apply_covenants(inquiry, loaded.policy)
         yield inquiry
 
 

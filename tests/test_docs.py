@@ -11,6 +11,7 @@ import pytest
 from pdks_verify.claims import Rulings
 from pdks_verify.settings import PriceSettings, ReviewerSettings, Settings
 from pdks_verify.verdict import Finding, Verdict
+from polydeukes.manual import anchor
 from support.command import only_finding, pdks, verify
 from support.scripts import reviewing
 from support.shop import BASE, BROKEN, claim
@@ -70,7 +71,5 @@ def test_every_flag_and_key_is_documented(broken, monkeypatch):
 @pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
     for target, heading in re.findall(r"\]\((?:docs/)?([\w-]+\.md)#?([\w-]*)\)", PAGES[page]):
-        headings = [
-            text.lower().replace(" ", "-") for text in re.findall(r"^#+ (.*)", PAGES[target], re.MULTILINE)
-        ]
+        headings = map(anchor, re.findall(r"^#+ (.*)", PAGES[target], re.MULTILINE))
         assert heading in ("", *headings)

@@ -6,7 +6,7 @@ import stat
 import tempfile
 from pathlib import Path, PurePosixPath
 
-STATE_FOLDER = ".polydeukes"
+from pdks_core.state import make_state_folder
 
 
 def write_atomically(path: Path, data: bytes, *, durable: bool = False) -> None:
@@ -39,17 +39,7 @@ def sync_folder(folder: Path) -> None:
 
 
 def state_folder(root: Path) -> Path:
-    """The folder for derived data. It ignores itself, so `git status` stays clean."""
-    folder = root / STATE_FOLDER
-    if folder.is_symlink():
-        raise OSError(f"{folder} is a symbolic link")
-    ignore = folder / ".gitignore"
-    if not os.path.lexists(ignore) or (ignore.is_file() and ignore.stat().st_size == 0):
-        # Not through a temporary file: a crash would leave that one for `git status` to show.
-        folder.mkdir(exist_ok=True)
-        if not ignore.is_symlink():
-            ignore.write_text("*\n")
-    return folder
+    return Path(make_state_folder(str(root)))
 
 
 def bundled_folder(name: str) -> Path:

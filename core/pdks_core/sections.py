@@ -1,4 +1,4 @@
-"""The base of every config section. The one module of core that loads pydantic."""
+"""The base of every config section."""
 
 from difflib import get_close_matches
 from typing import Any, ClassVar
@@ -18,7 +18,7 @@ class Section(BaseModel):
             return data
         known = [field.alias or name for name, field in cls.model_fields.items()]
         for key, value in data.items():
-            if key not in known:
+            if key not in known and cls.model_config["extra"] == "forbid":
                 raise key_error(key, f"Unknown key. {nearest(key, known, 'keys')}")
             if value is None and key not in cls.nullable:
                 raise key_error(key, "It has no value. Give it one, or remove the key.")

@@ -1,8 +1,10 @@
-"""Turn bytes into text, and make any text safe to store or show."""
+"""Turn bytes into text, and make any text safe to store or show.
+
+Hooks import this on every call, so it compiles no pattern until one is needed.
+"""
 
 import codecs
 import re
-from dataclasses import dataclass
 
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -12,34 +14,45 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _SNIFFED_BYTES = 8000
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_COLOUR_CODE = r"\x1b\[[0-9;]*m"
+_CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
-@dataclass(frozen=True)
 class Decoded:
     """Text with `\\n` line ends, and what it takes to write it back in the form it came in."""
 
-    text: str
-    encoding: str = "utf-8"
-    newline: str = "\n"
+    def __init__(self, text: str, encoding: str = "utf-8", newline: str = "\n") -> None:
+        self.text = text
+        self.encoding = encoding
+        self.newline = newline
 
     def encode(self, text: str) -> bytes:
         return text.replace("\n", self.newline).encode(self.encoding, "backslashreplace")
 
 
 def decode(data: bytes) -> Decoded | None:
-    """None means binary. Bytes that are not UTF-8 are read as Latin-1, which loses nothing."""
+    """None means binary."""
+    found = decode_verbatim(data)
+    if found is None:
+        return None
+    text, encoding = found
+    return Decoded(
+        text.removeprefix("\ufeff").replace("\r\n", "\n"), encoding, "\r\n" if "\r\n" in text else "\n"
+    )
+
+
+def decode_verbatim(data: bytes) -> tuple[str, str] | None:
+    """The text, with its own line ends and byte order mark, and its encoding. Latin-1 is the last resort."""
     encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
     if encoding.startswith("utf-8") and b"\0" in data[:_SNIFFED_BYTES]:
         return None
     try:
-        text = data.decode(encoding)
+        text = ("" if encoding == "utf-8" else "\ufeff") + data.decode(encoding)
     except UnicodeDecodeError:
         if not encoding.startswith("utf-8"):
             return None
         text, encoding = data.decode("latin-1"), "latin-1"
-    return Decoded(text.replace("\r\n", "\n"), encoding, "\r\n" if "\r\n" in text else "\n")
+    return text, encoding
 
 
 def split_lines(text: str) -> list[str]:
@@ -54,12 +67,12 @@ def well_formed(text: str) -> str:
 
 
 def without_colour(text: str) -> str:
-    return _COLOUR_CODE.sub("", text)
+    return re.sub(_COLOUR_CODE, "", text)
 
 
 def for_terminal(text: str) -> str:
     """Spell out the characters that could move the cursor or reorder what is shown."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], well_formed(text.replace("\r\n", "\n")))
+    return re.sub(_CONTROL, lambda match: ascii(match[0])[1:-1], well_formed(text.replace("\r\n", "\n")))
 
 
 def squash(text: str) -> str:

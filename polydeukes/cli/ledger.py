@@ -5,19 +5,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.text import Text
-from typer import Argument, Option
+from typer import Argument
 
 from pdks_core.git.repository import Repository
 from pdks_core.text import counted, for_terminal, one_line
 from polydeukes.cli import output
+from polydeukes.cli.output import AsJson
 
 if TYPE_CHECKING:
     from polydeukes.ledger.chain import Entry
     from polydeukes.ledger.store import Ledger
 
 app = typer.Typer(help="Read and check the record of verdicts and dismissals.", no_args_is_help=True)
-
-AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
 @app.command("list")

@@ -1,64 +1,44 @@
 """The entry point, and the one door through which every failure leaves."""
 
+from __future__ import annotations
+
 import io
 import os
-import signal
 import sys
-import tempfile
-import traceback
-from typing import Annotated
-
-import typer
-
-from pdks_core.errors import PdksError
-from pdks_core.redaction import Redactor
-from polydeukes.cli import ledger, output, verify
 
 _UNUSABLE, _INTERRUPTED = 2, 130
-
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.add_typer(verify.app, name="verify")
-app.add_typer(ledger.app, name="ledger")
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        output.show(f"pdks {version('polydeukes')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
-    """Code review whose findings block only with a proof that anyone can run."""
 
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    # Ended like Ctrl-C, a run still stops its children and removes its copies.
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+            # Programs read our pipes as UTF-8, whatever the locale.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
-        app(prog_name="pdks")
+        sys.exit(_run(sys.argv[1:]))
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(_UNUSABLE)
     except Exception as error:
+        from pdks_core.text import for_terminal
+        from polydeukes.failures import explain
+
         # Python's own status for a crash is 1, which here would mean "refuted".
-        output.tell(Redactor(os.environ)(f"pdks: {_explain(error)}"))
+        print(for_terminal(f"pdks: {explain(error)}"), file=sys.stderr)
         sys.exit(_UNUSABLE)
 
 
-def _explain(error: Exception) -> str:
-    if isinstance(error, PdksError | OSError):
-        return str(error)
-    with tempfile.NamedTemporaryFile(
-        "w", prefix="pdks-crash-", suffix=".log", delete=False, errors="replace"
-    ) as log:
-        log.write(Redactor(os.environ)("".join(traceback.format_exception(error))))
-    return f"This is a bug in pdks ({type(error).__name__}: {error}). Please report it with {log.name}."
+def _run(words: list[str]) -> int:
+    if words[:2] == ["covenant", "check"]:
+        from polydeukes.cli import check
+
+        return check.run(words[2:])
+    if words[:1] == ["docs"]:
+        from polydeukes.cli import docs
+
+        return docs.run(words[1:])
+    from polydeukes.cli import commands
+
+    return commands.run()

@@ -5,13 +5,22 @@ import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from typing import Annotated
 
 from rich.console import Console
 from rich.text import Text
+from typer import Option
 
 from pdks_core.errors import PdksError
 from pdks_core.text import for_terminal, one_line
 from pdks_verify.protocols import Progress
+
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def columns(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def show(result: Text | str) -> None:

@@ -1,43 +1,102 @@
-"""Which config judges a change: base's, or the file that the user names."""
+"""Read and validate a config: the project's, base's, or the file that the user names."""
 
+import os
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from pydantic import ValidationError
 
 from pdks_core.errors import PdksError
-from pdks_core.git.objects import Tree
-from pdks_core.snapshot import Snapshot
-from polydeukes.config.schema import Config, validate
-from polydeukes.config.yaml12 import parse_yaml
+from pdks_core.sections import Section
+from pdks_core.text import decode
+from pdks_core.yaml12 import parse_yaml
+from pdks_covenant.declarations.compiling import compile_policy
+from pdks_covenant.declarations.settings import LISTS
+from pdks_covenant.declarations.soundness import Problem, problems
+from pdks_covenant.policy import Policy
+from polydeukes.config.discovery import LARGEST, NAMES, InvalidConfigError, find_name, require_name
+from polydeukes.config.problems import Source, invalid
+from polydeukes.config.schema import Config, Layer
 from polydeukes.user_files import read_user_file
 
-NAMES = ("polydeukes.config.yaml", "polydeukes.config.yml", "polydeukes.config.json")
-_LARGEST = 1_000_000
+if TYPE_CHECKING:
+    from pdks_core.git.objects import Tree
+    from pdks_core.snapshot import Snapshot
+
+Shape = TypeVar("Shape", bound=Section)
 
 
-def load_file(path: Path) -> Config:
-    return _parse(read_user_file(path, "config", _LARGEST), str(path))
+@dataclass(frozen=True)
+class Loaded:
+    config: Config
+    source: Source
+    layer: Source | None = None
+
+    @cached_property
+    def policy(self) -> Policy:
+        name = self.source.name
+        return compile_policy(
+            self.config, name if name in NAMES else None, [it for it in NAMES if it != name]
+        )
+
+    def describe(self, problem: Problem) -> str:
+        (key, *below), message = problem
+        own = len(self.source.document.data.get(key, ())) if key in LISTS else None
+        if self.layer and own is not None and isinstance(below[0], int) and below[0] >= own:
+            return self.layer.describe(((key, below[0] - own, *below[1:]), message))
+        return self.source.describe(problem)
 
 
-def load_from_base(base: Tree) -> Config:
+def load(root: str, layer: str | None = None, *, text: str | None = None) -> Loaded:
+    """The config in `root`; with `text`, as it would be if it held that."""
+    name = require_name(root)
+    try:
+        text = read_user_file(Path(root, name), "config", LARGEST) if text is None else text
+    except PdksError as error:
+        raise InvalidConfigError(str(error)) from None
+    return parse(text, name, _layer(root, layer))
+
+
+def load_project(root: Path) -> Config | None:
+    return load(str(root)).config if find_name(str(root)) else None
+
+
+def load_file(path: Path, layer: str | None = None) -> Loaded:
+    name = path.name if path.name in NAMES else os.fspath(path)
+    return parse(read_user_file(path, "config", LARGEST), name, _layer(".", layer))
+
+
+def load_from_base(base: "Tree") -> Loaded | None:
     present = [name for name in NAMES if name in base]
     if not present:
-        return Config()
+        return None
     if len(present) > 1:
         raise PdksError(f"Base has both {present[0]} and {present[1]}.", "Keep one, or choose with --config.")
     name = present[0]
-    text = base.text(name) if base.entries[name].size <= _LARGEST else None
+    text = base.text(name) if base.entries[name].size <= LARGEST else None
     if text is None:
         raise PdksError(
             f"{name} on base is a link, not text, or over 1 MB.", "Name the real file with --config."
         )
     try:
-        return _parse(text, name)
+        return parse(text, name)
     except PdksError as error:
         raise PdksError(
             f"{error}\nThis is the config as base has it. To use a mended one, pass --config."
         ) from None
 
 
-def note_on_edited_config(snapshot: Snapshot) -> str | None:
+def load_if_valid(data: bytes, name: str) -> Loaded | None:
+    decoded = decode(data) if len(data) <= LARGEST else None
+    try:
+        return parse(decoded.text, name) if decoded else None
+    except PdksError:
+        return None
+
+
+def note_on_edited_config(snapshot: "Snapshot") -> str | None:
     name = next((name for name in NAMES if snapshot.change_at(name)), None)
     return (
         name
@@ -45,5 +104,31 @@ def note_on_edited_config(snapshot: Snapshot) -> str | None:
     )
 
 
-def _parse(text: str, name: str) -> Config:
-    return validate(parse_yaml(text, name), name)
+def parse(text: str, name: str, layer: tuple[str, str] | None = None) -> Loaded:
+    loaded = Loaded(*_validated(Config, text, name))
+    if layer:
+        extra, source = _validated(Layer, *layer)
+        lists = {
+            key: getattr(loaded.config, key) + entries for key, entries in extra if isinstance(entries, list)
+        }
+        loaded = Loaded(loaded.config.model_copy(update=lists), loaded.source, source)
+    if found := list(map(loaded.describe, problems(loaded.config))):
+        raise invalid(name, found)
+    return loaded
+
+
+def _layer(root: str, path: str | None) -> tuple[str, str] | None:
+    return (read_user_file(Path(root, path), "config layer", LARGEST), path) if path else None
+
+
+def _validated(shape: type[Shape], text: str, name: str) -> tuple[Shape, Source]:
+    try:
+        source = Source(name, parse_yaml(text.removeprefix("\ufeff"), name))
+    except PdksError as error:
+        raise invalid(name, [str(error)]) from None
+    if source.document.data is None:
+        raise invalid(name, ["It is empty. Write `{}` in it."])
+    try:
+        return shape.model_validate(source.document.data), source
+    except ValidationError as error:
+        raise invalid(name, map(source.describe, source.shape_problems(error))) from None

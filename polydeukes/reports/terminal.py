@@ -103,7 +103,9 @@ def _code(finding: Finding) -> Iterator[Text]:
 
 def _proof(proof: Proof) -> Iterator[Text]:
     name = _path(proof.path) or proof.command
-    yield _field("Proof", f"{name} (base: {proof.base}, head: {proof.head})")
+    yield _field(
+        "Proof", name if proof.kind == "covenant" else f"{name} (base: {proof.base}, head: {proof.head})"
+    )
     for text, limit, style in ((proof.content, _PROOF_LINES, ""), (proof.failure, _FAILURE_LINES, "red")):
         lines = split_lines(text.strip("\n"))
         more = [f"… {counted(len(lines) - limit, 'more line')}"] if len(lines) > limit else []
@@ -127,6 +129,8 @@ def _summary_of_hidden(hidden: list[Finding]) -> Iterator[Text]:
 
 def _what_ran(verdict: Verdict) -> Iterator[str]:
     coverage, usage = verdict.coverage, verdict.usage
+    if coverage.covenants:
+        yield f"covenants: {some_of(list(coverage.covenants), 5)}"
     yield from map(_check, coverage.checks)
     for each in coverage.reviewers:
         yield f"{each.role} {each.name}: {each.units - each.failed} of {counted(each.units, 'unit')} done"

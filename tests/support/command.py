@@ -27,12 +27,15 @@ class Run:
         return json.loads(self.out)
 
 
-def pdks(repo, *arguments, cwd="."):
+def pdks(repo, *arguments, cwd=".", stdin=b""):
     """In this process, which spares each test the imports."""
     out, err, handler = io.StringIO(), io.StringIO(), signal.getsignal(signal.SIGTERM)
     with (
         chdir(repo.root / cwd),
         patch.object(sys, "argv", ["pdks", *map(str, arguments)]),
+        patch.object(
+            sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin if isinstance(stdin, bytes) else stdin.encode()))
+        ),
         redirect_stdout(out),
         redirect_stderr(err),
     ):

@@ -17,6 +17,12 @@ class Repo:
         assert result.returncode == 0, result.stderr.decode()
         return result.stdout.decode(errors="surrogateescape").strip()
 
+    def diff(self, *arguments, config=()):
+        settings = [word for setting in config for word in ("-c", setting)]
+        return subprocess.run(
+            ["git", *settings, "diff", *arguments], cwd=self.root, capture_output=True
+        ).stdout
+
     def write(self, files):
         """Text is dedented, bytes are written as they are, and None deletes."""
         for name, content in files.items():

@@ -5,15 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pdks_core.errors import PdksError
+from pdks_core.yaml12 import parse_yaml
 from polydeukes.config.loading import load_file
-from polydeukes.config.yaml12 import parse_yaml
 
 CLEAN = "verify:\n  timeout: 30\n  checks:\n    - { id: 검사, run: no }\n"
 
 
 def load(tmp_path, content):
     (tmp_path / "c.yaml").write_bytes(content.encode() if isinstance(content, str) else content)
-    return load_file(tmp_path / "c.yaml")
+    return load_file(tmp_path / "c.yaml").config
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from pdks_core.languages import grammar_of, text_of, walk
 from pdks_core.snapshot import Snapshot
 from pdks_verify.file_kinds import is_product
-from pdks_verify.syntax.languages import grammar_of, text_of, walk
 from pdks_verify.syntax.outline import Outline, names_in, outline_in
 
 _ASSIGNED = re.compile(

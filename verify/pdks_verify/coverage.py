@@ -1,12 +1,12 @@
 """Account for what a run did not look at."""
 
+from pdks_core.languages import grammar_of
 from pdks_core.redaction import is_secret_file
 from pdks_core.text import counted, some_of
 from pdks_verify.agents.chunks import WIDEST_LINE
 from pdks_verify.agents.panel import Panel
 from pdks_verify.file_kinds import is_compiled_source
 from pdks_verify.inquiry import Inquiry
-from pdks_verify.syntax.languages import grammar_of
 from pdks_verify.verdict import FileCoverage
 
 

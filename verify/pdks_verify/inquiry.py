@@ -11,7 +11,7 @@ from pdks_verify.changed_names import ChangedNames, changed_names
 from pdks_verify.claims import Claim
 from pdks_verify.intent import Intent
 from pdks_verify.lab import Lab
-from pdks_verify.protocols import Gate, Precedent, Progress, Silent
+from pdks_verify.protocols import Breach, Gate, Precedent, Progress, Silent
 from pdks_verify.settings import Settings
 from pdks_verify.verdict import CheckCoverage, Dismissal
 
@@ -27,11 +27,15 @@ class Inquiry:
     dismissals: tuple[Dismissal, ...] = ()
     cache: Cache = field(default_factory=lambda: Cache(None))
     progress: Progress = field(default_factory=Silent)
+    covenants: tuple[str, ...] = ()
+    breaches: tuple[Breach, ...] = ()
     gate: Gate | None = None
     precedent: Precedent | None = None
 
     gaps: set[str] = field(default_factory=set)
     """What was asked for and did not happen. One is enough to rule out `attested`."""
+    is_settled: bool = False
+    """A covenant blocks the change, whatever else is found."""
     notes: set[str] = field(default_factory=set)
     checks: list[CheckCoverage] = field(default_factory=list)
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pdks_core.git.diff import compare
+from pdks_core.languages import grammar_of
 from pdks_core.snapshot import Snapshot
 from pdks_core.text import shorten
 from pdks_verify.file_kinds import is_product
-from pdks_verify.syntax.languages import grammar_of
 
 _TYPED = re.compile(r"(\w+)(?:\([^)\n]*\))?: ")
 _BREAKING = re.compile(r"^BREAKING[ -]CHANGE:", re.MULTILINE)

@@ -1,4 +1,4 @@
-"""snapshot -> probes and proposers -> trial -> adversaries -> trial -> reconcile"""
+"""snapshot -> covenants -> probes and proposers -> trial -> adversaries -> trial -> reconcile"""
 
 import asyncio
 import secrets
@@ -9,6 +9,7 @@ from pdks_core.git.revisions import deepen_hint
 from pdks_core.redaction import map_strings
 from pdks_core.text import counted
 from pdks_verify.agents.panel import Panel
+from pdks_verify.breaches import case_of
 from pdks_verify.cases import Case, Showing
 from pdks_verify.coverage import account_for_copy, account_for_files
 from pdks_verify.inquiry import Inquiry
@@ -21,13 +22,14 @@ from pdks_verify.verdict import Coverage, Finding, Usage, Verdict
 
 async def verify(inquiry: Inquiry) -> Verdict:
     started, snapshot = time.monotonic(), inquiry.snapshot
+    breaches = _covenants_first(inquiry)
     panel = Panel(inquiry)
     try:
         cases = await _investigate(inquiry, panel) if snapshot.changes else _nothing_to_verify(inquiry)
     finally:
         inquiry.lab.cancel()
         await panel.close()
-    findings = reconcile(cases, panel.rulings, inquiry.dismissals, inquiry.settings.fail_on)
+    findings = reconcile(breaches + cases, panel.rulings, inquiry.dismissals, inquiry.settings.fail_on)
     _account_for_void_trials(inquiry, panel, cases, findings)
     reviewers, files = panel.account(), account_for_files(inquiry, panel)
     verdict = Verdict(
@@ -43,6 +45,7 @@ async def verify(inquiry: Inquiry) -> Verdict:
         gaps=tuple(sorted(inquiry.gaps)),
         coverage=Coverage(
             sandbox=inquiry.lab.sandbox.backend.name,
+            covenants=inquiry.covenants,
             checks=tuple(sorted(inquiry.checks, key=lambda check: check.id)),
             reviewers=reviewers,
             files=files,
@@ -53,11 +56,25 @@ async def verify(inquiry: Inquiry) -> Verdict:
     return _redacted(inquiry, verdict)
 
 
+def _covenants_first(inquiry: Inquiry) -> list[Case]:
+    """Once one blocks, no reviewer is paid for. The probes cost nothing, and still run."""
+    cases, settings = [case_of(breach, inquiry.snapshot) for breach in inquiry.breaches], inquiry.settings
+    inquiry.is_settled = any(
+        each.blocking for each in reconcile(cases, {}, inquiry.dismissals, settings.fail_on)
+    )
+    if inquiry.is_settled and (settings.proposers or settings.adversaries):
+        inquiry.settings = settings.model_copy(update={"proposers": [], "adversaries": []})
+        inquiry.notes.add("A covenant blocks this change, so no proposer or adversary was asked.")
+    return cases
+
+
 async def _investigate(inquiry: Inquiry, panel: Panel) -> list[Case]:
     found = await asyncio.gather(*(probe(inquiry) for probe in PROBES), _try_given(inquiry), panel.propose())
     cases = [case for some in found for case in some]
     cases += await panel.oppose(cases)
     account_for_copy(inquiry)
+    if inquiry.is_settled:
+        return cases
     if (
         not panel.proposers
         and all(check.result == "not judged" for check in inquiry.checks)
@@ -100,7 +117,7 @@ def _account_for_void_trials(
 
 def _inputs(inquiry: Inquiry, panel: Panel) -> str:
     snapshot = inquiry.snapshot
-    judges = (inquiry.settings.model_dump(), panel.prompts.texts if panel.models else None)
+    judges = (inquiry.settings.model_dump(), inquiry.covenants, panel.prompts.texts if panel.models else None)
     claims = [claim.model_dump() for claim in inquiry.claims]
     return digest(snapshot.base.id, snapshot.head.id, vars(inquiry.intent), claims, judges)
 

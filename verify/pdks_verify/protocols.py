@@ -6,6 +6,24 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 
+@dataclass(frozen=True)
+class Breach:
+    """One covenant, broken by the change to one file."""
+
+    rule: str
+    title: str
+    why: str
+    detail: str
+    subject: str
+    """The changed file. `path` is where the offending text stands, which may be another."""
+    path: str
+    line: int | None
+    is_before: bool
+    blocks: bool
+    extent: tuple[str, ...]
+    """Changes when the breach does, which ends a dismissal."""
+
+
 class Gate(Protocol):
     def refusal(self, agent: str, tool: str, arguments: Mapping[str, Any]) -> str | None:
         """Why this tool call must not happen, in words for the agent; None to let it through."""

@@ -28,8 +28,8 @@ class Status(StrEnum):
 
 
 class Proof(Record):
-    kind: Literal["file", "check"] = "file"
-    """A test file written for the claim, or one of the project's own checks."""
+    kind: Literal["file", "check", "covenant"] = "file"
+    """A test file written for the claim, one of the project's own checks, or one of its rules."""
     path: Text = ""
     content: Text = ""
     command: Text = ""
@@ -120,6 +120,7 @@ class ReviewerCoverage(Record):
 
 class Coverage(Record):
     sandbox: str = "none"
+    covenants: tuple[Text, ...] = ()
     checks: tuple[CheckCoverage, ...] = ()
     reviewers: tuple[ReviewerCoverage, ...] = ()
     files: tuple[FileCoverage, ...] = ()

@@ -16,7 +16,7 @@ _LANDMARK = re.compile(
 
 
 def compare(base: Tree, head: Tree) -> tuple[FileChange, ...]:
-    pairs = list(_changed_paths(base, head))
+    pairs = list(changed_paths(base, head))
     ranges: dict[tuple[str, str], _Ranges | None] = {}
     if any(old and new for old, new in pairs):
         arguments = ("diff-tree", "-r", "-p", "-M", "--diff-filter=MR", *_PATCH, base.id, head.id)
@@ -24,7 +24,7 @@ def compare(base: Tree, head: Tree) -> tuple[FileChange, ...]:
     return tuple(_file_change(base, head, old, new, ranges) for old, new in pairs)
 
 
-def _changed_paths(base: Tree, head: Tree) -> Iterator[tuple[str | None, str | None]]:
+def changed_paths(base: Tree, head: Tree) -> Iterator[tuple[str | None, str | None]]:
     arguments = ("diff-tree", "-r", "-z", "-M", "--name-status", "--ignore-submodules=none")
     records = iter(fields(base.store.git(*arguments, base.id, head.id)))
     for status in records:

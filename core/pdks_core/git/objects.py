@@ -3,14 +3,13 @@
 import itertools
 import os
 import shutil
-import subprocess
-import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from pdks_core.git.blobs import BlobReader
 from pdks_core.git.repository import GitError, Repository, fields, nul_separated
 from pdks_core.redaction import is_secret_file
 from pdks_core.text import Decoded, decode
@@ -38,8 +37,7 @@ class ObjectStore:
         (scratch / "objects" / "info" / "alternates").write_bytes(os.fsencode(repository.objects) + b"\n")
         self._variables = {"GIT_OBJECT_DIRECTORY": str(scratch / "objects")}
         self._numbers = itertools.count()
-        self._reader: subprocess.Popen[bytes] | None = None
-        self._reading = threading.Lock()
+        self._blobs = BlobReader(repository, self._variables)
 
     def git(
         self,
@@ -81,30 +79,13 @@ class ObjectStore:
         return Entry(mode, blob.decode().strip(), len(data))
 
     def read_blob(self, blob: str) -> bytes:
-        with self._reading:
-            if self._reader is None:
-                self._reader = subprocess.Popen(
-                    self.repository.command("cat-file", "--batch"),
-                    cwd=self.repository.root,
-                    env=self.repository.environment(self._variables),
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.DEVNULL,
-                )
-            requests, replies = self._reader.stdin, self._reader.stdout
-            assert requests is not None
-            assert replies is not None
-            requests.write(f"{blob}\n".encode())
-            requests.flush()
-            header = replies.readline().split()
-            if len(header) != 3:
-                raise GitError(f"The repository lacks object {blob}.", "Run `git fetch`, or `git fsck`.")
-            return replies.read(int(header[2]) + 1)[:-1]
+        data = self._blobs.find(blob)
+        if data is None:
+            raise GitError(f"The repository lacks object {blob}.", "Run `git fetch`, or `git fsck`.")
+        return data
 
     def close(self) -> None:
-        if self._reader is not None:
-            self._reader.kill()
-            self._reader.communicate()
+        self._blobs.close()
 
 
 class Tree:

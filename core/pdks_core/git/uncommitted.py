@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pdks_core.errors import PdksError
-from pdks_core.files import STATE_FOLDER
 from pdks_core.git.objects import ObjectStore, Tree
 from pdks_core.git.repository import fields, nul_separated
+from pdks_core.state import STATE_FOLDER
 
 
 @dataclass(frozen=True)

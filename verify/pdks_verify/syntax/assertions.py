@@ -4,8 +4,8 @@ import re
 
 from tree_sitter import Node
 
+from pdks_core.languages import lines_of, text_of
 from pdks_core.text import squash
-from pdks_verify.syntax.languages import lines_of, text_of
 from pdks_verify.syntax.outline import Outline
 
 _CALLS = ("call", "call_expression", "macro_invocation")

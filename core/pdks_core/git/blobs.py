@@ -1,0 +1,50 @@
+"""Read many blobs through one git process."""
+
+import os
+import subprocess
+import threading
+from collections.abc import Mapping
+
+from pdks_core.git.repository import Repository
+
+
+class BlobReader:
+    def __init__(self, repository: Repository, variables: Mapping[str, str] | None = None) -> None:
+        self._repository = repository
+        self._variables = variables
+        self._process: subprocess.Popen[bytes] | None = None
+        self._reading = threading.Lock()
+
+    def find(self, name: str) -> bytes | None:
+        """By id, or as `COMMIT:path`. None if that names no blob."""
+        if "\n" in name or "\0" in name:
+            return None
+        with self._reading:
+            if self._process is None or self._process.poll() is not None:
+                self.close()
+                self._process = subprocess.Popen(
+                    self._repository.command("cat-file", "--batch"),
+                    cwd=self._repository.root,
+                    env=self._repository.environment(self._variables),
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.DEVNULL,
+                )
+            requests, replies = self._process.stdin, self._process.stdout
+            assert requests is not None
+            assert replies is not None
+            requests.write(os.fsencode(name) + b"\n")
+            requests.flush()
+            header = replies.readline().split()
+            if not header:
+                self._process.wait()
+            if len(header) != 3 or not header[2].isdigit():
+                return None
+            data = replies.read(int(header[2]) + 1)[:-1]
+            return data if header[1] == b"blob" else None
+
+    def close(self) -> None:
+        if self._process is not None:
+            self._process.kill()
+            self._process.communicate()
+            self._process = None

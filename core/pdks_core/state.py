@@ -1,0 +1,77 @@
+"""The project's folder for derived data, and a lock for the files that hooks append to."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+STATE_FOLDER = ".polydeukes"
+_LONGEST_WAIT = 2.0
+
+
+def make_state_folder(root: str) -> str:
+    """It ignores itself, so `git status` stays clean."""
+    folder = os.path.join(root, STATE_FOLDER)
+    if os.path.islink(folder):
+        raise OSError(f"{folder} is a symbolic link")
+    ignore = os.path.join(folder, ".gitignore")
+    if not os.path.islink(ignore) and not (os.path.exists(ignore) and os.path.getsize(ignore)):
+        # Not through a temporary file: a crash would leave that one for `git status` to show.
+        os.makedirs(folder, exist_ok=True)
+        with open(ignore, "wb") as file:
+            file.write(b"*\n")
+    return folder
+
+
+class FolderLock:
+    """Waits briefly, then goes on without: a stopped process must not hang every later hook.
+
+    filelock serves only on Windows, as importing it takes longer than a whole hook call.
+    """
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+
+    if sys.platform == "win32":
+
+        def __enter__(self) -> None:
+            from contextlib import suppress
+
+            from filelock import FileLock, Timeout
+
+            self._lock = FileLock(os.path.join(self._folder, ".lock"), timeout=_LONGEST_WAIT)
+            with suppress(Timeout):
+                self._lock.acquire()
+
+        def __exit__(self, *_: object) -> None:
+            self._lock.release()
+
+    else:
+
+        def __enter__(self) -> None:
+            import fcntl
+
+            self._descriptor = os.open(self._folder, os.O_RDONLY)
+            deadline = time.monotonic() + _LONGEST_WAIT
+            while time.monotonic() < deadline:
+                try:
+                    return fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    time.sleep(0.002)
+                except OSError:
+                    break
+            return None
+
+        def __exit__(self, *_: object) -> None:
+            os.close(self._descriptor)
+
+
+def append_lines(path: str, data: bytes) -> None:
+    """One write, on a line of its own even after a torn one. Never through a link, which git can plant."""
+    flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
+    with open(os.open(path, flags, 0o666), "r+b", buffering=0) as file:
+        if file.seekable() and file.seek(0, os.SEEK_END):
+            file.seek(-1, os.SEEK_END)
+            data = data if file.read(1) == b"\n" else b"\n" + data
+        file.write(data)

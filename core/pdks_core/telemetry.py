@@ -1,0 +1,96 @@
+"""The log of judgments. Format 1: time, outcome, label, subject and an optional detail, between tabs."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from pdks_core.state import STATE_FOLDER, FolderLock, append_lines, make_state_folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Sequence
+
+DEFAULT_PATH = f"{STATE_FOLDER}/roi.log"
+OUTCOMES = ("passed", "blocked", "witnessed", "advised", "skipped", "unattributed")
+_ROTATE_AT = 10_000_000
+_OLDER_FILES = 4
+_BREAKS = str.maketrans("\t\r\n", "   ")
+_BLOCK = 1 << 16
+
+
+class Row:
+    def __init__(self, at: str, outcome: str, label: str, subject: str, detail: str = "") -> None:
+        self.at = at
+        self.outcome = outcome
+        self.label = label
+        self.subject = subject
+        self.detail = detail
+
+
+def timestamp(milliseconds: float) -> str:
+    seconds, rest = divmod(int(milliseconds), 1000)
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + f".{rest:03d}Z"
+
+
+class Log:
+    def __init__(self, root: str, path: str = DEFAULT_PATH) -> None:
+        self._root = root
+        self.path = os.path.normpath(os.path.join(root, path))
+
+    def append(self, at: str, rows: Iterable[Sequence[str]]) -> None:
+        """The rows of one run share their time, which thereby names the run. A failure changes nothing."""
+        text = "".join(f"{at}\t{_joined(row)}\n" for row in rows)
+        if not text:
+            return
+        folder = os.path.dirname(self.path)
+        try:
+            if os.path.join(folder, "").startswith(os.path.join(self._root, STATE_FOLDER, "")):
+                make_state_folder(self._root)
+            os.makedirs(folder, exist_ok=True)
+            with FolderLock(folder):
+                self._rotate()
+                append_lines(self.path, text.encode("utf-8", "backslashreplace"))
+        except (OSError, ValueError):
+            return
+
+    def newest_first(self) -> Iterator[Row]:
+        """Reads only as far back as the caller goes."""
+        for path in self._files():
+            yield from filter(None, map(_parse, _lines_backwards(path)))
+
+    def _files(self) -> list[str]:
+        return [self.path, *(f"{self.path}.{number}" for number in range(1, _OLDER_FILES + 1))]
+
+    def _rotate(self) -> None:
+        if not os.path.isfile(self.path) or os.path.getsize(self.path) < _ROTATE_AT:
+            return
+        files = self._files()
+        for newer, older in zip(files[-2::-1], files[:0:-1], strict=True):
+            if os.path.exists(newer):
+                os.replace(newer, older)
+
+
+def _joined(fields: Sequence[str]) -> str:
+    return "\t".join(field if field.isprintable() else field.translate(_BREAKS) for field in fields)
+
+
+def _parse(line: bytes) -> Row | None:
+    fields = line.decode("utf-8-sig", "replace").rstrip("\r").split("\t")
+    if len(fields) not in (4, 5) or not fields[0][:4].isdigit():
+        return None
+    fields[1] = "witnessed" if fields[1] == "bypassed" else fields[1]
+    return Row(*fields) if fields[1] in OUTCOMES else None
+
+
+def _lines_backwards(path: str) -> Iterator[bytes]:
+    if not os.path.isfile(path):
+        return
+    with open(path, "rb") as file:
+        end, partial = file.seek(0, os.SEEK_END), b""
+        while end:
+            start = file.seek(max(0, end - _BLOCK))
+            partial, *lines = (file.read(end - start) + partial).split(b"\n")
+            yield from reversed(lines)
+            end = start
+        yield partial

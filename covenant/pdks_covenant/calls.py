@@ -1,0 +1,130 @@
+"""What is put before the judge: tool calls, and what is known of the session that makes them."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+    from typing import Any
+
+SESSION, CHANGE_SET = "session", "change-set"
+STAGED_WRITE, STAGED_DELETE = "staged-write", "staged-delete"
+
+
+class FileChange:
+    def __init__(self, kind: str, path: str, pre: str | None = None, post: str | None = None) -> None:
+        self.kind = kind
+        """`create`, `modify` or `delete`."""
+        self.path = path
+        self.pre = pre
+        self.post = post
+        self.is_opaque = False
+        """Its content is unknown or is not text, so only rules about its path can judge it."""
+        self.counterpart: FileChange | None = None
+        """For each half of a rename: what the change would be, were the other half not there."""
+        self.other_path: str | None = None
+        self.line_numbers: dict[str, list[int]] | None = None
+        """Where `pre` and `post` hold only a diff's own lines: the number that each has in its file."""
+
+    @classmethod
+    def opaque(cls, kind: str, path: str) -> FileChange:
+        change = cls(kind, path)
+        change.is_opaque = True
+        return change
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.is_opaque and self.line_numbers is None
+
+
+class Call:
+    def __init__(
+        self, name: str, args: dict[str, Any], change: FileChange | None = None, cwd: str | None = None
+    ) -> None:
+        self.name = name
+        self.args = args
+        self.change = change
+        self.cwd = cwd
+
+
+class Tools:
+    def __init__(
+        self,
+        mutating: Sequence[str] = (STAGED_WRITE, STAGED_DELETE),
+        shell: Sequence[str] = (),
+        command_args: Sequence[str] = (),
+    ) -> None:
+        self.mutating = mutating
+        self.shell = shell
+        self.command_args = command_args
+
+    def line_of(self, name: object, args: object) -> str | None:
+        if name not in self.shell or not isinstance(args, dict):
+            return None
+        lines = [args[key] for key in self.command_args if isinstance(args.get(key), str)]
+        return "\n".join(lines) if lines else None
+
+    def line_in_history(self, call: object) -> str | None:
+        return self.line_of(call.get("name"), call.get("args")) if isinstance(call, dict) else None
+
+
+class Session:
+    """A host may subclass it, to read its journal only when a rule asks."""
+
+    def __init__(
+        self,
+        messages: Sequence[Any] = (),
+        calls: Sequence[Any] = (),
+        evidence_path: str | None = None,
+        sidecar: str | None = None,
+    ) -> None:
+        self._messages = messages
+        self._calls = calls
+        self.evidence_path = evidence_path
+        self.sidecar = sidecar
+
+    def user_messages(self) -> Sequence[Any]:
+        """Only what a person is known to have typed."""
+        return self._messages
+
+    def tool_calls(self) -> Sequence[Any]:
+        return self._calls
+
+    def snapshot(self, now_ms: float) -> dict[str, Any]:
+        calls = _numbered(self.tool_calls(), ("name", "args", "succeeded"))
+        return {
+            "observedAtMs": now_ms,
+            "userMessages": _numbered(self.user_messages(), ("text", "timestampMs")),
+            "toolCalls": [{**call, "args": call.get("args") or {}} for call in calls],
+        }
+
+
+class Request:
+    def __init__(
+        self,
+        calls: Iterable[Call],
+        *,
+        tools: Tools | None = None,
+        actor: dict[str, str] | None = None,
+        session: Session | None = None,
+        changes: list[str] | None = None,
+    ) -> None:
+        self.calls = calls
+        """Gone through once, so that a large diff need not be held whole."""
+        self.tools = tools or Tools()
+        self.actor = actor
+        self.session = session
+        self.changes = changes
+        """Every changed path; given only for a change set."""
+
+    @property
+    def surface(self) -> str:
+        return SESSION if self.changes is None else CHANGE_SET
+
+
+def _numbered(records: Sequence[Any], keys: tuple[str, ...]) -> list[dict[str, Any]]:
+    return [
+        {"index": index, **{key: record[key] for key in keys if key in record}}
+        for index, record in enumerate(records)
+        if isinstance(record, dict)
+    ]

@@ -1,0 +1,1 @@
+"""Turn a diff, or two trees, into calls with whole files."""

@@ -1,0 +1,1 @@
+"""What a config may declare, and how it compiles. Only this folder loads pydantic."""

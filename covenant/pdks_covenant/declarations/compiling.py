@@ -1,0 +1,88 @@
+"""From valid settings to a policy."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+
+from pdks_covenant.calls import CHANGE_SET, SESSION
+from pdks_covenant.declarations import reading
+from pdks_covenant.declarations.reading import Data
+from pdks_covenant.declarations.settings import CovenantSettings, Entry
+from pdks_covenant.declarations.short_forms import spell_out
+from pdks_covenant.declarations.soundness import written
+from pdks_covenant.patterns import globs
+from pdks_covenant.policy import Policy
+
+BOTH = [SESSION, CHANGE_SET]
+_SURFACES = {"disciplines": BOTH, "sessionDisciplines": [SESSION], "changeSetDisciplines": [CHANGE_SET]}
+
+
+def compile_policy(
+    settings: CovenantSettings, config_name: str | None, other_names: Sequence[str] = ()
+) -> Policy:
+    """The config protects itself, and the other names that a config could take."""
+    entries, git = settings.entries, settings.git_adapter
+    return Policy(
+        {
+            "rules": [_rule(entry, _SURFACES[name]) for name, _, entry in entries if not entry.draft],
+            "drafts": [entry.id for _, _, entry in entries if entry.draft],
+            "protected": [
+                *_protected([*settings.protected_paths, config_name or ""], BOTH),
+                *_protected(git["protectedPaths"], [CHANGE_SET]),
+                *({"entry": name, "surfaces": [SESSION], "unlisted": True} for name in other_names),
+            ],
+            "witness": settings.witness and settings.witness.model_dump(by_alias=True),
+            "log_path": settings.telemetry.log_path,
+            "git_posture": git["enforce"],
+        }
+    )
+
+
+def normal_entry(path: str) -> str:
+    return re.sub(r"^(\./+)+|(?<=.)/+$", "", path.strip())
+
+
+def _protected(paths: Iterable[str], surfaces: list[str]) -> list[Data]:
+    entries = [entry for entry in dict.fromkeys(map(normal_entry, paths)) if entry.strip("./")]
+    return [
+        {"entry": entry, "surfaces": surfaces}
+        | ({"pattern": f"^{globs.translate(entry.lstrip('/'))}(?:/|$)"} if globs.is_glob(entry) else {})
+        for entry in entries
+    ]
+
+
+def _rule(entry: Entry, surfaces: list[str]) -> Data:
+    declaration = written(entry) if entry.declare else spell_out(entry)
+    reads, witness = reading.all_read(declaration), declaration.get("witness", {})
+    needs = {
+        "changes": "changes" in reads,
+        "person": _asks_a_person(declaration["extract"]),
+        "unknown": bool(entry.require_precedent and entry.require_precedent.model_extra),
+    }
+    runnable: Data = {"sources": {}, "supply": {}, **declaration}
+    runnable["extract"] = {
+        name: list(map(_signed, steps)) for name, steps in reading.pipelines(declaration).items()
+    }
+    if witness:
+        runnable["witness"] = witness["relate"]
+    return {
+        "id": entry.id,
+        "form": entry.form,
+        "why": re.sub(r"[\r\n]+", " ", entry.why).strip(),
+        "enforce": entry.enforce,
+        "surfaces": [SESSION] if entry.forbid_command else surfaces,
+        "reads": sorted(reads),
+        "axes": reading.axes(declaration),
+        "needs": [name for name, needed in needs.items() if needed],
+        "witness_needs_person": _asks_a_person(witness.get("extract", {})),
+        "declaration": runnable,
+    }
+
+
+def _asks_a_person(extract: Data) -> bool:
+    return any(step["op"] == "userTexts" for step in reading.steps(extract))
+
+
+def _signed(step: Data) -> Data:
+    """Steps with the same signature give the same result on the same items."""
+    return {**step, "as": json.dumps(step, sort_keys=True)}

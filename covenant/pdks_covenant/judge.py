@@ -1,0 +1,146 @@
+"""Every call against every covenant. Nothing short-circuits."""
+
+from __future__ import annotations
+
+import os
+
+from pdks_covenant import rulings as words
+from pdks_covenant.calls import SESSION, FileChange
+from pdks_covenant.disciplines import rule_on
+from pdks_covenant.language.world import Scene, World
+from pdks_covenant.protection import Protection, mentions
+from pdks_covenant.rulings import ADVISED, BLOCKED, PASSED, SKIPPED, WITNESSED, Break, Judgment, Ruling
+from pdks_covenant.valve import Valve
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from pdks_covenant.calls import Call, Request
+    from pdks_covenant.policy import Policy
+    from pdks_covenant.shell.findings import Analysis
+    from pdks_covenant.workspace import Workspace
+
+_TRUSTED_VARIABLES = ("HOME", "TMPDIR", "CLAUDE_PROJECT_DIR", "CODEX_HOME", "CLAUDE_CONFIG_DIR")
+
+
+class Judge:
+    def __init__(
+        self,
+        policy: Policy,
+        request: Request,
+        workspace: Workspace,
+        now_ms: float,
+        *,
+        blocking: bool = True,
+        unattended: bool = False,
+    ) -> None:
+        self._request = request
+        self._workspace = workspace
+        self._blocking = blocking
+        self._scene = Scene(request, workspace, now_ms)
+        self._valve = Valve(policy.witness, None if unattended else request.session, now_ms)
+        self._rules = [rule for rule in policy.rules if request.surface in rule.surfaces]
+        on_disk = request.surface == SESSION
+        self._offers = frozenset(["person"] * (not unattended) + ["changes"] * (not on_disk))
+        entries = (each for each in policy.protected if request.surface in each["surfaces"])
+        self._guards = [("", Protection(workspace.root, entries, on_disk=on_disk))]
+        if request.session and request.session.evidence_path:
+            journal = {"entry": request.session.evidence_path}
+            self._guards.append((words.TRANSCRIPT_MOD, Protection(workspace.root, [journal], on_disk=True)))
+
+    def judge(self) -> Judgment:
+        rulings: list[Ruling] = []
+        try:
+            for call in self._request.calls:
+                subject = call.args.get("file_path")
+                untaken = Ruling(PASSED, words.CHECK, subject if isinstance(subject, str) else "-")
+                rulings += list(map(self._through_valve, self._rulings_on(call))) or [untaken]
+        finally:
+            self._scene.searcher.close()
+        judgment = Judgment(rulings)
+        judgment.valve_hint = self._valve.why_shut() if judgment.blocks else None
+        return judgment
+
+    def _through_valve(self, ruling: Ruling) -> Ruling:
+        if ruling.outcome == BLOCKED and self._valve.opens(ruling.label, ruling.subject):
+            ruling.outcome = WITNESSED
+        return ruling
+
+    def _rulings_on(self, call: Call) -> Iterator[Ruling]:
+        tools = self._request.tools
+        line, analysis = tools.line_of(call.name, call.args), None
+        if call.name in tools.mutating:
+            yield from self._protect_from_tool(call)
+        if line is not None:
+            analysis = self._analyse(line, call)
+            yield from self._protect_from_shell(analysis)
+        elif call.name in tools.shell:
+            headline = (
+                f"{call.name} has no command under {', '.join(tools.command_args)}, so it cannot be read"
+            )
+            yield self._meta(words.SHELL_MOD, "-", headline, None)
+        if call.change and (path := self._workspace.relative(call.change.path)):
+            call.change.path = path
+            yield from self._disciplines(World(self._scene, call.change), from_shell=False)
+        elif analysis is not None:
+            yield from self._disciplines(World(self._scene, line=line), from_shell=False)
+            yield from self._disciplines_on_writes(analysis)
+
+    def _disciplines(self, world: World, *, from_shell: bool) -> Iterator[Ruling]:
+        for rule in self._rules:
+            if rule.is_about_files if from_shell else world.change or rule.takes_commands:
+                ruling = rule_on(rule, world, self._offers, blocking=self._blocking)
+                if ruling is not None:
+                    yield ruling
+
+    def _disciplines_on_writes(self, analysis: Analysis) -> Iterator[Ruling]:
+        changes: list[FileChange] = []
+        is_partial = bool(analysis.unknown or analysis.unread)
+        if analysis.writes and any(rule.is_about_files for rule in self._rules):
+            from pdks_covenant.shell_effects import MOST_FILES, changes_of
+
+            changes = changes_of(analysis.writes, self._workspace)
+            is_partial = is_partial or len(changes) >= MOST_FILES
+        for change in changes:
+            yield from self._disciplines(World(self._scene, change), from_shell=True)
+        if is_partial:
+            yield Ruling(SKIPPED, words.SHELL_UNJUDGEABLE, "-", skip=words.NO_OBSERVATION)
+
+    def _analyse(self, line: str, call: Call) -> Analysis:
+        from pdks_covenant.shell.analysis import analyse
+
+        variables = {name: os.environ[name] for name in _TRUSTED_VARIABLES if name in os.environ}
+        return analyse(line, os.path.normpath(os.path.join(self._workspace.root, call.cwd or "")), variables)
+
+    def _protect_from_tool(self, call: Call) -> Iterator[Ruling]:
+        change = call.change
+        for label, protection in self._guards:
+            if change is None:
+                entry = protection.entry_in_arguments(call.args)
+            else:
+                is_removal = change.kind == "delete"
+                entry = protection.entry_for(change.path, recursive=is_removal, follows=not is_removal)
+            if entry:
+                headline = f"{call.name} would modify protected path {entry}"
+                yield self._meta(label or words.SELF_MOD, entry, headline, change.path if change else None)
+
+    def _protect_from_shell(self, analysis: Analysis) -> Iterator[Ruling]:
+        for label, protection in self._guards:
+            found: dict[str, tuple[str, str | None]] = {}
+            for write in analysis.writes:
+                if entry := protection.entry_for(write.path, recursive=write.recursive, follows=False):
+                    found.setdefault(entry, (f"{write.by} would modify protected path {entry}", write.path))
+            for span in analysis.unread:
+                if entry := protection.entry_in_arguments(mentions(span)):
+                    found.setdefault(
+                        entry, (f"a command that does not parse names protected path {entry}", None)
+                    )
+            for entry, (headline, path) in found.items():
+                yield self._meta(label or words.SHELL_MOD, entry, headline, path)
+
+    def _meta(self, label: str, subject: str, headline: str, path: str | None) -> Ruling:
+        place = path and (self._workspace.relative(path) or path)
+        return Ruling(
+            BLOCKED if self._blocking else ADVISED, label, subject, headline, [Break(headline, place)]
+        )

@@ -1,0 +1,1 @@
+"""Evaluate a compiled declaration on one world."""

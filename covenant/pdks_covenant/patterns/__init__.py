@@ -1,0 +1,1 @@
+"""JavaScript regexes and globs, with a limit on time."""

@@ -1,0 +1,58 @@
+"""A config's covenants, compiled to plain data that can be cached and read without pydantic or yaml."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+CONTENT_SOURCES = frozenset({"pre", "post", "state"})
+FILE_SOURCES = CONTENT_SOURCES | {"target.path", "target.kind"}
+COMMAND_SOURCES = frozenset({"command", "commands"})
+
+
+class Rule:
+    def __init__(self, data: dict[str, Any]) -> None:
+        self.data = data
+        self.id: str = data["id"]
+        self.why: str = data["why"]
+        self.blocks: bool = data["enforce"] == "block"
+        self.surfaces: list[str] = data["surfaces"]
+        self.declaration: dict[str, Any] = data["declaration"]
+        self.reads = frozenset[str](data["reads"])
+        """The fixed sources that it reads or is scoped by, and the kinds of binding that it has."""
+        self.needs = frozenset[str](data["needs"])
+        """What a surface must offer: `changes`, a `person`, or `unknown` evidence, which none does."""
+        self.witness_needs_person: bool = data["witness_needs_person"]
+
+    @property
+    def is_about_files(self) -> bool:
+        return bool(self.reads & FILE_SOURCES) and not self.reads & COMMAND_SOURCES
+
+    @property
+    def takes_commands(self) -> bool:
+        return not self.is_about_files or "actor" in self.reads
+
+    @property
+    def is_scoped_by_path(self) -> bool:
+        return bool(self.declaration.get("scope", {}).get("source") == "target.path")
+
+
+class Policy:
+    def __init__(self, data: dict[str, Any]) -> None:
+        self.data = data
+        self.rules = [Rule(rule) for rule in data["rules"]]
+        self.drafts: list[str] = data["drafts"]
+        self.protected: list[dict[str, Any]] = data["protected"]
+        """Each has its `entry`, the `surfaces` that it binds and, for a glob, a `pattern`."""
+        self.witness: dict[str, Any] | None = data["witness"]
+        self.log_path: str | None = data["log_path"]
+        self.git_posture: str | None = data["git_posture"]
+
+    def held_to(self, base: Policy) -> Policy:
+        """A change may add rules and protected paths. Those that base has judge it as base has them."""
+        taken = {rule.id for rule in base.rules}
+        added = [rule.data for rule in self.rules if rule.id not in taken]
+        protected = base.protected + [each for each in self.protected if each not in base.protected]
+        kept = {"rules": base.data["rules"] + added, "protected": protected}
+        return Policy({**self.data, **kept, "git_posture": base.git_posture or self.git_posture})

@@ -1,0 +1,103 @@
+"""Which protected entry a write would touch. Entries are anchored at the root, and cover all below them."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from pdks_covenant.patterns.engine import compile_pattern, in_units
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Any
+
+_IGNORES_CASE = sys.platform in ("darwin", "win32")
+_MOST_FILES_WALKED = 20_000
+_PATH_KEYS = ("path", "file", "target", "dest", "source", "dir", "folder")
+
+
+class Protection:
+    def __init__(self, root: str, entries: Iterable[dict[str, Any]], *, on_disk: bool) -> None:
+        """`on_disk`: the working tree is as the write will find it, so links there count."""
+        self._root = root
+        self._on_disk = on_disk
+        self._entries = list(entries)
+        self._places = [
+            (each["entry"], _folder_form(place))
+            for each in self._entries
+            for place in self._spots(each["entry"])
+        ]
+        flags = "i" if _IGNORES_CASE else ""
+        globs = (each for each in self._entries if each.get("pattern"))
+        self._globs = [(each["entry"], compile_pattern(each["pattern"], flags)) for each in globs]
+
+    def entry_for(self, path: str, *, recursive: bool = False, follows: bool = True) -> str | None:
+        """`recursive`: all below it is affected too. `follows`: a link at its end is written through."""
+        places = self._readings(os.path.join(self._root, path), follows)
+        found = next(filter(None, (self._entry_at(place, recursive) for place in places)), None)
+        if found is None and recursive and self._globs and self._on_disk:
+            below = (self._glob_for(file) for file in files_below(places[-1], _MOST_FILES_WALKED))
+            return next(filter(None, below), None)
+        return found
+
+    def entry_in_arguments(self, arguments: Any) -> str | None:
+        """For a tool that does not say what it changes: its path arguments; with none, all that it names."""
+        strings = list(_strings(arguments, ""))
+        paths = [text for key, text in strings if any(word in key.lower() for word in _PATH_KEYS)]
+        words = paths or [word for _, text in strings for word in (text, *mentions(text))]
+        found = (self.entry_for(word, recursive=True) for word in dict.fromkeys(words) if word.strip("./"))
+        return next(filter(None, found), None)
+
+    def _spots(self, entry: str) -> list[str]:
+        written = os.path.expanduser(entry) if entry.startswith("~/") else entry
+        spots = [os.path.join(self._root, written), os.path.join(self._root, entry.lstrip("/"))]
+        return [place for spot in dict.fromkeys(spots) for place in self._readings(spot, follows=True)]
+
+    def _readings(self, path: str, follows: bool) -> list[str]:
+        places = [os.path.normpath(path)]
+        if self._on_disk and "\0" not in path and len(path) < 4096:
+            folder, name = os.path.split(path.rstrip(os.sep) or path)
+            places.append(os.path.normpath(os.path.join(os.path.realpath(folder), name)))
+            if follows and os.path.islink(places[-1]):
+                places.append(os.path.realpath(places[-1]))
+        return list(dict.fromkeys(places))
+
+    def _entry_at(self, path: str, recursive: bool) -> str | None:
+        folder = _folder_form(path)
+        for entry, place in self._places:
+            if folder.startswith(place) or (recursive and place.startswith(folder)):
+                return str(entry)
+        return self._glob_for(path)
+
+    def _glob_for(self, path: str) -> str | None:
+        prefix = os.path.join(self._root, "")
+        if not self._globs or not path.startswith(prefix):
+            return None
+        relative = in_units(path.removeprefix(prefix).replace(os.sep, "/"))
+        return next((entry for entry, regex in self._globs if regex.find(relative)), None)
+
+
+def mentions(text: str) -> list[str]:
+    return text.translate(str.maketrans("=,()`<>;|&", " " * 10, "'\"")).split()
+
+
+def files_below(folder: str, limit: int) -> Iterator[str]:
+    for parent, _, names in os.walk(folder):
+        for name in names[:limit]:
+            yield os.path.join(parent, name)
+        limit -= len(names)
+        if limit <= 0:
+            return
+
+
+def _folder_form(path: str) -> str:
+    return os.path.join(path.lower() if _IGNORES_CASE else path, "")
+
+
+def _strings(value: Any, key: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, str):
+        yield key, value
+    elif isinstance(value, dict | list):
+        for name, each in value.items() if isinstance(value, dict) else ((key, each) for each in value):
+            yield from _strings(each, name)

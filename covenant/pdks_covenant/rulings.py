@@ -1,0 +1,79 @@
+"""What the judge returns."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+PASSED, BLOCKED, WITNESSED, ADVISED, SKIPPED = "passed", "blocked", "witnessed", "advised", "skipped"
+NO_OBSERVATION, SUPPLY_PASS = "no-observation", "supply-pass"
+CHECK, SELF_MOD, SHELL_MOD, TRANSCRIPT_MOD = "covenant-check", "self-mod", "shell-mod", "transcript-mod"
+SHELL_UNJUDGEABLE, BASELINE = "shell-unjudgeable", "baseline"
+BUILT_IN = (CHECK, SELF_MOD, SHELL_MOD, TRANSCRIPT_MOD, SHELL_UNJUDGEABLE, BASELINE)
+
+
+class Break:
+    """One offending item."""
+
+    def __init__(self, message: str, path: str | None, line: int | None = None) -> None:
+        self.message = message
+        self.path = path
+        self.line = line
+        self.is_before = False
+        """Whether `line` counts in the file as it was before the change."""
+        self.relation = ""
+        self.key = ""
+        self.value: Any = None
+        self.side: str | None = None
+
+
+class Ruling:
+    """One covenant on one call: one row of the log."""
+
+    __slots__ = ("breaks", "headline", "label", "outcome", "skip", "subject", "why")
+
+    def __init__(
+        self,
+        outcome: str,
+        label: str,
+        subject: str,
+        headline: str = "",
+        breaks: Sequence[Break] = (),
+        *,
+        why: str = "",
+        skip: str = "",
+    ) -> None:
+        self.outcome = outcome
+        self.label = label
+        self.subject = subject
+        self.headline = headline
+        """What is said of it. Empty for a pass or a skip."""
+        self.breaks = breaks
+        self.why = why
+        self.skip = skip
+
+    @property
+    def is_unjudged(self) -> bool:
+        return bool(self.headline) and not self.breaks
+
+
+class Judgment:
+    def __init__(self, rulings: list[Ruling], valve_hint: str | None = None) -> None:
+        self.rulings = rulings
+        self.valve_hint = valve_hint
+        self.notes: list[str] = []
+        self.must_be_heard = False
+        """Whether its notes are told even when nothing breaks."""
+
+    @property
+    def blocks(self) -> bool:
+        return any(ruling.outcome == BLOCKED for ruling in self.rulings)
+
+    @property
+    def spoken(self) -> list[Ruling]:
+        return [ruling for ruling in self.rulings if ruling.headline]
+
+    def count(self, outcome: str) -> int:
+        return sum(ruling.outcome == outcome for ruling in self.rulings)

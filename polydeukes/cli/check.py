@@ -1,0 +1,68 @@
+"""`pdks covenant check`. Hosts run it on every tool call, so it does without typer."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+from polydeukes.cli.flags import read_flags, usage_error
+from polydeukes.covenants.checking import LARGEST_INPUT, Check
+
+USAGE = """\
+usage: pdks covenant check [--diff | --staged | --base REF [--head REF] | --input-failure]
+                           [--enforce advise|block] [--json] [--unattended]
+                           [--config-layer PATH] [--telemetry-path PATH]
+
+Judge tool calls (the IR, on stdin), a diff (on stdin) or what git holds, by the config in this folder.
+Exits 0 if upheld, 2 if blocked or the config does not load, 3 if the input cannot be read."""
+_SWITCHES = ("--diff", "--staged", "--input-failure", "--json", "--unattended")
+_VALUED = ("--base", "--head", "--enforce", "--config-layer", "--telemetry-path")
+
+
+def run(words: list[str]) -> int:
+    if words == ["--help"]:
+        print(USAGE)
+        return 0
+    flags = read_flags(words, _SWITCHES, _VALUED, USAGE)
+    from_git = bool(flags.keys() & {"--staged", "--base", "--head"})
+    if from_git + ("--diff" in flags) + ("--input-failure" in flags) > 1:
+        raise usage_error("more than one input is named", USAGE)
+    if flags.get("--enforce", "advise") not in ("advise", "block"):
+        raise usage_error("--enforce is advise or block", USAGE)
+    check = Check(
+        os.getcwd(),
+        posture=flags.get("--enforce"),
+        unattended="--unattended" in flags,
+        layer=flags.get("--config-layer"),
+        log_path=flags.get("--telemetry-path"),
+    )
+    if from_git:
+        from pdks_core.snapshot import Selection
+
+        outcome = check.of_git(Selection(flags.get("--base"), flags.get("--head"), "--staged" in flags))
+    else:
+        judge = (
+            check.of_diff
+            if "--diff" in flags
+            else check.of_failure
+            if "--input-failure" in flags
+            else check.of_ir
+        )
+        outcome = judge(read_stdin)
+    if "--json" in flags:
+        print(json.dumps(outcome.data(), indent=2))
+    sys.stderr.write(outcome.text())
+    return outcome.code
+
+
+def read_stdin() -> bytes:
+    if sys.stdin is None or sys.stdin.isatty():
+        from pdks_covenant.ir import InputError
+
+        raise InputError("Nothing is piped in.", "To judge a change, use --staged or --base REF.")
+    chunks, size = [], 0
+    while size <= LARGEST_INPUT and (chunk := sys.stdin.buffer.read(1 << 20)):
+        chunks.append(chunk)
+        size += len(chunk)
+    return b"".join(chunks)

@@ -1,0 +1,50 @@
+"""The tree of commands."""
+
+import signal
+from typing import Annotated
+
+import typer
+
+import polydeukes
+from polydeukes.cli import config, covenant, ledger, memory, output, telemetry, verify
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(config.init)
+app.command()(config.explain)
+app.command()(telemetry.log)
+app.command()(telemetry.gain)
+app.add_typer(verify.app, name="verify")
+app.add_typer(covenant.app, name="covenant")
+app.add_typer(config.app, name="config")
+app.add_typer(ledger.app, name="ledger")
+app.add_typer(memory.app, name="memory")
+
+
+@app.command(add_help_option=False, context_settings=covenant.OWN_FLAGS)
+def docs(context: typer.Context) -> None:
+    """Read or search the manual, offline."""
+    from polydeukes.cli import docs
+
+    raise typer.Exit(docs.run(context.args))
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        output.show(f"pdks {polydeukes.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Evidence for work with coding agents: proofs, rules and precedent."""
+
+
+def run() -> int:
+    # Ended like Ctrl-C, a run still stops its children and removes its copies.
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    app(prog_name="pdks")
+    return 0

@@ -1,0 +1,77 @@
+"""`pdks init`, `pdks explain` and `pdks config`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from pdks_core.git.repository import GitError, Repository, fields
+from pdks_core.text import counted
+from polydeukes.cli import output
+from polydeukes.config.discovery import InvalidConfigError, project_root
+
+app = typer.Typer(help="Check the config, or print its JSON Schema.", no_args_is_help=True)
+
+
+def init() -> None:
+    """Write a starter config in this folder. A second run changes nothing."""
+    from polydeukes.scaffold import initialise
+
+    output.show("\n".join(initialise(Path.cwd())))
+
+
+def explain() -> None:
+    """Show what judges each surface."""
+    from polydeukes.config.loading import load
+    from polydeukes.covenants.explaining import explain
+
+    output.show("\n".join(explain(load(project_root(os.getcwd())))))
+
+
+@app.command()
+def check(
+    file: Annotated[Path | None, Argument(help="Default: the project's config.")] = None,
+    layer: Annotated[
+        str | None, Option("--config-layer", metavar="PATH", help="Add this file's rules.")
+    ] = None,
+) -> None:
+    """Validate the config and run its rules' examples. Exits 1 on any problem."""
+    from pdks_covenant.declarations.advice import warnings
+    from pdks_covenant.declarations.examples import failed_examples
+    from polydeukes.config import loading
+
+    root = project_root(os.getcwd())
+    try:
+        loaded = loading.load_file(file, layer) if file else loading.load(root, layer)
+    except InvalidConfigError as error:
+        output.tell(str(error))
+        raise typer.Exit(1) from None
+    config, policy = loaded.config, loaded.policy
+    for warning in warnings(config, _project_files(root) if config.protected_paths else ()):
+        output.tell(f"warning: {loaded.describe(warning)}")
+    if failures := list(map(loaded.describe, failed_examples(config, policy))):
+        output.tell("\n".join(failures))
+        raise typer.Exit(1)
+    examples = sum(len(entry.examples.breaks + entry.examples.holds) for _, _, entry in config.entries)
+    counts = (len(policy.rules), "rule"), (len(policy.drafts), "draft"), (examples, "example")
+    output.show(f"ok: {loaded.source.name}, " + ", ".join(counted(*each) for each in counts))
+
+
+@app.command()
+def schema() -> None:
+    """Print the config's JSON Schema, for an editor."""
+    from polydeukes.config.schema import json_schema
+
+    output.show_json(json_schema())
+
+
+def _project_files(root: str) -> list[str]:
+    try:
+        repository = Repository.discover(Path(root))
+    except GitError:
+        return [path.relative_to(root).as_posix() for path in Path(root).glob("*/**/*")]
+    listed = fields(repository.run("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+    prefix = f"{Path(root).resolve().relative_to(repository.root).as_posix()}/".removeprefix("./")
+    return [path.removeprefix(prefix) for path in listed if path.startswith(prefix)]

@@ -1,0 +1,54 @@
+"""The compiled policy, cached so that a hook call loads neither yaml nor pydantic."""
+
+from __future__ import annotations
+
+import json
+import os
+from zlib import crc32
+
+import polydeukes
+from pdks_core.state import STATE_FOLDER
+from pdks_covenant.policy import Policy
+from polydeukes.config.discovery import LARGEST, require_name
+
+CACHE = f"{STATE_FOLDER}/policy.json"
+_FORMAT = 1
+
+
+def load_policy(root: str, layer: str | None = None) -> Policy:
+    key = _key(root, [require_name(root), *filter(None, [layer])])
+    try:
+        with open(os.path.join(root, CACHE), "rb") as file:
+            cached = json.loads(file.read())
+        if key and cached["key"] == key:
+            return Policy(cached["policy"])
+    except (OSError, ValueError, LookupError, TypeError):
+        pass
+    return _compile(root, layer, key)
+
+
+def _key(root: str, names: list[str]) -> list[object] | None:
+    """With each file's inode and change time, which no commit can fix: a change cannot ship its own cache."""
+    key: list[object] = [_FORMAT, polydeukes.__version__, os.stat(__file__).st_mtime_ns]
+    try:
+        for name in names:
+            with open(os.path.join(root, name), "rb") as file:
+                found = os.fstat(file.fileno())
+                key += [name, found.st_ino, found.st_ctime_ns, crc32(file.read(LARGEST + 1))]
+    except OSError:
+        return None
+    return key
+
+
+def _compile(root: str, layer: str | None, key: list[object] | None) -> Policy:
+    from contextlib import suppress
+    from pathlib import Path
+
+    from pdks_core.files import state_folder, write_atomically
+    from polydeukes.config.loading import load
+
+    policy = load(root, layer).policy
+    with suppress(OSError):
+        state_folder(Path(root))
+        write_atomically(Path(root, CACHE), json.dumps({"key": key, "policy": policy.data}).encode())
+    return policy

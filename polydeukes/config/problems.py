@@ -1,0 +1,85 @@
+"""Say where a config departs from its shape: the file, the line, the key and the fix."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from pdks_core.sections import nearest
+from pdks_core.yaml12 import Document, Location
+from pdks_covenant.declarations.settings import LISTS
+from pdks_covenant.declarations.soundness import Problem
+from polydeukes.config.discovery import InvalidConfigError
+
+_MOST_PROBLEMS = 20
+_MAPPING = "It should be a mapping of keys to values."
+_EXPECTED = {
+    **dict.fromkeys(("model_type", "dict_type", "model_attributes_type"), _MAPPING),
+    "list_type": "It should be a list.",
+    "missing": "This key is required.",
+    "string_type": "It should be text; put it in quotes.",
+    "string_too_short": "It must not be empty.",
+    "bool_type": "It should be true or false.",
+    "multiple_of": "It should be a whole number.",
+    "union_tag_not_found": "It needs an `op`.",
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    document: Document
+
+    def describe(self, problem: Problem) -> str:
+        location, message = problem
+        key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
+        entry = _at(self.document.data, location[:2]) if location[:1] and location[0] in LISTS else None
+        named = f" ('{entry['id']}')" if isinstance(entry, dict) and "id" in entry else ""
+        joint = " " if message[0].islower() else ": "
+        return (
+            f"{self.name}:{self.document.line_of(location)}: {key or 'the top level'}{named}{joint}{message}"
+        )
+
+    def shape_problems(self, error: ValidationError) -> Iterator[Problem]:
+        for problem in error.errors():
+            location, context = _as_written(problem["loc"], self.document.data), problem.get("ctx", {})
+            if problem["type"] == "at_key":
+                yield (*location, context["key"]), context["problem"]
+            elif problem["type"] == "union_tag_invalid":
+                known = re.findall(r"'(\w+)'", context["expected_tags"])
+                yield (
+                    (*location, "op"),
+                    f"There is no op `{context['tag']}`. {nearest(context['tag'], known, 'ops')}",
+                )
+            else:
+                said = problem["msg"].removeprefix("Value error, ").replace(" after validation", "")
+                yield location, _EXPECTED.get(problem["type"]) or said + "." * (said[-1] not in ".?")
+
+
+def invalid(name: str, lines: Iterable[str]) -> InvalidConfigError:
+    found = list(lines)
+    listed = "".join(f"\n  - {line}" for line in found[:_MOST_PROBLEMS])
+    return InvalidConfigError(
+        f"invalid config in {name}: " + (found[0] if len(found) == 1 else f"{len(found)} problems{listed}")
+    )
+
+
+def _at(data: Any, location: Location) -> Any:
+    for part in location:
+        is_index = isinstance(data, list) and isinstance(part, int)
+        data = data[part] if is_index else data.get(part) if isinstance(data, dict) else None
+    return data
+
+
+def _as_written(location: Location, data: Any) -> Location:
+    """Without the parts that pydantic adds: a union's tag, and the key that a short spelling implies."""
+    found: Location = ()
+    after_tag = False
+    for part in location:
+        here = _at(data, found)
+        after_tag = not after_tag and isinstance(here, dict) and here.get("op") == part
+        if not after_tag and isinstance(here, dict | list):
+            found += (part,)
+    return found

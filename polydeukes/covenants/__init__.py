@@ -1,0 +1,1 @@
+"""Assemble the judge for each surface."""

@@ -1,0 +1,88 @@
+"""Judge a diff, or what git holds."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pdks_core.git.blobs import BlobReader
+from pdks_core.git.repository import GitError, Repository
+from pdks_core.snapshot import Selection, take_snapshot
+from pdks_core.text import some_of
+from pdks_covenant.changes.change_set import ChangeSet
+from pdks_covenant.changes.from_diff import DiffChangeSet, FindBlob
+from pdks_covenant.changes.from_trees import TreeChangeSet
+from pdks_covenant.changes.unified import read_diff
+from pdks_covenant.policy import Policy
+from pdks_covenant.rulings import Judgment
+from polydeukes.config.discovery import NAMES
+
+if TYPE_CHECKING:
+    from polydeukes.covenants.checking import Check
+
+
+def judge_diff(check: "Check", policy: Policy, diff: bytes) -> Judgment:
+    blocks = read_diff(diff)
+    with _blobs(check.root) as find_blob:
+        changes = DiffChangeSet(check.root, blocks, find_blob)
+        return _judge(check, policy, changes, {name: changes.before(name) for name in NAMES})
+
+
+def judge_git(check: "Check", policy: Policy, selection: Selection) -> Judgment:
+    repository = Repository.discover(Path(check.root))
+    with (
+        tempfile.TemporaryDirectory(prefix="pdks-") as scratch,
+        take_snapshot(repository, selection, Path(scratch)) as snapshot,
+    ):
+        changes = TreeChangeSet(check.root, snapshot.base, snapshot.head)
+        configs = {name: changes.before(name) for name in NAMES}
+        if all(data is None for data in configs.values()):
+            # The commit that brings the first config breaks no promise.
+            kept = [each for each in policy.protected if each["entry"] not in NAMES]
+            policy = Policy({**policy.data, "protected": kept})
+        return _judge(check, policy, changes, configs)
+
+
+def notes_on(changes: ChangeSet) -> list[str]:
+    return [
+        f"note: {some_of(paths)} {what}"
+        for paths, what in (
+            (
+                changes.partly_seen,
+                "could not be rebuilt from git or the disk, so rules saw only the diff's lines",
+            ),
+            (changes.too_large, "is over 20 MB, so only rules about paths judged it"),
+        )
+        if paths
+    ]
+
+
+def _judge(check: "Check", policy: Policy, changes: ChangeSet, configs: dict[str, bytes | None]) -> Judgment:
+    notes = []
+    for name, data in configs.items():
+        if data is not None and data != _on_disk(check.root, name):
+            from polydeukes.config.loading import load_if_valid
+
+            if base := load_if_valid(data, name):
+                policy = policy.held_to(base.policy)
+                notes.append(f"note: {name} is edited, but its earlier rules judge this change as they were")
+    judgment = check.judge(policy, changes.request(), changes)
+    judgment.notes += notes + notes_on(changes)
+    judgment.must_be_heard = bool(changes.too_large)
+    return judgment
+
+
+def _on_disk(root: str, name: str) -> bytes | None:
+    return Path(root, name).read_bytes() if Path(root, name).is_file() else None
+
+
+@contextmanager
+def _blobs(root: str) -> Iterator[FindBlob]:
+    try:
+        repository = Repository.discover(Path(root))
+    except GitError:
+        yield lambda name: None
+        return
+    with closing(BlobReader(repository)) as reader:
+        yield reader.find

@@ -1,0 +1,42 @@
+"""What each rule has caught, by the log."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from pdks_core.telemetry import OUTCOMES, Row
+from pdks_covenant.policy import Policy
+from pdks_covenant.rulings import ADVISED, BLOCKED, BUILT_IN, PASSED, WITNESSED
+
+_FIRED = (BLOCKED, ADVISED, WITNESSED)
+
+
+def gain(newest_first: Iterable[Row], policy: Policy | None) -> dict[str, Any]:
+    levels = {rule.id: rule.data["enforce"] for rule in policy.rules} if policy else {}
+    counts = {name: Counter[str]() for name in levels}
+    last: dict[str, str] = {}
+    since = None
+    for row in newest_first:
+        counts.setdefault(row.label, Counter())[row.outcome] += 1
+        since = row.at
+        if row.outcome in _FIRED:
+            last.setdefault(row.label, row.at)
+    rules = [
+        {
+            "rule": name,
+            "enforce": levels.get(name) or ("built in" if name in BUILT_IN else "retired"),
+            **{outcome: found[outcome] for outcome in OUTCOMES},
+            "lastFired": last.get(name),
+        }
+        for name, found in sorted(
+            counts.items(), key=lambda item: (-sum(map(item[1].__getitem__, _FIRED)), item[0])
+        )
+    ]
+    silent = [name for name in levels if name not in last]
+    return {
+        "schema": 1,
+        "since": since,
+        "rules": rules,
+        "neverFired": silent,
+        "neverJudged": [name for name in silent if not counts[name][PASSED]],
+    }
