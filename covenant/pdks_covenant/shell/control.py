@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from pdks_covenant.shell import limits
 from pdks_covenant.shell.expansion import Expander
 from pdks_covenant.shell.state import by_outcome, merged
@@ -48,6 +50,9 @@ def _case(shell: Interpreter, node: Node, state: State, context: Context) -> lis
 def _for(shell: Interpreter, node: Node, state: State, context: Context) -> list[State]:
     name, body = node.words[0].source, node.children[0]
     values = Expander(shell, state, context).arguments(node.words[1:])
+    if len(values) >= len(node.words):
+        folder = os.path.commonprefix(values).rpartition("/")
+        state.stand_ins = {**state.stand_ins, name: folder[0] + folder[1] + unknown("$" + name)}
     states = [state]
     done: list[State] = []
     for count, value in enumerate(values):
@@ -93,7 +98,8 @@ def _round(
     shell: Interpreter, body: Node, states: list[State], done: list[State], context: Context
 ) -> tuple[list[State], list[State]]:
     """The states that go round again, and those that have left the loop."""
-    again, left = [], list(done)
+    again: list[State] = []
+    left = list(done)
     for state in shell.branch(body, states, done, context):
         (again if state.jump in ("", "continue") else left).append(state)
         if state.jump in ("break", "continue"):

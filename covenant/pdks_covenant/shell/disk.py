@@ -32,6 +32,7 @@ class Disk:
             return None
         if cwd is None and not os.path.isabs(word):
             return None
+        self._budget.spend(0)
         path, pending = _split(os.path.join(cwd or "", word))
         links = 0
         while pending:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from fnmatch import fnmatchcase
-
+from pdks_covenant.shell import limits
 from pdks_covenant.shell.disk import FOLDER
 
 TYPE_CHECKING = False
@@ -27,14 +26,20 @@ def is_pattern(text: str) -> bool:
 
 
 def matches(text: str, pattern: str) -> bool:
-    if not is_pattern(pattern.strip("*")) and pattern.count("*") == 1:
+    if pattern.count("*") == 1 and "?" not in pattern and "[" not in pattern:
         # The usual `*.py` is not worth compiling a regex for.
         head, _, tail = pattern.partition("*")
-        return text.startswith(head) and text.endswith(tail)
+        return text.startswith(head) and text[len(head) :].endswith(tail)
     if "[" in pattern:
         for theirs, ours in _SPELLINGS.items():
             pattern = pattern.replace(theirs, ours)
-    return fnmatchcase(text, pattern) if is_pattern(pattern) else text == pattern
+    if not is_pattern(pattern):
+        return text == pattern
+    if max(len(text), len(pattern)) > limits.PATH_LENGTH:
+        raise limits.ExhaustedError
+    from fnmatch import fnmatchcase
+
+    return fnmatchcase(text, pattern)
 
 
 def matching_paths(pattern: str, state: State, disk: Disk) -> list[str]:

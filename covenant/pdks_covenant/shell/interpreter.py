@@ -43,7 +43,7 @@ class Interpreter:
 
     def run_text(self, text: str, state: State, context: Context) -> list[State]:
         if text not in self._scripts:
-            reader = ScriptReader(text)
+            reader = ScriptReader(text, self.budget, [])
             self._scripts[text] = reader.script()
             self.recorder.analysis.unread += map(as_typed, reader.unread)
         return self.run_nested(self._scripts[text], state, context)

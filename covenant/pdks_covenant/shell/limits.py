@@ -1,8 +1,9 @@
 """The caps that bound an analysis. Passing one is always recorded."""
 
-from time import monotonic
+from time import thread_time
 
-LINE_LENGTH = 2_000_000
+LINE_LENGTH = 1_000_000
+OUTLINE_LENGTH = 50_000
 VALUE_LENGTH = 2_000_000
 FIELDS = 20_000
 BRACE_WORDS = 1_000
@@ -14,6 +15,7 @@ LINKS = 40
 PATH_LENGTH = 4_096
 STEPS = 20_000
 SECONDS = 2.0
+"""Of processor time, so that a busy machine gives the same answer as an idle one."""
 
 
 class ExhaustedError(Exception):
@@ -23,13 +25,13 @@ class ExhaustedError(Exception):
 class Budget:
     def __init__(self) -> None:
         self._steps = STEPS
-        self._deadline = monotonic() + SECONDS
+        self._deadline = thread_time() + SECONDS
 
     def spend(self, steps: int = 1) -> None:
         self._steps -= steps
-        if self._steps < 0 or monotonic() > self._deadline:
+        if self._steps < 0 or thread_time() > self._deadline:
             raise ExhaustedError
 
     def is_low(self) -> bool:
         """Loops and walks stop here, which leaves enough for the commands after them."""
-        return self._steps < STEPS // 2 or monotonic() > self._deadline - SECONDS / 2
+        return self._steps < STEPS // 2 or thread_time() > self._deadline - SECONDS / 2

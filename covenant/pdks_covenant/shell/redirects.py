@@ -24,7 +24,7 @@ class Redirection:
             if ">" in redirect.operator:
                 self._output(redirect)
             else:
-                stdin = Stream(self._input(redirect))
+                stdin = Stream(self._input(redirect), takes_listings=redirect.operator == "<")
                 if redirect.descriptor in ("", "0"):
                     self.context.stdin = stdin
 

@@ -26,6 +26,8 @@ class State:
         self.folder_stack: tuple[str | None, ...] = ()
         self.shadowed: dict[str, Value] = {}
         """What `local` hid in the running function."""
+        self.stand_ins: dict[str, str] = {}
+        """For a variable that runs through a listing: its value, once a file's content picks among them."""
         self.jump = ""
         """`exit`, `return`, `break` or `continue`, until it arrives."""
         self.succeeded: bool | None = True
@@ -45,7 +47,8 @@ class State:
 
 def by_outcome(states: list[State]) -> tuple[list[State], list[State]]:
     """Those whose last command succeeded, and those where it failed. A state in doubt is in both."""
-    passed, failed = [], []
+    passed: list[State] = []
+    failed: list[State] = []
     for state in states:
         if state.succeeded is None and not state.jump:
             failed.append(state.copy())

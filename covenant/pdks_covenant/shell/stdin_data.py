@@ -4,13 +4,16 @@
 def without_stdin_data(line: str) -> str:
     if "<<" not in line:
         return line
-    from pdks_covenant.shell.limits import LINE_LENGTH
+    from pdks_covenant.shell import limits
     from pdks_covenant.shell.syntax.script import ScriptReader
 
-    if len(line) > LINE_LENGTH:
+    if len(line) > limits.LINE_LENGTH:
         return line
-    reader = ScriptReader(line)
-    reader.script()
+    reader = ScriptReader(line, limits.Budget(), [])
+    try:
+        reader.script()
+    except limits.ExhaustedError:
+        return line
     if reader.unread:
         return line
     kept, at = [], 0

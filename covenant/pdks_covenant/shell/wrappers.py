@@ -5,8 +5,9 @@ from __future__ import annotations
 from pdks_covenant.shell.options import Options
 
 _UV = (
-    "-p --python --with --with-editable --with-requirements --from --project --directory --package --extra "
-    "--group --only-group --no-group --env-file --index --index-url --extra-index-url --config-file --cache-dir"
+    "-p --python --with --with-editable --with-requirements --from --project --directory --package "
+    "--extra --group --only-group --no-group --env-file --index --index-url --extra-index-url "
+    "--config-file --cache-dir"
 )
 _NPM = "-p --package -w --workspace --prefix"
 _CONDA = "-n --name -p --prefix --cwd"
@@ -53,6 +54,8 @@ _WRAPPERS = {
     "yarn dlx": (_NPM, 0, ""),
     "yarn exec": ("", 0, ""),
 }
+# Any other word after `yarn` may be one of the project's scripts.
+_NODE_TOOLS = ("biome", "eslint", "prettier", "stylelint")
 _VERSIONED = ("bunx", "npx", "npm exec", "pnpm dlx", "uvx", "uv tool run", "yarn dlx")
 
 
@@ -89,6 +92,9 @@ class Unwrapped:
         name = program_name(words[0])
         if is_python(name):
             return self._module(words)
+        if name in ("bun", "pnpm", "yarn") and "".join(words[1:2]) in _NODE_TOOLS:
+            self.wrappers.append(name)
+            return words[1:]
         for size in (1, 2, 3):
             wrapper = " ".join([name, *words[1:size]])
             if wrapper in _WRAPPERS:

@@ -25,8 +25,9 @@ MODULES = {
     "filters": "cut egrep fgrep grep head sort tail tr uniq",
     "find": "find",
     "formatters": (
-        "autoflake autopep8 biome black clang-format eslint gofmt gofumpt goimports isort markdownlint "
-        "mdformat prettier pyupgrade rubocop ruff rustfmt shfmt sqlfluff stylelint yamlfmt yapf"
+        "autoflake autopep8 biome black cargo clang-format eslint go gofmt gofumpt goimports isort "
+        "markdownlint mdformat prettier pyupgrade rubocop ruff rustfmt shfmt sqlfluff stylelint terraform "
+        "yamlfmt yapf"
     ),
     "git": "git",
     "listings": "basename dirname ls readlink realpath seq",

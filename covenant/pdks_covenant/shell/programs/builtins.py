@@ -73,7 +73,7 @@ def _jump(call: Call) -> None:
         call.succeeded = call.state.succeeded
     elif call.args[0].isdigit():
         call.succeeded = not call.args[0].strip("0")
-    if call.name in ("exit", "return") and call.succeeded is not False:
+    if call.name in ("exit", "return") and call.succeeded is not False and not call.shell.recorder.is_muted:
         call.shell.may_end_early = True
 
 

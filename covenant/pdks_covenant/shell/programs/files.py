@@ -117,7 +117,7 @@ def _mktemp(call: Call) -> None:
     word = os.path.join(folder, name + options.value("--suffix"))
     if not options.has("-u --dry-run"):
         call.create(word, FOLDER if options.has("-d --directory") else FILE, "")
-    call.print(word + "\n" if call.context.stdout.takes_listings else UNKNOWN)
+    call.print(word + "\n" if call.context.stdout.takes_listings and call.path(word) else UNKNOWN)
     call.succeeded = True
 
 

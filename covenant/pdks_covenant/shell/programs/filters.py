@@ -7,12 +7,10 @@ from pdks_covenant.shell.unknowns import is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from re import Match
-
     from pdks_covenant.shell.call import Call
 
 
-def _lines(call: Call, options: Options, understood: str, files: list[str]) -> list[str] | None:
+def input_lines(call: Call, options: Options, understood: str, files: list[str]) -> list[str] | None:
     """None unless the result is both needed and knowable."""
     if files or not call.context.stdout.takes_listings or not is_known(call.read() + "".join(call.args)):
         return None
@@ -24,22 +22,22 @@ def _lines(call: Call, options: Options, understood: str, files: list[str]) -> l
 def _grep(call: Call) -> None:
     options = Options(call.args, "-e")
     patterns = options.values("-e") or options.operands[:1]
-    lines = _lines(call, options, "-e -v -i -E -F -x", options.operands[0 if options.has("-e") else 1 :])
-    if lines is None or not patterns or any(len(line) > 300 for line in lines):
+    files = options.operands[0 if options.has("-e") else 1 :]
+    for name, stand_in in call.state.stand_ins.items() if options.has("-q --quiet") else ():
+        if call.state.text_of(name) in files:
+            call.state.variables[name] = stand_in
+    lines = input_lines(call, options, "-e -v -i -E -F -x", files)
+    if lines is None or not patterns:
         return
     import re
 
-    if options.has("-F") or call.name == "fgrep":
-        patterns = [re.escape(pattern) for pattern in patterns]
-    elif not options.has("-E") and call.name != "egrep":
-        patterns = [re.sub(r"\\?[(){}|+?]", _toggled, pattern) for pattern in patterns]
-    source = "|".join(patterns)
-    # Python's engine backtracks, so patterns that could make it slow are not tried.
-    if re.search(r"\)[*+{?]|\[[:\[]|\\[<>]", source) or sum(map(source.count, "*+{?(")) > 3:
-        return
-    try:
-        regex = re.compile(source, re.IGNORECASE if options.has("-i") else 0)
-    except (re.error, OverflowError):
+    from pdks_covenant.shell.programs.regexes import LONGEST_SUBJECT, compiled
+
+    is_fixed = options.has("-F") or call.name == "fgrep"
+    extended = is_fixed or options.has("-E") or call.name == "egrep"
+    source = ("|" if extended else "\\|").join(map(re.escape, patterns) if is_fixed else patterns)
+    regex = compiled(source, extended=extended, ignore_case=options.has("-i"))
+    if regex is None or any(len(line) > LONGEST_SUBJECT for line in lines):
         return
     test, inverts = regex.fullmatch if options.has("-x") else regex.search, options.has("-v")
     kept = []
@@ -49,17 +47,13 @@ def _grep(call: Call) -> None:
     call.print_lines(kept)
 
 
-def _toggled(match: Match[str]) -> str:
-    return match[0][1:] or "\\" + match[0]
-
-
 def _sort(call: Call) -> None:
     options = Options(call.args, "-o --output -k --key -t --field-separator -S -T")
     for word in options.values("-o --output"):
         call.write(word)
     if options.has("-z") and not options.operands:
         call.print(call.read())
-    elif (lines := _lines(call, options, "-r -u", options.operands)) is not None:
+    elif (lines := input_lines(call, options, "-r -u", options.operands)) is not None:
         call.print_lines(sorted(set(lines) if options.has("-u") else lines, reverse=options.has("-r")))
 
 
@@ -67,7 +61,7 @@ def _uniq(call: Call) -> None:
     options = Options(call.args, "-f -s -w")
     for word in options.operands[1:2]:
         call.write(word)
-    if (lines := _lines(call, options, "", options.operands)) is not None:
+    if (lines := input_lines(call, options, "", options.operands)) is not None:
         call.print_lines([line for at, line in enumerate(lines) if not at or line != lines[at - 1]])
 
 
@@ -76,7 +70,7 @@ def _head_or_tail(call: Call) -> None:
     if args and args[0][:1] == "-" and args[0][1:].isdecimal():
         args = ["-n", args[0][1:], *args[1:]]
     options = Options(args, "-n")
-    lines, count = _lines(call, options, "-n", options.operands), options.value("-n", "10")
+    lines, count = input_lines(call, options, "-n", options.operands), options.value("-n", "10")
     if lines is None or not count.lstrip("+-").isdecimal() or len(count) > 9 or count[1:2] in ("+", "-"):
         return
     if call.name == "head":
@@ -87,7 +81,7 @@ def _head_or_tail(call: Call) -> None:
 
 def _cut(call: Call) -> None:
     options = Options(call.args, "-d -f")
-    lines, field = _lines(call, options, "-d -f", options.operands), options.value("-f")
+    lines, field = input_lines(call, options, "-d -f", options.operands), options.value("-f")
     delimiter = options.value("-d") or "\t"
     if lines is not None and field.isdecimal() and len(field) < 9:
         fields = [line.split(delimiter) for line in lines]
@@ -98,7 +92,7 @@ def _tr(call: Call) -> None:
     from pdks_covenant.shell.escapes import unescaped
 
     options = Options(call.args)
-    if _lines(call, options, "", []) is not None and len(options.operands) == 2:
+    if input_lines(call, options, "", []) is not None and len(options.operands) == 2:
         old, new = map(unescaped, options.operands)
         if len(old) == len(new) == 1:
             call.print(call.read().replace(old, new))

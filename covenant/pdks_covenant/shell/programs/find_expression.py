@@ -10,32 +10,12 @@ from pdks_covenant.shell.globs import matches
 from pdks_covenant.shell.unknowns import is_known
 
 EXECUTORS = ("-exec", "-execdir", "-ok", "-okdir")
-_ACTIONS = (
-    *EXECUTORS,
-    "-delete",
-    "-print",
-    "-print0",
-    "-printf",
-    "-ls",
-    "-fprint",
-    "-fprint0",
-    "-fprintf",
-    "-fls",
-)
-_SETTINGS = (
-    "-maxdepth",
-    "-mindepth",
-    "-depth",
-    "-xdev",
-    "-mount",
-    "-follow",
-    "-regextype",
-    "-noleaf",
-    "-daystart",
-)
+_PRINTERS = ("-print", "-print0", "-printf", "-ls", "-fprint", "-fprint0", "-fprintf", "-fls")
+_ACTIONS = (*EXECUTORS, *_PRINTERS, "-delete")
+_SETTINGS = ("-maxdepth", "-mindepth", "-depth", "-xdev", "-mount", "-follow", "-regextype", "-daystart")
 _BARE = (
-    "-delete -print -print0 -ls -prune -quit -empty -true -false -depth -xdev -mount -follow -noleaf -daystart "
-    "-readable -writable -executable -nouser -nogroup"
+    "-delete -print -print0 -ls -prune -quit -empty -true -false -depth -xdev -mount -follow -noleaf "
+    "-daystart -readable -writable -executable -nouser -nogroup"
 )
 _TYPES = {FILE: "f", FOLDER: "d", LINK: "l"}
 _SIZE_UNITS = {"c": 1, "w": 2, "b": 512, "k": 2**10, "M": 2**20, "G": 2**30}
@@ -136,10 +116,20 @@ def _test(name: str, argument: str, entry: Entry) -> bool | None:
     if name in ("-name", "-iname", "-path", "-ipath", "-wholename"):
         text = entry.word.rstrip("/").rpartition("/")[2] if name in ("-name", "-iname") else entry.word
         return matches(text.lower(), argument.lower()) if name[1] == "i" else matches(text, argument)
+    if name in ("-regex", "-iregex"):
+        return _regex_test(argument, entry.word, ignore_case=name == "-iregex")
     try:
         return _status_test(name, argument, entry)
     except (OSError, ValueError):
         return None
+
+
+def _regex_test(pattern: str, word: str, *, ignore_case: bool) -> bool | None:
+    from pdks_covenant.shell.programs.regexes import LONGEST_SUBJECT, compiled
+
+    # The dialects differ mainly in whether groups are escaped, so the pattern shows which one it is in.
+    regex = compiled(pattern, extended="\\(" not in pattern and "\\|" not in pattern, ignore_case=ignore_case)
+    return bool(regex.fullmatch(word)) if regex and len(word) <= LONGEST_SUBJECT else None
 
 
 def _status_test(name: str, argument: str, entry: Entry) -> bool | None:

@@ -15,10 +15,11 @@ _SCRIPTS = ".js .jsx .mjs .cjs .ts .tsx .mts .cts"
 _WEB = _SCRIPTS + " .json .jsonc .css .scss .less .html .vue .md .mdx .yaml .yml .graphql"
 _EXCLUDES = "--exclude --extend-exclude --force-exclude --skip --extend-skip --skip-glob --ignore-pattern"
 _VALUED = (
-    "--config --line-length --target-version --select --extend-select --ignore --fixable --unfixable --profile "
-    "--output-format --stdin-filename --stdin-filepath --settings-path --ignore-path --plugin --parser --ext "
-    "--rule --format --max-warnings --log-level --style --edition --dialect --print-width --tab-width --include "
-    "--exclude --extend-exclude --skip --extend-skip --skip-glob --ignore-pattern --max-line-length --cache-dir"
+    "--config --line-length --target-version --select --extend-select --ignore --fixable --unfixable "
+    "--profile --output-format --stdin-filename --stdin-filepath --settings-path --ignore-path --plugin "
+    "--parser --ext --rule --format --max-warnings --log-level --style --edition --dialect --print-width "
+    "--tab-width --include --exclude --extend-exclude --skip --extend-skip --skip-glob --ignore-pattern "
+    "--max-line-length --cache-dir"
 )
 _ONLY_LOOKS = "--check --diff --check-only --dry-run --help -h --version --stdin-filename --stdin-filepath"
 _NEVER_ENTERED = (
@@ -52,8 +53,10 @@ _TOOLS = {
     "autopep8": _Tool(_PYTHON, needs="-i --in-place"),
     "biome": _Tool(_SCRIPTS + " .json .jsonc .css", needs="--write --fix --apply", default="."),
     "black": _Tool(_PYTHON, unless="-c --code", valued="-l -t -W -c --force-exclude"),
+    "cargo fmt": _Tool(".rs", valued="-p --package", default="."),
     "clang-format": _Tool(".c .h .cc .cpp .hpp .m .proto", needs="-i", unless="-n"),
     "eslint": _Tool(_SCRIPTS, needs="--fix", valued="-c -f", default="."),
+    "go fmt": _Tool(".go", unless="-n"),
     "gofmt": _Tool(".go", needs="-w", valued="-r"),
     "gofumpt": _Tool(".go", needs="-w"),
     "goimports": _Tool(".go", needs="-w", valued="-local"),
@@ -74,10 +77,11 @@ _TOOLS = {
     "sqlfluff fix": _Tool(".sql", valued="-d -r -e", default="."),
     "sqlfluff format": _Tool(".sql", valued="-d -r -e", default="."),
     "stylelint": _Tool(".css .scss .less", needs="--fix"),
+    "terraform fmt": _Tool(".tf .tfvars", unless="-check", valued="-check", default="."),
     "yamlfmt": _Tool(".yaml .yml", unless="-dry -lint", valued="-dry -lint -conf"),
     "yapf": _Tool(_PYTHON, needs="-i --in-place"),
 }
-_WITH_SUBCOMMANDS = ("biome", "ruff", "sqlfluff")
+_WITH_SUBCOMMANDS = ("biome", "cargo", "go", "ruff", "sqlfluff", "terraform")
 
 
 def _format(call: Call) -> None:
@@ -87,8 +91,9 @@ def _format(call: Call) -> None:
         name = name if name in _TOOLS else f"{name} {operands[0]}"
     tool = _TOOLS.get(name)
     if tool is None:
+        call.unknown()
         return
-    options = Options(args, f"{_VALUED} {tool.valued}")
+    options = Options([word for word in args if word != "--"], f"{_VALUED} {tool.valued}")
     if options.has(f"{_ONLY_LOOKS} {tool.unless}") or (tool.needs and not options.has(tool.needs)):
         return
     excluded = [piece for value in options.values(_EXCLUDES) for piece in _alternatives(value)]

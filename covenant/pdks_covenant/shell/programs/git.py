@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pdks_covenant.shell.call import Call
 
 _LEAVE_THE_FILES = (
-    " add annotate blame branch cat-file check-attr check-ignore cherry count-objects describe fetch"
+    " add annotate blame cat-file check-attr check-ignore cherry count-objects describe fetch"
     " for-each-ref fsck gc grep hash-object help ls-files ls-remote ls-tree merge-base name-rev reflog remote"
     " rev-list shortlog show-branch show-ref status symbolic-ref tag update-index update-ref var version "
 )
@@ -94,8 +94,18 @@ def _checkout(call: Call, args: list[str]) -> None:
         _restore_paths(call, paths)
 
 
+def _branch(call: Call, args: list[str]) -> None:
+    """Only remembered, for a later `checkout` of that name."""
+    if (
+        args
+        and not args[0].startswith("-")
+        and (path := call.path(f"{_top_level(call)}/.git/refs/heads/{args[0]}"))
+    ):
+        call.disk.put(path, FILE)
+
+
 def _is_branch(call: Call, word: str) -> bool:
-    """A branch wins over a path of the same name. A packed one is not seen, so a bare folder name is in doubt."""
+    """A branch wins over a path. A packed one is not seen, so a bare folder name is in doubt."""
     if call.kind(f"{_top_level(call)}/.git/refs/heads/{word}") == FILE:
         return True
     in_doubt = (
@@ -189,6 +199,7 @@ def _config(call: Call, args: list[str]) -> None:
 _COMMANDS = {
     **dict.fromkeys(("archive", "diff", "diff-tree", "log", "range-diff", "show"), _with_output),
     "apply": _apply,
+    "branch": _branch,
     "checkout": _checkout,
     "clean": _clean,
     "config": _config,

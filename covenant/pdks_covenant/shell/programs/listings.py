@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def _ls(call: Call) -> None:
     options = Options(call.args)
     if not call.context.stdout.takes_listings or any(
-        name not in "-1 -a -A -d -r" for name, _ in options.given
+        name not in "-1 -a -A -d -r -t" for name, _ in options.given
     ):
         return
     lines = []
@@ -29,6 +29,12 @@ def _ls(call: Call) -> None:
             lines += [name for name, _ in call.disk.entries(path) if name[0] != "." or options.has("-a -A")]
         elif call.disk.kind(path):
             lines.append(word)
+    if options.has("-t") and len(lines) > 1:
+        folder = "".join(options.operands[:1]) if len(options.operands) < 2 else ""
+        try:
+            lines.sort(key=lambda name: -os.stat(call.path(os.path.join(folder, name)) or "").st_mtime_ns)
+        except OSError:
+            return
     call.print_lines(lines[::-1] if options.has("-r") else lines)
 
 

@@ -37,6 +37,24 @@ def _sed(call: Call) -> None:
     if in_place:
         edit_in_place(call, operands, options.value("-i --in-place"), follow=options.has("--follow-symlinks"))
         call.print("")
+    elif call.context.stdout.takes_listings:
+        _substitute(call, script, options, operands)
+
+
+def _substitute(call: Call, script: str, options: Options, files: list[str]) -> None:
+    """One plain `s` command on stdin, as in `$(echo "$f" | sed s/old/new/)`."""
+    from pdks_covenant.shell.programs.filters import input_lines
+    from pdks_covenant.shell.programs.regexes import LONGEST_SUBJECT, compiled
+
+    lines = input_lines(call, options, "-e -E -r", files)
+    pieces = script.split(script[1:2] or "/")
+    if lines is None or len(pieces) != 4 or pieces[0] != "s" or pieces[3] not in ("", "g"):
+        return
+    regex = compiled(pieces[1], extended=options.has("-E -r"))
+    if regex and not set(pieces[2]) & set("&\\") and max(map(len, lines + pieces)) <= LONGEST_SUBJECT:
+        for line in lines:
+            call.shell.budget.spend(0)
+            call.print_lines([regex.sub(pieces[2], line, count=0 if pieces[3] else 1)])
 
 
 def _side_effects(call: Call, script: str) -> None:

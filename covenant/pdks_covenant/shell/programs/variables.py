@@ -58,6 +58,8 @@ def _read(call: Call) -> None:
         stdin.text = rest + UNKNOWN
         return
     stdin.text, call.succeeded = rest, bool(delimiter)
+    if stdin.takes_listings:
+        call.state.stand_ins = {**call.state.stand_ins, names[0]: UNKNOWN}
     if options.has("-a"):
         variables[names[0]] = _fields(line, separators, len(line))
     else:

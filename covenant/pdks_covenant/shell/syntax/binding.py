@@ -6,6 +6,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
     from types import ModuleType
 
     from tree_sitter import Language, Parser
@@ -23,19 +24,21 @@ def bash_parser() -> Parser:
 
 
 def _extension_of(package: str) -> ModuleType:
-    from importlib.machinery import PathFinder
-
     name = package + "._binding"
     if name in sys.modules:
         return sys.modules[name]
-    outer = PathFinder.find_spec(package)
-    spec = PathFinder.find_spec(name, outer.submodule_search_locations) if outer else None
     try:
+        outer = _spec(package, None)
+        spec = _spec(name, outer.submodule_search_locations) if outer else None
         if spec and spec.loader and (module := spec.loader.create_module(spec)):
             spec.loader.exec_module(module)
             # A later plain import must find this copy, or its types would differ from ours.
             sys.modules[name] = module
             return module
-    except ImportError:
+    except (ImportError, AttributeError):
         pass
     return __import__(package)
+
+
+def _spec(name: str, folders: list[str] | None) -> ModuleSpec | None:
+    return next(filter(None, (finder.find_spec(name, folders) for finder in sys.meta_path)), None)

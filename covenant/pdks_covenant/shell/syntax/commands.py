@@ -5,12 +5,16 @@ from __future__ import annotations
 from pdks_covenant.shell.syntax.nodes import TEXT, Node, Part, Redirect, UnreadableError, Word
 from pdks_covenant.shell.syntax.words import WORD_ENDS, WordReader
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pdks_covenant.shell.limits import Budget
+
 _REDIRECTS = ("<<<", "<<-", "&>>", "<<", ">>", ">|", ">&", "<&", "<>", "&>", "<", ">")
 
 
 class CommandReader(WordReader):
-    def __init__(self, text: str) -> None:
-        super().__init__(text)
+    def __init__(self, text: str, budget: Budget) -> None:
+        super().__init__(text, budget)
         self.literal_data: list[tuple[int, int]] = []
         """The spans of heredoc bodies and herestring words that the shell does not expand."""
         self.awaited_bodies: list[Redirect] = []
@@ -62,6 +66,7 @@ class CommandReader(WordReader):
         words = [_literal("[[")]
         self.skip_lines()
         while not self.take_keyword("]]"):
+            self.budget.spend(0)
             if self.at >= len(self.text):
                 raise UnreadableError
             if self.sees_word():

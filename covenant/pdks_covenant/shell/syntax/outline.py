@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pdks_covenant.shell import limits
 from pdks_covenant.shell.syntax.binding import bash_parser
 from pdks_covenant.shell.syntax.nodes import Node, UnreadableError
 
@@ -22,6 +23,8 @@ class Outline:
         self._size = 0
 
     def add(self, piece: str) -> None:
+        if self._size > limits.OUTLINE_LENGTH:
+            raise UnreadableError
         self._pieces.append(piece)
         self._size += len(piece) + 1
 

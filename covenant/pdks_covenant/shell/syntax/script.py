@@ -11,6 +11,10 @@ from pdks_covenant.shell.syntax.commands import CommandReader
 from pdks_covenant.shell.syntax.nodes import OPAQUE, Node, Part, UnreadableError, Word
 from pdks_covenant.shell.syntax.outline import Outline
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pdks_covenant.shell.limits import Budget
+
 _OPERATORS = ("&&", "||", "|&", "|", ";", "&")
 _CASE_ENDS = (";;&", ";;", ";&")
 _OPENERS = ("if", "then", "elif", "else", "while", "until", "do", "{", "!")
@@ -19,9 +23,9 @@ _TIMED = ("{ ", "{\n", "(", "for ", "while ", "until ", "if ")
 
 
 class ScriptReader(CommandReader):
-    def __init__(self, text: str) -> None:
-        super().__init__(text)
-        self.unread: list[str] = []
+    def __init__(self, text: str, budget: Budget, unread: list[str]) -> None:
+        super().__init__(text, budget)
+        self.unread = unread
 
     def script(self) -> Node:
         """If the text does not parse, the commands that could be made out, one after another."""
@@ -43,15 +47,11 @@ class ScriptReader(CommandReader):
         return outline.tree()
 
     def script_of(self, text: str) -> Node:
-        reader = ScriptReader(text)
-        reader.unread = self.unread
-        return reader.script()
+        return ScriptReader(text, self.budget, self.unread).script()
 
     def body_parts(self, body: str) -> list[Part]:
-        reader = ScriptReader(body)
-        reader.unread = self.unread
         try:
-            return reader.parts("", quoted=True)
+            return ScriptReader(body, self.budget, self.unread).parts("", quoted=True)
         except UnreadableError:
             self.unread.append(body)
             return [Part(OPAQUE, body)]
@@ -137,7 +137,11 @@ class ScriptReader(CommandReader):
         else:
             words = [self.word()]
             self.skip_lines()
-            words += self.simple_command().words if self.take_keyword("in") else [ScriptReader('"$@"').word()]
+            words += (
+                self.simple_command().words
+                if self.take_keyword("in")
+                else [ScriptReader('"$@"', self.budget, []).word()]
+            )
         self.skip_blanks()
         self.take(";")
         outline.add_node(_header("for", words), "for c in c;")

@@ -15,6 +15,7 @@ from pdks_covenant.shell.syntax.nodes import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from pdks_covenant.shell.limits import Budget
     from pdks_covenant.shell.syntax.nodes import Node
 
 WORD_ENDS = " \t\n;&|()<>"
@@ -22,7 +23,9 @@ _NAME = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ012345678
 
 
 class WordReader:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, budget: Budget) -> None:
+        self.budget = budget
+        self._not_arithmetic: set[int] = set()
         self.text = text
         self.at = 0
 
@@ -55,6 +58,7 @@ class WordReader:
         special = ends + ("\\$`" if quoted else "\\$`'\"")
         parts: list[Part] = []
         while self.at < size and text[self.at] not in ends:
+            self.budget.spend(0)
             at = start = self.at
             while at < size and text[at] not in special:
                 at += 1
@@ -123,9 +127,12 @@ class WordReader:
     def arithmetic(self, opener: str) -> Part | None:
         """None if the brackets turn out to open two subshells."""
         start = self.at
+        if start in self._not_arithmetic:
+            return None
         self.at += len(opener)
         inner = self._balanced()
         if not self.take(")"):
+            self._not_arithmetic.add(start)
             self.at = start
             return None
         part = Part(OPAQUE, self.text[start : self.at])
@@ -136,6 +143,7 @@ class WordReader:
         parts: list[Part] = []
         depth = 1
         while depth:
+            self.budget.spend(0)
             parts += self.parts("()")
             if self.at >= len(self.text):
                 raise UnreadableError

@@ -7,7 +7,7 @@ import _ast as ast
 from pdks_covenant.shell import limits
 from pdks_covenant.shell.programs.python_code import values
 from pdks_covenant.shell.programs.python_code.effects import PATH_METHODS, apply_effect
-from pdks_covenant.shell.programs.python_code.values import Name, Path, text_of
+from pdks_covenant.shell.programs.python_code.values import Listing, Name, Path, Walk, text_of
 from pdks_covenant.shell.unknowns import UNKNOWN, is_known
 
 TYPE_CHECKING = False
@@ -27,6 +27,8 @@ class Evaluator:
     def __init__(self, call: Call, argv: list[str]) -> None:
         self.call = call
         self.names: dict[str, object] = {"__name__": "__main__", "__file__": argv[0]}
+        self.listed: set[str] | None = None
+        """The names bound inside a loop over files."""
         self._argv = argv
 
     def run_function(
@@ -37,13 +39,18 @@ class Evaluator:
     def bind(self, target: ast.expr | None, value: object) -> None:
         if isinstance(target, ast.Name):
             self.names[target.id] = value
+            if self.listed is not None:
+                self.listed.add(target.id)
+        elif isinstance(target, ast.Subscript) and isinstance(whole := self.value(target.value), list):
+            whole[:] = value if isinstance(value, list) and isinstance(target.slice, ast.Slice) else [UNKNOWN]
         elif isinstance(target, ast.Tuple | ast.List):
             items = value if isinstance(value, list) and len(value) == len(target.elts) else None
             for at, element in enumerate(target.elts):
                 self.bind(element, items[at] if items else UNKNOWN)
 
     def items(self, value: object) -> Iterator[object]:
-        for count, item in enumerate(list(value) if isinstance(value, list | dict) else [UNKNOWN]):
+        known = list(value) if isinstance(value, list | dict) else [UNKNOWN]
+        for count, item in enumerate(value.steps(self.call) if isinstance(value, Walk) else known):
             self.call.shell.budget.spend()
             if count >= limits.LOOP_ROUNDS or self.call.shell.budget.is_low():
                 yield UNKNOWN
@@ -92,6 +99,15 @@ class Evaluator:
             return _bounded(left + text_of(right))
         return UNKNOWN
 
+    def _boolop(self, node: ast.BoolOp) -> object:
+        decisive, in_doubt = isinstance(node.op, ast.Or), False
+        for operand in node.values:
+            value = self.value(operand)
+            if value is decisive:
+                return UNKNOWN if in_doubt and decisive else decisive
+            in_doubt |= not isinstance(value, bool)
+        return UNKNOWN if in_doubt else not decisive
+
     def _unaryop(self, node: ast.UnaryOp) -> object:
         value = self.value(node.operand)
         return not value if isinstance(node.op, ast.Not) and isinstance(value, bool) else UNKNOWN
@@ -121,13 +137,16 @@ class Evaluator:
 
     def _listcomp(self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp) -> object:
         first, *others = node.generators
-        results = []
+        results = Listing()
         for item in self.items(self.value(first.iter)):
             self.bind(first.target, item)
             for other in others:
                 self.value(other.iter)
                 self.bind(other.target, UNKNOWN)
-            if all(self.value(condition) is not False for condition in first.ifs):
+            conditions = [self.value(condition) for condition in first.ifs]
+            if not all(isinstance(holds, bool) for holds in conditions):
+                self.bind(first.target, UNKNOWN)
+            if not any(holds is False for holds in conditions):
                 results.append(self.value(node.elt))
         return results
 
@@ -173,6 +192,8 @@ class Evaluator:
             return [list(pair) for pair in owner.items()]
         elif isinstance(owner, list) and method in ("append", "extend", "insert"):
             owner.append(args[0] if method == "append" and args else UNKNOWN)
+        elif isinstance(owner, list) and method == "remove":
+            owner[:] = [item for item in owner if item not in args]
         return UNKNOWN
 
 

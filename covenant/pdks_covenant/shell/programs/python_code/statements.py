@@ -7,7 +7,7 @@ import warnings
 
 from pdks_covenant.shell import limits
 from pdks_covenant.shell.programs.python_code.expressions import Evaluator, children_of
-from pdks_covenant.shell.programs.python_code.values import Name
+from pdks_covenant.shell.programs.python_code.values import Listing, Name, Walk
 from pdks_covenant.shell.unknowns import UNKNOWN
 
 TYPE_CHECKING = False
@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from pdks_covenant.shell.call import Call
 
 _HARMLESS_MODULES = (
-    "argparse ast base64 collections csv datetime decimal difflib fileinput fnmatch functools glob hashlib io "
-    "itertools json math operator os pathlib platform pprint random re secrets shutil statistics string struct "
-    "subprocess sys textwrap time tomllib typing unicodedata uuid yaml"
+    "argparse ast base64 collections csv datetime decimal difflib fileinput fnmatch functools glob "
+    "hashlib io itertools json math operator os pathlib platform pprint random re secrets shutil "
+    "statistics string struct subprocess sys textwrap time tomllib typing unicodedata uuid yaml"
 )
 
 
@@ -50,9 +50,7 @@ class _Runner(Evaluator):
         elif isinstance(node, ast.If):
             return self._if(node)
         elif isinstance(node, ast.For):
-            for item in self.items(self.value(node.iter)):
-                self.bind(node.target, item)
-                self.block(node.body)
+            self._for(node)
         elif isinstance(node, ast.With):
             for item in node.items:
                 self.bind(item.optional_vars, self.value(item.context_expr))
@@ -87,10 +85,21 @@ class _Runner(Evaluator):
         for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
             self.bind(target, UNKNOWN if isinstance(node, ast.AugAssign) else value)
 
+    def _for(self, node: ast.For) -> None:
+        items, outer = self.value(node.iter), self.listed
+        if outer is None and isinstance(items, Listing | Walk):
+            self.listed = set()
+        for item in self.items(items):
+            self.bind(node.target, item)
+            self.block(node.body)
+        self.listed = outer
+
     def _if(self, node: ast.If) -> bool:
         holds = self.value(node.test)
         if isinstance(holds, bool):
             return self.block(node.body if holds else node.orelse)
+        # The test picks among the files by something that we cannot see, such as their content.
+        self.names.update(dict.fromkeys(self.listed or (), UNKNOWN))
         return any([self.block(node.body), self.block(node.orelse)])
 
     def run_function(

@@ -11,6 +11,8 @@ from pdks_covenant.shell.unknowns import UNKNOWN, is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from pdks_covenant.shell.call import Call
 
 
@@ -19,6 +21,25 @@ class Name:
 
     def __init__(self, dotted: str) -> None:
         self.dotted = dotted
+
+
+class Listing(list[object]):
+    """Names read from the disk."""
+
+
+class Walk:
+    def __init__(self, top: str) -> None:
+        self.top = top
+
+    def steps(self, call: Call) -> Iterator[object]:
+        """Lazy, because the loop may prune the list of folders."""
+        queue = [self.top]
+        for word in queue:
+            path = call.path(word)
+            entries = call.disk.entries(path) if path else [(UNKNOWN, FILE)]
+            folders: list[object] = [name for name, kind in entries if kind == FOLDER]
+            yield [word, folders, Listing(name for name, kind in entries if kind != FOLDER)]
+            queue += [os.path.join(word, text_of(name)) for name in folders]
 
 
 class Path:
@@ -59,9 +80,13 @@ def function_value(call: Call, name: str, args: list[object]) -> object:
     if name == "os.path.expanduser":
         return call.state.text_of("HOME") + first[1:] if first.startswith("~/") else first
     if name in ("glob.glob", "glob.iglob"):
-        return _glob(call, first, hidden=False)
+        return Listing(_glob(call, first, hidden=False))
     if name == "os.listdir" and (path := call.path(first)):
-        return [entry for entry, _ in call.disk.entries(path)]
+        return Listing(entry for entry, _ in call.disk.entries(path))
+    if name == "os.walk":
+        return Walk(first)
+    if name in ("os.path.dirname", "os.path.basename") and is_known(first):
+        return os.path.split(first)[name == "os.path.basename"]
     if name in ("os.path.exists", "os.path.isfile", "os.path.isdir"):
         return _is_there(call, first, name)
     return args[0] if name in ("sorted", "list", "set", "tuple", "reversed") and args else UNKNOWN
@@ -70,7 +95,13 @@ def function_value(call: Call, name: str, args: list[object]) -> object:
 def path_attribute(path: Path, name: str) -> object:
     folder, base = os.path.split(path.text)
     stem, suffix = os.path.splitext(base)
-    known = {"parent": Path(folder or "."), "name": base, "stem": stem, "suffix": suffix}
+    known = {
+        "parent": Path(folder or "."),
+        "name": base,
+        "stem": stem,
+        "suffix": suffix,
+        "parts": path.text.split("/"),
+    }
     return known.get(name, UNKNOWN) if is_known(path.text) else UNKNOWN
 
 
@@ -84,16 +115,21 @@ def path_method_value(call: Call, path: Path, name: str, args: list[object]) -> 
         return Path(os.path.splitext(path.text)[0] + first)
     if name in ("glob", "rglob", "iterdir"):
         pattern = Path(path, "**/" + first if name == "rglob" else first).text
-        return [Path(word.removeprefix("./")) for word in _glob(call, pattern, hidden=True)]
+        return Listing(Path(word.removeprefix("./")) for word in _glob(call, pattern, hidden=True))
     return _is_there(call, path.text, name) if name in ("exists", "is_file", "is_dir") else UNKNOWN
 
 
 def string_method_value(text: str, name: str, args: list[object]) -> object:
+    if name in ("startswith", "endswith") and len(args) == 1 and isinstance(args[0], list):
+        answers = [string_method_value(text, name, [choice]) for choice in args[0]]
+        return True if True in answers else UNKNOWN if UNKNOWN in answers else False
     words = [text_of(value) for value in args]
     if not is_known(text + "".join(words)) or len(text + "".join(words)) > 1_000:
         return UNKNOWN
     if name in ("startswith", "endswith", "removeprefix", "removesuffix") and len(words) == 1:
         return getattr(text, name)(*words)
+    if name == "format" and text.count("{") == text.count("{}") == text.count("}") == len(words):
+        return text.format(*words)
     if (name, len(words)) in (("replace", 2), ("strip", 0), ("lower", 0), ("split", 0)):
         return getattr(text, name)(*words)
     return UNKNOWN
