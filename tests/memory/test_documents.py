@@ -68,7 +68,7 @@ def test_the_way_a_file_is_saved_changes_nothing(project, encoding, newline):
         (b"---\ntitle: [\n---\n#\n# Second\n", "Second", {}),
         (b"---\n- a list\n---\ntext\n", "a", {}),
         (b'---\ntitle: " "\nsize: .inf\n---', "a", {"title": " ", "size": None}),
-        (b'---\ntitle: "\\ud800\\0"\n---\n', "\\ud800", {"title": "\\ud800"}),
+        (b'---\ntitle: "\\ud800\\0"\n---\n', "\\ud800\0", {"title": "\\ud800\0"}),
         (b"# Caf\xe9\n", "Café", {}),
         (b"# Bin\0ary\n\xff", "Binary", {}),
         (b"", "a", {}),

@@ -91,6 +91,23 @@ def _is_loose(term: Term) -> bool:
 
 
 def _best_records(db: Connection, query: Query, scope: Scope, limit: int) -> dict[int, tuple[float, str]]:
+    # BM25 gives no weight to a term that half the records hold, and those are the slow ones to score.
+    half = db.execute("SELECT count(*) / 2 FROM record").fetchone()[0]
+    beyond_half = "SELECT 1 FROM record_terms(?) LIMIT 1 OFFSET ?"
+    rare = [term for term in query.terms if not db.execute(beyond_half, (term.expression, half)).fetchone()]
+    can_skip = 0 < len(rare) < len(query.terms) and not scope.weights
+    best = _scored_as_wholes(db, replace(query, terms=rare), scope, limit) if can_skip else {}
+    if len(best) < limit:
+        best = _scored_as_wholes(db, query, scope, limit)
+    for key, score in db.execute(
+        f"SELECT rowid, {_OPENING_SCORE} FROM opening_terms(?) WHERE {_AMONG}",
+        (query.expression, json.dumps(list(best))),
+    ):
+        best[key] = best[key][0] + score, best[key][1]
+    return best
+
+
+def _scored_as_wholes(db: Connection, query: Query, scope: Scope, limit: int) -> dict[int, tuple[float, str]]:
     weight = (
         "(SELECT total(value) FROM json_each(:weights) WHERE key = record.type)" if scope.weights else "0"
     )
@@ -105,13 +122,7 @@ def _best_records(db: Connection, query: Query, scope: Scope, limit: int) -> dic
             "limit": limit,
         },
     )
-    best = {key: (score, record_id) for key, score, record_id in rows}
-    for key, score in db.execute(
-        f"SELECT rowid, {_OPENING_SCORE} FROM opening_terms(?) WHERE {_AMONG}",
-        (query.expression, json.dumps(list(best))),
-    ):
-        best[key] = best[key][0] + score, best[key][1]
-    return best
+    return {key: (score, record_id) for key, score, record_id in rows}
 
 
 def _holding(db: Connection, signs: str, scope: Scope, limit: int) -> list[Match]:
