@@ -109,6 +109,13 @@ class Call:
         path = self.path(word)
         return self.disk.text(path) if path else UNKNOWN
 
+    def exported(self) -> dict[str, Value]:
+        """The program's environment, as far as it is known."""
+        inherited = {
+            name: value for name, value in self.state.variables.items() if name in self.state.exported
+        }
+        return {**inherited, **self.environment, "PWD": self.cwd or UNKNOWN}
+
     def path(self, word: str, *, follow: bool = True) -> str | None:
         return self.disk.resolve(self.cwd, word, follow=follow)
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from pdks_covenant.shell import limits
 from pdks_covenant.shell.expansion import Expander
 from pdks_covenant.shell.state import by_outcome, merged
@@ -51,8 +49,9 @@ def _for(shell: Interpreter, node: Node, state: State, context: Context) -> list
     name, body = node.words[0].source, node.children[0]
     values = Expander(shell, state, context).arguments(node.words[1:])
     if len(values) >= len(node.words):
-        folder = os.path.commonprefix(values).rpartition("/")
-        state.stand_ins = {**state.stand_ins, name: folder[0] + folder[1] + unknown("$" + name)}
+        folder = "".join(values[0].rpartition("/")[:2])
+        shared = folder if all(value.startswith(folder) for value in values) else ""
+        state.stand_ins = {**state.stand_ins, name: shared + unknown("$" + name)}
     states = [state]
     done: list[State] = []
     for count, value in enumerate(values):

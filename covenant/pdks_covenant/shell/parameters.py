@@ -35,7 +35,7 @@ def parameter_values(part: Part, expander: Expander) -> list[str]:
     if operator in _DEFAULTS:
         values = _with_default(name, values, operator, operand, expander)
     elif operator == ":" and is_list:
-        values = _slice([UNKNOWN, *values] if name in "@*" else values, expander.text(operand))
+        values = _slice(["bash", *values] if name in "@*" else values, expander.text(operand))
     elif operator:
         values = _edited(values, operator, operand, expander)
     return values if is_list and not (part.quoted and "*" in (name, index)) else [" ".join(values)]

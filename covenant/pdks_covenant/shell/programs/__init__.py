@@ -21,7 +21,7 @@ MODULES = {
     "conditions": "[ [[ test",
     "copying": "cp install ln mv",
     "editors": "ed ex nvim vi vim",
-    "files": "chattr chgrp chmod chown dd mkdir mkfifo mktemp rm rmdir shred touch trash truncate unlink",
+    "files": "dd mkdir mkfifo mktemp rm rmdir shred touch trash truncate unlink",
     "filters": "cut egrep fgrep grep head sort tail tr uniq",
     "find": "find",
     "formatters": (
@@ -38,6 +38,7 @@ MODULES = {
     ),
     "patches": "apply_patch patch",
     "perl": "perl ruby",
+    "permissions": "chattr chgrp chmod chown",
     "printing": "cat echo printf sponge tee",
     "python": "python",
     "rename": "rename",

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from pdks_covenant.shell.disk import FILE, FOLDER
-from pdks_covenant.shell.findings import ATTRIBUTES
 from pdks_covenant.shell.options import Options
 from pdks_covenant.shell.unknowns import UNKNOWN
 
@@ -16,6 +15,9 @@ if TYPE_CHECKING:
 
 def _rm(call: Call) -> None:
     options = Options(call.args)
+    if options.has("-i") and not options.has("-f --force") and "y" not in call.read():
+        call.unknown()
+        return
     recursive = options.has("-r -R --recursive") or call.name == "trash"
     for word in () if options.has("--help --version") else options.operands:
         if options.has("-d --dir") and call.kind(word, follow=False) == FOLDER:
@@ -92,20 +94,6 @@ def _dd(call: Call) -> None:
             call.unknown()
 
 
-def _attributes(call: Call) -> None:
-    # In `chmod -x file` the mode looks like an option.
-    takes_modes = call.name in ("chmod", "chattr")
-    args = ["a" + word if takes_modes and _is_minus_mode(word) else word for word in call.args]
-    options = Options(args, "--reference")
-    for word in options.operands[0 if options.has("--reference") else 1 :]:
-        follow = not options.has("-h --no-dereference")
-        call.change(word, ATTRIBUTES, follow=follow, recursive=options.has("-R --recursive"))
-
-
-def _is_minus_mode(word: str) -> bool:
-    return len(word) > 1 and word[0] == "-" and word[1] in "rwxXstia"
-
-
 def _mktemp(call: Call) -> None:
     options = Options(call.args, "-p --suffix")
     template = options.operands[0] if options.operands else "tmp.XXXXXXXXXX"
@@ -122,7 +110,6 @@ def _mktemp(call: Call) -> None:
 
 
 PROGRAMS = {
-    **dict.fromkeys(("chattr", "chgrp", "chmod", "chown"), _attributes),
     **dict.fromkeys(("rm", "trash", "unlink"), _rm),
     "dd": _dd,
     "mkdir": _mkdir,

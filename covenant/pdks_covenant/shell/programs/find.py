@@ -72,13 +72,16 @@ def _walk(call: Call, root: str, expression: Expression) -> list[tuple[Primary, 
 
 
 def _print(call: Call, chosen: list[tuple[Primary, Entry]]) -> None:
-    endings = {"-print": "\n", "-print0": "\0"}
-    lines = [
-        entry.word + endings[action.name] if action.name in endings else UNKNOWN
-        for action, entry in chosen
-        if action.name in (*endings, "-printf", "-ls")
-    ]
-    call.print("".join(lines) if call.context.stdout.takes_listings else UNKNOWN)
+    printed = [_line(action, entry) for action, entry in chosen]
+    call.print("".join(printed) if call.context.stdout.takes_listings else UNKNOWN)
+
+
+def _line(action: Primary, entry: Entry) -> str:
+    if action.name == "-printf":
+        template = "".join(action.args)
+        ending = {"\\n": "\n", "\\0": "\0"}.get(template[2:], UNKNOWN)
+        return {"%p": entry.word, "%f": entry.word.rpartition("/")[2]}.get(template[:2], UNKNOWN) + ending
+    return {"-print": entry.word + "\n", "-print0": entry.word + "\0", "-ls": UNKNOWN}.get(action.name, "")
 
 
 def _act(call: Call, action: Primary, entries: list[Entry]) -> None:

@@ -15,24 +15,14 @@ _SCRIPTS = ".js .jsx .mjs .cjs .ts .tsx .mts .cts"
 _WEB = _SCRIPTS + " .json .jsonc .css .scss .less .html .vue .md .mdx .yaml .yml .graphql"
 _EXCLUDES = "--exclude --extend-exclude --force-exclude --skip --extend-skip --skip-glob --ignore-pattern"
 _VALUED = (
-    "--config --line-length --target-version --select --extend-select --ignore --fixable --unfixable "
-    "--profile --output-format --stdin-filename --stdin-filepath --settings-path --ignore-path --plugin "
-    "--parser --ext --rule --format --max-warnings --log-level --style --edition --dialect --print-width "
-    "--tab-width --include --exclude --extend-exclude --skip --extend-skip --skip-glob --ignore-pattern "
-    "--max-line-length --cache-dir"
+    "--output-file --config --line-length --target-version --select --extend-select --ignore --fixable "
+    "--unfixable --profile --output-format --stdin-filename --stdin-filepath --settings-path "
+    "--ignore-path --plugin --parser --ext --rule --format --max-warnings --log-level --style --edition "
+    "--dialect --print-width --tab-width --include --exclude --extend-exclude --skip --extend-skip "
+    "--skip-glob --ignore-pattern --max-line-length --cache-dir"
 )
 _ONLY_LOOKS = "--check --diff --check-only --dry-run --help -h --version --stdin-filename --stdin-filepath"
-_NEVER_ENTERED = (
-    ".git",
-    ".hg",
-    ".venv",
-    "venv",
-    "node_modules",
-    "__pycache__",
-    ".tox",
-    ".nox",
-    ".mypy_cache",
-)
+_NEVER_ENTERED = (".git", ".venv", "venv", "node_modules", "__pycache__", ".tox", ".nox", "target")
 
 
 class _Tool:
@@ -55,7 +45,7 @@ _TOOLS = {
     "black": _Tool(_PYTHON, unless="-c --code", valued="-l -t -W -c --force-exclude"),
     "cargo fmt": _Tool(".rs", valued="-p --package", default="."),
     "clang-format": _Tool(".c .h .cc .cpp .hpp .m .proto", needs="-i", unless="-n"),
-    "eslint": _Tool(_SCRIPTS, needs="--fix", valued="-c -f", default="."),
+    "eslint": _Tool(_SCRIPTS, needs="--fix", valued="-c -f -o", default="."),
     "go fmt": _Tool(".go", unless="-n"),
     "gofmt": _Tool(".go", needs="-w", valued="-r"),
     "gofumpt": _Tool(".go", needs="-w"),
@@ -69,7 +59,7 @@ _TOOLS = {
         ".rb", needs="-a -A -x --autocorrect --autocorrect-all", valued="-c --only", default="."
     ),
     "ruff check": _Tool(
-        _PYTHON + " .ipynb", needs="--fix --fix-only --add-noqa", unless="--no-fix", default="."
+        _PYTHON + " .ipynb", needs="--fix --fix-only --add-noqa", unless="--no-fix", valued="-o", default="."
     ),
     "ruff format": _Tool(_PYTHON + " .ipynb", default="."),
     "rustfmt": _Tool(".rs"),
@@ -94,6 +84,8 @@ def _format(call: Call) -> None:
         call.unknown()
         return
     options = Options([word for word in args if word != "--"], f"{_VALUED} {tool.valued}")
+    for word in options.values("-o --output-file") if name in ("eslint", "ruff check") else ():
+        call.write(word)
     if options.has(f"{_ONLY_LOOKS} {tool.unless}") or (tool.needs and not options.has(tool.needs)):
         return
     excluded = [piece for value in options.values(_EXCLUDES) for piece in _alternatives(value)]

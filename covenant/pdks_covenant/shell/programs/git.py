@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import os
-
 from pdks_covenant.shell.disk import FILE, FOLDER
 from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.programs.git_names import is_branch, matched_paths, top_level
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,15 +30,8 @@ def _git(call: Call) -> None:
         call.unknown()
 
 
-def _top_level(call: Call) -> str | None:
-    folder = call.path(".")
-    while folder and not call.disk.kind(os.path.join(folder, ".git")):
-        folder = None if folder == os.path.dirname(folder) else os.path.dirname(folder)
-    return folder
-
-
 def _rev_parse(call: Call, args: list[str]) -> None:
-    if args == ["--show-toplevel"] and call.context.stdout.takes_listings and (top := _top_level(call)):
+    if args == ["--show-toplevel"] and call.context.stdout.takes_listings and (top := top_level(call)):
         call.print(top + "\n")
         call.succeeded = True
 
@@ -50,27 +42,9 @@ def _with_output(call: Call, args: list[str]) -> None:
         call.write(word)
 
 
-def _paths(call: Call, pathspecs: list[str]) -> list[str]:
-    if any(word.startswith(":") for word in pathspecs):
-        call.unknown()
-        return []
-    paths = []
-    for word in pathspecs:
-        if "*" in word and not call.kind(word) and (folder := call.path(".")):
-            from pdks_covenant.shell.globs import matches
-
-            below = call.disk.below(
-                folder, lambda path: path.rpartition("/")[2] in (".git", "node_modules", ".venv")
-            )
-            paths += [path for path, kind in below if kind == FILE and matches(path, word.removeprefix("./"))]
-        else:
-            paths.append(word)
-    return paths
-
-
 def _restore_paths(call: Call, pathspecs: list[str]) -> None:
-    for word in _paths(call, pathspecs):
-        if call.path(word) and call.path(word) == _top_level(call):
+    for word in matched_paths(call, pathspecs):
+        if call.path(word) and call.path(word) == top_level(call):
             # As with `reset --hard`, only git knows which files differ.
             call.unknown()
         else:
@@ -86,7 +60,7 @@ def _checkout(call: Call, args: list[str]) -> None:
     paths = options.after_dashes
     if paths is None:
         paths = options.operands[1:]
-        if options.operands and call.kind(options.operands[0]) and not _is_branch(call, options.operands[0]):
+        if options.operands and call.kind(options.operands[0]) and not is_branch(call, options.operands[0]):
             paths = options.operands
     if not paths or call.args[0] == "switch" or options.has("-b -B --orphan"):
         call.unknown()
@@ -99,19 +73,9 @@ def _branch(call: Call, args: list[str]) -> None:
     if (
         args
         and not args[0].startswith("-")
-        and (path := call.path(f"{_top_level(call)}/.git/refs/heads/{args[0]}"))
+        and (path := call.path(f"{top_level(call)}/.git/refs/heads/{args[0]}"))
     ):
         call.disk.put(path, FILE)
-
-
-def _is_branch(call: Call, word: str) -> bool:
-    """A branch wins over a path. A packed one is not seen, so a bare folder name is in doubt."""
-    if call.kind(f"{_top_level(call)}/.git/refs/heads/{word}") == FILE:
-        return True
-    in_doubt = (
-        call.kind(f"{_top_level(call)}/.git/packed-refs") or call.kind(f"{_top_level(call)}/.git") == FILE
-    )
-    return bool(in_doubt) and call.kind(word) == FOLDER and "/" not in word and "." not in word
 
 
 def _restore(call: Call, args: list[str]) -> None:
@@ -124,7 +88,7 @@ def _restore(call: Call, args: list[str]) -> None:
 
 def _rm(call: Call, args: list[str]) -> None:
     options = Options(args)
-    for word in () if options.has("--cached -n --dry-run") else _paths(call, options.operands):
+    for word in () if options.has("--cached -n --dry-run") else matched_paths(call, options.operands):
         call.remove(word, recursive=options.has("-r"))
 
 
@@ -146,7 +110,7 @@ def _apply(call: Call, args: list[str]) -> None:
         call.unknown()
         return
     patch = "\n".join(call.read(word) for word in options.operands or ["-"])
-    base = _top_level(call) if "diff --git " in patch else None
+    base = top_level(call) if "diff --git " in patch else None
     call.cwd = call.disk.resolve(base or call.cwd, options.value("--directory", "."))
     apply_patch(call, patch, options.value("-p", "1"), reverse=options.has("-R --reverse"), renames=True)
 
@@ -183,7 +147,7 @@ def _config(call: Call, args: list[str]) -> None:
     removes = options.has("--unset --unset-all --remove-section -e --edit") or verb == "edit"
     if reads or not (removes or len(options.operands) > 1):
         return
-    top = _top_level(call)
+    top = top_level(call)
     if options.has("-f --file"):
         call.write(options.value("-f --file"))
     elif options.has("--global --system"):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from pdks_covenant.shell import limits
 from pdks_covenant.shell.findings import ATTRIBUTES
 from pdks_covenant.shell.options import Options
 from pdks_covenant.shell.programs.copying import copy, move
@@ -57,12 +58,15 @@ def _expression(tokens: list[str], at: int, names: dict[str, str]) -> tuple[str,
         while tokens[at] in ("(", ","):
             piece, at = _expression(tokens, at + 1, names)
             pieces.append(piece)
-        return "/".join(pieces)[:4096], at + (tokens[at] == ")")
+        return "/".join(pieces)[: limits.PATH_LENGTH], at + (tokens[at] == ")")
     token = tokens[at]
     if token == ";":
         return UNKNOWN, at
     is_literal = token[0] in "'\"`" and "${" not in token and "\\" not in token
     text = token[1:-1] if is_literal else names.get(token, UNKNOWN)
+    if tokens[at + 1] == "+" and is_known(text) and tokens[at + 3 : at + 4] != ["+"]:
+        rest, end = _expression(tokens, at + 2, names)
+        return (text + rest)[: limits.PATH_LENGTH], end
     goes_on = tokens[at + 1] in ("+", ".", "(", "[", "?", "|")
     return UNKNOWN if goes_on else text, at + 1
 

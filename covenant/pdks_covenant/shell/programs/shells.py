@@ -13,11 +13,9 @@ if TYPE_CHECKING:
 
 def run_in_new_shell(call: Call, script: str, arguments: list[str], options: Options | None = None) -> None:
     """`arguments` starts with `$0`."""
-    outer = call.state
-    variables = {name: value for name, value in outer.variables.items() if name in outer.exported}
-    state = State(call.cwd, {**variables, **call.environment, "PWD": call.cwd or UNKNOWN})
+    state = State(call.cwd, call.exported())
     state.variables["0"], *state.arguments = arguments or [UNKNOWN]
-    state.functions = outer.functions
+    state.functions = call.state.functions
     if options:
         state.options = frozenset(options.values("-o -O") + ["errexit"] * options.has("-e"))
     decides_exit = call.context.decides_exit and options is not None

@@ -19,6 +19,7 @@ class Outline:
         """What each placeholder stands for, by its offset."""
         self._tails: dict[int, Node] = {}
         """The redirections of each compound command, by the offset of its end."""
+        self._negated: set[int] = set()
         self._pieces: list[str] = []
         self._size = 0
 
@@ -32,6 +33,10 @@ class Outline:
         self.nodes[self._size] = node
         self.add(placeholder)
 
+    def negate_next(self) -> None:
+        """Kept out of the outline: the grammar binds `!` too tightly, and refuses it before a group."""
+        self._negated ^= {self._size}
+
     def close(self, closer: str, tail: Node) -> None:
         if closer != ")":
             self.end_line()
@@ -43,7 +48,7 @@ class Outline:
             self.add(";")
 
     def tree(self) -> Node:
-        if self._pieces in (["c"], ["c", ";"]):
+        if self._pieces in (["c"], ["c", ";"]) and not self._negated:
             return self.nodes[0]
         root = bash_parser().parse(" ".join(self._pieces).encode()).root_node
         if root.has_error:
@@ -61,6 +66,9 @@ class Outline:
 
     def _statement(self, parsed: Parsed) -> Node:
         kind = parsed.type
+        if kind != "list" and parsed.start_byte in self._negated:
+            self._negated.remove(parsed.start_byte)
+            return Node("negation", [self._statement(parsed)])
         if kind == "command":
             # A stray keyword parses as a command or as an argument.
             if parsed.end_byte - parsed.start_byte != 1:
@@ -70,8 +78,6 @@ class Outline:
             return self._chain(parsed)
         if kind == "pipeline":
             return self._pipeline(parsed)
-        if kind == "negated_command":
-            return Node("negation", [self._statement(parsed.children[1])])
         if kind == "function_definition":
             node = self._placeholder(parsed)
             node.children = [self._statement(parsed.children[-1])]
@@ -101,8 +107,6 @@ class Outline:
         stages: list[Node] = []
         for stage in map(self._statement, parsed.named_children):
             stages += stage.children if stage.kind == "pipeline" else [stage]
-        if stages[0].kind == "negation":
-            return Node("negation", [Node("pipeline", stages[0].children + stages[1:])])
         return Node("pipeline", stages)
 
     def _compound(self, parsed: Parsed) -> Node:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _OPERATORS = ("&&", "||", "|&", "|", ";", "&")
 _CASE_ENDS = (";;&", ";;", ";&")
-_OPENERS = ("if", "then", "elif", "else", "while", "until", "do", "{", "!")
+_OPENERS = ("if", "then", "elif", "else", "while", "until", "do", "{")
 _CLOSERS = ("fi", "done", "esac", "}")
 _TIMED = ("{ ", "{\n", "(", "for ", "while ", "until ", "if ")
 
@@ -97,7 +97,9 @@ class ScriptReader(CommandReader):
                 else:
                     outline.add(keyword)
                 return True
-        if self.take_keyword("for") or self.take_keyword("select"):
+        if self.take_keyword("!"):
+            outline.negate_next()
+        elif self.take_keyword("for") or self.take_keyword("select"):
             self._for(outline)
         elif self.take_keyword("case"):
             self._case(outline)

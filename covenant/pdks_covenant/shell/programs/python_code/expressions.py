@@ -126,6 +126,8 @@ class Evaluator:
 
     def _subscript(self, node: ast.Subscript) -> object:
         items, index = self.value(node.value), self.value(node.slice)
+        if isinstance(items, Name) and items.dotted == "os.environ":
+            return text_of(self.call.exported().get(text_of(index)))
         if isinstance(items, list) and isinstance(node.slice, ast.Slice) and node.slice.upper is None:
             start = self.value(node.slice.lower)
             return items[start:] if isinstance(start, int) and node.slice.step is None else UNKNOWN
