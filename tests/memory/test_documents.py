@@ -48,8 +48,13 @@ def test_sections_anchors_and_front_matter(project):
         ("adr/012#-1", 4, "???"),
     ]
     assert project.ask("show", "adr/012#") == {
-        "id": "adr/012#", "conceptId": "adr/012", "docTitle": "Retries é 재시도", "sectionTitle": "",
-        "body": "# Heading\n\nIntro.", "ord": 0, "links": {"out": [], "in": []},
+        "id": "adr/012#",
+        "conceptId": "adr/012",
+        "docTitle": "Retries é 재시도",
+        "sectionTitle": "",
+        "body": "# Heading\n\nIntro.",
+        "ord": 0,
+        "links": {"out": [], "in": []},
     }
 
 
@@ -71,6 +76,7 @@ def test_the_way_a_file_is_saved_changes_nothing(project, encoding, newline):
         (b'---\ntitle: "\\ud800\\0"\n---\n', "\\ud800\0", {"title": "\\ud800\0"}),
         (b"# Caf\xe9\n", "Café", {}),
         (b"# Bin\0ary\n\xff", "Binary", {}),
+        ("\x1b[1m#\u00a0Pasted\x1b[0m".encode(), "Pasted", {}),
         (b"", "a", {}),
     ],
 )

@@ -27,9 +27,18 @@ TICKET = [{"from": "frontmatter", "key": "tracker"}, {"from": "path", "pattern":
 def test_links(project):
     links = project.track(LINKED).ask("show", "d/a")["links"]["out"]
     assert {link["target"]: link["to"] for link in links} == {
-        "b.md": "d/b", "b.md#two": "d/b#two", "b.md#none": "d/b", "#own": "d/a#own",
-        "../e/sp%20ace.md": "e/sp ace", "[[B]]": "d/b", "[[b#Two]]": "d/b#two", "[[b#^block]]": "d/b",
-        "[[own]]": "d/a#own", "[[only]]": "d/b#only", "[[#own]]": "d/a#own", "[[twin]]": "d/twin",
+        "b.md": "d/b",
+        "b.md#two": "d/b#two",
+        "b.md#none": "d/b",
+        "#own": "d/a#own",
+        "../e/sp%20ace.md": "e/sp ace",
+        "[[B]]": "d/b",
+        "[[b#Two]]": "d/b#two",
+        "[[b#^block]]": "d/b",
+        "[[own]]": "d/a#own",
+        "[[only]]": "d/b#only",
+        "[[#own]]": "d/a#own",
+        "[[twin]]": "d/twin",
         **dict.fromkeys(["[[nowhere]]", "/d/b.md", "../../b.md", "[[pair]]"]),
     }
     assert project.run("stats").out == "documents  7\nsections  9\nlinks  16\nunresolved  4\nisolated  3/7\n"

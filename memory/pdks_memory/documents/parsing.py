@@ -1,12 +1,17 @@
 """One file's bytes to one record. No content is refused."""
 
-from pdks_core.text import decode
+import re
+
+from pdks_core.text import decode, without_colour
 from pdks_memory.documents import front_matter, rules
 from pdks_memory.documents.front_matter import words_at
 from pdks_memory.documents.markdown import outline
 from pdks_memory.documents.status import stated_supersessions
 from pdks_memory.records import Fact, Record
 from pdks_memory.settings import MemorySettings
+
+# Pasted text and input methods leave odd spaces in headings. After the `#`, one would undo the heading.
+_HEADING = re.compile("^( {0,3}#{1,6})[ \u00a0\u3000](.*)", re.MULTILINE)
 
 
 def parse_document(document_id: str, content: bytes, settings: MemorySettings) -> Record:
@@ -39,4 +44,5 @@ def parse_document(document_id: str, content: bytes, settings: MemorySettings) -
 def _text_of(content: bytes) -> str:
     decoded = decode(content)
     text = decoded.text if decoded else content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
-    return text.replace("\r", "\n").replace("\0", "")
+    text = without_colour(text).replace("\r", "\n").replace("\0", "")
+    return _HEADING.sub(lambda line: f"{line[1]} {line[2]}".replace("\u00a0", " "), text)
