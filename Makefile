@@ -19,6 +19,7 @@ lint: .venv/.installed-lint
 
 benchmark: .venv/.installed-test
 	PYTHONPATH=tests $(BIN)/python benchmarks/verify.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/covenants.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/memory.py
 
 local-model: .venv/.installed

@@ -1,14 +1,12 @@
 """The figures of docs/measurements.md. Each is set against a baseline from the same run."""
 
 import json
-import os
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
+from measuring import timed, use_own_tools
 from support import shop
 from support.command import INSTALLED
 from support.model_server import ModelServer
@@ -17,18 +15,6 @@ from support.scripts import is_adversary, reviewing
 
 FILES, REPEATS = 5000, 5
 UNITS, LIMIT, LATENCY = 24, 8, 1.0
-
-
-def timed(command, cwd, variables=None):
-    """Seconds, peak megabytes of the largest process, and standard output."""
-    started = time.perf_counter()
-    environment = {**os.environ, **(variables or {})}
-    with subprocess.Popen(
-        command, cwd=cwd, env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    ) as process:
-        output = process.stdout.read()
-        peak = os.wait4(process.pid, 0)[2].ru_maxrss
-    return time.perf_counter() - started, peak / (1e6 if sys.platform == "darwin" else 1e3), output
 
 
 def verify(repo, config, *flags, variables=None):
@@ -91,9 +77,7 @@ def own_cost(folder):
 
 
 def main():
-    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    for role in ("AUTHOR", "COMMITTER"):
-        os.environ |= {f"GIT_{role}_NAME": "Benchmark", f"GIT_{role}_EMAIL": "benchmark@example.com"}
+    use_own_tools()
     for measure, *arguments in (
         (proposer_stage, "anthropic:any"),
         (proposer_stage, "openai:any"),

@@ -8,11 +8,17 @@ from pathlib import Path
 
 import pytest
 
+from pdks_covenant.declarations.declaration import Declaration
+from pdks_covenant.declarations.mechanisms import FIXED_SOURCES, MECHANISMS
+from pdks_covenant.declarations.settings import Entry, Example
+from pdks_covenant.language.steps import STEPS
 from pdks_verify.claims import Rulings
 from pdks_verify.settings import PriceSettings, ReviewerSettings, Settings
 from pdks_verify.verdict import Finding, Verdict
+from polydeukes.config.schema import Config
 from polydeukes.manual import anchor
 from support.command import only_finding, pdks, verify
+from support.rules import check, configure
 from support.scripts import reviewing
 from support.shop import BASE, BROKEN, claim
 
@@ -31,7 +37,9 @@ def commands(page):
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)))
 def test_commands(broken, serve, sandbox, page):
     serve(reviewing([]))
-    finding = only_finding(verify(broken, claims=[claim()]))["id"]
+    if page == "covenants.md":
+        configure(broken, blocks(page, "yaml")[0]).commit()
+    finding = only_finding(verify(broken, claims=[claim()]))["id"] if "FINDING" in PAGES[page] else ""
     for command in commands(page):
         run = pdks(broken, *shlex.split(command.replace("FINDING", finding), comments=True))
         assert run.code == (1 if "replay" in command else 0), run
@@ -45,6 +53,22 @@ def test_the_config_and_the_claims(repo, serve, sandbox):
     verdict = verify(repo.branch(BASE, {"shop.py": BROKEN}))
     assert (only_finding(verdict)["status"], verdict["gaps"]) == ("proven", [])
     assert Rulings.model_validate_json(rulings).rulings[0].evidence
+
+
+@pytest.mark.parametrize("config", blocks("rules.md", "yaml"), ids=["short", "declared"])
+def test_the_rules_pass_their_own_examples(repo, config):
+    run = pdks(configure(repo, config), "config", "check")
+    assert (run.code, run.err, "2 examples" in run.out) == (0, "", True)
+
+
+def test_a_break_the_input_and_the_api(repo):
+    configure(repo, blocks("covenants.md", "yaml")[0]).commit(BASE)
+    repo.write({"shop.py": BASE["shop.py"] + "print(1)\n"})
+    assert check(repo, "--base", "main").err == blocks("covenants.md", "text")[0]
+    result = check(repo, stdin=blocks("input.md", "json")[0]).json
+    assert [key for key in (*result, *result["breaks"][0]) if f"`{key}`" not in PAGES["input.md"]] == []
+    script = [sys.executable, "-c", blocks("input.md", "python")[0]]
+    assert subprocess.run(script, cwd=repo.root, capture_output=True, text=True).stdout == "no-print 1\n"
 
 
 def test_the_demo_prints_what_the_readme_shows():
@@ -61,11 +85,15 @@ def test_every_flag_and_key_is_documented(broken, monkeypatch):
     )
     assert {flag for flag in re.findall(r"--[a-z-]+", usage) if flag not in PAGES["verify.md"]} == {"--help"}
     for page, models in (
-        ("config.md", (Settings, ReviewerSettings, PriceSettings)),
+        ("rules.md", (Entry, Example, Declaration)),
+        ("config.md", (Config, Settings, ReviewerSettings, PriceSettings)),
         ("verify.md", (Verdict, Finding)),
     ):
         keys = (field.alias or name for model in models for name, field in model.model_fields.items())
-        assert [key for key in keys if f"`{key}`" not in PAGES[page]] == []
+        assert [key for key in keys if not re.search(rf"`{re.escape(key)}[`:]", PAGES[page])] == []
+    assert [
+        name for name in (*STEPS, *MECHANISMS, *FIXED_SOURCES) if f"`{name}`" not in PAGES["rules.md"]
+    ] == []
 
 
 @pytest.mark.parametrize("page", PAGES)

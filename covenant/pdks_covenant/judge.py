@@ -129,7 +129,11 @@ class Judge:
         for label, protection in self._guards:
             found: dict[str, tuple[str, str | None]] = {}
             for write in analysis.writes:
-                if entry := protection.entry_for(write.path, recursive=write.recursive, follows=False):
+                entry = protection.entry_for(write.path, recursive=write.recursive, follows=False)
+                # Clearing out what is not there is harmless, if this is the tree that has the entry.
+                if entry and not (
+                    write.finds_nothing and os.path.lexists(self._workspace.root + os.sep + entry)
+                ):
                     found.setdefault(entry, (f"{write.by} would modify protected path {entry}", write.path))
             for span in analysis.unread:
                 if entry := protection.entry_in_arguments(mentions(span)):

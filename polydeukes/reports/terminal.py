@@ -16,6 +16,7 @@ _STATUS_STYLES = {
 }
 _HIDDEN = (Status.REBUTTED, Status.DISMISSED)
 _MOST_ADVISORY = 10
+_MOST_TITLES = 3
 _PROOF_LINES = 25
 _FAILURE_LINES = 8
 
@@ -52,6 +53,7 @@ def finding_report(finding: Finding) -> Text:
     body: list[Text] = [_line(where, "dim"), *_code(finding)]
     if finding.explanation:
         body.append(_line(finding.explanation.strip()))
+    body += [_field("Also reported here", one_line(title)) for title in finding.also_titled[:_MOST_TITLES]]
     if finding.proof:
         body += _proof(finding.proof)
     body.append(_field("Why", _why(finding)))

@@ -4,7 +4,7 @@ import codecs
 import os
 import re
 
-_QUOTED = rb'"(?:[^"\\]|\\.)*"'
+_QUOTED = rb'"(?:[^"\\]|\\[abtnvfr"\\]|\\[0-3][0-7]{2})*"'
 _USUAL_PREFIX = r"^[abciwo12]/"
 NO_FILE = "/dev/null"
 

@@ -24,6 +24,9 @@ def breaks_of(entry: dict[str, Any], offending: list[Offender], change: FileChan
         key, value, origin, line = item
         template = entry["messageBySide"][side] if "messageBySide" in entry else entry["message"]
         fills = {"key": key, "value": _shown(value), "before": "" if before is UNDEFINED else _shown(before)}
+        if line and isinstance(value, str) and value.strip():
+            # A match that opens with line breaks, as `\s*x` does, is meant by its first visible line.
+            line += value.count("\n", 0, len(value) - len(value.lstrip()))
         line = line or origin.matched_at or (_line_in_data(item) if number < _MOST_LOOKED_UP else None)
         if line and change and change.line_numbers and origin.source in change.line_numbers:
             line = next(iter(change.line_numbers[origin.source][line - 1 : line]), None)

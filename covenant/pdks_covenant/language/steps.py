@@ -71,8 +71,6 @@ def _all_matches(given: Items, step: Step, scene: Scene) -> list[Item]:
     found: list[Item] = []
     for index, breaks, whole, group in _search(given, step, scene, every=True):
         _, _, origin, start = given.items[index]
-        # A match that opens with line breaks, as `\s*x` does, is meant by its first visible line.
-        breaks += whole.count("\n", 0, len(whole) - len(whole.lstrip())) if whole.strip() else 0
         if (key := group if by_group else whole) is not None:
             found.append((key, whole, origin, None if start is None else max(start, 1) + breaks))
     return found

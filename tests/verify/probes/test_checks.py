@@ -151,3 +151,12 @@ def test_without_a_sandbox_checks_run_but_proofs_need_an_opt_in(broken, no_sandb
     assert "--allow-unsandboxed" in refused["gaps"][0]
     assert any("No sandbox" in note for note in refused["coverage"]["notes"])
     assert only_finding(verify(broken, "--allow-unsandboxed", claims=[claim()]))["status"] == "proven"
+
+
+def test_a_submodule_that_is_not_checked_out_is_not_the_changes_fault(repo):
+    repo.branch(BASE, {"tests/test_data.py": "def test_data():\n    open('tests/corpus/a.txt')\n"})
+    (repo.root / "tests/corpus").mkdir()
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},tests/corpus")
+    verdict = verify(repo)
+    assert (verdict["verdict"], verdict["findings"]) == ("inconclusive", [])
+    assert "git submodule update" in verdict["gaps"][0]

@@ -67,6 +67,9 @@ def sandbox_cause(snapshot: Snapshot, message: str, *, declared_only: bool) -> s
         return "it needs the network, which the sandbox does not have"
     if _NO_ROOM.search(message):
         return "it met one of the sandbox's limits on memory or writing (see verify.memory_mb)"
+    for path, checked_out in snapshot.head.submodules.items():
+        if checked_out is None and path in message:
+            return f"it needs the submodule {path}; run `git submodule update --init`"
     found = _MISSING_PACKAGE.search(message)
     name = (found[1] or found[2]) if found else ""
     if (
