@@ -14,7 +14,7 @@ from pdks_memory.index.store import Index
 from pdks_memory.search import hits
 from pdks_memory.search.lexical import Scope
 from pdks_memory.settings import MemorySettings
-from polydeukes.config.loading import NAMES, load_project
+from polydeukes.config.loading import load_project
 
 if TYPE_CHECKING:
     from pdks_memory.semantic.ranking import SemanticRanking
@@ -31,12 +31,6 @@ def ingest(root: Path) -> int:
 
 def search(root: Path, query: str, limit: int | None = None) -> Json:
     return Memory(root).search(query, limit)
-
-
-def project_root(start: Path) -> Path:
-    """The nearest folder with a config, or else the top of the checkout."""
-    marks = (*NAMES, ".git")
-    return next((at for at in (start, *start.parents) if any((at / mark).exists() for mark in marks)), start)
 
 
 class Memory:

@@ -107,10 +107,11 @@ def supersession(
 
 @contextmanager
 def _memory() -> Iterator["Memory"]:
-    from polydeukes.remembering import Memory, project_root
+    from polydeukes.config.discovery import project_root
+    from polydeukes.remembering import Memory
 
     try:
-        yield Memory(project_root(Path.cwd()), output.tell)
+        yield Memory(Path(project_root(os.getcwd())), output.tell)
     except PdksError as error:
         # Callers of these commands look for this prefix.
         output.tell(Redactor(os.environ)(f"pdks memory: {error}"))

@@ -101,7 +101,7 @@ def test_front_matter_marks_and_orders_hits(project):
         {
             "a.md": "---\nstatus: deprecated\nverified: {by: ci}\n---\n# Cache\ncache cache",
             "b.md": "---\nstale_after: 2001-01-01\nverified: [{by: ci}, {by: 'human:ann'}]\n---\ncache cache",
-            "c.md": "---\ntype: postmortem\nstale_after: 9999-01-01T00:00:00Z\n---\ncache, among other things",
+            "c.md": "---\ntype: postmortem\nstale_after: 9999-01-01T00:00:00Z\n---\ncache, among others",
         },
         typeMap={"postmortem": "lesson"},
         weights={"lesson": 1.5},

@@ -48,10 +48,10 @@ def _wiki_link(state: StateInline, silent: bool) -> bool:
     return bool(match)
 
 
-_OPTIONS = {"html": False, "maxNesting": 100}
 # Inline parsing is most of the cost, so it is done apart, and only where a link can be.
-_BLOCKS = _Parser("commonmark", _OPTIONS).disable(["inline", "text_join", "reference"])
-_INLINE = _Parser("commonmark", _OPTIONS).disable("emphasis")
+_BLOCKS = _Parser("commonmark", {"html": False, "maxNesting": 100})
+_BLOCKS.disable(["inline", "text_join", "reference"])
+_INLINE = _Parser("commonmark", {"html": False}).disable("emphasis")
 _INLINE.inline.ruler.before("link", "wiki_link", _wiki_link)
 
 
