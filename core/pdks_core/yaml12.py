@@ -13,6 +13,12 @@ Location = tuple[str | int, ...]
 
 _MOST_NODES = 200_000
 _ESCAPED_PAIR = re.compile(r"\\\\|\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})", re.IGNORECASE)
+_FIXES = {
+    "\t": "Indent with spaces.",
+    "```": "Remove the Markdown fence.",
+    "\xa0": "Replace the no-break space on this line or the one before.",
+    "\\": "Put a pattern in single quotes, where a backslash is itself.",
+}
 _PREFIX = "tag:yaml.org,2002:"
 _SCALARS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "null": (r"~|null|Null|NULL|", lambda text: None),
@@ -62,10 +68,9 @@ def parse_yaml(text: str, name: str) -> Document:
         return Document(None if root is None else _build(root, (), lines, name), lines)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        fix = (
-            "Indent with spaces."
-            if "'\\t'" in str(error.problem)
-            else "Check the indentation and the quotes."
+        nearby = "".join(text.split("\n")[max(line - 2, 0) : line])
+        fix = next(
+            (fix for mark, fix in _FIXES.items() if mark in nearby), "Check the indentation and the quotes."
         )
         raise PdksError(f"{name}:{line}: not valid YAML: {error.problem}.", fix) from None
     except yaml.YAMLError as error:

@@ -15,6 +15,7 @@ from polydeukes.config.discovery import InvalidConfigError
 
 _MOST_PROBLEMS = 20
 _MAPPING = "It should be a mapping of keys to values."
+_WRONG_VALUE = ("literal_error", "float_type", "int_type")
 _EXPECTED = {
     **dict.fromkeys(("model_type", "dict_type", "model_attributes_type"), _MAPPING),
     "list_type": "It should be a list.",
@@ -55,6 +56,7 @@ class Source:
                 )
             else:
                 said = problem["msg"].removeprefix("Value error, ").replace(" after validation", "")
+                said += f", not {problem['input']!r:.60}" if problem["type"] in _WRONG_VALUE else ""
                 yield location, _EXPECTED.get(problem["type"]) or said + "." * (said[-1] not in ".?")
 
 

@@ -177,3 +177,12 @@ def test_a_hostile_proof_path_stays_text(broken):
     hostile = claim()
     hostile["proof"]["path"] = "tests/test_$(exit 7) 'x;.py"
     assert tried(broken, hostile, config={**NO_CHECKS, "proof": 'pytest "{path}"'})["status"] == "proven"
+
+
+def test_a_proof_may_fail_in_a_callback_that_only_head_calls(repo, sandbox):
+    code = 'def pick(value, default):\n    """The default is called only when the value is missing."""\n{}\n'
+    lazy, eager = "    return value or default()", "    other = default()\n    return value or other"
+    repo.branch({**BASE, "shop.py": SHOP + code.format(lazy)}, {"shop.py": SHOP + code.format(eager)})
+    proof = "def boom():\n    raise KeyError\n\ndef test_lazy():\n    assert shop.pick(1, boom) == 1\n"
+    contract = {"path": "shop.py", "quote": "The default is called only when the value is missing."}
+    assert only_finding(verify(repo, claims=[claim(proof, line=15, contract=contract)]))["status"] == "proven"

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import dropwhile, takewhile
 
 from pdks_core.text import one_line
 from pdks_verify.cases import Place, Showing, Trial
@@ -122,10 +123,12 @@ class Hearing:
         ):
             return "on base it passes without running the code it accuses"
         lines = self.proof.content.split("\n")
-        for path, line in self.failure.frames:
+        # Past the proof's own frames lie its callbacks, and calling one may be the very fault.
+        stack = dropwhile(lambda frame: frame[0] != self.bench.path, self.failure.frames)
+        for path, line in takewhile(lambda frame: frame[0] == self.bench.path, stack):
             # In `except Error: pytest.fail()`, not getting there is what passing means.
             is_handler = any(text.lstrip().startswith("except") for text in lines[max(line - 2, 0) : line])
-            if path == self.bench.path and line not in self.base.trace.lines.get(path, ()) and not is_handler:
+            if line not in self.base.trace.lines.get(path, ()) and not is_handler:
                 return f"on base it never reaches line {line}, where it fails on head"
         return None
 
