@@ -68,7 +68,7 @@ class ModelSettings(Section):
     """Each is a name on the Hugging Face hub, or a folder."""
 
     embedding: Words = "Xenova/all-MiniLM-L6-v2"
-    reranker: Words = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    reranker: Words = "mixedbread-ai/mxbai-rerank-xsmall-v1"
 
 
 class MemorySettings(Section):

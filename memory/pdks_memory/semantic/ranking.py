@@ -13,7 +13,7 @@ from pdks_memory.semantic.models import Numbers, load_model
 from pdks_memory.semantic.vectors import embed_all
 from pdks_memory.settings import ModelSettings
 
-_CANDIDATES, _REREAD = 50, 30
+_CANDIDATES, _REREAD = 50, 15
 _FUSION_CONSTANT = 10
 _ADDRESS = re.compile(r"(?m)^\[[^\]\n]+\]: .*|\]\([^()\s]*\)|https?://\S+")
 _PASSAGES = """
@@ -47,8 +47,7 @@ class SemanticRanking:
         scored = {
             match: self._relevance(db, question, match)
             for record in candidates[:_REREAD]
-            for match in (by_words.get(record), by_meaning.get(record))
-            if match
+            for match in _distinct(by_words.get(record), by_meaning.get(record))
         }
         by_reading = _best_of_each(sorted(scored, key=lambda match: -scored[match]))
         best = by_meaning | by_words | by_reading
@@ -88,6 +87,10 @@ def _best_of_each(matches: Iterable[Match]) -> dict[int, Match]:
         if len(best) == _CANDIDATES:
             break
     return best
+
+
+def _distinct(*matches: Match | None) -> Iterable[Match]:
+    return {match.passage: match for match in matches if match}.values()
 
 
 def _reading(path: str, title: str, heading: str, text: str) -> str:
