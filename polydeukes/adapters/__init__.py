@@ -1,0 +1,1 @@
+"""Register our hooks and skills with an agent host."""

@@ -1,0 +1,96 @@
+"""`pdks adapter HOST init` and `remove`."""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from pdks_core.errors import PdksError
+from pdks_core.git.repository import GitError, Repository
+from polydeukes import scaffold
+from polydeukes.adapters.registration import entries, registered, unregistered
+from polydeukes.adapters.settings import read_settings
+from polydeukes.adapters.skills import plan_skills
+from polydeukes.adapters.table import Adapter
+from polydeukes.config.loading import load_project
+
+SKILLS = ("discipline-draft",)
+INSTALL_PDKS = "Put pdks on PATH, or install it in the project's .venv: see `pdks docs install`."
+
+
+def install(root: Path, adapter: Adapter) -> list[str]:
+    path = _own_file(root, adapter)
+    before = read_settings(path, adapter.only_keys)
+    after = registered(adapter, before)
+    # Hooks on a broken config would block every step.
+    load_project(root)
+    edits, said = scaffold.plan(root)
+    if after == before:
+        said.append(f"skipped {adapter.file} (already registered)")
+    else:
+        edits[path] = after.text.encode()
+        said.append(f"{'updated' if path.exists() else 'created'} {adapter.file}")
+        old = {str(entry.handler["command"]) for entry in entries(adapter, before)}
+        said += [f"  replaced: {each}" for each in sorted(old - set(map(adapter.command, adapter.events)))]
+    skill_edits, about_skills = plan_skills(root, adapter.skills, SKILLS)
+    _write(root, edits | skill_edits)
+    scaffold.write_schema(root)
+    return said + about_skills
+
+
+def uninstall(root: Path, adapter: Adapter) -> list[str]:
+    """The config stays: it holds the project's rules, and serves more than this host."""
+    path = root / adapter.file
+    before = read_settings(path)
+    after = unregistered(adapter, before)
+    edits, said = plan_skills(root, adapter.skills, SKILLS, remove=True)
+    if after == before:
+        said.insert(0, f"skipped {adapter.file} (not registered)")
+    else:
+        stays = bool(after.data) or path.is_symlink()
+        edits[_own_file(root, adapter)] = after.text.encode() if stays else None
+        said.insert(0, f"{'updated' if stays else 'removed'} {adapter.file}")
+    _write(root, edits)
+    return said
+
+
+def warnings(root: Path, adapter: Adapter) -> Iterator[str]:
+    if not finds_pdks(root):
+        yield f"The hooks will not find pdks, and so will block every call. {INSTALL_PDKS}"
+    with suppress(GitError):
+        ignored = ("ls-files", "--others", "--ignored", "--exclude-standard", "--", str(root / adapter.file))
+        if Repository.discover(root).ask(*ignored):
+            yield f"git ignores {adapter.file}, so teammates will not get it. Add it with `git add -f`."
+
+
+def finds_pdks(root: Path) -> bool:
+    return bool(shutil.which("pdks") or shutil.which("pdks", path=root / ".venv/bin"))
+
+
+def _own_file(root: Path, adapter: Adapter) -> Path:
+    path = root / adapter.file
+    real = Path(os.path.realpath(path))
+    if not real.is_relative_to(root.resolve()):
+        raise PdksError(
+            f"{adapter.file} leads out of the project, to {real}.", "Replace the link with a copy."
+        )
+    if real.is_relative_to(adapter.home().resolve()) and not root.is_relative_to(adapter.home().resolve()):
+        raise PdksError(
+            f"{path} holds {adapter.title}'s settings for every project.", "Go to a project's root."
+        )
+    return path
+
+
+def _write(root: Path, edits: Mapping[Path, bytes | None]) -> None:
+    for path in edits:
+        # A rename would replace a read-only file all the same.
+        if path.exists() and not os.access(path, os.W_OK):
+            raise PdksError(f"{path} is read-only.", "Make it writable. Nothing was changed.")
+    try:
+        scaffold.write_all(edits)
+    finally:
+        for path in edits:
+            for folder in path.relative_to(root).parents[:-1]:
+                with suppress(OSError):
+                    (root / folder).rmdir()

@@ -1,0 +1,70 @@
+"""Read a host's settings file, and refuse one that the host would not load."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NoReturn
+
+from pdks_core.errors import PdksError
+from polydeukes.adapters.json_text import JsonText
+
+EMPTY = JsonText("{}\n")
+_MEND = "Mend it, as the host loads no hook from such a file."
+
+
+def read_settings(path: Path, only_keys: tuple[str, ...] = ()) -> JsonText:
+    try:
+        text = path.read_bytes().decode()
+    except FileNotFoundError:
+        return EMPTY
+    except OSError as error:
+        raise PdksError(
+            f"Cannot read {path}: {error.strerror}.", "Make it a file that you can read."
+        ) from None
+    except UnicodeDecodeError:
+        text = None
+    if text is None or "\0" in text:
+        raise PdksError(f"{path} is not UTF-8 text.", "Save it as UTF-8.")
+    body = text.removeprefix("\ufeff")
+    if not body.strip():
+        return EMPTY
+    try:
+        data = json.loads(body, object_pairs_hook=_unrepeated, parse_constant=_refuse)
+    except (ValueError, RecursionError) as error:
+        raise PdksError(f"{path} is not valid JSON: {error}.", _MEND) from None
+    for problem in _shape_problems(data, only_keys):
+        raise PdksError(f"In {path}, {problem}.", _MEND)
+    return JsonText(text)
+
+
+def _unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f"the key `{key}` is repeated")
+    return dict(pairs)
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is no JSON value")
+
+
+def _shape_problems(data: Any, only_keys: tuple[str, ...]) -> Iterator[str]:
+    if not isinstance(data, dict):
+        yield "the top level must be an object"
+        return
+    for key in data:
+        if only_keys and key not in only_keys:
+            yield f"the key `{key}` is not allowed, only `{'` and `'.join(only_keys)}`"
+    if not isinstance(hooks := data.get("hooks", {}), dict):
+        yield "`hooks` must be an object"
+        return
+    for event, groups in hooks.items():
+        if not _is_list_of_objects(groups):
+            yield f"`hooks.{event}` must be a list of objects"
+        elif not all(_is_list_of_objects(group.get("hooks")) for group in groups):
+            yield f"each entry of `hooks.{event}` needs `hooks`, a list of objects"
+
+
+def _is_list_of_objects(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)

@@ -1,0 +1,114 @@
+"""Each host's files, and the hook entries that we put in them."""
+
+import json
+import os
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from pdks_core.errors import PdksError
+from pdks_core.sections import nearest
+
+GATE = "PreToolUse"
+_TIMEOUT = 900
+_EVERY_HOSTS_EVENTS = (
+    *(GATE, "PostToolUse", "SessionStart", "UserPromptSubmit"),
+    *("SubagentStart", "SubagentStop", "Stop"),
+)
+# A person, as the agent is blocked, and would take a stranger's package of our name from PyPI.
+_RECOVERY = "pdks did not run: a person must reinstall it, then run pdks doctor"
+
+
+@dataclass(frozen=True)
+class Adapter:
+    name: str
+    title: str
+    file: str
+    skills: str
+    events: tuple[str, ...]
+    root: str
+    """The project's root, as the hook's shell can name it."""
+    home_variable: str
+    next_steps: tuple[str, ...]
+    find_root: str = ""
+    refusal: str = f'echo "{_RECOVERY}" >&2'
+    knows_on_failure: bool = True
+    uses_login_shell: bool = False
+    only_keys: tuple[str, ...] = ()
+    local_file: str | None = None
+
+    @property
+    def init_command(self) -> str:
+        return f"`pdks adapter {self.name} init`"
+
+    def command(self, event: str) -> str:
+        """Codex approves the exact text, so any change here makes every user approve it again."""
+        script = f'{self.find_root}PATH="$PATH:{self.root}/.venv/bin" pdks hook {self.name}'
+        if event == GATE:
+            script += f" || {{ [ $? = 2 ] || {self.refusal}; exit 2; }}"
+        return f"sh -c {shlex.quote(script)}" if self.uses_login_shell else script
+
+    def handler(self, event: str) -> dict[str, object]:
+        closed = {"onFailure": "block"} if event == GATE and self.knows_on_failure else {}
+        return {"type": "command", "command": self.command(event), "timeout": _TIMEOUT, **closed}
+
+    def home(self) -> Path:
+        return Path(os.environ.get(self.home_variable) or Path.home() / Path(self.file).parts[0])
+
+    def settings_files(self, root: Path) -> list[Path]:
+        """Every file that the host takes hooks from, strongest first."""
+        local = [root / self.local_file] if self.local_file else []
+        return [*local, root / self.file, self.home().joinpath(*Path(self.file).parts[1:])]
+
+
+CLAUDE_CODE = Adapter(
+    name="claude-code",
+    title="Claude Code",
+    file=".claude/settings.json",
+    local_file=".claude/settings.local.json",
+    skills=".claude/skills",
+    events=(*_EVERY_HOSTS_EVENTS, "PostToolUseFailure", "ConfigChange"),
+    root="$CLAUDE_PROJECT_DIR",
+    home_variable="CLAUDE_CONFIG_DIR",
+    next_steps=(
+        'Start Claude Code and accept "Trust this folder?". No hook runs before that.',
+        "Always start it in the project's root: in a subdirectory it does not load these hooks.",
+    ),
+)
+CODEX = Adapter(
+    name="codex",
+    title="Codex",
+    file=".codex/hooks.json",
+    skills=".agents/skills",
+    events=_EVERY_HOSTS_EVENTS,
+    root="$d",
+    # Codex names no project to a hook, and runs it in the folder where the session began.
+    find_root='d=$PWD; until [ -z "$d" ] || [ -f "$d/.codex/hooks.json" ]; do d=${d%/*}; done; ',
+    home_variable="CODEX_HOME",
+    next_steps=(
+        'Start Codex, trust the project, and approve the hooks under "Hooks need review" or with /hooks.',
+        "Each person does so once. Until then Codex skips the hooks without a word.",
+    ),
+    uses_login_shell=True,
+    only_keys=("hooks", "description"),
+)
+GROK = Adapter(
+    name="grok",
+    title="Grok",
+    file=".grok/hooks/polydeukes.json",
+    skills=".grok/skills",
+    events=(*_EVERY_HOSTS_EVENTS, "PostToolUseFailure"),
+    root="$GROK_WORKSPACE_ROOT",
+    home_variable="GROK_HOME",
+    next_steps=("Start Grok and run /hooks-trust. Until then it skips the hooks without a word.",),
+    # Of stderr Grok shows only the first line, which would be the shell's.
+    refusal=f"echo {shlex.quote(json.dumps({'decision': 'deny', 'reason': _RECOVERY}))}",
+    knows_on_failure=False,
+)
+ADAPTERS = {adapter.name: adapter for adapter in (CLAUDE_CODE, CODEX, GROK)}
+
+
+def adapter_for(name: str) -> Adapter:
+    if name not in ADAPTERS:
+        raise PdksError(f"There is no adapter for `{name}`.", nearest(name, list(ADAPTERS), "hosts"))
+    return ADAPTERS[name]

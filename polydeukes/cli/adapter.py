@@ -1,0 +1,36 @@
+"""`pdks adapter`."""
+
+import os
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from polydeukes.cli import output
+from polydeukes.config.discovery import project_root
+
+
+class Action(StrEnum):
+    INIT = "init"
+    REMOVE = "remove"
+
+
+def adapter(
+    host: Annotated[str, Argument(metavar="HOST", help="claude-code, codex or grok.")],
+    action: Annotated[Action, Argument(metavar="init|remove", help="A second run changes nothing.")],
+) -> None:
+    """Register our hooks and skills with a coding agent, or take them out."""
+    from polydeukes.adapters import installing
+    from polydeukes.adapters.table import adapter_for
+
+    chosen, root = adapter_for(host), Path(project_root(os.getcwd()))
+    where = [] if root == Path.cwd() else [f"In {root}:"]
+    if action is Action.REMOVE:
+        output.show("\n".join([*where, *installing.uninstall(root, chosen)]))
+        return
+    said = installing.install(root, chosen)
+    last = "Then check with `pdks doctor`, and commit these files."
+    output.show("\n".join([*where, *said, "", *chosen.next_steps, last]))
+    for warning in installing.warnings(root, chosen):
+        output.tell(f"warning: {warning}")

@@ -1,0 +1,28 @@
+"""`pdks doctor`."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+
+import typer
+
+from polydeukes.cli import output
+from polydeukes.cli.output import AsJson
+from polydeukes.config.discovery import project_root
+
+
+def doctor(as_json: AsJson = False) -> None:
+    """Check the install, the config and each host's hooks. Exits 1 if anything fails."""
+    from polydeukes.doctor.checks import examine
+
+    rows = examine(Path(project_root(os.getcwd())))
+    healthy = all(row.status != "fail" for row in rows)
+    if as_json:
+        output.show_json({"ok": healthy, "checks": list(map(asdict, rows))})
+    else:
+        table = []
+        for row in rows:
+            first, *more = row.detail.splitlines() + [f"fix: {row.fix}"] * bool(row.fix)
+            table += [[row.status, row.check, first], *(["", "", line] for line in more)]
+        output.show(output.columns(table))
+    raise typer.Exit(0 if healthy else 1)

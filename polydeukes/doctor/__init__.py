@@ -1,0 +1,1 @@
+"""Is everything in place, and does it really run?"""

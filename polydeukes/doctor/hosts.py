@@ -1,0 +1,114 @@
+"""Checks of what a host's files say."""
+
+import time
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from pdks_core.errors import PdksError
+from pdks_core.text import counted
+from polydeukes.adapters.json_text import JsonText
+from polydeukes.adapters.registration import Entry, entries, is_ours
+from polydeukes.adapters.settings import read_settings
+from polydeukes.adapters.table import ADAPTERS, CLAUDE_CODE, CODEX, Adapter
+from polydeukes.doctor.rows import Result
+from polydeukes.hooks.places import last_call
+
+_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
+
+
+def in_use(root: Path) -> list[Adapter]:
+    """By text, so that a file that is no longer JSON still counts."""
+    return [
+        adapter
+        for adapter in ADAPTERS.values()
+        if any(_mentions_us(adapter, root / name) for name in (adapter.file, adapter.local_file) if name)
+    ]
+
+
+def committed_entries(root: Path, adapter: Adapter) -> list[Entry]:
+    """None from a broken file, which `events` reports."""
+    try:
+        return entries(adapter, read_settings(root / adapter.file, adapter.only_keys))
+    except PdksError:
+        return []
+
+
+def any_registered(root: Path) -> Result:
+    if adapters := in_use(root):
+        return Result("ok", ", ".join(adapter.name for adapter in adapters))
+    return Result("warn", "No agent has our hooks here.", f"Run `pdks adapter {'|'.join(ADAPTERS)} init`.")
+
+
+def events(root: Path, adapter: Adapter) -> Result:
+    settings = read_settings(root / adapter.file, adapter.only_keys)
+    problems: dict[str, list[str]] = {}
+    for event in adapter.events:
+        if problem := _problem(entries(adapter, settings, event), adapter.handler(event)):
+            problems.setdefault(problem, []).append(event)
+    if problems:
+        lines = (f"{problem} in {adapter.file}: {', '.join(names)}" for problem, names in problems.items())
+        return Result("fail", "\n".join(lines), f"Run {adapter.init_command}.")
+    for path, other in _readable_settings(root, adapter):
+        if path != root / adapter.file and entries(adapter, other):
+            return Result("fail", f"Registered twice: also in {path}.", "Take our entries out of that file.")
+    return Result("ok", f"all {len(adapter.events)} are in {adapter.file}")
+
+
+def switches(root: Path, adapter: Adapter) -> Result | None:
+    if adapter is CLAUDE_CODE:
+        name, off = '`"disableAllHooks": true`', True
+        values = {path: it.data.get("disableAllHooks") for path, it in _readable_settings(root, adapter)}
+    elif adapter is CODEX:
+        name, off = "`hooks = false` under `features`", False
+        files = (root / ".codex/config.toml", adapter.home() / "config.toml")
+        values = {path: _hooks_feature(path) for path in files}
+    else:
+        return None
+    strongest = next((path for path, value in values.items() if value is not None), None)
+    if strongest and values[strongest] is off:
+        return Result("fail", f"{strongest} turns every hook off.", f"Remove {name} from it.")
+    return Result("ok", "hooks are not turned off")
+
+
+def last_called(root: Path, adapter: Adapter) -> Result:
+    when = last_call(str(root), adapter.name)
+    if when is None:
+        return Result(
+            "warn", f"{adapter.title} has never called the hook here.", " ".join(adapter.next_steps)
+        )
+    age = time.time() - when
+    ago = (f"{counted(int(age // seconds), unit)} ago" for unit, seconds in _UNITS if age >= seconds)
+    return Result("ok", next(ago, "under a minute ago"))
+
+
+def _problem(found: list[Entry], wanted: dict[str, object]) -> str | None:
+    if len(found) != 1:
+        return "Registered twice" if found else "Missing"
+    if not found[0].sees_every_call:
+        return "Limited by a matcher"
+    return None if found[0].handler == wanted else "Not as pdks writes it"
+
+
+def _mentions_us(adapter: Adapter, path: Path) -> bool:
+    with suppress(OSError):
+        # Without its escapes, and without the zero bytes of UTF-16.
+        return is_ours(adapter, path.read_bytes().translate(None, b"\\\0").decode(errors="replace"))
+    return False
+
+
+def _readable_settings(root: Path, adapter: Adapter) -> Iterator[tuple[Path, JsonText]]:
+    for path in adapter.settings_files(root):
+        with suppress(PdksError):
+            yield path, read_settings(path)
+
+
+def _hooks_feature(path: Path) -> object:
+    try:
+        features = tomllib.loads(path.read_text(encoding="utf-8-sig")).get("features")
+    except FileNotFoundError:
+        return None
+    except ValueError as error:
+        raise PdksError(f"{path} is not valid TOML: {error}.", "Mend it.") from None
+    return features.get("hooks") if isinstance(features, dict) else None
