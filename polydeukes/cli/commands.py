@@ -6,10 +6,12 @@ from typing import Annotated
 import typer
 
 import polydeukes
-from polydeukes.cli import config, covenant, ledger, memory, output, telemetry, verify
+from polydeukes.cli import adapter, config, covenant, doctor, ledger, memory, output, telemetry, verify
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(config.init)
+app.command()(adapter.adapter)
+app.command()(doctor.doctor)
 app.command()(config.explain)
 app.command()(telemetry.log)
 app.command()(telemetry.gain)
