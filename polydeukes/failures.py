@@ -6,9 +6,9 @@ from pdks_core.errors import PdksError
 from pdks_core.redaction import Redactor
 
 
-def explain(error: Exception) -> str:
+def explain(error: BaseException) -> str:
     redact = Redactor(os.environ)
-    if isinstance(error, PdksError | OSError):
+    if isinstance(error, PdksError | OSError) or not isinstance(error, Exception):
         return redact(str(error))
     import tempfile
     import traceback

@@ -17,6 +17,7 @@ from pdks_verify.lab import Lab
 from pdks_verify.reconcile.findings import dismissal_of
 from pdks_verify.trial.replay import Replay, replay
 from pdks_verify.verdict import Finding, Proof
+from polydeukes.hooks.after import is_within_a_call
 from polydeukes.ledger import records
 from polydeukes.ledger.chain import Entry
 from polydeukes.ledger.store import Ledger
@@ -96,6 +97,10 @@ def dismiss(repository: Repository, wanted: str, why: str) -> Entry:
     if not why.strip():
         raise PdksError(
             "A dismissal needs a reason.", "Say in --why what makes the finding wrong or acceptable."
+        )
+    if is_within_a_call(str(repository.root)):
+        raise PdksError(
+            "An agent's tool call is under way, and only a person can dismiss.", "Use a terminal of your own."
         )
     ledger = Ledger(repository)
     finding, _ = records.find_finding(ledger, wanted)

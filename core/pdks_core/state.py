@@ -1,13 +1,20 @@
-"""The project's folder for derived data, and a lock for the files that hooks append to."""
+"""The files that hooks keep between calls, through the few modules that a hook has time to import."""
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 import time
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
 STATE_FOLDER = ".polydeukes"
 _LONGEST_WAIT = 2.0
+_BLOCK = 1 << 16
 
 
 def make_state_folder(root: str) -> str:
@@ -75,3 +82,41 @@ def append_lines(path: str, data: bytes) -> None:
             file.seek(-1, os.SEEK_END)
             data = data if file.read(1) == b"\n" else b"\n" + data
         file.write(data)
+
+
+def lines_backwards(path: str) -> Iterator[bytes]:
+    if not os.path.isfile(path):
+        return
+    with open(path, "rb") as file:
+        end, partial = file.seek(0, os.SEEK_END), b""
+        while end:
+            start = file.seek(max(0, end - _BLOCK))
+            partial, *lines = (file.read(end - start) + partial).split(b"\n")
+            yield from reversed(lines)
+            end = start
+        yield partial
+
+
+def parse_row(line: bytes) -> dict[str, Any]:
+    """Empty for anything but a JSON object, such as a line that is torn."""
+    try:
+        row = json.loads(line)
+    except (ValueError, RecursionError):
+        return {}
+    return row if isinstance(row, dict) else {}
+
+
+def load_json(path: str) -> dict[str, Any]:
+    try:
+        with open(path, "rb") as file:
+            return parse_row(file.read())
+    except OSError:
+        return {}
+
+
+def save_json(path: str, data: dict[str, Any]) -> None:
+    """A reader sees the old or the new, never a part."""
+    partial = f"{path}.{os.getpid()}"
+    with open(partial, "wb") as file:
+        file.write(json.dumps(data).encode())
+    os.replace(partial, path)

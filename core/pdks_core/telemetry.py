@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from pdks_core.state import STATE_FOLDER, FolderLock, append_lines, make_state_folder
+from pdks_core.state import STATE_FOLDER, FolderLock, append_lines, lines_backwards, make_state_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +16,6 @@ OUTCOMES = ("passed", "blocked", "witnessed", "advised", "skipped", "unattribute
 _ROTATE_AT = 10_000_000
 _OLDER_FILES = 4
 _BREAKS = str.maketrans("\t\r\n", "   ")
-_BLOCK = 1 << 16
 
 
 class Row:
@@ -57,7 +56,7 @@ class Log:
     def newest_first(self) -> Iterator[Row]:
         """Reads only as far back as the caller goes."""
         for path in self._files():
-            yield from filter(None, map(_parse, _lines_backwards(path)))
+            yield from filter(None, map(_parse, lines_backwards(path)))
 
     def _files(self) -> list[str]:
         return [self.path, *(f"{self.path}.{number}" for number in range(1, _OLDER_FILES + 1))]
@@ -81,16 +80,3 @@ def _parse(line: bytes) -> Row | None:
         return None
     fields[1] = "witnessed" if fields[1] == "bypassed" else fields[1]
     return Row(*fields) if fields[1] in OUTCOMES else None
-
-
-def _lines_backwards(path: str) -> Iterator[bytes]:
-    if not os.path.isfile(path):
-        return
-    with open(path, "rb") as file:
-        end, partial = file.seek(0, os.SEEK_END), b""
-        while end:
-            start = file.seek(max(0, end - _BLOCK))
-            partial, *lines = (file.read(end - start) + partial).split(b"\n")
-            yield from reversed(lines)
-            end = start
-        yield partial

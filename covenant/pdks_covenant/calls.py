@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
     from typing import Any
 
+    from pdks_covenant.shell.findings import Analysis
+
 SESSION, CHANGE_SET = "session", "change-set"
 STAGED_WRITE, STAGED_DELETE = "staged-write", "staged-delete"
 
@@ -32,6 +34,20 @@ class FileChange:
         change.is_opaque = True
         return change
 
+    @classmethod
+    def renamed(cls, deletion: FileChange, creation: FileChange) -> list[FileChange]:
+        """A deletion with no content, and a modification."""
+        gone, arrived = (
+            cls("delete", deletion.path),
+            cls("modify", creation.path, deletion.pre or "", creation.post),
+        )
+        gone.is_opaque = arrived.is_opaque = creation.is_opaque
+        arrived.line_numbers = creation.line_numbers
+        if creation.line_numbers is None:
+            gone.counterpart, gone.other_path = deletion, creation.path
+            arrived.counterpart, arrived.other_path = creation, deletion.path
+        return [gone, arrived]
+
     @property
     def is_whole(self) -> bool:
         return not self.is_opaque and self.line_numbers is None
@@ -45,6 +61,8 @@ class Call:
         self.args = args
         self.change = change
         self.cwd = cwd
+        self.analysis: Analysis | None = None
+        """Of its shell line, once it has been judged."""
 
 
 class Tools:
@@ -53,10 +71,13 @@ class Tools:
         mutating: Sequence[str] = (STAGED_WRITE, STAGED_DELETE),
         shell: Sequence[str] = (),
         command_args: Sequence[str] = (),
+        unparsed: Sequence[str] = (),
     ) -> None:
         self.mutating = mutating
         self.shell = shell
         self.command_args = command_args
+        self.unparsed = unparsed
+        """The shells whose language is not bash."""
 
     def line_of(self, name: object, args: object) -> str | None:
         if name not in self.shell or not isinstance(args, dict):
@@ -81,7 +102,7 @@ class Session:
         self._messages = messages
         self._calls = calls
         self.evidence_path = evidence_path
-        self.sidecar = sidecar
+        self._sidecar = sidecar
 
     def user_messages(self) -> Sequence[Any]:
         """Only what a person is known to have typed."""
@@ -89,6 +110,13 @@ class Session:
 
     def tool_calls(self) -> Sequence[Any]:
         return self._calls
+
+    def sidecar(self) -> str | None:
+        return self._sidecar
+
+    def commands_in(self, line: str) -> list[str] | None:
+        """The commands of an earlier call's line, where they are known without parsing it again."""
+        return None
 
     def snapshot(self, now_ms: float) -> dict[str, Any]:
         calls = _numbered(self.tool_calls(), ("name", "args", "succeeded"))

@@ -46,7 +46,7 @@ class Judge:
         entries = (each for each in policy.protected if request.surface in each["surfaces"])
         self._guards = [("", Protection(workspace.root, entries, on_disk=on_disk))]
         if request.session and request.session.evidence_path:
-            journal = {"entry": request.session.evidence_path}
+            journal = {"entry": request.session.evidence_path, "unlisted": True}
             self._guards.append((words.TRANSCRIPT_MOD, Protection(workspace.root, [journal], on_disk=True)))
 
     def judge(self) -> Judgment:
@@ -73,7 +73,7 @@ class Judge:
         if call.name in tools.mutating:
             yield from self._protect_from_tool(call)
         if line is not None:
-            analysis = self._analyse(line, call)
+            analysis = call.analysis = self._analyse(line, call)
             yield from self._protect_from_shell(analysis)
         elif call.name in tools.shell:
             headline = (
@@ -81,7 +81,13 @@ class Judge:
             )
             yield self._meta(words.SHELL_MOD, "-", headline, None)
         if call.change and (path := self._workspace.relative(call.change.path)):
-            call.change.path = path
+            change = call.change
+            change.path, change.other_path = (
+                path,
+                change.other_path and self._workspace.relative(change.other_path),
+            )
+            if change.counterpart:
+                change.counterpart.path = path
             yield from self._disciplines(World(self._scene, call.change), from_shell=False)
         elif analysis is not None:
             yield from self._disciplines(World(self._scene, line=line), from_shell=False)
@@ -109,7 +115,12 @@ class Judge:
 
     def _analyse(self, line: str, call: Call) -> Analysis:
         from pdks_covenant.shell.analysis import analyse
+        from pdks_covenant.shell.findings import Analysis
 
+        if call.name in self._request.tools.unparsed:
+            unread = Analysis()
+            unread.unknown.append(line)
+            return unread
         variables = {name: os.environ[name] for name in _TRUSTED_VARIABLES if name in os.environ}
         return analyse(line, os.path.normpath(os.path.join(self._workspace.root, call.cwd or "")), variables)
 

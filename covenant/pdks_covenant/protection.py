@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from functools import cached_property
 
 from pdks_covenant.patterns.engine import compile_pattern, in_units
 
@@ -23,11 +24,7 @@ class Protection:
         self._root = root
         self._on_disk = on_disk
         self._entries = list(entries)
-        self._places = [
-            (each["entry"], _folder_form(place))
-            for each in self._entries
-            for place in self._spots(each["entry"])
-        ]
+        self._real_folders = {root: root}
         flags = "i" if _IGNORES_CASE else ""
         globs = (each for each in self._entries if each.get("pattern"))
         self._globs = [(each["entry"], compile_pattern(each["pattern"], flags)) for each in globs]
@@ -49,19 +46,36 @@ class Protection:
         found = (self.entry_for(word, recursive=True) for word in dict.fromkeys(words) if word.strip("./"))
         return next(filter(None, found), None)
 
-    def _spots(self, entry: str) -> list[str]:
-        written = os.path.expanduser(entry) if entry.startswith("~/") else entry
-        spots = [os.path.join(self._root, written), os.path.join(self._root, entry.lstrip("/"))]
-        return [place for spot in dict.fromkeys(spots) for place in self._readings(spot, follows=True)]
+    @cached_property
+    def _places(self) -> list[tuple[str, str]]:
+        found = []
+        for each in self._entries:
+            entry = each["entry"]
+            spots = [os.path.expanduser(entry)] if entry[0] in "~/" or entry[1:2] == ":" else []
+            # In a config, a leading slash may also mean the root.
+            spots += [] if spots and each.get("unlisted") else [f"{self._root}{os.sep}{entry.lstrip('/')}"]
+            found += [(entry, _folder_form(place)) for spot in spots for place in self._readings(spot, True)]
+        return found
 
     def _readings(self, path: str, follows: bool) -> list[str]:
-        places = [os.path.normpath(path)]
-        if self._on_disk and "\0" not in path and len(path) < 4096:
-            folder, name = os.path.split(path.rstrip(os.sep) or path)
-            places.append(os.path.normpath(os.path.join(os.path.realpath(folder), name)))
-            if follows and os.path.islink(places[-1]):
-                places.append(os.path.realpath(places[-1]))
-        return list(dict.fromkeys(places))
+        written = os.path.normpath(path)
+        if not self._on_disk or "\0" in path or len(path) >= 4096:
+            return [written]
+        folder, _, name = path.rstrip(os.sep).rpartition(os.sep)
+        real = os.path.normpath(f"{self._real(folder)}{os.sep}{name}")
+        target = [os.path.realpath(real)] if follows and os.path.islink(real) else []
+        return list(dict.fromkeys([written, real, *target]))
+
+    def _real(self, folder: str) -> str:
+        """`realpath`, which would look at the same few folders again for every entry."""
+        if folder not in self._real_folders:
+            parent, _, name = folder.rpartition(os.sep)
+            place = f"{self._real(parent)}{os.sep}{name}" if parent else folder
+            is_plain = name not in ("", ".", "..") and not os.path.islink(place)
+            self._real_folders[folder] = (
+                place if is_plain else os.path.realpath(place or os.sep).rstrip(os.sep)
+            )
+        return self._real_folders[folder]
 
     def _entry_at(self, path: str, recursive: bool) -> str | None:
         folder = _folder_form(path)
@@ -92,7 +106,7 @@ def files_below(folder: str, limit: int) -> Iterator[str]:
 
 
 def _folder_form(path: str) -> str:
-    return os.path.join(path.lower() if _IGNORES_CASE else path, "")
+    return (path.lower() if _IGNORES_CASE else path).rstrip(os.sep) + os.sep
 
 
 def _strings(value: Any, key: str) -> Iterator[tuple[str, str]]:

@@ -20,8 +20,10 @@ def text_in(data: bytes | None) -> str | None:
 class Workspace:
     """The working tree. Subclasses read a git tree instead."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, foreign: list[str] | None = None) -> None:
+        """`foreign`: folders below the root that belong to another project."""
         self.root = os.path.realpath(root)
+        self._foreign = tuple(foreign or ())
 
     def read(self, path: str) -> str | None:
         return text_in(self.read_bytes(path))
@@ -45,4 +47,5 @@ class Workspace:
         if not full.startswith(prefix) and "\0" not in full:
             # The root may have been reached through a link.
             full = os.path.join(os.path.realpath(os.path.dirname(full)), os.path.basename(full))
-        return full.removeprefix(prefix).replace(os.sep, "/") if full.startswith(prefix) else None
+        is_ours = full.startswith(prefix) and not full.startswith(self._foreign)
+        return full.removeprefix(prefix).replace(os.sep, "/") if is_ours else None

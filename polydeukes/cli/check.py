@@ -6,7 +6,7 @@ import json
 import os
 import sys
 
-from polydeukes.cli.flags import read_flags, usage_error
+from polydeukes.cli.flags import read_flags, read_stdin, usage_error
 from polydeukes.covenants.checking import LARGEST_INPUT, Check
 
 USAGE = """\
@@ -37,6 +37,8 @@ def run(words: list[str]) -> int:
         layer=flags.get("--config-layer"),
         log_path=flags.get("--telemetry-path"),
     )
+    if "--diff" in flags and sys.stdin.isatty():
+        raise usage_error("--diff needs a diff piped in", USAGE)
     if from_git:
         from pdks_core.snapshot import Selection
 
@@ -49,20 +51,8 @@ def run(words: list[str]) -> int:
             if "--input-failure" in flags
             else check.of_ir
         )
-        outcome = judge(read_stdin)
+        outcome = judge(lambda: read_stdin(LARGEST_INPUT))
     if "--json" in flags:
         print(json.dumps(outcome.data(), indent=2))
     sys.stderr.write(outcome.text())
     return outcome.code
-
-
-def read_stdin() -> bytes:
-    if sys.stdin is None or sys.stdin.isatty():
-        from pdks_covenant.ir import InputError
-
-        raise InputError("Nothing is piped in.", "To judge a change, use --staged or --base REF.")
-    chunks, size = [], 0
-    while size <= LARGEST_INPUT and (chunk := sys.stdin.buffer.read(1 << 20)):
-        chunks.append(chunk)
-        size += len(chunk)
-    return b"".join(chunks)

@@ -30,6 +30,14 @@ def docs(context: typer.Context) -> None:
     raise typer.Exit(docs.run(context.args))
 
 
+@app.command(add_help_option=False, context_settings=covenant.OWN_FLAGS)
+def hook(context: typer.Context) -> None:
+    """Answer an agent host's event."""
+    from polydeukes.cli import hook
+
+    raise typer.Exit(hook.run(context.args))
+
+
 def _print_version(asked: bool) -> None:
     if asked:
         output.show(f"pdks {polydeukes.__version__}")

@@ -1,6 +1,8 @@
-"""Flags as the covenant format defines them: each at most once, and a value is the next word."""
+"""The input of the commands that do without typer."""
 
 from __future__ import annotations
+
+import sys
 
 from pdks_core.errors import PdksError
 
@@ -8,6 +10,7 @@ from pdks_core.errors import PdksError
 def read_flags(
     words: list[str], switches: tuple[str, ...], valued: tuple[str, ...], usage: str
 ) -> dict[str, str]:
+    """Each at most once, and a value is the next word."""
     found: dict[str, str] = {}
     remaining = iter(words)
     for word in remaining:
@@ -23,3 +26,14 @@ def read_flags(
 
 def usage_error(problem: str, usage: str) -> PdksError:
     return PdksError(f"{problem}.\n{usage}")
+
+
+def read_stdin(limit: int) -> bytes:
+    """Stops soon after `limit`. A terminal counts as empty, since waiting on it would look like a hang."""
+    chunks, size = [], 0
+    while (
+        sys.stdin and not sys.stdin.isatty() and size <= limit and (chunk := sys.stdin.buffer.read(1 << 16))
+    ):
+        chunks.append(chunk)
+        size += len(chunk)
+    return b"".join(chunks)

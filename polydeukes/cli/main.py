@@ -9,6 +9,21 @@ import sys
 _UNUSABLE, _INTERRUPTED = 2, 130
 
 
+def start() -> None:
+    """The installed command. A hook skips the interpreter's teardown, which takes as long as judging."""
+    if sys.argv[1:2] != ["hook"]:
+        return main()
+    import gc
+
+    gc.disable()
+    try:
+        return main()
+    except SystemExit as end:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(end.code if isinstance(end.code, int) else _UNUSABLE)
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -31,6 +46,10 @@ def main() -> None:
 
 
 def _run(words: list[str]) -> int:
+    if words[:1] == ["hook"]:
+        from polydeukes.cli import hook
+
+        return hook.run(words[1:])
     if words[:2] == ["covenant", "check"]:
         from polydeukes.cli import check
 

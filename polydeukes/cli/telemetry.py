@@ -15,6 +15,7 @@ from pdks_core.text import one_line
 from pdks_covenant.policy import Policy
 from polydeukes.cli import output
 from polydeukes.cli.output import AsJson
+from polydeukes.config.compiled import log_of
 from polydeukes.config.discovery import find_name, project_root
 
 LogPath = Annotated[str | None, Option("--telemetry-path", metavar="PATH", help="Read this log.")]
@@ -73,7 +74,6 @@ def gain(path: LogPath = None, as_json: AsJson = False) -> None:
 
 def _open(path: str | None) -> tuple[Log, Policy | None]:
     from polydeukes.config.loading import load
-    from polydeukes.covenants.checking import log_of
 
     root, policy = project_root(os.getcwd()), None
     try:

@@ -7,7 +7,8 @@ import os
 from zlib import crc32
 
 import polydeukes
-from pdks_core.state import STATE_FOLDER
+from pdks_core.state import STATE_FOLDER, load_json
+from pdks_core.telemetry import DEFAULT_PATH, Log
 from pdks_covenant.policy import Policy
 from polydeukes.config.discovery import LARGEST, require_name
 
@@ -17,14 +18,18 @@ _FORMAT = 1
 
 def load_policy(root: str, layer: str | None = None) -> Policy:
     key = _key(root, [require_name(root), *filter(None, [layer])])
+    cached = load_json(os.path.join(root, CACHE))
     try:
-        with open(os.path.join(root, CACHE), "rb") as file:
-            cached = json.loads(file.read())
         if key and cached["key"] == key:
             return Policy(cached["policy"])
-    except (OSError, ValueError, LookupError, TypeError):
+    except (LookupError, TypeError):
         pass
     return _compile(root, layer, key)
+
+
+def log_of(root: str, given: str | None, policy: Policy | None) -> Log:
+    chosen = given or os.environ.get("POLYDEUKES_TELEMETRY_PATH") or (policy.log_path if policy else None)
+    return Log(root, chosen or DEFAULT_PATH)
 
 
 def _key(root: str, names: list[str]) -> list[object] | None:

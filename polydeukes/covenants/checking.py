@@ -7,14 +7,13 @@ import os
 import time
 
 from pdks_core import telemetry
-from pdks_core.errors import PdksError
 from pdks_covenant import reporting
 from pdks_covenant.ir import InputError, read_ir
 from pdks_covenant.judge import Judge
-from pdks_covenant.rulings import ADVISED, BLOCKED, CHECK, Break, Judgment, Ruling
+from pdks_covenant.rulings import BLOCKED, CHECK, Judgment, Ruling
 from pdks_covenant.workspace import Workspace
-from polydeukes.config.compiled import load_policy
-from polydeukes.config.discovery import InvalidConfigError, require_name
+from polydeukes.config.compiled import load_policy, log_of
+from polydeukes.config.discovery import InvalidConfigError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -128,8 +127,10 @@ class Check:
         try:
             policy = self._load()
         except InvalidConfigError as error:
+            from polydeukes.covenants.repairing import judge_repair
+
             try:
-                return self.judge_repair(read_ir(_parse(read_input())), error)
+                return judge_repair(self.root, self.layer, read_ir(_parse(read_input())), error)
             except InputError:
                 raise error from None
         request = read_ir(_parse(read_input()), unattended=self._unattended)
@@ -138,36 +139,6 @@ class Check:
 
             self._record(compare_and_renew(self.root, policy, self.log, telemetry.timestamp(self._now_ms)))
         return self.judge(policy, request, Workspace(self.root))
-
-    def judge_repair(self, request: Request, broken: InvalidConfigError) -> Judgment:
-        """The one call that a broken config lets through: an edit that makes it load."""
-        from pdks_core.text import decode
-        from polydeukes.config.loading import load
-
-        workspace, name = Workspace(self.root), require_name(self.root)
-        changes = [call.change for call in request.calls]
-        change = changes[0] if len(changes) == 1 else None
-        if (
-            not change
-            or change.kind != "modify"
-            or workspace.relative(change.path) != name
-            or change.post is None
-        ):
-            raise broken
-        on_disk = decode(workspace.read_bytes(name) or b"")
-        if not on_disk or (change.pre or "").removeprefix("\ufeff").replace("\r\n", "\n") != on_disk.text:
-            raise broken
-        try:
-            load(self.root, self.layer, text=change.post)
-        except PdksError as error:
-            raise PdksError(f"{broken}\nThis edit would not repair it: {error}") from None
-        headline = f"this edit repairs {name}, which did not load"
-        return Judgment([Ruling(ADVISED, CHECK, name, headline, [Break(headline, name)])])
-
-
-def log_of(root: str, given: str | None, policy: Policy | None) -> telemetry.Log:
-    chosen = given or os.environ.get("POLYDEUKES_TELEMETRY_PATH") or (policy.log_path if policy else None)
-    return telemetry.Log(root, chosen or telemetry.DEFAULT_PATH)
 
 
 def _within_limit(data: bytes) -> bytes:

@@ -68,9 +68,4 @@ def _changes(old: str | None, new: str | None, versions: Versions) -> list[FileC
 
     if old is None or new is None or old == new:
         return [change("create" if old is None else "delete" if new is None else "modify", new or old or "")]
-    gone, arrived = FileChange("delete", old), change("modify", new)
-    gone.is_opaque = arrived.is_opaque
-    if versions.line_numbers is None:
-        gone.counterpart, gone.other_path = change("delete", old), new
-        arrived.counterpart, arrived.other_path = change("create", new), old
-    return [gone, arrived]
+    return FileChange.renamed(change("delete", old), change("create", new))

@@ -27,7 +27,13 @@ def compile_policy(
             "rules": [_rule(entry, _SURFACES[name]) for name, _, entry in entries if not entry.draft],
             "drafts": [entry.id for _, _, entry in entries if entry.draft],
             "protected": [
-                *_protected([*settings.protected_paths, config_name or ""], BOTH),
+                *_protected(
+                    [path for path in settings.protected_paths if normal_entry(path) != config_name], BOTH
+                ),
+                *(
+                    {"entry": name, "surfaces": BOTH, "is_config": True}
+                    for name in filter(None, [config_name])
+                ),
                 *_protected(git["protectedPaths"], [CHANGE_SET]),
                 *({"entry": name, "surfaces": [SESSION], "unlisted": True} for name in other_names),
             ],
@@ -44,11 +50,19 @@ def normal_entry(path: str) -> str:
 
 def _protected(paths: Iterable[str], surfaces: list[str]) -> list[Data]:
     entries = [entry for entry in dict.fromkeys(map(normal_entry, paths)) if entry.strip("./")]
-    return [
-        {"entry": entry, "surfaces": surfaces}
-        | ({"pattern": f"^{globs.translate(entry.lstrip('/'))}(?:/|$)"} if globs.is_glob(entry) else {})
-        for entry in entries
-    ]
+    return [{"entry": entry, "surfaces": surfaces, **_as_glob(entry.lstrip("/"))} for entry in entries]
+
+
+def _as_glob(glob: str) -> Data:
+    if not globs.is_glob(glob):
+        return {}
+    return {"pattern": f"^{globs.translate(glob)}(?:/|$)", **where_to_look(glob)}
+
+
+def where_to_look(glob: str) -> Data:
+    """The folder that holds every match, and how deep one can lie."""
+    start = re.split(r"[*?[{\\]", glob)[0].rpartition("/")
+    return {"start": start[0] + start[1], "depth": None if "**" in glob else glob.count("/") + 1}
 
 
 def _rule(entry: Entry, surfaces: list[str]) -> Data:

@@ -63,17 +63,22 @@ def _version(given: Items, step: Step, scene: Scene) -> list[Item]:
 
 
 def _commands(given: Items, step: Step, scene: Scene) -> list[Item]:
+    found: list[Item] = []
+    request = scene.request
+    for key, value, origin, _ in given.items:
+        line = value if isinstance(value, str) else request.tools.line_in_history(value)
+        known = request.session.commands_in(line) if request.session and line else None
+        found += [(key, each, origin, None) for each in (_commands_in(line) if known is None else known)]
+    return found
+
+
+def _commands_in(line: str | None) -> list[str]:
+    if not line:
+        return []
     from pdks_covenant.shell.analysis import commands_of
 
-    found: list[Item] = []
-    for key, value, origin, _ in given.items:
-        line = value if isinstance(value, str) else scene.request.tools.line_in_history(value)
-        analysis = commands_of(line or "")
-        if not analysis.unread:
-            found += [
-                (key, each, origin, None) for command in analysis.commands for each in command.spellings
-            ]
-    return found
+    analysis = commands_of(line)
+    return [] if analysis.unread else analysis.spellings
 
 
 def _without(given: Items, step: Step, scene: Scene) -> list[Item]:

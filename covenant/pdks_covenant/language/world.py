@@ -57,7 +57,7 @@ class Scene:
             return self.request.changes if kind == "changes" else self.request.actor
         if session is None:
             return None
-        return session.sidecar if kind == "sidecar" else session.snapshot(self.now_ms)
+        return session.sidecar() if kind == "sidecar" else session.snapshot(self.now_ms)
 
 
 class World:
@@ -96,7 +96,7 @@ class World:
             from pdks_covenant.shell.analysis import commands_of
 
             analysis = commands_of(self.line)
-            return [*(each for command in analysis.commands for each in command.spellings), *analysis.unread]
+            return [*analysis.spellings, *analysis.unread]
         return None
 
     def _file(self, name: str, binding: dict[str, Any]) -> Items | None:

@@ -50,3 +50,7 @@ class Analysis:
         """The commands that may write somewhere that the line does not show."""
         self.unread: list[str] = []
         """Spans that do not parse."""
+
+    @property
+    def spellings(self) -> list[str]:
+        return [each for command in self.commands for each in command.spellings]

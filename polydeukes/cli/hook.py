@@ -1,0 +1,84 @@
+"""`pdks hook HOST`. Hosts let a call through when its hook fails, so here every failure becomes a block."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+from pdks_core.errors import PdksError
+from polydeukes.cli.flags import read_stdin
+from polydeukes.hooks import deadline
+from polydeukes.hosts.event import BEFORE, PayloadError, Reply
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from polydeukes.hosts.host import Host
+
+HOSTS = ("claude-code", "codex", "grok")
+USAGE = f"""\
+usage: pdks hook {"|".join(HOSTS)}
+
+Answer the host's event on stdin. `pdks adapter HOST init` registers it."""
+_LARGEST_PAYLOAD = 100_000_000
+
+
+def run(words: list[str]) -> int:
+    if words == ["--help"]:
+        print(USAGE)
+        return 0
+    if len(words) != 1 or words[0] not in HOSTS:
+        raise PdksError(USAGE)
+    host, event_name, reply = _host(words[0]), "", Reply()
+    try:
+        deadline.start()
+        payload = _payload()
+        if "hookEventName" in payload and "hook_event_name" not in payload and host.name != "grok":
+            # Grok also runs the hooks that are registered for Claude Code.
+            if _grok_has_its_own(payload):
+                return 0
+            host = _host("grok")
+        event = host.read(payload)
+        event_name = event.name
+        from polydeukes.hooks.dispatch import handle
+
+        handle(host, event, reply)
+    except (Exception, deadline.OverdueError) as error:
+        from polydeukes.failures import explain
+
+        if event_name in ("", BEFORE):
+            reply.blocks.append(f"Polydeukes could not judge this step, so it is blocked: {explain(error)}")
+            reply.blocks.append("If it happens again, ask the user to run `pdks doctor`.")
+        else:
+            reply.notices.append(f"Polydeukes could not finish its {event_name} hook: {explain(error)}")
+    finally:
+        deadline.stop()
+    code, out, err = host.answer(event_name, reply)
+    sys.stdout.write(out)
+    sys.stderr.write(err)
+    return code
+
+
+def _host(name: str) -> Host:
+    host: Host = __import__(f"polydeukes.hosts.{name.replace('-', '_')}", fromlist=["HOST"]).HOST
+    return host
+
+
+def _payload() -> dict[str, Any]:
+    data = read_stdin(_LARGEST_PAYLOAD)
+    if len(data) > _LARGEST_PAYLOAD:
+        raise PayloadError("The host's payload is over 100 MB.", "Make the change in smaller steps.")
+    try:
+        payload = json.loads(data.decode(json.detect_encoding(data), "replace"))
+    except (ValueError, RecursionError):
+        payload = None
+    if not isinstance(payload, dict):
+        raise PayloadError("The host's payload is not a JSON object.")
+    return payload
+
+
+def _grok_has_its_own(payload: dict[str, Any]) -> bool:
+    root = os.environ.get("GROK_WORKSPACE_ROOT") or payload.get("workspaceRoot") or os.getcwd()
+    return os.path.isfile(os.path.join(str(root), ".grok", "hooks", "polydeukes.json"))

@@ -1,0 +1,67 @@
+"""What is protected without being listed, because the hooks rest on it."""
+
+from __future__ import annotations
+
+import os
+
+from pdks_core.state import STATE_FOLDER
+from pdks_covenant.calls import SESSION
+from pdks_covenant.policy import Policy
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pdks_covenant.shell.findings import Command
+    from polydeukes.hooks.places import Project
+
+REGISTRATIONS = (".claude/settings.json", ".codex/hooks.json", ".codex/config.toml", ".grok/hooks")
+LOCAL_SETTINGS = ".claude/settings.local.json"
+_IN_HOME = (
+    ("CLAUDE_CONFIG_DIR", ".claude", ("settings.json",)),
+    ("CODEX_HOME", ".codex", ("config.toml", "hooks.json")),
+    ("GROK_HOME", ".grok", ("trusted_folders.toml", "hooks")),
+)
+_PROGRAMS = ("pdks", "polydeukes", "polydeukes.cli.main", "polydeukes.__main__")
+
+
+def with_own_files(policy: Policy, project: Project) -> Policy:
+    watched = [*REGISTRATIONS, LOCAL_SETTINGS]
+    # We and the hosts write these while a command runs, so they cannot be compared afterwards.
+    unwatched = [STATE_FOLDER, project.state]
+    unwatched += [os.path.join(project.common_dir, "polydeukes")] if project.common_dir else []
+    home = os.path.expanduser("~")
+    for variable, usual, names in _IN_HOME:
+        unwatched += [f"{os.environ.get(variable) or home + os.sep + usual}{os.sep}{name}" for name in names]
+    inside = project.root + os.sep
+    entries = [{"entry": path, "surfaces": [SESSION], "unlisted": True} for path in watched]
+    entries += [
+        {"entry": path.removeprefix(inside), "surfaces": [SESSION], "unlisted": True, "unwatched": True}
+        for path in unwatched
+    ]
+    return Policy({**policy.data, "protected": policy.protected + entries})
+
+
+def our_arguments(command: Command) -> list[str] | None:
+    """What follows the program's name, if it is ours."""
+    return command.words[1:] if command.words[:1] and command.words[0] in _PROGRAMS else None
+
+
+def for_a_person(command: Command) -> str | None:
+    """Why no agent may run it, even with the valve open."""
+    words = our_arguments(command) or []
+    if "--help" in words:
+        return None
+    if words[:1] == ["verify"] and "dismiss" in words:
+        return (
+            "Only a person can dismiss a finding. Fix the fault, or tell the user why you think it is none."
+        )
+    if words[:1] == ["adapter"] and "remove" in words:
+        return "Only a person can remove these hooks. Tell the user what they keep you from doing."
+    return None
+
+
+def switches(data: bytes) -> list[object]:
+    """What in a settings file of Claude Code can turn our hooks off. It writes the rest itself."""
+    from pdks_core.state import parse_row
+
+    settings = parse_row(data)
+    return [settings.get(key) or None for key in ("disableAllHooks", "hooks", "env")]

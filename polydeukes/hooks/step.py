@@ -1,0 +1,34 @@
+"""One event in one project."""
+
+from __future__ import annotations
+
+import time
+from functools import cached_property
+
+from polydeukes.config.compiled import load_policy
+from polydeukes.hooks.history import History
+from polydeukes.hosts.event import DOCTOR_SESSION
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pdks_covenant.policy import Policy
+    from polydeukes.hooks.places import Project
+    from polydeukes.hosts.event import Event, Reply
+    from polydeukes.hosts.host import Host
+    from polydeukes.hosts.tools import Action
+
+
+class Step:
+    def __init__(self, host: Host, event: Event, action: Action, project: Project, reply: Reply) -> None:
+        self.host = host
+        self.event = event
+        self.action = action
+        self.project = project
+        self.reply = reply
+        self.now_ms = time.time() * 1000
+        self.history = History(host, event, project)
+        self.is_recorded = event.session != DOCTOR_SESSION
+
+    @cached_property
+    def policy(self) -> Policy:
+        return load_policy(self.project.config_root)

@@ -1,0 +1,1 @@
+"""What each agent host sends, and how it is answered."""

@@ -1,0 +1,25 @@
+from __future__ import annotations
+
+from polydeukes.hosts.host import Host, at, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class ClaudeCode(Host):
+    name = "claude-code"
+    human_mark = b'"human"'
+
+    def typed_text(self, row: dict[str, Any]) -> str | None:
+        if row.get("isSidechain") or row.get("isMeta") or row.get("isCompactSummary"):
+            return None
+        if row.get("type") == "user" and at(row, "origin", "kind") == "human":
+            return text_of(at(row, "message", "content"))
+        is_queued = row.get("type") == "attachment" and at(row, "attachment", "type") == "queued_command"
+        if is_queued and at(row, "attachment", "origin", "kind") == "human":
+            return text_of(at(row, "attachment", "prompt"))
+        return None
+
+
+HOST = ClaudeCode()

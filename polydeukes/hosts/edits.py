@@ -1,0 +1,63 @@
+"""A file's text after an edit, as the host's own tool would make it."""
+
+from __future__ import annotations
+
+import json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_STRAIGHT = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+_CURLED = {"'": "\u2018\u2019", '"': "\u201c\u201d"}
+
+
+def replaced(text: str, old: str, new: str, *, every: bool) -> str | None:
+    """None if `old` is not there. Straight quotes match curly ones, and LF matches CRLF."""
+    if not old:
+        return new
+    if "\r\n" in text:
+        result = replaced(*(each.replace("\r\n", "\n") for each in (text, old, new)), every=every)
+        return result and result.replace("\n", "\r\n")
+    if old not in text:
+        start = text.translate(_STRAIGHT).find(old.translate(_STRAIGHT))
+        if start < 0:
+            return None
+        old = text[start : start + len(old)]
+        new = _curled_like(new, old)
+    if not new and not old.endswith("\n") and f"{old}\n" in text:
+        starts_line = text.startswith(f"{old}\n") or f"\n{old}\n" in text
+        old += "\n" * starts_line
+    return text.replace(old, new, -1 if every else 1)
+
+
+def _curled_like(new: str, old: str) -> str:
+    pairs = {straight: pair for straight, pair in _CURLED.items() if any(quote in old for quote in pair)}
+    return "".join(
+        pairs[letter][before not in " \t\n([{\u2013\u2014"] if letter in pairs else letter
+        for before, letter in zip(f" {new}", new, strict=False)
+    )
+
+
+def notebook_edited(text: str, edit: dict[str, Any]) -> str | None:
+    """None if it is no notebook, or has no such cell."""
+    wanted, mode, source = edit.get("cell_id"), edit.get("edit_mode") or "replace", edit.get("new_source", "")
+    try:
+        notebook = json.loads(text.removeprefix("\ufeff"))
+        cells = notebook["cells"]
+        named = (at for at, cell in enumerate(cells) if wanted in (cell.get("id"), f"cell-{at}"))
+        at = next(named) if wanted else -1
+        if mode == "delete":
+            del cells[at]
+        elif mode == "insert":
+            cells.insert(at + 1, _with_source({"cell_type": "code", "metadata": {}}, source, edit))
+        else:
+            cells[at] = _with_source(cells[at], source, edit)
+    except (ValueError, LookupError, TypeError, AttributeError, StopIteration):
+        return None
+    return json.dumps(notebook, indent=1, ensure_ascii=False)
+
+
+def _with_source(cell: dict[str, Any], source: str, edit: dict[str, Any]) -> dict[str, Any]:
+    cell = {**cell, "cell_type": edit.get("cell_type") or cell["cell_type"], "source": source}
+    return {**cell, "execution_count": None, "outputs": []} if cell["cell_type"] == "code" else cell

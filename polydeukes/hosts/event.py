@@ -1,0 +1,49 @@
+"""A host's event and our reply, in terms that no host owns."""
+
+from __future__ import annotations
+
+from pdks_core.errors import PdksError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+BEFORE, AFTER, FAILED = "PreToolUse", "PostToolUse", "PostToolUseFailure"
+START, PROMPT, STOP = "SessionStart", "UserPromptSubmit", "Stop"
+SUBAGENT_START, SUBAGENT_STOP, CONFIG_CHANGE = "SubagentStart", "SubagentStop", "ConfigChange"
+DOCTOR_SESSION = "pdks-doctor"
+
+
+class PayloadError(PdksError):
+    pass
+
+
+class Event:
+    """From a payload with Claude Code's keys, which Codex shares and Grok's are renamed to."""
+
+    def __init__(self, payload: dict[str, Any]) -> None:
+        self.payload = payload
+        self.name = self.text("hook_event_name")
+        if not self.name:
+            raise PayloadError("The host's payload names no event.", "Run `pdks doctor`.")
+        self.session = self.text("session_id")
+        self.cwd = self.text("cwd")
+        self.journal = self.text("transcript_path")
+        self.agent_type = self.text("agent_type")
+        self.agent_id = self.text("agent_id")
+        self.tool = self.text("tool_name")
+        self.call_id = self.text("tool_use_id")
+        self.args: Any = payload.get("tool_input")
+
+    def text(self, key: str) -> str:
+        value = self.payload.get(key)
+        return value if isinstance(value, str) else ""
+
+
+class Reply:
+    def __init__(self) -> None:
+        self.blocks: list[str] = []
+        self.context: list[str] = []
+        """For the agent."""
+        self.notices: list[str] = []
+        """For the person."""

@@ -1,0 +1,179 @@
+"""What a host's tool call does: the shell line that it runs, or the files that it changes."""
+
+from __future__ import annotations
+
+import os
+
+from pdks_covenant.calls import FileChange
+from pdks_covenant.workspace import Workspace
+from polydeukes.hosts.event import PayloadError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from polydeukes.hosts.event import Event
+
+SHELLS = ("Bash", "run_terminal_command", "shell", "exec_command", "local_shell", "Monitor")
+FOREIGN_SHELLS = ("PowerShell",)
+
+
+class Files:
+    """The disk, as the earlier parts of one call would leave it."""
+
+    def __init__(self, cwd: str) -> None:
+        self._cwd = cwd
+        self._disk = Workspace(os.sep)
+        self._texts: dict[str, str | None] = {}
+        self.changes: list[FileChange] = []
+
+    def place(self, path: str) -> str:
+        return os.path.realpath(os.path.join(self._cwd, os.path.expanduser(path)))
+
+    def text(self, path: str) -> str | None:
+        """None if there is no file; empty if it is not text."""
+        place = self.place(path)
+        if place not in self._texts:
+            self._texts[place] = (self._disk.read(place) or "") if os.path.lexists(place) else None
+        return self._texts[place]
+
+    def write(self, path: str, post: str) -> FileChange:
+        pre, place = self.text(path), self.place(path)
+        self._texts[place] = post
+        self.changes.append(FileChange("create" if pre is None else "modify", place, pre, post))
+        return self.changes[-1]
+
+    def write_part(self, path: str, old: str, new: str) -> None:
+        """The edit does not fit as we read it. The host may be more lenient, so its own lines are judged."""
+        self.changes.append(FileChange("modify", self.place(path), old, new))
+        self.changes[-1].line_numbers = {"pre": [], "post": []}
+
+    def write_unknown(self, path: str) -> None:
+        place = self.place(path)
+        self.changes.append(FileChange.opaque("modify" if os.path.lexists(place) else "create", place))
+
+    def delete(self, path: str) -> FileChange:
+        folder, name = os.path.split(path.rstrip("/"))
+        place = os.path.join(self.place(folder), name)
+        self.changes.append(FileChange("delete", place, self.text(path)))
+        self._texts[place] = None
+        return self.changes[-1]
+
+
+class Action:
+    def __init__(self, event: Event) -> None:
+        self._event = event
+        self._translate = _TRANSLATORS.get(event.tool)
+        self.is_shell = event.tool in (*SHELLS, *FOREIGN_SHELLS)
+        self.is_opaque = False
+        """It may write files that its arguments do not show, so protected files are compared afterwards."""
+        if "__" in event.tool and isinstance(event.args, dict):
+            from polydeukes.hosts import mcp
+
+            self.is_shell, self._translate = mcp.is_shell(event.tool, event.args), mcp.translator(event.tool)
+            self.is_opaque = not mcp.only_reads(event.tool)
+        elif event.tool == "Monitor":
+            self.is_shell = isinstance(event.args, dict) and "command" in event.args
+        self.is_edit = self._translate is not None and not self.is_shell
+        self.is_opaque = self.is_opaque or self.is_shell
+
+    @property
+    def args(self) -> dict[str, Any]:
+        args = self._event.args
+        if self._event.payload.get("tool_input_truncated"):
+            raise PayloadError(
+                "The host cut this call short, so it cannot be judged.", "Make it in smaller steps."
+            )
+        if not isinstance(args, dict):
+            raise PayloadError(f"The host sent no arguments for {self._event.tool}.", "Run `pdks doctor`.")
+        return args
+
+    @property
+    def line(self) -> str:
+        command = self.args.get("command", self.args.get("cmd"))
+        if isinstance(command, list):
+            import shlex
+
+            return shlex.join(map(str, command))
+        return text_in({"command": command}, "command")
+
+    def changes(self) -> list[FileChange]:
+        """With absolute paths."""
+        files = Files(self._event.cwd or os.getcwd())
+        if self.is_edit and self._translate:
+            self._translate(self.args, files)
+        return files.changes
+
+    def paths(self) -> list[str]:
+        """The files that it writes or removes; also once it has."""
+        return list(dict.fromkeys(change.path for change in self.changes()))
+
+
+def text_in(args: Any, *keys: str) -> str:
+    for key in keys:
+        if isinstance(args, dict) and isinstance(value := args.get(key), str):
+            return value
+    raise PayloadError(f"The call has no text under `{keys[0]}`, so it cannot be judged.", "Send it again.")
+
+
+def write(args: dict[str, Any], files: Files) -> None:
+    files.write(text_in(args, "file_path", "path"), text_in(args, "content"))
+
+
+def edit(args: dict[str, Any], files: Files) -> None:
+    from polydeukes.hosts.edits import replaced
+
+    path, edits = text_in(args, "file_path", "path"), args.get("edits")
+    text: str | None = files.text(path) or ""
+    olds, news = [], []
+    for each in edits if isinstance(edits, list) else [args]:
+        olds.append(text_in(each, "old_string", "oldText"))
+        news.append(text_in(each, "new_string", "newText"))
+        text = (
+            None
+            if text is None
+            else replaced(text, olds[-1], news[-1], every=each.get("replace_all") is True)
+        )
+    if text is None:
+        files.write_part(path, "\n".join(olds), "\n".join(news))
+    else:
+        files.write(path, text)
+
+
+def _edit_notebook(args: dict[str, Any], files: Files) -> None:
+    from polydeukes.hosts.edits import notebook_edited
+
+    path = text_in(args, "notebook_path")
+    text = notebook_edited(files.text(path) or "", args)
+    if text is None:
+        files.write_part(path, "", str(args.get("new_source", "")))
+    else:
+        files.write(path, text)
+
+
+def _patch(args: dict[str, Any], files: Files) -> None:
+    from polydeukes.hosts.patches import read_patch
+
+    patches = read_patch(text_in(args, "command", "input", "patch"))
+    if not patches:
+        raise PayloadError("The patch names no file, so it cannot be judged.", "Send it again.")
+    for patch in patches:
+        if patch.verb == "delete":
+            files.delete(patch.path)
+            continue
+        pre, target = files.text(patch.path) or "", patch.moved_to or patch.path
+        post = patch.own_lines("+") if patch.verb == "add" else patch.applied_to(pre)
+        gone = files.delete(patch.path) if files.place(target) != files.place(patch.path) else None
+        if post is None:
+            files.write_part(target, patch.own_lines("-"), patch.own_lines("+"))
+        elif (arrived := files.write(target, post)).kind == "create" and gone:
+            files.changes[-2:] = FileChange.renamed(gone, arrived)
+
+
+_TRANSLATORS: dict[str, Callable[[dict[str, Any], Files], None]] = {
+    **dict.fromkeys(("Write", "write"), write),
+    **dict.fromkeys(("Edit", "MultiEdit", "search_replace"), edit),
+    "NotebookEdit": _edit_notebook,
+    "apply_patch": _patch,
+}
