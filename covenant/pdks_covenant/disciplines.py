@@ -22,6 +22,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pdks_covenant.policy import Rule
 
+# With the history too: the very command that a precedent asks for may write a file.
+_BEYOND_THE_PATH = CONTENT_SOURCES | {"file", "transcript", "sidecar"}
+
 
 def rule_on(rule: Rule, world: World, offers: frozenset[str], *, blocking: bool) -> Ruling | None:
     """None if the world is out of its scope. `offers`: what the surface has, of what a rule may need."""
@@ -31,7 +34,7 @@ def rule_on(rule: Rule, world: World, offers: frozenset[str], *, blocking: bool)
         evaluation = Evaluation(rule.declaration, world)
         if not evaluation.in_scope():
             return None
-        if not rule.needs <= offers or (is_opaque and rule.reads & {*CONTENT_SOURCES, "file"}):
+        if not rule.needs <= offers or (is_opaque and rule.reads & _BEYOND_THE_PATH):
             return Ruling(SKIPPED, rule.id, world.subject, skip=NO_OBSERVATION)
         broken = evaluation.broken()
     except SuppliedPassError:

@@ -20,7 +20,7 @@ def changes_of(writes: list[Write], workspace: Workspace) -> list[FileChange]:
     """One for each file of the project, from its state on disk to its state after the last write."""
     texts: dict[str, str | None] = {}
     removed = set()
-    for write in (each for each in writes if each.is_exact and not each.finds_nothing):
+    for write in (each for each in writes if each.is_exact and not each.finds_nothing and each.by != "mkdir"):
         is_folder = os.path.isdir(write.path) and not os.path.islink(write.path)
         below = files_below(write.path, MOST_FILES) if write.recursive else ()
         for path in filter(None, map(workspace.relative, below if is_folder else [write.path])):
