@@ -1,0 +1,60 @@
+"""The real clients obey the hooks that `pdks adapter` installs."""
+
+import pytest
+
+from support.clients import KINDS, Client
+from support.rules import CONFIG, configure
+
+ADVICE = {"id": "no-print", "why": "Use the logger.", "forbid": r"\bprint\("}
+FILES = {"locked/terms.txt": "original\n", "build.sh": "echo overwritten > locked/terms.txt\n"}
+BLOCKED = ("hook error", "blocked by PreToolUse hook")
+
+
+def is_blocked(result):
+    return any(mark in result for mark in BLOCKED)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_session_is_gated(repo, kind):
+    configure(repo.write(FILES), {"protectedPaths": ["locked"], "disciplines": [ADVICE]})
+    client = Client(kind, repo).install()
+    read, edit, shell_write, config, *ordinary, advised, script = client.run(
+        client.read("locked/terms.txt"),
+        client.edit("locked/terms.txt", "original", "edited"),
+        client.shell("echo new > locked/new.txt"),
+        client.shell(f"rm {CONFIG}"),
+        client.write("plain.py", "A = 1\n"),
+        client.shell("cp locked/terms.txt copy.txt"),
+        client.write("noisy.py", "print(1)\n"),
+        client.shell("sh build.sh"),
+    )
+    assert "original" in read
+    for result, path in ((edit, "locked/terms.txt"), (shell_write, "locked/new.txt"), (config, CONFIG)):
+        assert (is_blocked(result), path in result) == (True, True), result
+    assert not any(map(is_blocked, (read, *ordinary, advised))), (read, *ordinary, advised)
+    assert "Use the logger." in advised
+    assert ("locked/terms.txt" in script, "put back" in script) == (True, True), script
+    assert repo.git("status", "--porcelain").split() == ["??", "copy.txt", "??", "noisy.py", "??", "plain.py"]
+    assert (repo.root / "copy.txt").read_text() == "original\n"
+    assert "discipline-draft" in client.prompt
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_missing_install_blocks_and_the_session_still_ends(repo, kind):
+    client = Client(kind, repo).install()
+    (client.bin / "pdks").unlink()
+    (result,) = client.run(client.shell("touch made"))
+    assert (is_blocked(result), "not found\npdks did not run" in result) == (True, True), result
+    assert not (repo.root / "made").exists()
+
+
+@pytest.mark.parametrize(("kind", "start"), [("claude-code", "."), ("codex", "src")])
+def test_a_teammate_with_pdks_only_in_the_venv(repo, kind, start):
+    client = Client(kind, repo.write({"src/a.py": "", ".gitignore": ".venv\n"})).install()
+    (repo.root / ".venv/bin").mkdir(parents=True)
+    (client.bin / "pdks").rename(repo.root / ".venv/bin/pdks")
+    passed, blocked = client.run(
+        client.shell(f"cd {repo.root}/src && touch made"), client.shell(f"rm ../{CONFIG}"), cwd=start
+    )
+    assert (is_blocked(passed), is_blocked(blocked), CONFIG in blocked) == (False, True, True), blocked
+    assert repo.git("status", "--porcelain") == "?? src/made"

@@ -1,0 +1,108 @@
+"""Runs in an empty network namespace: a model that plays a list of steps, and the client that talks to it.
+
+Reads {"command", "port", "steps"} on stdin, and prints {"code", "output", "prompt", "seen"}.
+"""
+
+import json
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+DONE = {"say": "Done."}
+
+
+def text_of(value):
+    if isinstance(value, list):
+        return "\n".join(filter(None, map(text_of, value)))
+    if isinstance(value, dict):
+        return text_of([value.get(key) for key in ("text", "content", "output")])
+    return value or ""
+
+
+def since_the_models_turn(items):
+    """Both APIs put a hook's advice in a message of its own, beside the result."""
+    own = [
+        at
+        for at, item in enumerate(items)
+        if item.get("role") == "assistant" or item.get("type", "").endswith("_call")
+    ]
+    return text_of(items[own[-1] + 1 :] if own else items)
+
+
+def anthropic_events(step, number, model):
+    if "say" in step:
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step["say"]}
+    else:
+        block = {"type": "tool_use", "id": f"call_{number}", "name": step["name"], "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(step["input"])}
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": model, "content": []}
+    ending = {"stop_reason": "end_turn" if "say" in step else "tool_use"}
+    return [
+        {"type": "message_start", "message": {**message, "usage": usage}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": ending, "usage": usage},
+        {"type": "message_stop"},
+    ]
+
+
+def openai_events(step, number):
+    call = {"call_id": f"call_{number}", "name": step.get("name")}
+    if "say" in step:
+        content = [{"type": "output_text", "text": step["say"]}]
+        item = {"type": "message", "role": "assistant", "content": content}
+    elif isinstance(step["input"], str):
+        item = {"type": "custom_tool_call", **call, "input": step["input"]}
+    else:
+        item = {"type": "function_call", **call, "arguments": json.dumps(step["input"])}
+    response = {"id": f"response_{number}"}
+    return [
+        {"type": "response.created", "response": response},
+        {"type": "response.output_item.done", "item": item},
+        {"type": "response.completed", "response": response},
+    ]
+
+
+class Model(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        """Keeps the access log out of test output."""
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        path, seen, steps = self.path.partition("?")[0], self.server.seen, self.server.steps
+        if path not in ("/v1/messages", "/v1/responses"):
+            self.send_error(404)
+            return
+        is_anthropic, number, step = path == "/v1/messages", len(seen), DONE
+        if body.get("tools") if is_anthropic else "x-openai-subagent" not in self.headers:
+            seen.append(since_the_models_turn(body["messages" if is_anthropic else "input"]))
+            step = steps[number] if number < len(steps) else DONE
+        events = (
+            anthropic_events(step, number, body["model"]) if is_anthropic else openai_events(step, number)
+        )
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        self.wfile.write(
+            "".join(f"event: {it['type']}\ndata: {json.dumps(it)}\n\n" for it in events).encode()
+        )
+
+
+def main():
+    job = json.load(sys.stdin)
+    server = ThreadingHTTPServer(("127.0.0.1", job["port"]), Model)
+    server.steps, server.seen = job["steps"], []
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    run = subprocess.run(job["command"], stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    prompt, *seen = server.seen or [""]
+    json.dump(
+        {"code": run.returncode, "output": run.stdout + run.stderr, "prompt": prompt, "seen": seen},
+        sys.stdout,
+    )
+
+
+if __name__ == "__main__":
+    main()

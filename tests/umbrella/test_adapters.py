@@ -1,0 +1,249 @@
+import json
+import os
+import re
+import shlex
+import subprocess
+from textwrap import dedent
+
+import pytest
+
+from polydeukes.adapters import skills
+from support.command import pdks
+from support.repos import Repo
+from support.rules import CONFIG
+
+FILES = {
+    "claude-code": ".claude/settings.json",
+    "codex": ".codex/hooks.json",
+    "grok": ".grok/hooks/polydeukes.json",
+}
+CLAUDE = FILES["claude-code"]
+SKILL = ".claude/skills/discipline-draft/SKILL.md"
+COMMON = {
+    "PreToolUse",
+    "PostToolUse",
+    "SessionStart",
+    "UserPromptSubmit",
+    "SubagentStart",
+    "SubagentStop",
+    "Stop",
+}
+THEIRS = {"type": "command", "command": "./lint é"}
+SETTINGS = {"model": "x", "hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [THEIRS]}]}, "env": {}}
+
+every_host = pytest.mark.parametrize("host", FILES)
+
+
+def tree(repo):
+    paths = (path for path in repo.root.rglob("*") if not {".git", ".polydeukes"} & set(path.parts))
+    return {str(path.relative_to(repo.root)): path.is_file() and path.read_bytes() for path in paths}
+
+
+def adapt(repo, action="init", host="claude-code", **more):
+    run = pdks(repo, "adapter", host, action, **more)
+    assert run.code == 0, run.err
+    return run
+
+
+def hooks(repo, host="claude-code"):
+    return json.loads((repo.root / FILES[host]).read_bytes())["hooks"]
+
+
+def program(path, script):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
+
+
+def fire(repo, host, event, cwd="."):
+    variables = dict.fromkeys(("CLAUDE_PROJECT_DIR", "GROK_WORKSPACE_ROOT"), str(repo.root))
+    return subprocess.run(
+        ["sh", "-c", hooks(repo, host)[event][0]["hooks"][0]["command"]],
+        cwd=repo.root / cwd,
+        env={"PATH": f"{repo.root.parent}/bin:/usr/bin:/bin", **({} if host == "codex" else variables)},
+        capture_output=True,
+        text=True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("host", "more", "step"),
+    [
+        ("claude-code", {"PostToolUseFailure", "ConfigChange"}, "subdirectory"),
+        ("codex", set(), "approve"),
+        ("grok", {"PostToolUseFailure"}, "/hooks-trust"),
+    ],
+)
+def test_init_registers_every_event_and_only_the_gate_fails_closed(repo, host, more, step):
+    assert step in adapt(repo.write({"src/a.py": ""}), host=host, cwd="src").out
+    assert set(hooks(repo, host)) == COMMON | more
+    for event, (group,) in hooks(repo, host).items():
+        (handler,), is_gate = group.pop("hooks"), event == "PreToolUse"
+        assert (group, handler["timeout"], f"pdks hook {host}" in handler["command"]) == ({}, 900, True)
+        assert ("exit 2" in handler["command"], "onFailure" in handler) == (
+            is_gate,
+            is_gate and host != "grok",
+        )
+        assert not re.search(r"""[\s"':=]/\w""", handler["command"])
+    assert pdks(repo, "config", "check").code == 0
+
+
+@every_host
+def test_a_second_init_changes_nothing_and_remove_leaves_only_the_config(repo, host):
+    adapt(repo, host=host)
+    first = tree(repo)
+    assert (adapt(repo, host=host).out.count("skipped"), tree(repo)) == (4, first)
+    adapt(repo, "remove", host)
+    assert set(tree(repo)) == {CONFIG, ".gitignore"}
+    assert "not registered" in adapt(repo, "remove", host).out
+
+
+@pytest.mark.parametrize(
+    ("indent", "newline", "mark"), [(2, "\n", ""), (4, "\r\n", "\ufeff"), ("\t", "\n", "")]
+)
+def test_the_files_style_is_kept(repo, indent, newline, mark):
+    def styled(data):
+        return (mark + json.dumps(data, indent=indent, ensure_ascii=False).replace("\n", newline)).encode()
+
+    adapt(repo.write({CLAUDE: styled(SETTINGS)}))
+    merged = {**SETTINGS, "hooks": hooks(repo)}
+    assert (repo.root / CLAUDE).read_bytes() == styled(merged)
+    assert merged["hooks"]["PreToolUse"][:-1] == SETTINGS["hooks"]["PreToolUse"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(SETTINGS, separators=(",", ":")),
+        '{\n\n  "permissions" : { "allow": ["Bash(ls)", "a\\/b\\u00e9 ]}"] },\n  "n": 1.50e0\n\n}\n\n',
+        '{ "hooks": {\n    "Notification": [],\n    "Stop": [ {"hooks": []} ] }\n}',
+    ],
+)
+def test_remove_gives_back_the_same_bytes(repo, text):
+    adapt(repo.write({CLAUDE: text.encode()}))
+    assert set(hooks(repo)) > COMMON
+    adapt(repo, "remove")
+    assert (repo.root / CLAUDE).read_text() == text
+
+
+def test_an_old_entry_is_updated_where_it_stands_and_never_doubled(repo):
+    old, theirs = {"type": "command", "command": "'/opt/pdks' hook codex"}, {"hooks": [THEIRS]}
+    before = {
+        "PreToolUse": [theirs, {"matcher": "Bash", "hooks": [old]}, theirs, {"hooks": [old]}],
+        "PostToolUse": [{"matcher": "Bash", "hooks": [THEIRS, old]}],
+        "Stop": [{"hooks": [old, THEIRS]}],
+    }
+    run = adapt(repo.write({FILES["codex"]: json.dumps({"hooks": before})}), host="codex")
+    fresh = Repo(repo.root.parent / "fresh")
+    adapt(fresh, host="codex")
+    after, ours = hooks(repo, "codex"), hooks(fresh, "codex")
+    assert after["PreToolUse"] == [theirs, *ours["PreToolUse"], theirs]
+    assert after["PostToolUse"] == [{"matcher": "Bash", **theirs}, *ours["PostToolUse"]]
+    assert after["Stop"] == [{"hooks": [*ours["Stop"][0]["hooks"], THEIRS]}]
+    assert f"replaced: {old['command']}" in run.out
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({FILES["codex"]: '{\n"hooks": {},\n// no\n}'}, "line 3"),
+        ({FILES["codex"]: '{"hooks": {}, "hooks": {}}'}, "repeated"),
+        ({FILES["codex"]: '{"description": NaN}'}, "NaN"),
+        ({FILES["codex"]: "[" * 100_000}, "not valid JSON"),
+        ({FILES["codex"]: "{}".encode("utf-16")}, "UTF-8"),
+        ({FILES["codex"]: "[]"}, "top level"),
+        ({FILES["codex"]: '{"version": 1}'}, "`version` is not allowed"),
+        ({FILES["codex"]: '{"hooks": null}'}, "`hooks` must be"),
+        ({FILES["codex"]: '{"hooks": {"Stop": {}}}'}, "`hooks.Stop` must be"),
+        ({FILES["codex"]: '{"hooks": {"Stop": [{"command": "x"}]}}'}, "needs `hooks`"),
+        ({".codex": ""}, "Cannot read"),
+        ({".agents": ""}, "Cannot read"),
+        ({CONFIG: "protectedPaths: 3"}, "protectedPaths"),
+    ],
+)
+def test_nothing_is_written_if_a_precondition_fails(repo, files, message):
+    before = tree(repo.write(files))
+    run = pdks(repo, "adapter", "codex", "init")
+    assert (run.code, message in run.err, tree(repo)) == (2, True, before), run.err
+
+
+def test_a_write_that_fails_undoes_the_earlier_ones(repo, monkeypatch):
+    def replace(source, target, replace=os.replace):
+        if target.name == "SKILL.md":
+            raise OSError(28, "No space left on device")
+        replace(source, target)
+
+    before = tree(repo.write({CLAUDE: json.dumps(SETTINGS)}))
+    monkeypatch.setattr(os, "replace", replace)
+    run = pdks(repo, "adapter", "claude-code", "init")
+    assert (run.code, "No space left" in run.err, tree(repo)) == (2, True, before)
+
+
+def test_the_settings_of_every_project_are_never_touched(repo, tmp_path, monkeypatch):
+    home = Repo(tmp_path / "home", create=False).write({CLAUDE: "{}"})
+    monkeypatch.setenv("HOME", str(home.root))
+    monkeypatch.delenv("CLAUDE_CONFIG_DIR", raising=False)
+    (repo.root / ".claude").symlink_to(home.root / ".claude")
+    assert "every project" in pdks(home, "adapter", "claude-code", "init").err
+    assert "out of the project" in pdks(repo, "adapter", "claude-code", "init").err
+    assert tree(home) == {".claude": False, CLAUDE: b"{}"}
+
+
+def test_an_unknown_host(repo):
+    run = pdks(repo, "adapter", "claude", "init")
+    assert (run.code, "claude-code" in run.err, tree(repo)) == (2, True, {})
+
+
+def test_remove_works_on_a_broken_config(repo):
+    adapt(repo)
+    adapt(repo.write({CONFIG: "["}), "remove")
+    assert not (repo.root / ".claude").exists()
+
+
+@every_host
+def test_the_command_takes_pdks_from_path_then_from_the_venv_then_blocks(tmp_path, host):
+    repo = Repo(tmp_path / "sp ace $(x) 'é").write({"src/a.py": ""})
+    adapt(repo, host=host)
+    missing = fire(repo, host, "PreToolUse")
+    assert (missing.returncode, "reinstall" in missing.stdout + missing.stderr) == (2, True)
+    assert 2 not in {fire(repo, host, event).returncode for event in ("Stop", "UserPromptSubmit")}
+    program(repo.root / ".venv/bin/pdks", 'echo venv "$@"')
+    assert fire(repo, host, "PreToolUse", cwd="src").stdout == f"venv hook {host}\n"
+    for ending, code, says_more in (("exit 0", 0, False), ("exit 2", 2, False), ("exit 1", 2, True)):
+        program(tmp_path / "bin/pdks", f"echo path; {ending}")
+        run = fire(repo, host, "PreToolUse")
+        assert (run.returncode, run.stdout[:4], "reinstall" in run.stdout + run.stderr) == (
+            code,
+            "path",
+            says_more,
+        )
+
+
+def test_init_warns_of_what_would_not_work(repo, monkeypatch):
+    monkeypatch.setenv("PATH", "/usr/bin:/bin")
+    said = adapt(repo.write({".gitignore": ".claude/\n"})).err
+    assert ("will not find pdks" in said, "git ignores" in said) == (True, True)
+    program(repo.root / ".venv/bin/pdks", "")
+    assert adapt(repo.write({".gitignore": ""})).err == ""
+
+
+def test_a_skill_is_updated_until_it_is_edited(repo, tmp_path, monkeypatch):
+    release = Repo(tmp_path / "earlier", create=False).write({"discipline-draft/SKILL.md": "Earlier.\n"})
+    with monkeypatch.context() as earlier:
+        earlier.setattr(skills, "bundled_folder", lambda _: release.root)
+        adapt(repo)
+    repo.write({SKILL: (repo.root / SKILL).read_bytes().replace(b"\n", b"\r\n")})
+    assert f"updated {SKILL}" in adapt(repo).out
+    edited = (repo.root / SKILL).read_bytes().replace(b"one real", b"two real")
+    repo.write({SKILL: edited})
+    for action in ("init", "remove"):
+        assert (f"kept {SKILL}" in adapt(repo, action).out, tree(repo)[SKILL]) == (True, edited)
+
+
+def test_the_skills_own_example_works(repo):
+    adapt(repo)
+    layer, commands = re.findall(r"```\w+\n(.*?) *```", (repo.root / SKILL).read_text(), re.DOTALL)
+    repo.commit()
+    repo.commit({"tests/test_a.py": "time.sleep(1)\n", "discipline-draft.yaml": dedent(layer)})
+    check, backtest = (pdks(repo, *shlex.split(line)[1:]) for line in commands.splitlines())
+    assert ("3 examples" in check.out, "would have stopped 1 of" in backtest.out) == (True, True)
