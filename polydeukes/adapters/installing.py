@@ -10,7 +10,7 @@ from pdks_core.errors import PdksError
 from pdks_core.git.repository import GitError, Repository
 from polydeukes import scaffold
 from polydeukes.adapters.registration import entries, registered, unregistered
-from polydeukes.adapters.settings import read_settings
+from polydeukes.adapters.settings import read_as_host, read_settings
 from polydeukes.adapters.skills import plan_skills
 from polydeukes.adapters.table import Adapter
 from polydeukes.config.loading import load_project
@@ -21,7 +21,7 @@ INSTALL_PDKS = "Put pdks on PATH, or install it in the project's .venv: see `pdk
 
 def install(root: Path, adapter: Adapter) -> list[str]:
     path = _own_file(root, adapter)
-    before = read_settings(path, adapter.only_keys)
+    before = read_as_host(root, adapter)
     after = registered(adapter, before)
     # Hooks on a broken config would block every step.
     load_project(root)
@@ -31,7 +31,7 @@ def install(root: Path, adapter: Adapter) -> list[str]:
     else:
         edits[path] = after.text.encode()
         said.append(f"{'updated' if path.exists() else 'created'} {adapter.file}")
-        old = {str(entry.handler["command"]) for entry in entries(adapter, before)}
+        old = {entry.handler["command"] for entry in entries(adapter, before)}
         said += [f"  replaced: {each}" for each in sorted(old - set(map(adapter.command, adapter.events)))]
     skill_edits, about_skills = plan_skills(root, adapter.skills, SKILLS)
     _write(root, edits | skill_edits)

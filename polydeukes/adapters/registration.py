@@ -22,7 +22,8 @@ class Entry:
 
 def is_ours(adapter: Adapter, command: object) -> bool:
     """However it is launched, so that an older or hand-written entry is not doubled."""
-    return bool(re.search(rf"""(?<![\w-])(pdks|polydeukes)["']? +hook +{adapter.name}\b""", str(command)))
+    call = rf"""(?<![\w-])(pdks|polydeukes)["']? +hook +{adapter.name}\b"""
+    return isinstance(command, str) and bool(re.search(call, command))
 
 
 def entries(adapter: Adapter, settings: JsonText, event: str | None = None) -> list[Entry]:

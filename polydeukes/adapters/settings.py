@@ -8,12 +8,26 @@ from typing import Any, NoReturn
 
 from pdks_core.errors import PdksError
 from polydeukes.adapters.json_text import JsonText
+from polydeukes.adapters.table import Adapter
 
 EMPTY = JsonText("{}\n")
 _MEND = "Mend it, as the host loads no hook from such a file."
 
 
-def read_settings(path: Path, only_keys: tuple[str, ...] = ()) -> JsonText:
+def read_as_host(root: Path, adapter: Adapter) -> JsonText:
+    settings = read_settings(root / adapter.file)
+    refusal = f"{adapter.title} loads no hook from {adapter.file}, as it has"
+    if settings.text.startswith("\ufeff") and not adapter.reads_bom:
+        raise PdksError(f"{refusal} a byte order mark.", "Save it as UTF-8 without one.")
+    for key in settings.data:
+        if adapter.only_keys and key not in adapter.only_keys:
+            raise PdksError(
+                f"{refusal} the key `{key}`.", f"Keep only `{'` and `'.join(adapter.only_keys)}`."
+            )
+    return settings
+
+
+def read_settings(path: Path) -> JsonText:
     try:
         text = path.read_bytes().decode()
     except FileNotFoundError:
@@ -33,7 +47,7 @@ def read_settings(path: Path, only_keys: tuple[str, ...] = ()) -> JsonText:
         data = json.loads(body, object_pairs_hook=_unrepeated, parse_constant=_refuse)
     except (ValueError, RecursionError) as error:
         raise PdksError(f"{path} is not valid JSON: {error}.", _MEND) from None
-    for problem in _shape_problems(data, only_keys):
+    for problem in _shape_problems(data):
         raise PdksError(f"In {path}, {problem}.", _MEND)
     return JsonText(text)
 
@@ -49,13 +63,10 @@ def _refuse(constant: str) -> NoReturn:
     raise ValueError(f"{constant} is no JSON value")
 
 
-def _shape_problems(data: Any, only_keys: tuple[str, ...]) -> Iterator[str]:
+def _shape_problems(data: Any) -> Iterator[str]:
     if not isinstance(data, dict):
         yield "the top level must be an object"
         return
-    for key in data:
-        if only_keys and key not in only_keys:
-            yield f"the key `{key}` is not allowed, only `{'` and `'.join(only_keys)}`"
     if not isinstance(hooks := data.get("hooks", {}), dict):
         yield "`hooks` must be an object"
         return

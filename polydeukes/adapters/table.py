@@ -15,8 +15,8 @@ _EVERY_HOSTS_EVENTS = (
     *(GATE, "PostToolUse", "SessionStart", "UserPromptSubmit"),
     *("SubagentStart", "SubagentStop", "Stop"),
 )
-# A person, as the agent is blocked, and would take a stranger's package of our name from PyPI.
-_RECOVERY = "pdks did not run: a person must reinstall it, then run pdks doctor"
+# With an "if", because Claude Code quotes the whole command to the model on every block.
+_RECOVERY = "If pdks is missing or crashed, ask the user to reinstall it"
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Adapter:
     knows_on_failure: bool = True
     uses_login_shell: bool = False
     only_keys: tuple[str, ...] = ()
+    reads_bom: bool = True
     local_file: str | None = None
 
     @property
@@ -91,6 +92,7 @@ CODEX = Adapter(
     ),
     uses_login_shell=True,
     only_keys=("hooks", "description"),
+    reads_bom=False,
 )
 GROK = Adapter(
     name="grok",

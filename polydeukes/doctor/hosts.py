@@ -10,7 +10,7 @@ from pdks_core.errors import PdksError
 from pdks_core.text import counted
 from polydeukes.adapters.json_text import JsonText
 from polydeukes.adapters.registration import Entry, entries, is_ours
-from polydeukes.adapters.settings import read_settings
+from polydeukes.adapters.settings import read_as_host, read_settings
 from polydeukes.adapters.table import ADAPTERS, CLAUDE_CODE, CODEX, Adapter
 from polydeukes.doctor.rows import Result
 from polydeukes.hooks.places import last_call
@@ -30,7 +30,7 @@ def in_use(root: Path) -> list[Adapter]:
 def committed_entries(root: Path, adapter: Adapter) -> list[Entry]:
     """None from a broken file, which `events` reports."""
     try:
-        return entries(adapter, read_settings(root / adapter.file, adapter.only_keys))
+        return entries(adapter, read_as_host(root, adapter))
     except PdksError:
         return []
 
@@ -42,7 +42,7 @@ def any_registered(root: Path) -> Result:
 
 
 def events(root: Path, adapter: Adapter) -> Result:
-    settings = read_settings(root / adapter.file, adapter.only_keys)
+    settings = read_as_host(root, adapter)
     problems: dict[str, list[str]] = {}
     for event in adapter.events:
         if problem := _problem(entries(adapter, settings, event), adapter.handler(event)):

@@ -5,7 +5,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from pdks_core.text import one_line
+from pdks_core.errors import PdksError
+from pdks_core.text import shorten
 from polydeukes.adapters.installing import INSTALL_PDKS, finds_pdks
 from polydeukes.adapters.table import CLAUDE_CODE, CODEX, GATE, GROK, Adapter
 from polydeukes.config.discovery import NAMES, find_name
@@ -29,10 +30,6 @@ class _Reply:
     def blocks(self) -> bool:
         return self.code != 0 or '"deny"' in self.out
 
-    @property
-    def words(self) -> str:
-        return f"no answer in {SECONDS} s" if self.code < 0 else one_line(self.err or self.out, 400)
-
 
 def through_the_hook(root: Path, adapter: Adapter) -> Result | None:
     commands = {it.handler["command"] for it in committed_entries(root, adapter) if it.event == GATE}
@@ -48,7 +45,8 @@ def through_the_hook(root: Path, adapter: Adapter) -> Result | None:
     harmless = _send(root, adapter, "run_terminal_command" if adapter is GROK else "Bash", _HARMLESS)
     if harmless.blocks:
         fix = "Mend what it names. If that is pdks itself, reinstall the one on PATH or in .venv."
-        return Result("fail", f"The harmless `{_HARMLESS['command']}` was blocked: {harmless.words}", fix)
+        said = shorten((harmless.err or harmless.out).strip(), 600)
+        return Result("fail", f"The harmless `{_HARMLESS['command']}` was blocked: {said}", fix)
     if not _send(root, adapter, *_overwriting(adapter, root / name)).blocks:
         fix = "Make sure that the first pdks on PATH is this one."
         return Result("fail", f"A write to {name} was not blocked.", fix)
@@ -76,4 +74,6 @@ def _send(root: Path, adapter: Adapter, tool: str, arguments: dict[str, str]) ->
     env |= dict.fromkeys(_ROOT_VARIABLES.get(adapter, ()), str(root))
     with running(["sh", "-c", adapter.command(GATE)], root, SECONDS, env) as hook:
         out, err = hook.communicate(json.dumps(_payload(root, adapter, tool, arguments)).encode())
+    if hook.returncode < 0:
+        raise PdksError(f"The hook gave no answer in {SECONDS} s.", "Check that `pdks --version` runs.")
     return _Reply(hook.returncode, out.decode(errors="replace"), err.decode(errors="replace"))

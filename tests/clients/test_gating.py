@@ -1,5 +1,9 @@
 """The real clients obey the hooks that `pdks adapter` installs."""
 
+import hashlib
+import json
+import re
+
 import pytest
 
 from support.clients import KINDS, Client
@@ -44,7 +48,7 @@ def test_a_missing_install_blocks_and_the_session_still_ends(repo, kind):
     client = Client(kind, repo).install()
     (client.bin / "pdks").unlink()
     (result,) = client.run(client.shell("touch made"))
-    assert (is_blocked(result), "not found\npdks did not run" in result) == (True, True), result
+    assert (is_blocked(result), "not found\nIf pdks is missing" in result) == (True, True), result
     assert not (repo.root / "made").exists()
 
 
@@ -58,3 +62,26 @@ def test_a_teammate_with_pdks_only_in_the_venv(repo, kind, start):
     )
     assert (is_blocked(passed), is_blocked(blocked), CONFIG in blocked) == (False, True, True), blocked
     assert repo.git("status", "--porcelain") == "?? src/made"
+
+
+def approve(client):
+    """Store what Codex's review dialog stores."""
+    path = client.repo.root / ".codex/hooks.json"
+    with client.codex_config.open("a") as config:
+        for event, (group,) in json.loads(path.read_text())["hooks"].items():
+            name = re.sub(r"\B([A-Z])", r"_\1", event).lower()
+            identity = {"event_name": name, "hooks": [{**group["hooks"][0], "async": False}]}
+            digest = hashlib.sha256(json.dumps(identity, sort_keys=True, separators=(",", ":")).encode())
+            config.write(f'[hooks.state."{path}:{name}:0:0"]\ntrusted_hash = "sha256:{digest.hexdigest()}"\n')
+
+
+def test_doctor_knows_whether_codex_has_approved_the_hooks(repo):
+    def doctor():
+        rows = json.loads(client.confined("pdks", "doctor", "--json").stdout)["checks"]
+        return [row["status"] for row in rows if row["check"] in ("codex approval", "codex last call")]
+
+    client = Client("codex", repo).install()
+    assert doctor() == ["fail", "warn"]
+    approve(client)
+    assert is_blocked(*client.run(client.shell(f"rm {CONFIG}"), bypass_approval=False))
+    assert doctor() == ["ok", "ok"]

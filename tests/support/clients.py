@@ -105,9 +105,9 @@ class Client:
     def patch(self, body):
         return self.call("apply_patch", f"*** Begin Patch\n{body}*** End Patch\n")
 
-    def run(self, *steps, cwd=".", approved=True):
+    def run(self, *steps, cwd=".", bypass_approval=True):
         """What the model saw after each step: the result, and any advice beside it."""
-        command = _CLAUDE if self.is_claude else _CODEX + " --dangerously-bypass-hook-trust" * approved
+        command = _CLAUDE if self.is_claude else _CODEX + " --dangerously-bypass-hook-trust" * bypass_approval
         job = {"command": [*command.split(), "go"], "port": _PORT, "steps": steps}
         run = self.confined(sys.executable, "-I", _MODEL, stdin=json.dumps(job), cwd=cwd)
         assert run.returncode == 0, run.stderr

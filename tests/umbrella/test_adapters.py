@@ -152,7 +152,8 @@ def test_an_old_entry_is_updated_where_it_stands_and_never_doubled(repo):
         ({FILES["codex"]: "[" * 100_000}, "not valid JSON"),
         ({FILES["codex"]: "{}".encode("utf-16")}, "UTF-8"),
         ({FILES["codex"]: "[]"}, "top level"),
-        ({FILES["codex"]: '{"version": 1}'}, "`version` is not allowed"),
+        ({FILES["codex"]: '{"version": 1}'}, "the key `version`"),
+        ({FILES["codex"]: "\ufeff{}"}, "byte order mark"),
         ({FILES["codex"]: '{"hooks": null}'}, "`hooks` must be"),
         ({FILES["codex"]: '{"hooks": {"Stop": {}}}'}, "`hooks.Stop` must be"),
         ({FILES["codex"]: '{"hooks": {"Stop": [{"command": "x"}]}}'}, "needs `hooks`"),
@@ -187,6 +188,14 @@ def test_the_settings_of_every_project_are_never_touched(repo, tmp_path, monkeyp
     assert "every project" in pdks(home, "adapter", "claude-code", "init").err
     assert "out of the project" in pdks(repo, "adapter", "claude-code", "init").err
     assert tree(home) == {".claude": False, CLAUDE: b"{}"}
+
+
+def test_a_read_only_file_is_not_replaced(repo, monkeypatch):
+    before = tree(repo.write({CLAUDE: "{}"}))
+    # Root may write any file, whatever its mode.
+    monkeypatch.setattr(os, "access", lambda path, _: path != repo.root / CLAUDE)
+    run = pdks(repo, "adapter", "claude-code", "init")
+    assert (run.code, "read-only" in run.err, tree(repo)) == (2, True, before)
 
 
 def test_an_unknown_host(repo):

@@ -2,6 +2,7 @@ import json
 import shutil
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -173,5 +174,8 @@ def test_a_codex_that_is_absent_or_hangs_only_warns(repo, monkeypatch):
     put_on_path(repo, "codex", "sleep 60 & echo $! > child; wait")
     started = time.monotonic()
     assert (doctor(repo)["codex approval"][:4], time.monotonic() - started < 30) == ("warn", True)
-    child = int((repo.root / "child").read_text())
-    assert not psutil.pid_exists(child) or psutil.Process(child).status() == psutil.STATUS_ZOMBIE
+    with suppress(psutil.NoSuchProcess):
+        child = psutil.Process(int((repo.root / "child").read_text()))
+        while child.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() - started < 30, "its child outlived it"
+            time.sleep(0.01)
