@@ -17,7 +17,7 @@ class Entry:
 
     @property
     def sees_every_call(self) -> bool:
-        return self.group.get("matcher") in (None, "", "*")
+        return self.group.get("matcher", "") in ("", "*")
 
 
 def is_ours(adapter: Adapter, command: object) -> bool:

@@ -24,6 +24,8 @@ def read_as_host(root: Path, adapter: Adapter) -> JsonText:
             raise PdksError(
                 f"{refusal} the key `{key}`.", f"Keep only `{'` and `'.join(adapter.only_keys)}`."
             )
+    for problem in _mistyped(settings.data.get("hooks", {})):
+        raise PdksError(f"In {adapter.file}, {problem}.", "Mend it, as one bad entry can turn all hooks off.")
     return settings
 
 
@@ -75,6 +77,15 @@ def _shape_problems(data: Any) -> Iterator[str]:
             yield f"`hooks.{event}` must be a list of objects"
         elif not all(_is_list_of_objects(group.get("hooks")) for group in groups):
             yield f"each entry of `hooks.{event}` needs `hooks`, a list of objects"
+
+
+def _mistyped(hooks: dict[str, Any]) -> Iterator[str]:
+    for event, groups in hooks.items():
+        for group in groups:
+            if not isinstance(group.get("matcher", ""), str):
+                yield f"a `matcher` under `hooks.{event}` must be text"
+            if any(type(handler.get("timeout", 1)) not in (int, float) for handler in group["hooks"]):
+                yield f"a `timeout` under `hooks.{event}` must be a number"
 
 
 def _is_list_of_objects(value: Any) -> bool:

@@ -78,6 +78,11 @@ def last_called(root: Path, adapter: Adapter) -> Result:
         return Result(
             "warn", f"{adapter.title} has never called the hook here.", " ".join(adapter.next_steps)
         )
+    path = root / adapter.file
+    if path.exists() and path.stat().st_mtime > when:
+        # Claude Code drops the whole file for one invalid setting, and no other check can tell.
+        fix = f"Start {adapter.title} here. If this stays, look for an invalid setting in that file."
+        return Result("warn", f"{adapter.title} has not called since {adapter.file} changed.", fix)
     age = time.time() - when
     ago = (f"{counted(int(age // seconds), unit)} ago" for unit, seconds in _UNITS if age >= seconds)
     return Result("ok", next(ago, "under a minute ago"))

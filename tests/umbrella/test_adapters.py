@@ -157,6 +157,8 @@ def test_an_old_entry_is_updated_where_it_stands_and_never_doubled(repo):
         ({FILES["codex"]: '{"hooks": null}'}, "`hooks` must be"),
         ({FILES["codex"]: '{"hooks": {"Stop": {}}}'}, "`hooks.Stop` must be"),
         ({FILES["codex"]: '{"hooks": {"Stop": [{"command": "x"}]}}'}, "needs `hooks`"),
+        ({FILES["codex"]: '{"hooks": {"Stop": [{"matcher": [], "hooks": []}]}}'}, "`matcher`"),
+        ({FILES["codex"]: '{"hooks": {"Stop": [{"hooks": [{"timeout": "5"}]}]}}'}, "`timeout`"),
         ({".codex": ""}, "Cannot read"),
         ({".agents": ""}, "Cannot read"),
         ({CONFIG: "protectedPaths: 3"}, "protectedPaths"),

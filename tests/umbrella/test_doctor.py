@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import sys
 import time
@@ -83,6 +84,8 @@ def test_the_last_call_is_shown(repo):
     event = {"hook_event_name": "SessionStart", "session_id": "real", "cwd": str(hooked(repo).root)}
     assert pdks(repo, "hook", "claude-code", stdin=json.dumps(event)).code == 0
     assert doctor(repo)["claude-code last call"].startswith("ok: under a minute ago")
+    os.utime(repo.root / CLAUDE)
+    assert doctor(repo)["claude-code last call"].startswith("warn: Claude Code has not called since")
 
 
 @pytest.mark.parametrize(
