@@ -1,5 +1,6 @@
 """Assemble a project's memory from its root and its config. Each answer is the JSON of its command."""
 
+import os
 from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -7,6 +8,7 @@ from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any
 
 from pdks_core.errors import PdksError
+from pdks_core.redaction import Redactor
 from pdks_core.text import well_formed
 from pdks_memory.documents import lookups
 from pdks_memory.documents.source import DOCUMENT, Documents
@@ -14,10 +16,12 @@ from pdks_memory.index.store import Index
 from pdks_memory.search import hits
 from pdks_memory.search.lexical import Scope
 from pdks_memory.settings import MemorySettings
+from pdks_memory.usage import UsageLog
 from polydeukes.config.loading import load_project
 
 if TYPE_CHECKING:
     from pdks_memory.semantic.ranking import SemanticRanking
+    from polydeukes.precedent.asking import Precedents
 
 Json = dict[str, Any]
 
@@ -44,17 +48,27 @@ class Memory:
 
     def ingest(self, *, rebuild: bool = False) -> int:
         self.index.ingest(rebuild=rebuild)
+        if self.settings.tell_on_first_edit or self.index.path.with_stem("precedent").exists():
+            self.precedents().index.ingest(rebuild=rebuild)
         if self.settings.ranking == "semantic":
             self.index.read(self._semantic_ranking().embed_openings)
         return self.index.read(lookups.document_count)
 
     def search(self, query: str, limit: int | None = None, *, semantic: bool | None = None) -> Json:
-        if limit is not None and not 1 <= limit <= LARGEST_LIMIT:
-            raise PdksError(f"The limit is {limit}.", f"Give a number from 1 to {LARGEST_LIMIT}.")
+        _check_limit(limit)
         use_models = self.settings.ranking == "semantic" if semantic is None else semantic
         rerank = self._semantic_ranking() if use_models else None
         scope, most = Scope((DOCUMENT,), self.settings.weights), limit or hits.DEFAULT_LIMIT
-        return self._dated(lambda db: {"results": hits.search(db, query, scope, most, rerank)})
+        answer = self._dated(lambda db: {"results": hits.search(db, query, scope, most, rerank)})
+        found = (hit["id"] for hit in answer["results"])
+        UsageLog(self.root, Redactor(os.environ)).append("search", query, found)
+        return answer
+
+    def precedents(self, limit: int | None = None) -> "Precedents":
+        from polydeukes.precedent.asking import Precedents
+
+        _check_limit(limit)
+        return Precedents(self.root, self.settings, limit)
 
     def show(self, wanted: str) -> Json:
         return self.index.read(lambda db: lookups.show(db, well_formed(wanted)))
@@ -93,3 +107,8 @@ class Memory:
         except ImportError as error:
             fix = "Install polydeukes with its `semantic` extra, or search with --lexical."
             raise PdksError(f"Semantic ranking needs {error.name}, which cannot be loaded.", fix) from None
+
+
+def _check_limit(limit: int | None) -> None:
+    if limit is not None and not 1 <= limit <= LARGEST_LIMIT:
+        raise PdksError(f"The limit is {limit}.", f"Give a number from 1 to {LARGEST_LIMIT}.")

@@ -25,9 +25,12 @@ from pdks_verify.sandbox.folders import scratch_folder
 from pdks_verify.settings import ReviewerSettings, Settings
 from pdks_verify.verdict import FailOn, Verdict
 from polydeukes.config import loading
+from polydeukes.config.schema import Config
 from polydeukes.covenants.in_verify import apply_covenants
+from polydeukes.gates.in_verify import apply_rules, is_relaxed
 from polydeukes.ledger import records
 from polydeukes.ledger.store import Ledger
+from polydeukes.precedent.in_verify import apply_precedent, log_citations
 from polydeukes.user_files import read_user_file
 
 _LARGEST_CLAIMS = 10_000_000
@@ -47,6 +50,7 @@ class Options:
     token_budget: int | None = None
     allow_unsandboxed: bool = False
     use_cache: bool = True
+    afresh: bool = False
 
 
 def run_verify(repository: Repository, options: Options, progress: Progress | None = None) -> Verdict:
@@ -56,8 +60,9 @@ def run_verify(repository: Repository, options: Options, progress: Progress | No
         inquiry.progress = progress or Silent()
         inquiry.dismissals = records.dismissals(ledger)
         verdict = asyncio.run(pipeline.verify(inquiry))
+        log_citations(inquiry, verdict)
     try:
-        records.record_verdict(ledger, verdict)
+        records.record_verdict(ledger, verdict, relaxed=inquiry.is_relaxed)
     except PdksError as error:
         decision = "refuted" if verdict.verdict == "refuted" else "inconclusive"
         return verdict.model_copy(update={"id": "", "verdict": decision, "gaps": (*verdict.gaps, str(error))})
@@ -80,6 +85,13 @@ def open_inquiry(repository: Repository, options: Options) -> Iterator[Inquiry]:
             inquiry.notes.add(note)
         if loaded:
             apply_covenants(inquiry, loaded.policy)
+        apply_rules(inquiry, loaded.config if loaded else Config())
+        inquiry.is_relaxed = is_relaxed(
+            repository, options, loaded.config.verify if loaded else Settings(), settings
+        )
+        apply_precedent(
+            inquiry, options.selection, loaded.config.memory if loaded else None, afresh=options.afresh
+        )
         yield inquiry
 
 

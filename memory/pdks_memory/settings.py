@@ -79,5 +79,6 @@ class MemorySettings(Section):
     ticket: list[TicketRule] = Field(default_factory=list)
     obligations: list[ObligationRule] = Field(default_factory=list)
     supersedes: list[SupersessionRule] = Field(default_factory=list)
+    tell_on_first_edit: bool = Field(default=False, alias="tellOnFirstEdit")
     ranking: Literal["lexical", "semantic"] = "lexical"
     models: ModelSettings = Field(default_factory=ModelSettings)

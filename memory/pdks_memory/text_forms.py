@@ -19,6 +19,19 @@ def search(answer: Json, *, for_people: bool) -> Iterator[str]:
         yield row + ("\n    " if for_people else "\t") + hit["passage"]
 
 
+def precedent(answer: Json, *, for_people: bool) -> Iterator[str]:
+    for result in answer["results"]:
+        row = _row("\t", result["kind"], result["id"], result["path"], result["title"])
+        yield row + ("\n    " if for_people else "\t") + precedent_text(result)
+
+
+def precedent_text(result: Json) -> str:
+    """The passage, after a warning if its document no longer holds."""
+    if successors := result.get("supersededBy"):
+        return f"(Superseded by {', '.join(successors)}.) {result['passage']}"
+    return f"{'(Deprecated.) ' * (result.get('status') == 'deprecated')}{result['passage']}"
+
+
 def show(answer: Json) -> Iterator[str]:
     if "sections" in answer:
         blocks = [

@@ -22,7 +22,7 @@ from polydeukes.cli import output
 if TYPE_CHECKING:
     from polydeukes.remembering import Memory
 
-app = typer.Typer(help="Search the project's documents.", no_args_is_help=True)
+app = typer.Typer(help="Search the project's documents, findings and fixes.", no_args_is_help=True)
 
 AsJson = Annotated[bool, Option("--json", help="Print one line of JSON.")]
 
@@ -59,6 +59,36 @@ def search(
     with _memory() as memory:
         answer = memory.search(" ".join(words), limit, semantic=semantic)
     _print(answer, as_json, partial(text_forms.search, for_people=sys.stdout.isatty()))
+
+
+@app.command(context_settings={"ignore_unknown_options": True})
+def precedent(
+    words: Annotated[list[str] | None, Argument(metavar="[QUERY]", help="Any text.")] = None,
+    paths: Annotated[
+        list[Path] | None, Option("--path", metavar="FILE", help="Ask about this file. Repeatable.")
+    ] = None,
+    diff: Annotated[
+        bool, Option("--diff", help="Ask about the change that `pdks verify` would check.")
+    ] = False,
+    base: Annotated[str | None, Option(metavar="REF", help="With --diff: compare with this.")] = None,
+    limit: Annotated[int | None, Option("--limit", help="How many records; 10 if not given.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find documents, past findings, dismissals and fix commits."""
+    with _memory() as memory:
+        if sum(map(bool, (words, paths, diff))) != 1:
+            raise PdksError("It takes exactly one question.", "Give a QUERY, or --path FILE, or --diff.")
+        if base is not None and not diff:
+            raise PdksError("--base only goes with --diff.", "Remove it.")
+        known = memory.precedents(limit)
+        if words:
+            answer = known.for_query(" ".join(words))
+        else:
+            answer = known.for_files(paths) if paths else known.for_change(base)
+    if answer["results"] or as_json:
+        _print(answer, as_json, partial(text_forms.precedent, for_people=sys.stdout.isatty()))
+    else:
+        output.tell("No precedent was found.")
 
 
 @app.command()

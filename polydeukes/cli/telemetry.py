@@ -4,6 +4,7 @@ import json
 import os
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -11,7 +12,7 @@ from typer import Option
 from pdks_core.errors import PdksError
 from pdks_core.sections import nearest
 from pdks_core.telemetry import OUTCOMES, Log, Row
-from pdks_core.text import one_line
+from pdks_core.text import counted, one_line
 from pdks_covenant.policy import Policy
 from polydeukes.cli import output
 from polydeukes.cli.output import AsJson
@@ -19,6 +20,7 @@ from polydeukes.config.compiled import log_of
 from polydeukes.config.discovery import find_name, project_root
 
 LogPath = Annotated[str | None, Option("--telemetry-path", metavar="PATH", help="Read this log.")]
+_MOST_SHOWN = 10
 _COLUMNS = {
     "blocked": "blocked",
     "advised": "advised",
@@ -49,11 +51,20 @@ def log(
 
 
 def gain(path: LogPath = None, as_json: AsJson = False) -> None:
-    """Show what each rule caught, what was overridden, and what never fires."""
+    """Show what each rule caught, what never fires, and how the memory was used."""
+    from pdks_core.redaction import Redactor
+    from pdks_memory import usage
     from polydeukes.covenants.gain import gain
 
     found, policy = _open(path)
     result = gain(found.newest_first(), policy)
+    searches = usage.UsageLog(Path(project_root(os.getcwd())), Redactor(os.environ))
+    try:
+        result["memory"] = usage.summary(searches.newest_first())
+    except OSError as error:
+        raise PdksError(
+            f"Cannot read {usage.LOG_FILE}: {error.strerror}.", "Allow it, or delete it."
+        ) from None
     if as_json:
         return output.show_json(result)
     table = [["rule", "level", *_COLUMNS.values(), "last fired"]]
@@ -69,7 +80,23 @@ def gain(path: LogPath = None, as_json: AsJson = False) -> None:
     ):
         if result[key] and result["since"]:
             output.show(f"{meaning}: {', '.join(result[key])}")
-    return None
+    return _show_memory_use(result["memory"])
+
+
+def _show_memory_use(use: dict[str, Any]) -> None:
+    if use["searches"]:
+        output.show(
+            f"\nMemory was asked {counted(use['searches'], 'time')}; {use['foundNothing']:,} found nothing"
+        )
+    for key, heading in (
+        ("misses", "Found nothing"),
+        ("cited", "Cited by findings"),
+        ("found", "Found most"),
+    ):
+        if rows := [
+            [f"  {row['count']:,}", one_line(row.get("id") or row["query"], 100)] for row in use[key]
+        ]:
+            output.show(f"{heading}:\n{output.columns(rows[:_MOST_SHOWN])}")
 
 
 def _open(path: str | None) -> tuple[Log, Policy | None]:

@@ -83,6 +83,9 @@ def verify(
     no_cache: Annotated[
         bool, Option("--no-cache", help="Run every test and ask every model afresh.")
     ] = False,
+    afresh: Annotated[
+        bool, Option("--afresh", help="Review as if this branch had not been refuted before.")
+    ] = False,
 ) -> None:
     """Attack a change, try every claim in a sandbox, and write the verdict to the ledger.
 
@@ -110,6 +113,7 @@ def verify(
         token_budget=token_budget,
         allow_unsandboxed=allow_unsandboxed,
         use_cache=not no_cache,
+        afresh=afresh,
     )
     with output.live_progress() as progress:
         verdict = run_verify(Repository.discover(Path.cwd()), options, progress)

@@ -8,7 +8,7 @@ from typing import Literal
 from pdks_core.digest import digest
 from pdks_core.text import squash
 from pdks_verify.claims import Claim
-from pdks_verify.verdict import Excerpt, Proof
+from pdks_verify.verdict import Excerpt, Finding, Proof
 
 
 class Showing(StrEnum):
@@ -63,6 +63,8 @@ class Case:
     yields_to: Literal["evidence", "intent", "nothing"] = "evidence"
     """A model's proof may expect the wrong thing. The project's own tests may at most be outdated."""
     precedent: tuple[str, ...] = ()
+    earlier: Finding | None = None
+    """The finding whose proof this replays. It lends its id, and its rulings until there are new ones."""
 
     @cached_property
     def key(self) -> str:

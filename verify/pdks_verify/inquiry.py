@@ -1,5 +1,6 @@
 """One run's inputs, and its account of what did and did not happen."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,7 @@ from pdks_verify.changed_names import ChangedNames, changed_names
 from pdks_verify.claims import Claim
 from pdks_verify.intent import Intent
 from pdks_verify.lab import Lab
-from pdks_verify.protocols import Breach, Gate, Precedent, Progress, Silent
+from pdks_verify.protocols import Breach, Gate, Past, Precedent, Progress, Silent
 from pdks_verify.settings import Settings
 from pdks_verify.verdict import CheckCoverage, Dismissal
 
@@ -29,13 +30,18 @@ class Inquiry:
     progress: Progress = field(default_factory=Silent)
     covenants: tuple[str, ...] = ()
     breaches: tuple[Breach, ...] = ()
+    rules_for: Callable[[Sequence[str]], list[str]] | None = None
+    """The project's written rules for these files."""
+    is_relaxed: bool = False
     gate: Gate | None = None
     precedent: Precedent | None = None
+    past: Past = field(default_factory=Past)
+    branch: str | None = None
 
     gaps: set[str] = field(default_factory=set)
     """What was asked for and did not happen. One is enough to rule out `attested`."""
     is_settled: bool = False
-    """A covenant blocks the change, whatever else is found."""
+    """A covenant or an earlier proof blocks the change, whatever else is found."""
     notes: set[str] = field(default_factory=set)
     checks: list[CheckCoverage] = field(default_factory=list)
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
+
+from pdks_verify.verdict import Dismissal, Finding, Verdict
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,35 @@ class Precedent(Protocol):
     def for_paths(self, paths: Sequence[str]) -> Sequence[PastRecord]: ...
 
     def search(self, query: str) -> Sequence[PastRecord]: ...
+
+
+@dataclass(frozen=True)
+class FixedLines:
+    """One hunk of a fix commit that base holds."""
+
+    commit: str
+    title: str
+    path: str
+    symbol: str
+    """The nearest definition above it, if one was found."""
+    removed: tuple[str, ...]
+    added: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Past:
+    attempts: tuple[Verdict, ...] = ()
+    """The verdicts that refuted this branch since it was last attested, newest first."""
+    proofs: tuple[Finding, ...] = ()
+    """The findings, of any branch, whose proof files held."""
+    dismissed: Mapping[Dismissal, Finding] = field(default_factory=dict)
+    fixes: tuple[FixedLines, ...] = ()
+    """To the changed files, newest first."""
+
+    @property
+    def last_blocks(self) -> list[Finding]:
+        findings = self.attempts[0].findings if self.attempts else ()
+        return [finding for finding in findings if finding.blocking and finding.proof]
 
 
 class Progress(Protocol):

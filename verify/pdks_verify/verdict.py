@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from pdks_core.text import squash
 from pdks_verify.claims import Quote, Repair, Severity, Text
 
 
@@ -36,6 +37,8 @@ class Proof(Record):
     tests: tuple[Text, ...] = ()
     from_base: tuple[Text, ...] = ()
     """Files that the check needs as base had them."""
+    covers: tuple[Text, ...] = ()
+    """The files that it loaded or read, where the runner traces that."""
     base: str = "not run"
     head: str = "not run"
     failure: Text = ""
@@ -55,6 +58,9 @@ class Excerpt(Record):
     lines: tuple[Text, ...] = ()
     side: Literal["base", "head"] = "head"
 
+    def line(self, number: int) -> str:
+        return squash(dict(enumerate(self.lines, self.start)).get(number, ""))
+
 
 class Dismissal(Record):
     finding: str
@@ -64,6 +70,8 @@ class Dismissal(Record):
     anchor: str = ""
     code_hash: str = ""
     proof_hash: str = ""
+    path: Text = Field("", exclude=True)
+    """Where its code now stands. Each run works that out, so it is not stored."""
 
 
 class Finding(Record):
@@ -125,6 +133,8 @@ class Coverage(Record):
     reviewers: tuple[ReviewerCoverage, ...] = ()
     files: tuple[FileCoverage, ...] = ()
     notes: tuple[Text, ...] = ()
+    read_code: dict[str, tuple[str, ...]] = {}
+    """Of a refuted change: by file, a hash of each function and paragraph that a model read."""
 
 
 class ModelUsage(Record):
@@ -162,6 +172,7 @@ class Verdict(Record):
     base: str | None
     tree: str
     head: str | None = None
+    branch: Text | None = None
     source: str = ""
     fail_on: str = "proven"
     inputs: str = ""

@@ -25,6 +25,15 @@ def markdown_paths(root: Path, settings: MemorySettings) -> list[str]:
     return [path for path in paths if is_inside(path.rpartition("/")[0])]
 
 
+def among(paths: list[str], settings: MemorySettings) -> list[str]:
+    """The documents in a list of files that need not be on disk."""
+    paths = sorted(path for path in paths if path.endswith(".md"))
+    if settings.include:
+        not_included = set(_without(paths, settings.include))
+        paths = [path for path in paths if path not in not_included]
+    return _without(paths, settings.exclude) if settings.exclude else paths
+
+
 def stamps_of(root: Path, paths: list[str]) -> dict[str, str]:
     """Of the regular files among `paths`."""
     stamps, prefix, settled = {}, f"{root}/", time.time_ns() - _UNSETTLED_NANOSECONDS

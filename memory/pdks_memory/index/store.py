@@ -30,20 +30,20 @@ _SECONDS_FOR_A_NEWER_INDEX, _SECONDS_FOR_A_FIRST_INDEX, _SECONDS_FOR_A_TURN = 1,
 class Index:
     """Records of kinds that are not among `sources` stay as they are."""
 
-    def __init__(self, root: Path, sources: Sequence[Source]) -> None:
-        self.root, self.sources = root, sources
-        self.path = root.absolute() / INDEX_FILE
+    def __init__(self, root: Path, sources: Sequence[Source], name: str = "memory") -> None:
+        self.root, self.sources, self._name = root, sources, name
+        self.path = root.absolute() / STATE_FOLDER / f"{name}.db"
 
     def ingest(self, *, rebuild: bool = False) -> None:
         try:
             with self._turn(_SECONDS_FOR_A_TURN):
                 self._publish(self._listings(), rebuild)
-                self._state_file("memory.checked").touch()
+                self._state_file("checked").touch()
         except TimeoutError:
             raise PdksError("Another ingest has run for ten minutes.", "Wait for it, or end it.") from None
         except (OSError, sqlite3.OperationalError) as error:
             fix = f"Make {STATE_FOLDER} a folder that you can write to, on a disk with free space."
-            raise PdksError(f"Cannot write {INDEX_FILE}: {error}.", fix) from None
+            raise PdksError(f"Cannot write {STATE_FOLDER}/{self.path.name}: {error}.", fix) from None
 
     def read(self, question: Callable[[Connection], Answer]) -> Answer:
         """Ask an index that is up to date, unless someone else is just making it so."""
@@ -59,7 +59,7 @@ class Index:
         """An ingest that finds nothing new leaves the index alone, and notes its time beside it."""
         written: float = db.execute("SELECT ingested_at FROM meta").fetchone()[0]
         with suppress(OSError):
-            return max(written, self.path.with_name("memory.checked").stat().st_mtime)
+            return max(written, self.path.with_suffix(".checked").stat().st_mtime)
         return written
 
     def _listings(self) -> list[Listing]:
@@ -109,7 +109,7 @@ class Index:
                 listings = [listing for listing in listings if not listing.is_in(old)]
             if not listings:
                 return
-        draft = self._state_file("memory.draft")
+        draft = self._state_file("draft")
         draft.unlink(missing_ok=True)
         try:
             if old:
@@ -125,11 +125,11 @@ class Index:
     def _turn(self, seconds: float) -> Iterator[None]:
         from filelock import FileLock
 
-        with FileLock(self._state_file("memory.lock"), timeout=seconds):
+        with FileLock(self._state_file("lock"), timeout=seconds):
             yield
 
-    def _state_file(self, name: str) -> Path:
-        return place_inside(state_folder(self.root.absolute()), name)
+    def _state_file(self, ending: str) -> Path:
+        return place_inside(state_folder(self.root.absolute()), f"{self._name}.{ending}")
 
 
 def _connect(uri: str) -> Connection:

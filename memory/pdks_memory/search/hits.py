@@ -9,7 +9,7 @@ from pdks_core.text import squash
 from pdks_memory.search import lexical
 from pdks_memory.search.excerpts import best_spans
 from pdks_memory.search.lexical import Match, Scope
-from pdks_memory.search.query import parse_query
+from pdks_memory.search.query import Query, parse_query
 
 DEFAULT_LIMIT = 20
 
@@ -19,7 +19,12 @@ Reranker = Callable[[Connection, str, Scope, list[Match]], list[Match]]
 def search(
     db: Connection, text: str, scope: Scope, limit: int = DEFAULT_LIMIT, rerank: Reranker | None = None
 ) -> list[dict[str, Any]]:
-    query = lexical.with_prefixes(db, parse_query(text))
+    return answer(db, lexical.with_prefixes(db, parse_query(text)), scope, limit, rerank)
+
+
+def answer(
+    db: Connection, query: Query, scope: Scope, limit: int, rerank: Reranker | None = None
+) -> list[dict[str, Any]]:
     # Retired records go last among the best, not among all: behind every weak match none would be seen.
     best = max(limit, DEFAULT_LIMIT)
     matches = lexical.rank(db, query, scope, best)

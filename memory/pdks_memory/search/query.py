@@ -66,6 +66,18 @@ def parse_query(text: str) -> Query:
     return Query(text, telling, is_keywords=len(telling) == len(everything))
 
 
+def literal_query(names: list[str]) -> Query:
+    """For any of these names, each with all its words in a row."""
+    rows = ([part for word in _WORD.finditer(folded(name)) for part in _parts(word)] for name in names)
+    phrases = dict.fromkeys(phrase for row in rows if (phrase := " ".join(row).lower()))
+    terms = [Term(phrase, frozenset([phrase])) for phrase in phrases if phrase not in _STOP_WORDS]
+    return Query(" ".join(names), terms[:_MOST_TERMS], is_keywords=False)
+
+
+def _parts(word: re.Match[str]) -> list[str]:
+    return list(word[0]) if word["unspaced"] else parts_of(word[0])
+
+
 def _distinct(chunks: list[str], dropped: frozenset[str]) -> list[Term]:
     covered: dict[str, frozenset[str]] = {}
     for term in (term for chunk in chunks for term in _terms(chunk, dropped)):

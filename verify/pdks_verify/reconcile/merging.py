@@ -13,6 +13,7 @@ from pdks_verify.verdict import Status, WeighedRuling
 RulingsByCase = Mapping[str, Sequence[WeighedRuling]]
 SEVERITIES = ("critical", "high", "medium", "low")
 _SHARED_WORDS = 0.5
+_STEM = 5
 _FILLER = {"a", "an", "and", "are", "for", "in", "is", "it", "now", "of", "on", "the", "to", "when", "with"}
 
 
@@ -34,7 +35,16 @@ def merge(cases: Iterable[Case], rulings: RulingsByCase) -> list[Group]:
         # A difference that was shown says more than an opinion that was shared.
         rank = Status.PROVEN.rank + 0.5 if status is Status.CHANGED else status.rank
         severity = SEVERITIES.index(case.claim.severity)
-        return rank, not case.trial.held, not ruled, severity, case.key, case.by, case.place.line
+        return (
+            rank,
+            not case.trial.held,
+            not ruled,
+            severity,
+            case.earlier is not None,
+            case.key,
+            case.by,
+            case.place.line,
+        )
 
     clusters: dict[str, list[list[Case]]] = {}
     for case in sorted(cases, key=strength):
@@ -44,14 +54,32 @@ def merge(cases: Iterable[Case], rulings: RulingsByCase) -> list[Group]:
             in_file.append([case])
         else:
             twins.append(case)
-    groups, taken = [], set[str]()
+    return _named([cluster for path in sorted(clusters) for cluster in clusters[path]])
+
+
+def id_at(anchor: str) -> str:
+    return _id([anchor])
+
+
+def _id(parts: Sequence[object]) -> str:
+    return f"F-{digest(parts)[:8]}"
+
+
+def _named(clusters: list[list[Case]]) -> list[Group]:
+    """A replayed proof keeps the id that it had, wherever its line has gone."""
+    kept: dict[int, str] = {}
+    for number, cluster in enumerate(clusters):
+        had = [case.earlier.id for case in cluster if case.earlier and case.earlier.id not in kept.values()]
+        kept |= {number: had[0]} if had else {}
+    groups, taken = [], set(kept.values())
     uses = Counter[str]()
-    for cluster in (cluster for path in sorted(clusters) for cluster in clusters[path]):
+    for number, cluster in enumerate(clusters):
         lead, anchor = cluster[0], cluster[0].place.anchor
         # The strongest finding at a spot is named by the spot alone, so that rewording it keeps its id.
         parts: list[object] = [anchor, lead.proof_hash or lead.claim.title] if uses[anchor] else [anchor]
-        while (finding_id := f"F-{digest(parts)[:8]}") in taken:
+        while _id(parts) in taken:
             parts.append(lead.key)
+        finding_id = kept.get(number) or _id(parts)
         uses[anchor] += 1
         taken.add(finding_id)
         groups.append(Group(finding_id, tuple(cluster)))
@@ -59,8 +87,18 @@ def merge(cases: Iterable[Case], rulings: RulingsByCase) -> list[Group]:
 
 
 def sound_alike(one: str, other: str) -> bool:
-    first, second = (set(re.findall(r"\w+", title.lower())) - _FILLER for title in (one, other))
+    first, second = _words(one), _words(other)
     return one == other or len(first & second) > _SHARED_WORDS * len(first | second)
+
+
+def share_a_subject(one: str, other: str) -> bool:
+    """Looser than `sound_alike`: half the words of the shorter title, whatever their endings."""
+    first, second = ({word[:_STEM] for word in _words(title)} for title in (one, other))
+    return len(first & second) >= max(2, _SHARED_WORDS * min(len(first), len(second)))
+
+
+def _words(title: str) -> set[str]:
+    return set(re.findall(r"\w+", title.lower())) - _FILLER
 
 
 def _says_the_same(lead: Case, other: Case) -> bool:

@@ -19,6 +19,11 @@ _LARGEST_REPAIR = 60
 _MOST_SINGLE_EDITS = 4
 
 
+def doubts_the_cause(caveat: str) -> bool:
+    """As against a caveat that shows intent or a weak proof."""
+    return caveat.endswith("the cause lies elsewhere") or caveat.startswith("the repair's old text")
+
+
 @dataclass(frozen=True)
 class Cause:
     """Each method returns why the finding must not block, or an empty string."""

@@ -40,7 +40,14 @@ async def _try_proof(inquiry: Inquiry, claim: Claim, file: ProofFile, place: Pla
     if bench is None:
         return Trial(Showing.VOID, f"no test runner takes a file like {proof.path}; set verify.proof", proof)
     head = await bench.run(snapshot.head)
-    proof = proof.model_copy(update={"command": bench.suite.command, "head": _outcome(head)})
+    covers = (
+        tuple(sorted({*head.trace.lines, *head.trace.data_read} & snapshot.head.entries.keys()))
+        if head.trace
+        else ()
+    )
+    proof = proof.model_copy(
+        update={"command": bench.suite.command, "head": _outcome(head), "covers": covers}
+    )
     failing = [test for test in head.failures.values() if test.file in (proof.path, "")]
     if head.complete and not failing and head.passes:
         return Trial(Showing.FAILED, "it passes on head, so it does not reproduce the fault", proof)

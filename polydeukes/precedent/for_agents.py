@@ -1,0 +1,93 @@
+"""The precedent that the agents of verify are given, and can search."""
+
+import sqlite3
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
+from sqlite3 import Connection
+
+from pdks_core.errors import PdksError
+from pdks_core.redaction import is_secret_file
+from pdks_memory.documents.committed import CommittedDocuments
+from pdks_memory.index.store import Index
+from pdks_memory.precedent import lookups
+from pdks_memory.precedent.commits import Commits
+from pdks_memory.precedent.lookups import Result
+from pdks_memory.settings import MemorySettings
+from pdks_memory.text_forms import precedent_text
+from pdks_memory.usage import UsageLog
+from pdks_verify.agents.scope import is_excluded
+from pdks_verify.inquiry import Inquiry
+from pdks_verify.protocols import PastRecord
+from polydeukes.precedent.archive import Archive
+from polydeukes.precedent.sources import Dismissals, Findings
+
+_MOST_RECORDS = 6
+_MOST_CHARACTERS = 6000
+
+
+class ReviewPrecedent:
+    """Documents and commits are base's, and the change's own findings are left out.
+
+    So a change cannot write its reviewer's precedent, and a rerun asks what is already cached.
+    """
+
+    def __init__(
+        self, inquiry: Inquiry, settings: MemorySettings, archive: Archive, own_verdicts: Collection[str]
+    ) -> None:
+        self._inquiry, self._settings = inquiry, settings
+        self._findings, self._dismissals = Findings(archive, own_verdicts), Dismissals(archive)
+        self._for_paths: dict[tuple[str, ...], list[PastRecord]] = {}
+        self._is_broken = False
+
+    def for_paths(self, paths: Sequence[str]) -> Sequence[PastRecord]:
+        snapshot, key = self._inquiry.snapshot, tuple(paths)
+        if key not in self._for_paths:
+            code = lookups.changed_code(filter(None, map(snapshot.change_at, paths)), snapshot.base)
+            self._for_paths[key] = self._ask(None, lambda db: lookups.for_code(db, code, 2 * _MOST_RECORDS))
+        return self._for_paths[key]
+
+    def search(self, query: str) -> Sequence[PastRecord]:
+        return self._ask(
+            query, lambda db: lookups.for_query(db, query, 2 * _MOST_RECORDS, self._settings.weights)
+        )
+
+    @cached_property
+    def _index(self) -> Index:
+        snapshot = self._inquiry.snapshot
+        documents = CommittedDocuments(snapshot.base, self._settings)
+        commits = Commits(snapshot.repository, snapshot.base_commit)
+        return Index(
+            snapshot.repository.root, [documents, commits, self._findings, self._dismissals], "review"
+        )
+
+    def _ask(self, query: str | None, question: Callable[[Connection], list[Result]]) -> list[PastRecord]:
+        inquiry = self._inquiry
+        try:
+            results = [] if self._is_broken else self._index.read(question)
+        except (PdksError, OSError, sqlite3.Error) as error:
+            inquiry.notes.add(f"The reviewers had no precedent, as the memory could not be read: {error}")
+            self._is_broken, results = True, []
+        records = _within_budget([_record(result) for result in results if self._may_show(result["path"])])
+        if query is not None and not self._is_broken:
+            log = UsageLog(inquiry.snapshot.repository.root, inquiry.redact)
+            log.append("verify", query, (record.id for record in records))
+        return records
+
+    def _may_show(self, path: str) -> bool:
+        return not is_secret_file(path) and not is_excluded(path, self._inquiry.settings.exclude)
+
+
+def _record(result: Result) -> PastRecord:
+    title = f"{result['kind']} ({result['path']}): {result['title']}"
+    return PastRecord(result["id"], title, precedent_text(result))
+
+
+def _within_budget(records: list[PastRecord]) -> list[PastRecord]:
+    kept: list[PastRecord] = []
+    room = _MOST_CHARACTERS
+    for record in records:
+        size = len(record.id) + len(record.title) + len(record.text)
+        if size <= room and len(kept) < _MOST_RECORDS:
+            kept.append(record)
+            room -= size
+    return kept

@@ -1,0 +1,88 @@
+"""The ledger's findings and dismissals, as sources for the index."""
+
+import json
+from collections.abc import Collection
+from functools import cached_property
+from itertools import islice
+from sqlite3 import Connection
+
+from pdks_core.text import one_line, shorten
+from pdks_memory.precedent.kinds import DISMISSAL, FINDING, touches
+from pdks_memory.records import Record, Section
+from polydeukes.ledger.chain import Entry
+from polydeukes.precedent.archive import Archive, Json
+
+_MOST_RECORDS, _LONGEST_TEXT = 2000, 3000
+
+
+class Findings:
+    """Each as it last stood. One that never did, as it was rebutted every time, is no precedent."""
+
+    kind, rules = FINDING, "1"
+
+    def __init__(self, archive: Archive, except_verdicts: Collection[str] = ()) -> None:
+        self._archive, self._except = archive, except_verdicts
+
+    @cached_property
+    def _verdicts(self) -> dict[str, Entry]:
+        latest: dict[str, Entry] = {}
+        for name, status, entry in self._archive.statuses():
+            if status != "rebutted" and entry["id"] not in self._except:
+                latest.setdefault(name, entry)
+        return dict(islice(latest.items(), _MOST_RECORDS))
+
+    def stamps(self) -> dict[str, str]:
+        return {name: entry["hash"] for name, entry in self._verdicts.items()}
+
+    def content(self, record_id: str) -> bytes | None:
+        entry = self._verdicts[record_id]
+        finding = self._archive.finding(entry, record_id)
+        return json.dumps([entry["at"], finding]).encode() if finding else None
+
+    def parse(self, record_id: str, content: bytes) -> Record:
+        at, finding = json.loads(content)
+        texts = [f"{finding['status'].capitalize()}: {finding['reason']}.", *finding["also_titled"]]
+        return _record(record_id, finding, texts, {"at": at, "status": finding["status"]})
+
+    def resolve(self, db: Connection) -> None:
+        return None
+
+
+class Dismissals:
+    kind, rules = DISMISSAL, "1"
+
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
+
+    @cached_property
+    def _entries(self) -> dict[str, tuple[Entry, Entry | None]]:
+        return {pair[0]["id"]: pair for pair in list(self._archive.dismissals())[-_MOST_RECORDS:]}
+
+    def stamps(self) -> dict[str, str]:
+        return {name: entry["hash"] for name, (entry, _) in self._entries.items()}
+
+    def content(self, record_id: str) -> bytes | None:
+        entry, verdict = self._entries[record_id]
+        return json.dumps([entry, self._archive.finding(verdict, entry["finding"])]).encode()
+
+    def parse(self, record_id: str, content: bytes) -> Record:
+        entry, finding = json.loads(content)
+        finding = finding or {"title": entry["title"], "path": "", "symbol": "", "explanation": ""}
+        texts = [f"{entry['by'] or 'Someone'} dismissed {entry['finding']}: {entry['why']}"]
+        return _record(record_id, finding, texts, {"at": entry["at"], "finding": entry["finding"]})
+
+    def resolve(self, db: Connection) -> None:
+        return None
+
+
+def _record(record_id: str, finding: Json, texts: list[str], metadata: Json) -> Record:
+    path, symbol = finding["path"], finding["symbol"]
+    body = "\n".join([*texts, f"In {symbol}." if symbol else "", finding["explanation"]])
+    return Record(
+        id=record_id,
+        path=path,
+        title=one_line(finding["title"]),
+        sections=[Section("", "", shorten(body, _LONGEST_TEXT))],
+        facts=[touches(path, symbol.split("."))],
+        metadata=metadata,
+    )

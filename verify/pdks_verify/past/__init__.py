@@ -1,0 +1,1 @@
+"""What earlier verdicts and commits say about this change. None of it needs a model."""
