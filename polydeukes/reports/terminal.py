@@ -62,6 +62,8 @@ def finding_report(finding: Finding) -> Text:
         body.append(
             _field("Adversary", f"{ruling.by}, {ruling.ruling}{weight}: {one_line(ruling.reason, 400)}")
         )
+    if finding.precedent:
+        body.append(_field("Precedent", some_of(list(finding.precedent))))
     if finding.replay:
         body.append(_field("Replay", finding.replay, "bold"))
     return Text("\n").join([heading, *map(_indented, body)])

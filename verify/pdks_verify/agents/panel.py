@@ -1,6 +1,7 @@
 """The proposers and adversaries of one run, working side by side under one limit."""
 
 import asyncio
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -177,9 +178,9 @@ class Panel:
             return []
         with self._inquiry.progress.working(f"Trying {counted(len(said.claims), 'claim')} of {unit.by}"):
             cases = await asyncio.gather(*(try_claim(self._inquiry, claim, unit.by) for claim in said.claims))
-        return [
-            replace(
-                case, precedent=tuple(sorted(it for it in said.records_seen if it in case.claim.explanation))
-            )
-            for case in cases
-        ]
+        return [replace(case, precedent=_cited(said, case.claim.explanation)) for case in cases]
+
+
+def _cited(said: Said, text: str) -> tuple[str, ...]:
+    """By a whole id: `adr/1` is not cited by `adr/10`."""
+    return tuple(sorted(it for it in said.records_seen if re.search(rf"(?<!\w){re.escape(it)}(?!\w)", text)))
