@@ -2,21 +2,18 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 from pdks_core.errors import PdksError
+from pdks_verify.verdict import Finding, Verdict
 from polydeukes.ledger.chain import Entry, is_intact
+from polydeukes.ledger.records import verdict_of
 from polydeukes.ledger.store import Ledger
-
-Json = dict[str, Any]
 
 
 class Archive:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._evidence: dict[str, Json | None] = {}
-        self.unreadable: set[str] = set()
-        """The verdicts that were asked for, and were edited or have lost their evidence."""
+        self._read: dict[str, Verdict | None] = {}
 
     @cached_property
     def _entries(self) -> list[Entry]:
@@ -41,19 +38,22 @@ class Archive:
             elif entry["kind"] == "dismissal" and is_intact(entry):
                 yield entry, latest.get(entry["finding"])
 
-    def evidence(self, entry: Entry) -> Json | None:
-        if entry["id"] not in self._evidence:
+    def verdict(self, entry: Entry) -> Verdict | None:
+        if entry["id"] not in self._read:
             try:
-                self._evidence[entry["id"]] = self._ledger.evidence(entry) if is_intact(entry) else None
-            except PdksError:
-                self._evidence[entry["id"]] = None
-            if self._evidence[entry["id"]] is None:
-                self.unreadable.add(entry["id"])
-        return self._evidence[entry["id"]]
+                self._read[entry["id"]] = verdict_of(self._ledger, entry)
+            except (PdksError, ValueError):
+                self._read[entry["id"]] = None
+        return self._read[entry["id"]]
 
-    def finding(self, entry: Entry | None, name: str) -> Json | None:
-        evidence = (entry and self.evidence(entry)) or {}
-        return next((finding for finding in evidence.get("findings", ()) if finding["id"] == name), None)
+    def finding(self, entry: Entry | None, name: str) -> Finding | None:
+        verdict = self.verdict(entry) if entry else None
+        return next((it for it in verdict.findings if it.id == name), None) if verdict else None
+
+    @property
+    def unreadable(self) -> list[str]:
+        """The verdicts that were asked for, and were edited or have lost their evidence."""
+        return sorted(name for name, verdict in self._read.items() if verdict is None)
 
 
 def _findings_of(entry: Entry) -> dict[str, str]:

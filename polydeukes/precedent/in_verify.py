@@ -22,7 +22,7 @@ def apply_precedent(
     if any(each.model for each in (*inquiry.settings.proposers, *inquiry.settings.adversaries)):
         from polydeukes.precedent.for_agents import ReviewPrecedent
 
-        own = {verdict["id"] for verdict in earlier}
+        own = {verdict.id for verdict in earlier}
         inquiry.precedent = ReviewPrecedent(inquiry, settings or MemorySettings(), archive, own)
 
 

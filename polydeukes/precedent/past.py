@@ -12,7 +12,7 @@ from pdks_verify.inquiry import Inquiry
 from pdks_verify.protocols import FixedLines, Past
 from pdks_verify.verdict import Dismissal, Finding, Status, Verdict
 from polydeukes.ledger.chain import Entry
-from polydeukes.precedent.archive import Archive, Json
+from polydeukes.precedent.archive import Archive
 
 _VERDICTS_READ = 100
 
@@ -24,38 +24,43 @@ def branch_of(snapshot: Snapshot, named: str | None) -> str | None:
     return ref.split("/", 2)[2] if ref.startswith(("refs/heads/", "refs/remotes/")) else None
 
 
-def verdicts_on(snapshot: Snapshot, branch: str | None, archive: Archive) -> list[Json]:
-    """Those on this same piece of work, newest first."""
-    answers: dict[tuple[str | None, str | None], bool] = {}
+def verdicts_on(snapshot: Snapshot, branch: str | None, archive: Archive) -> list[Verdict]:
+    """Those on this same piece of work, newest first. Where a branch has no name, its commits tell."""
+    recent = filter(None, map(archive.verdict, archive.verdicts[:_VERDICTS_READ]))
+    verdicts = [it for it in recent if it.branch == branch or None in (it.branch, branch)]
+    if not verdicts:
+        return []
+    own = _not_on_base(snapshot, [snapshot.head_commit])
+    unmerged = _not_on_base(snapshot, [verdict.head for verdict in verdicts])
 
-    def leads_to(earlier: str | None, later: str | None) -> bool:
-        if (earlier, later) not in answers:
-            asked = (
-                earlier and later and snapshot.repository.ask("merge-base", "--is-ancestor", earlier, later)
-            )
-            answers[earlier, later] = earlier == later or asked == ""
-        return answers[earlier, later]
-
-    def is_same_work(verdict: Json) -> bool:
-        if branch and verdict.get("branch") and verdict["branch"] != branch:
-            return False
-        if not (branch and verdict.get("branch")) and not leads_to(verdict["head"], snapshot.head_commit):
-            return False
+    def is_same_work(verdict: Verdict) -> bool:
+        if not (branch and verdict.branch):
+            return verdict.head in own or verdict.head == verdict.base == snapshot.base_commit
         # After a rebase, base differs. Once base holds that head, the work was merged and this is new work.
-        return verdict["base"] == snapshot.base_commit or not leads_to(verdict["head"], snapshot.base_commit)
+        return verdict.base == snapshot.base_commit or verdict.head in unmerged
 
-    recent = map(archive.evidence, archive.verdicts[:_VERDICTS_READ])
-    return [verdict for verdict in recent if verdict and is_same_work(verdict)]
+    return list(filter(is_same_work, verdicts))
 
 
-def read_past(inquiry: Inquiry, archive: Archive, earlier: list[Json]) -> Past:
+def _not_on_base(snapshot: Snapshot, tips: list[str | None]) -> set[str]:
+    """These commits and their ancestors."""
+    base = [f"^{snapshot.base_commit}"] if snapshot.base_commit else []
+    asked = "".join(f"{name}\n" for name in (*base, *tips) if name and name.lstrip("^").isalnum())
+    # Where git cannot tell, the change only gets the fuller review of a first run.
+    listed = snapshot.repository.run(
+        "rev-list", "--ignore-missing", "--stdin", stdin=asked.encode(), allow=(0, 128)
+    )
+    return set(listed.decode().split())
+
+
+def read_past(inquiry: Inquiry, archive: Archive, earlier: list[Verdict]) -> Past:
     """`earlier`: the verdicts that this run follows on from, newest first."""
-    unfinished = takewhile(lambda verdict: verdict["verdict"] != "attested", earlier)
+    unfinished = takewhile(lambda verdict: verdict.verdict != "attested", earlier)
     past = Past(
-        attempts=tuple(Verdict.model_validate(it) for it in unfinished if it["verdict"] == "refuted"),
+        attempts=tuple(verdict for verdict in unfinished if verdict.verdict == "refuted"),
         proofs=_standing_proofs(archive),
         dismissed={
-            Dismissal.model_validate(entry): Finding.model_validate(finding)
+            Dismissal.model_validate(entry): finding
             for entry, verdict in archive.dismissals()
             if (finding := archive.finding(verdict, entry["finding"]))
         },
@@ -63,7 +68,7 @@ def read_past(inquiry: Inquiry, archive: Archive, earlier: list[Json]) -> Past:
     )
     if archive.unreadable:
         inquiry.notes.add(
-            f"The evidence of {some_of(sorted(archive.unreadable))} is missing or was edited, "
+            f"The evidence of {some_of(archive.unreadable)} is missing or was edited, "
             "so its proofs were not replayed. Run `pdks ledger check`."
         )
     return past
@@ -80,8 +85,7 @@ def _standing_proofs(archive: Archive) -> tuple[Finding, ...]:
     ruled_on = set()
     for (name, status), entry in verdicts.items():
         is_due = name in held and status in (Status.PROVEN, Status.CHANGED, Status.REBUTTED)
-        found = archive.finding(entry, name) if is_due else None
-        finding = Finding.model_validate(found) if found else None
+        finding = archive.finding(entry, name) if is_due else None
         if not (finding and finding.proof and finding.proof.kind == "file"):
             continue
         proof = (name, finding.proof.content)

@@ -5,12 +5,15 @@ from collections.abc import Collection
 from functools import cached_property
 from itertools import islice
 from sqlite3 import Connection
+from typing import Any
 
 from pdks_core.text import one_line, shorten
 from pdks_memory.precedent.kinds import DISMISSAL, FINDING, touches
 from pdks_memory.records import Record, Section
 from polydeukes.ledger.chain import Entry
-from polydeukes.precedent.archive import Archive, Json
+from polydeukes.precedent.archive import Archive
+
+Json = dict[str, Any]
 
 _MOST_RECORDS, _LONGEST_TEXT = 2000, 3000
 
@@ -37,7 +40,7 @@ class Findings:
     def content(self, record_id: str) -> bytes | None:
         entry = self._verdicts[record_id]
         finding = self._archive.finding(entry, record_id)
-        return json.dumps([entry["at"], finding]).encode() if finding else None
+        return json.dumps([entry["at"], finding.model_dump(mode="json")]).encode() if finding else None
 
     def parse(self, record_id: str, content: bytes) -> Record:
         at, finding = json.loads(content)
@@ -63,7 +66,8 @@ class Dismissals:
 
     def content(self, record_id: str) -> bytes | None:
         entry, verdict = self._entries[record_id]
-        return json.dumps([entry, self._archive.finding(verdict, entry["finding"])]).encode()
+        finding = self._archive.finding(verdict, entry["finding"])
+        return json.dumps([entry, finding and finding.model_dump(mode="json")]).encode()
 
     def parse(self, record_id: str, content: bytes) -> Record:
         entry, finding = json.loads(content)

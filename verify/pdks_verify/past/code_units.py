@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from pdks_core.snapshot import Snapshot
-from pdks_core.text import well_formed
+from pdks_core.text import squash, well_formed
 from pdks_verify.cases import Place
 from pdks_verify.protocols import Past
 from pdks_verify.reconcile.advice import short_hash
@@ -40,8 +40,9 @@ def _moved_to(snapshot: Snapshot, finding: Finding) -> Iterator[Place]:
     if finding.path in head and (not finding.symbol or quotable(head, finding.path).find(finding.symbol)):
         return
     for path in (change.new_path for change in snapshot.changes if change.new_path):
-        rows = quotable(head, path).lines if line.partition(" ")[0] in (head.text(path) or "") else []
-        for number in (n for n, row in enumerate(rows, 1) if line and " ".join(row.split()).startswith(line)):
+        rows = enumerate(map(squash, quotable(head, path).lines), 1)
+        # An excerpt holds only the start of a long line.
+        for number in (number for number, row in rows if line and row.startswith(line)):
             if (place := place_at(snapshot, path, number)).code_hash == finding.code_hash:
                 yield place
 

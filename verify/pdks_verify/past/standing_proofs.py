@@ -4,11 +4,12 @@ import asyncio
 from copy import copy
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import TypeVar
 
 from pdks_core.snapshot import Snapshot
 from pdks_core.text import counted, squash
 from pdks_verify.cases import Case, Showing
-from pdks_verify.claims import Claim, ProofFile
+from pdks_verify.claims import Claim, ProofFile, Quote, Repair
 from pdks_verify.file_kinds import is_product
 from pdks_verify.inquiry import Inquiry
 from pdks_verify.runners.report import Result
@@ -20,6 +21,7 @@ from pdks_verify.trial.court import try_claim
 from pdks_verify.verdict import Finding, Proof, Status
 
 BY = "standing-proofs"
+Part = TypeVar("Part", Quote, Repair)
 
 
 async def probe(inquiry: Inquiry) -> list[Case]:
@@ -68,14 +70,12 @@ async def _try_again(inquiry: Inquiry, finding: Finding, proof: Proof) -> Case |
         if was_proven and all(dismissal.finding != finding.id for dismissal in inquiry.dismissals):
             _account_for_failed_trial(inquiry, finding, case)
         return None
-    # The cause was shown when it was proven. A repair that no longer fits the code does not undo that.
-    caveat = "" if was_proven and doubts_the_cause(case.trial.caveat) else case.trial.caveat
-    return replace(
-        case,
-        trial=replace(case.trial, caveat=caveat),
-        precedent=(finding.id, *finding.precedent),
-        earlier=finding,
-    )
+    trial = case.trial
+    if was_proven:
+        # The cause was shown back then. A repair that no longer fits the code does not undo that.
+        caveat = "" if doubts_the_cause(trial.caveat) else trial.caveat
+        trial = replace(trial, oracle=finding.oracle, caveat=caveat)
+    return replace(case, trial=trial, precedent=(finding.id, *finding.precedent), earlier=finding)
 
 
 def _with_oracle(inquiry: Inquiry, oracle: str) -> Inquiry:
@@ -128,9 +128,13 @@ def _restated(snapshot: Snapshot, finding: Finding, file: ProofFile) -> Claim | 
         severity=finding.severity,
         explanation=finding.explanation,
         proof=file,
-        contract=finding.contract,
-        repair=finding.repair,
+        contract=_moved(finding.contract, finding.path, path),
+        repair=_moved(finding.repair, finding.path, path),
     )
+
+
+def _moved(part: Part | None, old: str, new: str) -> Part | None:
+    return part.model_copy(update={"path": new}) if part and part.path == old else part
 
 
 def _line_now(snapshot: Snapshot, finding: Finding, path: str) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from pdks_verify.cases import Case, Place
+from pdks_verify.cases import Case, Place, Showing
 from pdks_verify.reconcile.findings import dismissal_of, dismissed_groups
 from pdks_verify.reconcile.merging import merge
 from pdks_verify.verdict import Dismissal, Status, Verdict
@@ -34,10 +34,15 @@ def new_advice(
     return [
         case
         for group in groups
-        if group.id not in known and not any(case.trial.held for case in group.cases)
+        if group.id not in known and all(map(_is_opinion, group.cases))
         for case in group.cases
         if _is_untouched(case.place, last_read, changed)
     ]
+
+
+def _is_opinion(case: Case) -> bool:
+    """A proof that could not be tried is a gap, which must stay in sight."""
+    return not case.trial.held and case.trial.showing is not Showing.VOID
 
 
 def _is_untouched(place: Place, since: Verdict, changed: Collection[str]) -> bool:
