@@ -20,6 +20,8 @@ lint: .venv/.installed-lint
 benchmark: .venv/.installed-test
 	PYTHONPATH=tests $(BIN)/python benchmarks/verify.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/covenants.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/hooks.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/gates.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/memory.py
 
 local-model: .venv/.installed

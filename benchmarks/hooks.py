@@ -59,9 +59,8 @@ def calls(folder):
         command=call(repo, "Bash", command="cd src && python -m pytest -q 2>&1 | tail -5 > out.txt"),
     )
     for name in ("edit", "command"):
-        print(
-            f"hook, {name}: {found[name] * 1000:.0f} ms, {found[name] / found['bare']:.2f}x a bare interpreter"
-        )
+        ratio = found[name] / found["bare"]
+        print(f"hook, {name}: {found[name] * 1000:.0f} ms, {ratio:.2f}x a bare interpreter")
 
 
 def journal(folder):

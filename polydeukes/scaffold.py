@@ -1,14 +1,18 @@
 """`pdks init`."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from pdks_core.errors import PdksError
 from pdks_core.files import state_folder, write_atomically
+from pdks_core.git.repository import Repository
 from pdks_core.state import STATE_FOLDER
+from polydeukes.config.appending import with_sections
 from polydeukes.config.discovery import NAMES, find_name
+from polydeukes.config.loading import load_if_valid
 from polydeukes.config.schema import json_schema
 
 _SCHEMA = "config.schema.json"
@@ -38,11 +42,35 @@ witness:
 """
 
 
-def initialise(root: Path) -> list[str]:
+def initialise(
+    root: Path, sections: dict[str, Any] | None = None, comment: str = "", skills: Sequence[str] = ()
+) -> list[str]:
+    from polydeukes.adapters.skills import plan_skills
+    from polydeukes.gates.git_hook_files import install_git_hooks
+
     edits, said = plan(root)
+    path = root / (find_name(str(root)) or NAMES[0])
+    present = edits.get(path) or _read(path) or b""
+    if sections and (merged := with_sections(path, present, sections, comment)) != present:
+        said[0] = said[0] if path in edits else f"updated {path.name}"
+        edits[path] = present = merged
+    for folder in _skill_folders(root) if skills else ():
+        more, lines = plan_skills(root, folder, skills)
+        edits, said = edits | more, said + lines
+    loaded = load_if_valid(present, path.name)
+    if loaded and any(event.startswith("git:") for event in loaded.policy.gates["events"]):
+        Repository.discover(root)
     write_all(edits)
     write_schema(root)
-    return said
+    if loaded is None:
+        return [*said, f"{path.name} does not load, so no git hook was installed. Run `pdks config check`."]
+    return said + install_git_hooks(str(root), loaded.policy.gates)
+
+
+def _skill_folders(root: Path) -> list[str]:
+    from polydeukes.doctor.hosts import in_use
+
+    return list(dict.fromkeys(adapter.skills for adapter in in_use(root))) or [".claude/skills"]
 
 
 def plan(root: Path) -> tuple[dict[Path, bytes | None], list[str]]:

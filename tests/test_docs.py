@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from pdks_covenant.declarations.declaration import Declaration
+from pdks_covenant.declarations.gate_settings import Action, AgentEvents, Conditions, Guardrails
 from pdks_covenant.declarations.mechanisms import FIXED_SOURCES, MECHANISMS
 from pdks_covenant.declarations.settings import Entry, Example
 from pdks_covenant.language.steps import STEPS
@@ -37,7 +38,7 @@ def commands(page):
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)))
 def test_commands(broken, serve, sandbox, page):
     serve(reviewing([]))
-    if page == "covenants.md":
+    if page in ("covenants.md", "gates.md"):
         configure(broken, blocks(page, "yaml")[0]).commit()
     finding = only_finding(verify(broken, claims=[claim()]))["id"] if "FINDING" in PAGES[page] else ""
     for command in commands(page):
@@ -85,6 +86,7 @@ def test_every_flag_and_key_is_documented(broken, monkeypatch):
     )
     assert {flag for flag in re.findall(r"--[a-z-]+", usage) if flag not in PAGES["verify.md"]} == {"--help"}
     for page, models in (
+        ("gates.md", (Conditions, Action, AgentEvents, Guardrails)),
         ("rules.md", (Entry, Example, Declaration)),
         ("config.md", (Config, Settings, ReviewerSettings, PriceSettings)),
         ("verify.md", (Verdict, Finding)),

@@ -42,6 +42,7 @@ class Policy:
     def __init__(self, data: dict[str, Any]) -> None:
         self.data = data
         self.rules = [Rule(rule) for rule in data["rules"]]
+        self.gates: dict[str, Any] = data["gates"]
         self.drafts: list[str] = data["drafts"]
         self.protected: list[dict[str, Any]] = data["protected"]
         """Each has its `entry`, the `surfaces` that it binds and, for a glob, a `pattern`."""

@@ -49,7 +49,7 @@ class Protection:
     @cached_property
     def _places(self) -> list[tuple[str, str]]:
         found = []
-        for each in self._entries:
+        for each in (each for each in self._entries if not each.get("only_pattern")):
             entry = each["entry"]
             spots = [os.path.expanduser(entry)] if entry[0] in "~/" or entry[1:2] == ":" else []
             # In a config, a leading slash may also mean the root.

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import polydeukes
-from polydeukes.cli import adapter, config, covenant, doctor, ledger, memory, output, telemetry, verify
+from polydeukes.cli import adapter, config, covenant, doctor, gates, ledger, memory, output, telemetry, verify
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(config.init)
@@ -15,6 +15,11 @@ app.command()(doctor.doctor)
 app.command()(config.explain)
 app.command()(telemetry.log)
 app.command()(telemetry.gain)
+app.command()(gates.graph)
+app.command()(gates.risk)
+app.command(hidden=True)(gates.githook)
+app.add_typer(gates.rules_app, name="rules")
+app.add_typer(gates.import_app, name="import")
 app.add_typer(verify.app, name="verify")
 app.add_typer(covenant.app, name="covenant")
 app.add_typer(config.app, name="config")

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from pdks_core.errors import PdksError
 from pdks_core.git.repository import GitError, Repository, fields
 from pdks_core.text import counted
 from polydeukes.cli import output
@@ -15,11 +16,19 @@ from polydeukes.config.discovery import InvalidConfigError, project_root
 app = typer.Typer(help="Check the config, or print its JSON Schema.", no_args_is_help=True)
 
 
-def init() -> None:
-    """Write a starter config in this folder. A second run changes nothing."""
+def init(
+    flow: Annotated[
+        bool, Option("--flow", help="Also add gates for the project's language, and skills.")
+    ] = False,
+) -> None:
+    """Write a starter config in this folder, and install its git hooks. A second run changes nothing."""
+    from polydeukes.gates.flow import SKILLS, flow_sections
     from polydeukes.scaffold import initialise
 
-    output.show("\n".join(initialise(Path.cwd())))
+    root, comment = Path.cwd(), "Gates. `pdks docs gates` explains them, and `pdks graph` draws them."
+    output.show(
+        "\n".join(initialise(root, flow_sections(root), comment, SKILLS) if flow else initialise(root))
+    )
 
 
 def explain() -> None:
@@ -41,6 +50,7 @@ def check(
     from pdks_covenant.declarations.advice import warnings
     from pdks_covenant.declarations.examples import failed_examples
     from polydeukes.config import loading
+    from polydeukes.gates.project_rules import rules_on_disk
 
     root = project_root(os.getcwd())
     try:
@@ -51,12 +61,21 @@ def check(
     config, policy = loaded.config, loaded.policy
     for warning in warnings(config, _project_files(root) if config.protected_paths else ()):
         output.tell(f"warning: {loaded.describe(warning)}")
-    if failures := list(map(loaded.describe, failed_examples(config, policy))):
+    failures, rules = list(map(loaded.describe, failed_examples(config, policy))), []
+    try:
+        rules = rules_on_disk(root, config.rules.path)
+    except PdksError as error:
+        failures.append(str(error))
+    if failures:
         output.tell("\n".join(failures))
         raise typer.Exit(1)
     examples = sum(len(entry.examples.breaks + entry.examples.holds) for _, _, entry in config.entries)
     counts = (len(policy.rules), "rule"), (len(policy.drafts), "draft"), (examples, "example")
-    output.show(f"ok: {loaded.source.name}, " + ", ".join(counted(*each) for each in counts))
+    gates = sum(map(len, policy.gates["events"].values()))
+    more = [counted(gates, "gate")] * bool(gates) + [
+        f"{counted(len(rules), 'rule')} in {config.rules.path}"
+    ] * bool(rules)
+    output.show(f"ok: {loaded.source.name}, " + ", ".join([*(counted(*each) for each in counts), *more]))
 
 
 @app.command()

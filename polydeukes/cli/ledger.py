@@ -9,40 +9,65 @@ from typer import Argument
 
 from pdks_core.git.repository import Repository
 from pdks_core.text import counted, for_terminal, one_line
-from polydeukes.cli import output
+from polydeukes.cli import output, work
 from polydeukes.cli.output import AsJson
 
 if TYPE_CHECKING:
     from polydeukes.ledger.chain import Entry
     from polydeukes.ledger.store import Ledger
 
-app = typer.Typer(help="Read and check the record of verdicts and dismissals.", no_args_is_help=True)
+app = typer.Typer(help="Read and check the record of verdicts, dismissals and work.", no_args_is_help=True)
+for command in (work.start, work.verify, work.finish):
+    app.command()(command)
 
 
 @app.command("list")
 def list_entries(as_json: AsJson = False) -> None:
-    """List every entry, oldest first."""
+    """List every entry, oldest first, and then the work that is open in any worktree."""
+    from polydeukes.work import all_work
+
     ledger = _open()
     entries = list(ledger.entries())
+    open_work = {each.terms["id"]: each for each in all_work(entries).values() if each.is_open}
     if as_json:
-        output.show_json(entries)
+        output.show_json([{**it, "open": it["id"] in open_work} if "work" in it else it for it in entries])
     else:
         output.show("\n".join(map(_row, entries)) or "The ledger is empty. `pdks verify` writes to it.")
+        for each in open_work.values():
+            place = f"{each.terms['worktree']}, branch {each.terms['branch'] or 'none'}"
+            output.show(f"Open: {each.name} ({place}) {one_line(each.terms['title'])}".rstrip())
     if damaged := ledger.unreadable_lines():
         output.tell(f"{counted(len(damaged), 'line')} could not be read. Run `pdks ledger check`.")
 
 
 @app.command()
 def show(
-    wanted: Annotated[str, Argument(metavar="ID", help="An entry's id or a finding's, or its start.")],
+    wanted: Annotated[
+        str, Argument(metavar="ID", help="An id or its start, or the name of a piece of work.")
+    ],
     as_json: AsJson = False,
 ) -> None:
     """Show one entry in full, or one finding."""
     from polydeukes.ledger import records
     from polydeukes.reports import terminal
+    from polydeukes.work import all_work
 
     ledger = _open()
-    if wanted.upper().startswith("F-"):
+    data: object
+    if found := all_work(ledger.entries(containing='"work-')).get(wanted):
+        data = {
+            "work": wanted,
+            "open": found.is_open,
+            "commands": found.terms["commands"],
+            "entries": found.entries,
+        }
+        lines = [
+            *map(_row, found.entries),
+            "Acceptance:",
+            *(f"  {it}" for it in found.terms["commands"] + found.amendments()),
+        ]
+        text = Text(for_terminal("\n".join(lines)))
+    elif wanted.upper().startswith("F-"):
         finding, _ = records.find_finding(ledger, wanted)
         data, text = finding.model_dump(mode="json"), terminal.finding_report(finding)
     elif (entry := records.find_entry(ledger, wanted))["kind"] == "verdict":
@@ -80,6 +105,11 @@ def _row(entry: "Entry", width: int = 100) -> str:
     if entry["kind"] == "verdict":
         findings = counted(len(entry.get("findings") or ()), "finding")
         what = f"{entry.get('verdict')!s:<12}  tree {str(entry.get('tree'))[:8]}  {findings}"
+    elif "work" in entry:
+        result = ("passed" if entry["passed"] else "failed") if "passed" in entry else ""
+        dropped = f"dropped {', '.join(entry['dropped'])}: {entry['why']}" if "dropped" in entry else ""
+        about = " ".join([entry["work"], result, dropped or entry.get("title", "")])
+        what = f"{entry['kind']:<12}  {one_line(about, width)}"
     else:
         reason = f"{entry.get('finding')} by {entry.get('by') or 'someone'}: {entry.get('why')}"
         what = f"{entry['kind']:<12}  {one_line(reason, width)}"

@@ -13,6 +13,7 @@ from pdks_core.sections import Section
 from pdks_core.text import decode
 from pdks_core.yaml12 import parse_yaml
 from pdks_covenant.declarations.compiling import compile_policy
+from pdks_covenant.declarations.gate_soundness import gate_problems
 from pdks_covenant.declarations.settings import LISTS
 from pdks_covenant.declarations.soundness import Problem, problems
 from pdks_covenant.policy import Policy
@@ -37,9 +38,11 @@ class Loaded:
     @cached_property
     def policy(self) -> Policy:
         name = self.source.name
-        return compile_policy(
+        policy = compile_policy(
             self.config, name if name in NAMES else None, [it for it in NAMES if it != name]
         )
+        policy.data["precedent"] = bool(self.config.memory and self.config.memory.tell_on_first_edit)
+        return policy
 
     def describe(self, problem: Problem) -> str:
         (key, *below), message = problem
@@ -57,6 +60,12 @@ def load(root: str, layer: str | None = None, *, text: str | None = None) -> Loa
     except PdksError as error:
         raise InvalidConfigError(str(error)) from None
     return parse(text, name, _layer(root, layer))
+
+
+def load_unchecked(root: str) -> Config:
+    """Of the right shape, though it may have other problems."""
+    name = require_name(root)
+    return _validated(Config, read_user_file(Path(root, name), "config", LARGEST), name)[0]
 
 
 def load_project(root: Path) -> Config | None:
@@ -112,7 +121,9 @@ def parse(text: str, name: str, layer: tuple[str, str] | None = None) -> Loaded:
             key: getattr(loaded.config, key) + entries for key, entries in extra if isinstance(entries, list)
         }
         loaded = Loaded(loaded.config.model_copy(update=lists), loaded.source, source)
-    if found := list(map(loaded.describe, problems(loaded.config))):
+    config = loaded.config
+    faults = [*problems(config), *gate_problems(config, {entry.id for _, _, entry in config.entries})]
+    if found := list(map(loaded.describe, faults)):
         raise invalid(name, found)
     return loaded
 

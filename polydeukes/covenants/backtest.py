@@ -1,14 +1,12 @@
 """What today's rules would have said of past commits."""
 
-import tempfile
 import time
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from pdks_core.errors import PdksError
-from pdks_core.git.objects import ObjectStore
+from pdks_core.git.objects import scratch_store
 from pdks_core.git.repository import Repository, fields
 from pdks_core.git.revisions import deepen_hint, parent, require_commit
 from pdks_core.sections import nearest
@@ -41,10 +39,7 @@ def backtest(root: str, policy: Policy, commits: int, head: str, only: Sequence[
         "--format=%H %s",
         require_commit(repository, head),
     )
-    with (
-        tempfile.TemporaryDirectory(prefix="pdks-") as scratch,
-        closing(ObjectStore(repository, Path(scratch))) as store,
-    ):
+    with scratch_store(repository) as store:
         for record in fields(repository.run(*log, "--")):
             commit, _, subject = record.partition(" ")
             try:

@@ -6,6 +6,7 @@ from pdks_covenant.calls import CHANGE_SET, SESSION
 from pdks_covenant.policy import Policy, Rule
 from pdks_covenant.rulings import SELF_MOD, SHELL_MOD, SHELL_UNJUDGEABLE, TRANSCRIPT_MOD
 from polydeukes.config.loading import Loaded
+from polydeukes.gates.drawing import explain_gates
 
 Row = tuple[str, str, str]
 _SURFACES = {
@@ -26,6 +27,7 @@ def explain(loaded: Loaded) -> Iterator[str]:
         yield f"  registrations {len(kinds) - kinds.count('draft')} · {counts}"
         width = max(len(label) for _, label, _ in rows)
         yield from (f"  {kind:<8} {label:<{width}} {text}" for kind, label, text in rows)
+    yield from explain_gates(loaded.config)
 
 
 def _rows(policy: Policy, surface: str) -> Iterator[Row]:

@@ -13,6 +13,8 @@ _FIRED = (BLOCKED, ADVISED, WITNESSED)
 
 def gain(newest_first: Iterable[Row], policy: Policy | None) -> dict[str, Any]:
     levels = {rule.id: rule.data["enforce"] for rule in policy.rules} if policy else {}
+    gates = (gate for each in policy.gates["events"].values() for gate in each) if policy else ()
+    levels |= {gate["label"]: "gate" for gate in gates if gate["verb"] in ("block", "run")}
     counts = {name: Counter[str]() for name in levels}
     last: dict[str, str] = {}
     since = None
@@ -24,7 +26,8 @@ def gain(newest_first: Iterable[Row], policy: Policy | None) -> dict[str, Any]:
     rules = [
         {
             "rule": name,
-            "enforce": levels.get(name) or ("built in" if name in BUILT_IN else "retired"),
+            "enforce": levels.get(name)
+            or ("built in" if name in BUILT_IN else "gate" if "[" in name else "retired"),
             **{outcome: found[outcome] for outcome in OUTCOMES},
             "lastFired": last.get(name),
         }

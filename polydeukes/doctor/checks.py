@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pdks_core.errors import PdksError
 from polydeukes.adapters.table import Adapter
-from polydeukes.doctor import codex, hosts, project, trial_call
+from polydeukes.doctor import codex, gates, hosts, project, trial_call
 from polydeukes.doctor.rows import Result, Row
 
 CHECKS: dict[str, Callable[[Path], Result | None]] = {
@@ -15,6 +15,9 @@ CHECKS: dict[str, Callable[[Path], Result | None]] = {
     "config": project.config,
     "state": project.state,
     "sandbox": project.sandbox,
+    "requirements": gates.requirements,
+    "rules": gates.rules,
+    "git hooks": gates.git_hooks,
     "hosts": hosts.any_registered,
 }
 HOST_CHECKS: dict[str, Callable[[Path, Adapter], Result | None]] = {

@@ -27,6 +27,8 @@ def compare(step: Step) -> None:
     noted = watch.end()
     if not noted:
         return
+    if git_marks(step.project) == noted["git"]:
+        step.began_ns = noted["began_ns"]
     if version_at(watch.compiled) not in (noted["compiled"], None):
         os.unlink(watch.compiled)
     if version_at(watch.ledger) != noted["ledger"] and (

@@ -48,6 +48,8 @@ def judge_call(step: Step, foreign: list[str]) -> Policy | None:
         return None
     judgment = Judge(policy, request, workspace, step.now_ms).judge()
     for call in request.calls:
+        if call.analysis:
+            step.analysis = call.analysis
         for refusal in filter(None, map(for_a_person, call.analysis.commands if call.analysis else ())):
             judgment.rulings.append(Ruling(BLOCKED, SHELL_MOD, "-", refusal, [Break(refusal, None)]))
             judgment.valve_hint = None

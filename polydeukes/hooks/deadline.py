@@ -5,16 +5,18 @@ from __future__ import annotations
 import _signal as signal  # type: ignore[import-not-found]  # `signal` builds enums, a twentieth of a call
 
 SECONDS = 30
+SECONDS_WITH_GATES = 780
+"""Their runs may take ten minutes. The hooks are registered with fifteen."""
 
 
 class OverdueError(BaseException):
     """Not an Exception, so that no handler on the way takes it for its own."""
 
 
-def start() -> None:
+def start(seconds: int | None = None) -> None:
     if hasattr(signal, "alarm"):
         signal.signal(signal.SIGALRM, _overdue)
-        signal.alarm(SECONDS)
+        signal.alarm(seconds or SECONDS)
 
 
 def stop() -> None:
@@ -23,4 +25,4 @@ def stop() -> None:
 
 
 def _overdue(*_: object) -> None:
-    raise OverdueError(f"It took more than {SECONDS} seconds.")
+    raise OverdueError("It ran out of time.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from pdks_core.errors import PdksError
 from polydeukes.config.discovery import NAMES
 from polydeukes.hooks.places import projects_above
 from polydeukes.hooks.step import Step
@@ -23,8 +24,10 @@ def handle(host: Host, event: Event, reply: Reply) -> None:
         if not event.tool:
             raise events.PayloadError("The host's payload names no tool.", "Run `pdks doctor`.")
         return
-    projects = _projects(event, action)
-    steps = [Step(host, event, action, project, reply) for project in projects]
+    steps = [Step(host, event, action, project, reply) for project in _projects(event, action)]
+    home = [project.root for project in projects_above(event.cwd)] if len(steps) > 1 and event.cwd else []
+    for step in steps:
+        step.is_at_home = step.project.root in home or not home
     if event.name == events.BEFORE:
         _before(steps, action, reply)
     for step in steps:
@@ -52,6 +55,20 @@ def _before(steps: list[Step], action: Action, reply: Reply) -> None:
             "Ask the user to restore it, to run `pdks init`, or to run `pdks adapter HOST remove`."
         )
     policies = [judge_call(step, _nested_worktrees(step.project, steps)) for step in steps]
+    for step, policy in zip(steps, policies, strict=True):
+        if (
+            action.is_edit
+            and not reply.blocks
+            and step.is_recorded
+            and policy
+            and policy.data.get("precedent")
+        ):
+            from polydeukes.hooks.precedent import tell_precedent
+
+            tell_precedent(step)
+    for step, policy in zip(steps, policies, strict=True):
+        if policy and not reply.blocks:
+            _keep_gates(step)
     if action.is_opaque and not reply.blocks:
         from polydeukes.hooks.watch import Watch
 
@@ -62,6 +79,20 @@ def _before(steps: list[Step], action: Action, reply: Reply) -> None:
                 and (warning := Watch(step.project, step.event).begin(policy, step.now_ms))
             ):
                 reply.notices.append(warning)
+
+
+def _keep_gates(step: Step) -> None:
+    """A config that does not load has blocked every edit and command already. Here it only warns."""
+    try:
+        gates = step.policy.gates
+    except PdksError as error:
+        if step.event.name in (events.START, events.PROMPT, events.STOP):
+            step.reply.notices.append(f"No gate was checked: {error}")
+        return
+    if step.is_recorded and (gates["events"] or gates["requirements"]):
+        from polydeukes.gates.in_hooks import keep_gates
+
+        keep_gates(step)
 
 
 def _nested_worktrees(project: Project, steps: list[Step]) -> list[str]:
@@ -84,10 +115,16 @@ def _record(step: Step) -> None:
             compare(step)
         after.record_call(step)
     elif name in (events.SUBAGENT_START, events.SUBAGENT_STOP):
-        step.history.record("started" if name == events.SUBAGENT_START else "ended", timestamp(step.now_ms))
+        _keep_gates(step)
+        if not step.reply.blocks:
+            step.history.record(
+                "started" if name == events.SUBAGENT_START else "ended", timestamp(step.now_ms)
+            )
+        return
     elif name == events.START:
         after.clear_old_files(step)
     elif name == events.CONFIG_CHANGE and after.switches_hooks_off(step):
         step.reply.blocks.append(
             "This would switch the Polydeukes hooks off. It takes effect in a new session."
         )
+    _keep_gates(step)

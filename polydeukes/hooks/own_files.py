@@ -28,6 +28,8 @@ def with_own_files(policy: Policy, project: Project) -> Policy:
     # We and the hosts write these while a command runs, so they cannot be compared afterwards.
     unwatched = [STATE_FOLDER, project.state]
     unwatched += [os.path.join(project.common_dir, "polydeukes")] if project.common_dir else []
+    if project.common_dir and any(event.startswith("git:") for event in policy.gates["events"]):
+        unwatched.append(os.path.join(project.common_dir, "hooks"))
     home = os.path.expanduser("~")
     for variable, usual, names in _IN_HOME:
         unwatched += [f"{os.environ.get(variable) or home + os.sep + usual}{os.sep}{name}" for name in names]
@@ -54,6 +56,8 @@ def for_a_person(command: Command) -> str | None:
         return (
             "Only a person can dismiss a finding. Fix the fault, or tell the user why you think it is none."
         )
+    if words[:2] == ["ledger", "start"] and "--replace" in words:
+        return "Only a person can weaken the acceptance commands. Tell the user why they cannot be met."
     if words[:1] == ["adapter"] and "remove" in words:
         return "Only a person can remove these hooks. Tell the user what they keep you from doing."
     return None

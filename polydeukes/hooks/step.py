@@ -12,6 +12,7 @@ from polydeukes.hosts.event import DOCTOR_SESSION
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pdks_covenant.policy import Policy
+    from pdks_covenant.shell.findings import Analysis
     from polydeukes.hooks.places import Project
     from polydeukes.hosts.event import Event, Reply
     from polydeukes.hosts.host import Host
@@ -28,7 +29,23 @@ class Step:
         self.now_ms = time.time() * 1000
         self.history = History(host, event, project)
         self.is_recorded = event.session != DOCTOR_SESSION
+        self.is_at_home = True
+        """False if the agent works in another project, and this is only where it started."""
+        self.began_ns: int | None = None
+        """After a command that may have written files, unless git moved: when it was let through."""
 
     @cached_property
     def policy(self) -> Policy:
         return load_policy(self.project.config_root)
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        """Before a call, the judge leaves its own here."""
+        from pdks_covenant.shell.analysis import analyse
+
+        return analyse(self.action.line, self.event.cwd or self.project.root, {})
+
+    def edited_paths(self) -> list[str]:
+        from pdks_covenant.workspace import Workspace
+
+        return list(filter(None, map(Workspace(self.project.root).relative, self.action.paths())))

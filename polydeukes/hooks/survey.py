@@ -37,6 +37,7 @@ def survey(root: str, entries: list[dict[str, Any]]) -> Survey | None:
     found: Survey = {}
     for each in entries:
         pending = [f"{root}{os.sep}{each['entry'].lstrip('/').removeprefix(root[1:] + os.sep)}"]
+        pending = [] if each.get("only_pattern") else pending
         pending += _matching(root, each) if each.get("pattern") else ()
         while pending:
             pending += _note(pending.pop(), root, each["entry"], found)
@@ -83,9 +84,10 @@ def _matching(root: str, entry: dict[str, Any]) -> Iterator[str]:
             continue
         descends = entry["depth"] is None or folder.count("/") + 1 < entry["depth"]
         for child in children:
-            if regex.find(in_units(folder + child.name)):
+            is_folder = child.is_dir(follow_symlinks=False)
+            if regex.find(in_units(folder + child.name)) and not (is_folder and entry.get("only_pattern")):
                 yield os.path.normpath(child.path)
-            elif descends and child.is_dir(follow_symlinks=False):
+            elif descends and is_folder:
                 pending.append(f"{folder}{child.name}/")
 
 

@@ -55,6 +55,7 @@ class Watch:
         """What was noted, once. Empty if nothing was."""
         noted = load_json(self._path)
         if noted:
+            noted["began_ns"] = os.stat(self._path).st_mtime_ns
             os.unlink(self._path)
         return noted
 

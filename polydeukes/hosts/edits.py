@@ -16,18 +16,16 @@ def replaced(text: str, old: str, new: str, *, every: bool) -> str | None:
     """None if `old` is not there. Straight quotes match curly ones, and LF matches CRLF."""
     if not old:
         return new
-    if "\r\n" in text:
-        result = replaced(*(each.replace("\r\n", "\n") for each in (text, old, new)), every=every)
-        return result and result.replace("\n", "\r\n")
+    if "\r\n" in text and not ("\n" in old and "\r" not in old and old in text):
+        old, new = (each.replace("\r\n", "\n").replace("\n", "\r\n") for each in (old, new))
     if old not in text:
         start = text.translate(_STRAIGHT).find(old.translate(_STRAIGHT))
         if start < 0:
             return None
         old = text[start : start + len(old)]
         new = _curled_like(new, old)
-    if not new and not old.endswith("\n") and f"{old}\n" in text:
-        starts_line = text.startswith(f"{old}\n") or f"\n{old}\n" in text
-        old += "\n" * starts_line
+    if not new and not old.endswith("\n"):
+        old += next((end for end in ("\r\n", "\n") if old + end in text), "")
     return text.replace(old, new, -1 if every else 1)
 
 
@@ -50,14 +48,22 @@ def notebook_edited(text: str, edit: dict[str, Any]) -> str | None:
         if mode == "delete":
             del cells[at]
         elif mode == "insert":
-            cells.insert(at + 1, _with_source({"cell_type": "code", "metadata": {}}, source, edit))
+            cells.insert(
+                at + 1, _with_source({"cell_type": "code", "source": "", "metadata": {}}, source, edit)
+            )
         else:
             cells[at] = _with_source(cells[at], source, edit)
     except (ValueError, LookupError, TypeError, AttributeError, StopIteration):
         return None
-    return json.dumps(notebook, indent=1, ensure_ascii=False)
+    written = json.dumps(notebook, indent=1, ensure_ascii=False) + "\n" * text.endswith("\n")
+    return written.replace("\n", "\r\n") if "\r\n" in text else written
 
 
 def _with_source(cell: dict[str, Any], source: str, edit: dict[str, Any]) -> dict[str, Any]:
     cell = {**cell, "cell_type": edit.get("cell_type") or cell["cell_type"], "source": source}
-    return {**cell, "execution_count": None, "outputs": []} if cell["cell_type"] == "code" else cell
+    results: dict[str, Any] = {"execution_count": None, "outputs": []}
+    return (
+        cell | results
+        if cell["cell_type"] == "code"
+        else {key: cell[key] for key in cell if key not in results}
+    )

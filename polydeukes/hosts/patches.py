@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
+
 _HEADERS = {"*** Add File:": "add", "*** Update File:": "update", "*** Delete File:": "delete"}
 _MOVE, _END_OF_FILE = "*** Move to:", "*** End of File"
 _PLAIN = str.maketrans(
-    "\u2018\u2019\u201a\u201b\u201c\u201d\u201e\u201f\u2010\u2011\u2012\u2013\u2014\u2015\u2212\xa0",
-    "''''\"\"\"\"------- ",
+    "\u2018\u2019\u201a\u201b\u201c\u201d\u201e\u201f\u2010\u2011\u2012\u2013\u2014\u2015\u2212\xa0\u202f\u205f\u3000"
+    "\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a",
+    "''''\"\"\"\"-------" + " " * 13,
 )
 
 
@@ -33,33 +36,37 @@ class FilePatch:
 
     def applied_to(self, text: str) -> str | None:
         """None if a hunk does not fit."""
-        newline = "\r\n" if "\r\n" in text else "\n"
-        lines, position = text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else [], 0
-        appended: list[str] = []
+        parts = re.split("(\r\n|\r|\n)", text)
+        lines, ends = parts[::2], [*parts[1::2], ""]
+        lines, newline = lines if lines[-1] else lines[:-1], ends[0] or "\n"
+        kept = [line + (end or newline) for line, end in zip(lines, ends, strict=False)]
+        result, appended, done, position = [], [], 0, 0
         for hunk in self.hunks:
-            if hunk.anchor:
-                position = _find(lines, [hunk.anchor], position, at_end=False) + 1
-                if not position:
-                    return None
-            old, new = hunk.side(" -"), hunk.side(" +")
-            if old[-1:] == [""] and _find(lines, old, position, at_end=hunk.at_end) < 0:
-                old, new = old[:-1], new[: -1 if new[-1:] == [""] else None]
-            if not old:
-                appended += new
-                continue
-            start = _find(lines, old, position, at_end=hunk.at_end)
-            if start < 0:
+            if hunk.anchor and not (position := _find(lines, [hunk.anchor], position, at_end=False) + 1):
                 return None
-            lines[start : start + len(old)] = new
-            position = start + len(new)
-        return "".join(line + newline for line in lines + appended)
+            marked = hunk.lines
+            if marked[-1:] == [" "] and _find(lines, hunk.side(" -"), position, at_end=hunk.at_end) < 0:
+                marked = marked[:-1]
+            old = [line[1:] for line in marked if line[0] != "+"]
+            if not old:
+                appended += [line[1:] + newline for line in marked]
+                continue
+            position = _find(lines, old, position, at_end=hunk.at_end)
+            if position < done:
+                return None
+            result += kept[done:position]
+            for line in marked:
+                result += {"+": [line[1:] + newline], " ": kept[position : position + 1], "-": []}[line[0]]
+                position += line[0] != "+"
+            done = position
+        return "".join(result + kept[done:] + appended)
 
 
 def read_patch(text: str) -> list[FilePatch]:
     files: list[FilePatch] = []
     for line in text.replace("\r\n", "\n").rstrip().split("\n"):
-        bare = line.strip()
-        # Codex forgives blanks around a header. In doubt it is one, so that no file goes unjudged.
+        # Codex forgives blanks around a header, except in an update, where a space marks context.
+        bare = line.rstrip() if files and files[-1].verb == "update" else line.strip()
         if header := next((header for header in _HEADERS if bare.startswith(header)), None):
             files.append(FilePatch(_HEADERS[header], bare.removeprefix(header).strip()))
         elif line.rstrip() == "*** End Patch" or not files:

@@ -64,6 +64,7 @@ class Files:
 class Action:
     def __init__(self, event: Event) -> None:
         self._event = event
+        self._paths: list[str] | None = None
         self._translate = _TRANSLATORS.get(event.tool)
         self.is_shell = event.tool in (*SHELLS, *FOREIGN_SHELLS)
         self.is_opaque = False
@@ -107,7 +108,9 @@ class Action:
 
     def paths(self) -> list[str]:
         """The files that it writes or removes; also once it has."""
-        return list(dict.fromkeys(change.path for change in self.changes()))
+        if self._paths is None:
+            self._paths = list(dict.fromkeys(change.path for change in self.changes()))
+        return self._paths
 
 
 def text_in(args: Any, *keys: str) -> str:
@@ -118,7 +121,9 @@ def text_in(args: Any, *keys: str) -> str:
 
 
 def write(args: dict[str, Any], files: Files) -> None:
-    files.write(text_in(args, "file_path", "path"), text_in(args, "content"))
+    path, content = text_in(args, "file_path", "path"), text_in(args, "content")
+    keeps_mark = (files.text(path) or "").startswith("\ufeff") and not content.startswith("\ufeff")
+    files.write(path, "\ufeff" * keeps_mark + content)
 
 
 def edit(args: dict[str, Any], files: Files) -> None:
@@ -159,6 +164,11 @@ def _patch(args: dict[str, Any], files: Files) -> None:
     if not patches:
         raise PayloadError("The patch names no file, so it cannot be judged.", "Send it again.")
     for patch in patches:
+        # To Codex, `~` is a folder's name.
+        patch.path, patch.moved_to = (
+            os.path.join(".", patch.path),
+            patch.moved_to and os.path.join(".", patch.moved_to),
+        )
         if patch.verb == "delete":
             files.delete(patch.path)
             continue

@@ -10,10 +10,13 @@ from polydeukes.ledger.store import CHECK_IT, Ledger
 _SHORTEST_PREFIX = 4
 
 
-def record_verdict(ledger: Ledger, verdict: Verdict) -> None:
+def record_verdict(ledger: Ledger, verdict: Verdict, *, relaxed: bool = False) -> None:
+    """`relaxed`: it asked less than the project's config does, so it opens no gate."""
     summary = verdict.model_dump(mode="json", include={"verdict", "tree", "base", "head", "inputs"})
     findings = {finding.id: finding.status.value for finding in verdict.findings}
-    fields = {"id": verdict.id, "kind": "verdict", **summary, "findings": findings}
+    fields = {"id": verdict.id, "kind": "verdict", **summary, "findings": findings} | (
+        {"relaxed": True} if relaxed else {}
+    )
     ledger.append(fields, verdict.model_dump(mode="json"))
 
 

@@ -53,6 +53,27 @@ def test_the_text_after_an_edit_is_what_the_real_tool_wrote(repo, number):
     )
 
 
+@pytest.mark.parametrize(
+    ("tool", "pre", "arguments", "post"),
+    [
+        ("Edit", "a b\nc\n", {"old_string": " b", "new_string": ""}, "ac\n"),
+        ("Edit", "a\r\nb\nc\r\n", {"old_string": "c", "new_string": "d"}, "a\r\nb\nd\r\n"),
+        ("Write", "\ufeffa", {"content": "b"}, "\ufeffb"),
+        ("apply_patch", "*** Delete File: x\n", [" *** Delete File: x", "+b"], "*** Delete File: x\nb\n"),
+        ("apply_patch", "  a\u2003b\r\nc\nd\r\n", [" a b", " c", "-d", "+e"], "  a\u2003b\r\nc\ne\r\n"),
+    ],
+)
+def test_the_edges_of_the_real_tools(repo, tool, pre, arguments, post):
+    arguments = (
+        patch("*** Update File: f", "@@", *arguments)
+        if tool == "apply_patch"
+        else {"file_path": "f", **arguments}
+    )
+    event = {"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": arguments}
+    (change,) = Action(Event({**event, "cwd": str(repo.write({"f": pre.encode()}).root)})).changes()
+    assert change.post == post
+
+
 def patch(*lines):
     return {"command": "\n".join(["*** Begin Patch", *lines, "*** End Patch", ""])}
 
@@ -163,7 +184,7 @@ def test_a_crash_or_a_hang_blocks_a_call_but_never_a_stop(agent, monkeypatch):
 
     monkeypatch.setattr(deadline, "SECONDS", 1)
     monkeypatch.setattr("polydeukes.hooks.dispatch.handle", hang)
-    assert (agent.write("a").code, "more than 1 seconds" in agent.send("Stop").json["systemMessage"]) == (
+    assert (agent.write("a").code, "ran out of time" in agent.send("Stop").json["systemMessage"]) == (
         2,
         True,
     )

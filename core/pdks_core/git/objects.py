@@ -3,8 +3,9 @@
 import itertools
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -86,6 +87,15 @@ class ObjectStore:
 
     def close(self) -> None:
         self._blobs.close()
+
+
+@contextmanager
+def scratch_store(repository: Repository) -> Iterator[ObjectStore]:
+    with (
+        tempfile.TemporaryDirectory(prefix="pdks-") as scratch,
+        closing(ObjectStore(repository, Path(scratch))) as store,
+    ):
+        yield store
 
 
 class Tree:

@@ -83,6 +83,11 @@ class Repository:
         result = _execute(self.command(*arguments), self.root, self.environment(), None)
         return os.fsdecode(result.stdout).strip() if result.returncode == 0 else None
 
+    def hooks_folder(self) -> Path:
+        """Asked without our usual settings, which switch hooks off."""
+        command = ["git", "rev-parse", "--path-format=absolute", "--git-path", "hooks"]
+        return Path(os.fsdecode(_execute(command, self.root, self.environment(), None).stdout).rstrip("\n"))
+
     def nested(self, path: str) -> "Repository | None":
         """The submodule checked out at `path`, if it is."""
         root = self.root / path

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pdks_core.errors import PdksError
+from pdks_core.git.foreign import own_untracked
 from pdks_core.git.objects import ObjectStore, Tree
 from pdks_core.git.repository import fields, nul_separated
-from pdks_core.state import STATE_FOLDER
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,7 @@ def working_tree(store: ObjectStore) -> WorkingTree:
         _notice_hidden_edits(store, index)
         store.git("add", "--update", index=index)
         others = fields(store.git("ls-files", "-z", "--others", "--exclude-standard", index=index))
-        foreign = _foreign_folders(others)
-        untracked = [path for path in others if not path.startswith((*foreign, f"{STATE_FOLDER}/"))]
+        untracked, foreign = own_untracked(others)
         if untracked:
             arguments = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
             store.git(*arguments, index=index, stdin=nul_separated(untracked))
@@ -55,15 +54,3 @@ def _notice_hidden_edits(store: ObjectStore, index: Path) -> None:
     for flag, paths in (("--no-assume-unchanged", assumed), ("--no-skip-worktree", skipped)):
         if paths:
             store.git("update-index", flag, "-z", "--stdin", index=index, stdin=nul_separated(paths))
-
-
-def _foreign_folders(untracked: list[str]) -> tuple[str, ...]:
-    folders = set()
-    for path in untracked:
-        if path.endswith("/"):
-            folders.add(path)
-        elif path.endswith(("/pyvenv.cfg", "/.rustc_info.json")):
-            folders.add(path.rpartition("/")[0] + "/")
-        elif (at := f"/{path}".find("/node_modules/")) >= 0:
-            folders.add(path[:at] + "node_modules/")
-    return tuple(sorted(folders))

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from pdks_covenant.calls import CHANGE_SET, SESSION
 from pdks_covenant.declarations import reading
+from pdks_covenant.declarations.gate_compiling import compile_gates
+from pdks_covenant.declarations.gate_patterns import glob_regex
 from pdks_covenant.declarations.reading import Data
 from pdks_covenant.declarations.settings import CovenantSettings, Entry
 from pdks_covenant.declarations.short_forms import spell_out
@@ -25,6 +27,7 @@ def compile_policy(
     return Policy(
         {
             "rules": [_rule(entry, _SURFACES[name]) for name, _, entry in entries if not entry.draft],
+            "gates": compile_gates(settings),
             "drafts": [entry.id for _, _, entry in entries if entry.draft],
             "protected": [
                 *_protected(
@@ -34,6 +37,7 @@ def compile_policy(
                     {"entry": name, "surfaces": BOTH, "is_config": True}
                     for name in filter(None, [config_name])
                 ),
+                *map(_protected_file, settings.guardrails.protected_files),
                 *_protected(git["protectedPaths"], [CHANGE_SET]),
                 *({"entry": name, "surfaces": [SESSION], "unlisted": True} for name in other_names),
             ],
@@ -51,6 +55,12 @@ def normal_entry(path: str) -> str:
 def _protected(paths: Iterable[str], surfaces: list[str]) -> list[Data]:
     entries = [entry for entry in dict.fromkeys(map(normal_entry, paths)) if entry.strip("./")]
     return [{"entry": entry, "surfaces": surfaces, **_as_glob(entry.lstrip("/"))} for entry in entries]
+
+
+def _protected_file(glob: str) -> Data:
+    """The gates' dialect: a bare name matches at any depth, and a folder's name is only that."""
+    place = where_to_look(glob.removeprefix("./").lstrip("/") if "/" in glob else "**")
+    return {"entry": glob, "surfaces": BOTH, "pattern": glob_regex(glob), "only_pattern": True, **place}
 
 
 def _as_glob(glob: str) -> Data:

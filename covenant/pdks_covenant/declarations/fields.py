@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 from regress import RegressError
 
+from pdks_core.sections import Section
 from pdks_covenant.patterns.engine import compile_pattern
 from pdks_covenant.patterns.shape import shape_of
 
@@ -44,6 +45,13 @@ def _is_true(value: Any) -> Any:
     if value is not True:
         raise ValueError("It can only be `true`. Otherwise remove the key.")
     return value
+
+
+def or_text(key: str, model: type[Section]) -> BeforeValidator:
+    """Plain text may stand for a mapping with only this key."""
+    return BeforeValidator(
+        lambda value: {key: value} if isinstance(value, str) else value, json_schema_input_type=str | model
+    )
 
 
 Text = Annotated[str, Field(min_length=1)]

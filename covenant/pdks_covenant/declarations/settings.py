@@ -2,11 +2,12 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from pdks_core.sections import Section, key_error
 from pdks_covenant.declarations.declaration import Declaration
-from pdks_covenant.declarations.fields import Globs, Marker, Number, Pattern, Text, Words
+from pdks_covenant.declarations.fields import Globs, Marker, Number, Pattern, Text, Words, or_text
+from pdks_covenant.declarations.gate_settings import GateSettings
 from pdks_covenant.declarations.steps import Parts
 
 Level = Literal["advise", "block"]
@@ -18,12 +19,6 @@ _KEYS_OF_FORM = {
     "forbidCommand": set(),
     "requirePrecedent": {"in", "except", "when"},
 }
-
-
-def _or_text(key: str, model: type[Section]) -> BeforeValidator:
-    return BeforeValidator(
-        lambda value: {key: value} if isinstance(value, str) else value, json_schema_input_type=str | model
-    )
 
 
 class Forbid(Section):
@@ -73,8 +68,8 @@ class Example(Section):
 
 
 class Examples(Section):
-    breaks: list[Annotated[Example, _or_text("text", Example)]] = []
-    holds: list[Annotated[Example, _or_text("text", Example)]] = []
+    breaks: list[Annotated[Example, or_text("text", Example)]] = []
+    holds: list[Annotated[Example, or_text("text", Example)]] = []
 
 
 class Entry(Section):
@@ -83,9 +78,9 @@ class Entry(Section):
     enforce: Level = "advise"
     draft: Marker | None = None
     declare: Declaration | None = None
-    forbid: Annotated[Forbid, _or_text("added", Forbid)] | None = None
+    forbid: Annotated[Forbid, or_text("added", Forbid)] | None = None
     immutable: Globs | None = None
-    forbid_command: Annotated[ForbidCommand, _or_text("text", ForbidCommand)] | None = Field(
+    forbid_command: Annotated[ForbidCommand, or_text("text", ForbidCommand)] | None = Field(
         None, alias="forbidCommand"
     )
     require_precedent: Evidence | None = Field(None, alias="requirePrecedent")
@@ -129,7 +124,7 @@ class HumanWitness(Section):
     ttl_minutes: Annotated[Number, Field(gt=0)] = Field(alias="ttlMinutes")
 
 
-class CovenantSettings(Section):
+class CovenantSettings(GateSettings):
     languages: dict[str, Language] = {}
     protected_paths: list[Text] = Field([], alias="protectedPaths")
     adapters: dict[str, dict[str, Any]] = {}

@@ -129,8 +129,13 @@ class Agent:
         texts = [
             self._data("the change" if is_whole else "one part of a larger change", chunks.render(pieces))
         ]
+        paths = sorted({piece.change.path for piece in pieces})
+        if self._inquiry.rules_for and (rules := "\n".join(self._inquiry.rules_for(paths))):
+            texts.append(
+                self._data("the project's rules for these files", shorten(rules, _LONGEST_PRECEDENT))
+            )
         if self._inquiry.precedent:
-            records = self._inquiry.precedent.for_paths(sorted({piece.change.path for piece in pieces}))
+            records = self._inquiry.precedent.for_paths(paths)
             if records:
                 texts.append(self._data("precedent", shorten(toolbox.cite(records), _LONGEST_PRECEDENT)))
         return texts

@@ -1,0 +1,91 @@
+"""The gates' part of the policy."""
+
+from typing import Any
+
+from pdks_core.digest import digest
+from pdks_covenant.declarations.gate_expansion import Placed, placed_gates
+from pdks_covenant.declarations.gate_patterns import glob_regex, re2_as_python
+from pdks_covenant.declarations.gate_settings import GateSettings
+from pdks_covenant.declarations.reading import Data
+
+_CHEAPEST_FIRST = (
+    *(
+        "actor",
+        "path",
+        "exit",
+        "command",
+        "writes",
+        "branch",
+        "var",
+        "message",
+        "agents_are_running",
+        "changed",
+    ),
+    *(
+        "file",
+        "changed_files",
+        "changed_lines",
+        "risk_score",
+        "not",
+        "any",
+        "finished_since_commit",
+        "finished",
+        "verified",
+    ),
+)
+_USUAL_RETRIES = 3
+
+
+def compile_gates(settings: GateSettings) -> Data:
+    events: dict[str, list[Data]] = {}
+    reviews: list[list[Any]] = []
+    for gate in placed_gates(settings):
+        events.setdefault(gate.event, []).append(_compiled(gate, reviews))
+    return {
+        "events": events,
+        "reviews": reviews,
+        "requirements": settings.requirements,
+        "vars": {name: re2_as_python(variable.branch) for name, variable in settings.vars.items()},
+        "weights": [[glob_regex(glob), weight] for glob, weight in settings.risk.weights.items()],
+        "rules_folder": settings.rules.path,
+        "rule_runners": [[glob_regex(glob), argv] for glob, argv in settings.rules.run.items()],
+        "retries": settings.max_stop_retries or _USUAL_RETRIES,
+    }
+
+
+def _compiled(gate: Placed, reviews: list[list[Any]]) -> Data:
+    when = gate.entry.get("when", {})
+    scope = list(map(glob_regex, when.get("changed", ())))
+    return {
+        "label": gate.label,
+        # A line number would change with every edit above it.
+        "id": digest(gate.event, gate.entry)[:16],
+        "is_protection": gate.is_protection,
+        "scope": scope,
+        "when": _conditions(when, [], [], reviews),
+        "unless": _conditions(gate.entry.get("unless", {}), [], scope, reviews),
+        "verb": gate.verb,
+        "action": gate.entry["action"][gate.verb],
+    }
+
+
+def _conditions(written: Data, scope: list[str], fallback: list[str], reviews: list[list[Any]]) -> list[Data]:
+    """Each with its scope: the nearest `changed`; failing that, for `finished`, that of `when`."""
+    scope = list(map(glob_regex, written.get("changed", ()))) or scope
+    found = []
+    for name in (name for name in _CHEAPEST_FIRST if name in written):
+        value = written[name]
+        if name in ("not", "any"):
+            value = _conditions(value, scope, fallback, reviews)
+        elif name in ("path", "changed", "file", "writes"):
+            value = list(map(glob_regex, value))
+        elif name in ("branch", "message"):
+            value = list(map(re2_as_python, [value] if name == "branch" else value))
+        condition = {"name": name, "value": value, "scope": scope or (fallback if name == "finished" else [])}
+        reviews += [[kind, condition["scope"]] for kind in value] if name.startswith("finished") else []
+        extra: Data = {
+            "file": {"contains": written.get("contains")},
+            "command": {"must_decide": "exit" in written},
+        }
+        found.append(condition | extra.get(name, {}))
+    return found

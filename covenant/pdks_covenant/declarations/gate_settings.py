@@ -1,0 +1,216 @@
+"""The config's keys for gates."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from pdks_core.sections import Section, key_error
+from pdks_covenant.declarations.fields import Number, Text, Words, or_text
+from pdks_covenant.declarations.gate_patterns import re2_as_python
+
+
+def _compiles(pattern: str) -> str:
+    re2_as_python(pattern)
+    return pattern
+
+
+def _is_program(name: str) -> str:
+    if name != name.strip() or "/" in name or "\\" in name:
+        raise ValueError("It should be a program's name, with no path and no space around it.")
+    return name
+
+
+def _is_folder(path: str) -> str:
+    if path.startswith("/") or not path.strip("./") or ".." in path.split("/") or set(path) & set("*?"):
+        raise ValueError("It should be a folder below the root, with no `..` and no glob.")
+    return path.removeprefix("./").rstrip("/")
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+Count = Annotated[int, Field(ge=0)]
+Regex = Annotated[Text, AfterValidator(_compiles)]
+Some = Annotated[
+    list[Words], Field(min_length=1), BeforeValidator(_listed, json_schema_input_type=Text | list[Text])
+]
+Regexes = Annotated[
+    list[Regex], Field(min_length=1), BeforeValidator(_listed, json_schema_input_type=Text | list[Text])
+]
+Argv = Annotated[
+    list[str],
+    Field(min_length=1),
+    BeforeValidator(
+        lambda value: value.split() if isinstance(value, str) else value,
+        json_schema_input_type=Text | list[str],
+    ),
+]
+
+
+def _exactly_one(section: Section, *keys: str) -> None:
+    if len(section.model_fields_set & set(keys)) != 1:
+        raise ValueError(f"Give exactly one of {', '.join(keys[:-1])} and {keys[-1]}.")
+
+
+class Conditions(Section):
+    branch: Regex | None = None
+    var: Some | None = None
+    path: Some | None = None
+    changed: Some | None = None
+    file: Some | None = None
+    contains: Text | None = None
+    command: Some | None = None
+    writes: Some | None = None
+    exit: int | None = None
+    actor: Some | None = None
+    finished: Some | None = None
+    finished_since_commit: Some | None = None
+    agents_are_running: bool | None = None
+    changed_lines: Count | None = None
+    changed_files: Count | None = None
+    risk_score: Count | None = None
+    verified: bool | None = None
+    message: Regexes | None = None
+    negated: "Conditions | None" = Field(None, alias="not")
+    either: "Conditions | None" = Field(None, alias="any")
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.contains and not self.file:
+            raise key_error("contains", "It needs `file` beside it.")
+        if self.either and self.either.contains:
+            raise key_error(
+                "any", "`contains` cannot stand directly in `any`, where it is apart from `file`."
+            )
+        for key, nested in (("not", self.negated), ("any", self.either)):
+            if nested and not nested.model_fields_set:
+                raise key_error(key, "It must not be empty.")
+        return self
+
+
+class Block(Section):
+    message: Words
+    once: bool = False
+
+
+class Run(Section):
+    command: Argv | None = None
+    rules: Words | None = None
+    message: Words | None = None
+    always: bool = False
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        _exactly_one(self, "command", "rules")
+        return self
+
+
+class Inject(Section):
+    text: Words | None = None
+    file: Words | None = None
+    rules: Words | None = None
+    always: bool = False
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        _exactly_one(self, "text", "file", "rules")
+        return self
+
+
+class Notify(Section):
+    message: Words
+    always: bool = False
+
+
+def _as_run(value: Any) -> Any:
+    return {"command": value} if isinstance(value, str | list) else value
+
+
+class Action(Section):
+    block: Annotated[Block, or_text("message", Block)] | None = None
+    run: Annotated[Run, BeforeValidator(_as_run, json_schema_input_type=Text | list[str] | Run)] | None = None
+    inject: Annotated[Inject, or_text("text", Inject)] | None = None
+    notify: Annotated[Notify, or_text("message", Notify)] | None = None
+
+    @model_validator(mode="after")
+    def _has_one_verb(self) -> Self:
+        _exactly_one(self, "block", "run", "inject", "notify")
+        return self
+
+
+class Gate(Section):
+    id: Words | None = None
+    when: Conditions | None = None
+    unless: Conditions | None = None
+    action: Action
+
+
+class AgentEvents(Section):
+    start: list[Gate] = []
+    prompt: list[Gate] = []
+    subagent_start: list[Gate] = []
+    pre_edit: list[Gate] = []
+    post_edit: list[Gate] = []
+    pre_command: list[Gate] = []
+    pre_commit: list[Gate] = []
+    post_command: list[Gate] = []
+    post_commit: list[Gate] = []
+    subagent_stop: list[Gate] = []
+    stop: list[Gate] = []
+
+
+class GitEvents(Section):
+    pre_commit: list[Gate] = []
+    commit_msg: list[Gate] = []
+
+
+class ForbiddenCommand(Section):
+    pattern: Words
+    reason: Words | None = None
+
+
+class FormatOnEdit(Section):
+    run: Argv
+    path: Some | None = None
+    message: Words | None = None
+
+
+class RunOnStop(Section):
+    run: Argv
+    changed: Some | None = None
+    message: Words | None = None
+    wait_agents: bool = True
+
+
+class Guardrails(Section):
+    protected_files: list[Words] = []
+    forbidden_commands: list[ForbiddenCommand] = []
+    protected_branches: list[Words] = []
+    format_on_edit: list[FormatOnEdit] = []
+    run_on_stop: list[RunOnStop] = []
+
+
+class Variable(Section):
+    branch: Regex
+
+
+class Risk(Section):
+    weights: dict[Words, Annotated[Number, Field(ge=0)]] = {}
+
+
+class RuleFiles(Section):
+    path: Annotated[Text, AfterValidator(_is_folder)] = "ai/rules"
+    run: dict[Words, Argv] = {}
+
+
+class GateSettings(Section):
+    requirements: list[Annotated[Text, AfterValidator(_is_program)]] = []
+    guardrails: Guardrails = Field(default_factory=Guardrails)
+    on: AgentEvents = Field(default_factory=AgentEvents)
+    githooks: GitEvents = Field(default_factory=GitEvents)
+    vars: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][\w-]*$")], Variable] = {}
+    risk: Risk = Field(default_factory=Risk)
+    rules: RuleFiles = Field(default_factory=RuleFiles)
+    max_stop_retries: Count = 3
+    base_branch: Some = ["main"]

@@ -1,0 +1,1 @@
+"""Gates: what must have happened before a step."""

@@ -1,0 +1,119 @@
+"""Whether a gate's conditions hold on an occasion, and what its placeholders stand for."""
+
+from __future__ import annotations
+
+import re
+
+from pdks_covenant.gates.matching import matching, runs
+from pdks_covenant.gates.placeholders import filled, filled_glob
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from pdks_covenant.gates.facts import Facts
+    from pdks_covenant.gates.occasion import Occasion
+
+    Data = dict[str, Any]
+
+_MEASURES = ("changed_lines", "changed_files", "risk_score")
+
+
+class Conditions:
+    def __init__(self, gate: Data, occasion: Occasion, facts: Facts) -> None:
+        self._gate = gate
+        self._occasion = occasion
+        self._facts = facts
+        self.asked_for_verdict = False
+
+    def apply(self) -> bool:
+        unless = self._gate["unless"]
+        return all(map(self._holds, self._gate["when"])) and not (unless and all(map(self._holds, unless)))
+
+    def value_of(self, name: str) -> str | None:
+        occasion, facts = self._occasion, self._facts
+        if name in _MEASURES:
+            measured = facts.measures(self.globs(self._gate["scope"]))
+            return str(measured[name]) if measured else "?"
+        if name in ("commit", "subject"):
+            return facts.worktree.last_commit(name)
+        given = {"path": occasion.path, "command": occasion.line, "message": occasion.message}
+        return given[name] if name in given else facts.variable(name)
+
+    def globs(self, regexes: list[str]) -> list[str]:
+        return [filled_glob(regex, self.value_of) for regex in regexes]
+
+    def _holds(self, condition: Data) -> bool:
+        name, value = condition["name"], condition["value"]
+        if name in _MEASURES:
+            measured = self._facts.measures(self.globs(condition["scope"]))
+            return measured is None or measured[name] >= value
+        return bool(getattr(self, f"_{name}")(value, condition))
+
+    def _texts(self, templates: list[str]) -> list[str]:
+        return [filled(template, self.value_of) for template in templates]
+
+    def _not(self, nested: list[Data], _: Data) -> bool:
+        return not all(map(self._holds, nested))
+
+    def _any(self, nested: list[Data], _: Data) -> bool:
+        return any(map(self._holds, nested))
+
+    def _actor(self, names: list[str], _: Data) -> bool:
+        return self._occasion.actor in self._texts(names)
+
+    def _path(self, globs: list[str], _: Data) -> object:
+        return matching(self.globs(globs), [self._occasion.path])
+
+    def _exit(self, code: int, _: Data) -> bool:
+        return self._occasion.exit_code == code
+
+    def _command(self, patterns: list[str], condition: Data) -> bool:
+        analysis = self._occasion.analysis
+        wildcards = (filled(it.strip().replace("[", "[[]"), self.value_of, _as_literal) for it in patterns)
+        return analysis is not None and any(
+            runs(it, analysis, must_decide=condition["must_decide"]) for it in wildcards
+        )
+
+    def _writes(self, globs: list[str], _: Data) -> object:
+        return matching(self.globs(globs), self._facts.written_by(self._occasion))
+
+    def _branch(self, patterns: list[str], _: Data) -> object:
+        return re.search(patterns[0], self._facts.branch)
+
+    def _var(self, names: list[str], _: Data) -> bool:
+        return all(map(self._facts.variable, names))
+
+    def _message(self, patterns: list[str], _: Data) -> bool:
+        return any(re.search(filled(it, self.value_of, re.escape), self._occasion.message) for it in patterns)
+
+    def _agents_are_running(self, wanted: bool, _: Data) -> bool:
+        return self._facts.records.others_are_running(self._occasion.agent_id) == wanted
+
+    def _changed(self, globs: list[str], _: Data) -> object:
+        changed = self._facts.changed()
+        return changed is None or matching(self.globs(globs), changed)
+
+    def _file(self, globs: list[str], condition: Data) -> bool:
+        paths = matching(self.globs(globs), self._facts.worktree.files())
+        if condition["contains"] is None:
+            return bool(paths)
+        wanted = filled(condition["contains"], self.value_of)
+        return any(wanted in (self._facts.workspace.read(path) or "").replace("\r\n", "\n") for path in paths)
+
+    def _finished(self, kinds: list[str], condition: Data) -> bool:
+        return all(
+            self._facts.has_finished(kind, self.globs(condition["scope"])) for kind in self._texts(kinds)
+        )
+
+    def _finished_since_commit(self, kinds: list[str], _: Data) -> bool:
+        ended = self._facts.records.session.get("ended_on", {})
+        return all(ended.get(kind) == self._facts.worktree.head for kind in self._texts(kinds))
+
+    def _verified(self, wanted: bool, _: Data) -> bool:
+        self.asked_for_verdict = True
+        return self._facts.standing(self._occasion).is_attested == wanted
+
+
+def _as_literal(value: str) -> str:
+    return re.sub(r"[*?[]", r"[\g<0>]", value)

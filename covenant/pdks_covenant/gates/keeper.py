@@ -1,0 +1,114 @@
+"""The gates of one hook call, in order. Their rulings go through the same valve into the same log as any."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from pdks_core.errors import PdksError
+from pdks_covenant.gates.conditions import Conditions
+from pdks_covenant.gates.occasion import STOPS
+from pdks_covenant.rulings import ADVISED, BLOCKED, PASSED, WITNESSED, Break, Ruling
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from pdks_covenant.gates.facts import Facts
+    from pdks_covenant.gates.loop_guard import LoopGuard
+    from pdks_covenant.gates.occasion import Occasion
+    from pdks_covenant.gates.verbs import Verbs
+    from pdks_covenant.valve import Valve
+
+    Data = dict[str, Any]
+
+
+class Keeper:
+    def __init__(self, facts: Facts, valve: Valve) -> None:
+        self.facts = facts
+        self._valve = valve
+        self.rulings: list[Ruling] = []
+        self.notices: list[str] = []
+        self.due: dict[str, dict[str, str]] = {"inject": {}, "notify": {}}
+        """Texts to tell. The caller notes them with `note_told`, if they get through."""
+
+    def keep(self, occasion: Occasion, *, protections_only: bool = False) -> bool:
+        """Whether the occasion passed every gate, none of them by the loop guard's mercy."""
+        gates = self.facts.gates["events"].get(occasion.event, ())
+        guard, is_clear = self._loop_guard(occasion) if gates else None, True
+        for gate in gates:
+            conditions = Conditions(gate, occasion, self.facts)
+            if (protections_only and not gate["is_protection"]) or not conditions.apply():
+                continue
+            if occasion.path and self.facts.is_ignored(occasion.path):
+                break
+            ruling = self._perform(gate, occasion, conditions, guard)
+            self.rulings += [ruling] if ruling else []
+            is_clear = is_clear and (ruling is None or ruling.outcome in (PASSED, WITNESSED))
+            if ruling and ruling.outcome == BLOCKED:
+                break
+        if guard:
+            guard.close()
+        return is_clear
+
+    def note_told(self, verb: str) -> None:
+        if self.due[verb]:
+            self.facts.records.change(verb, lambda told: told | dict.fromkeys(self.due[verb], True))
+
+    @cached_property
+    def _verbs(self) -> Verbs:
+        from pdks_covenant.gates.verbs import Verbs
+
+        return Verbs(self.facts)
+
+    def _loop_guard(self, occasion: Occasion) -> LoopGuard | None:
+        if occasion.event not in STOPS:
+            return None
+        from pdks_covenant.gates.loop_guard import LoopGuard
+
+        return LoopGuard(self.facts, occasion)
+
+    def _perform(
+        self, gate: Data, occasion: Occasion, conditions: Conditions, guard: LoopGuard | None
+    ) -> Ruling | None:
+        verb, subject = gate["verb"], occasion.path or occasion.event
+        try:
+            if verb in self.due:
+                texts = self._verbs.texts_due(gate, occasion, conditions)
+                self.due[verb] |= texts
+                return Ruling(PASSED, gate["label"], subject) if texts else None
+            if guard:
+                guard.begin()
+            reason = (self._verbs.run if verb == "run" else self._verbs.block)(gate, occasion, conditions)
+        except PdksError as error:
+            reason = str(error)
+        if reason is None:
+            return Ruling(PASSED, gate["label"], subject)
+        outcome, is_spent = BLOCKED if occasion.can_block else ADVISED, False
+        if conditions.asked_for_verdict or gate["action"].get("command", [])[:2] == ["pdks", "verify"]:
+            reason, is_spent = self._with_verdict(gate, occasion, reason)
+        if outcome == BLOCKED and self._valve.opens(gate["label"], subject):
+            outcome = WITNESSED
+        elif guard and (guard.releases(gate) or is_spent):
+            outcome = ADVISED
+            self.notices.append(
+                f"The agent may stop although {gate['label']} still fails, as it could not meet it:"
+            )
+        found = Break(reason, None)
+        found.relation, found.key, found.value = verb, occasion.event, reason.partition("\n")[0]
+        return Ruling(outcome, gate["label"], subject, reason, [found])
+
+    def _with_verdict(self, gate: Data, occasion: Occasion, reason: str) -> tuple[str, bool]:
+        """With what the ledger says; and whether the agent has had its rounds."""
+        standing, records = self.facts.standing(occasion), self.facts.records
+        if standing.is_refuted:
+            # The verdict has the whole of what the run's last lines would repeat.
+            reason = (
+                reason.partition("pdks verify failed: ")[0]
+                .partition("pdks verify --staged failed: ")[0]
+                .strip()
+            )
+            records.put("refuted", standing.tree, True)
+        rounds = len(records.session.get("refuted", {}))
+        is_spent = standing.is_refuted and rounds > self.facts.gates["retries"]
+        handover = f"This is refutation {rounds} in a row. Try no further: stop, and show the user."
+        return "\n\n".join(filter(None, [reason, standing.advice, handover * is_spent])), is_spent

@@ -1,0 +1,101 @@
+"""What each verb does, and when it does not do it again."""
+
+from __future__ import annotations
+
+import time
+from zlib import crc32
+
+from pdks_covenant.gates.placeholders import filled, filled_command
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from pdks_covenant.gates.conditions import Conditions
+    from pdks_covenant.gates.facts import Facts
+    from pdks_covenant.gates.occasion import Occasion
+
+    Data = dict[str, Any]
+
+RUN_SECONDS = 600
+
+
+class Verbs:
+    """For one hook call, whose runs share their time."""
+
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._deadline = time.monotonic() + RUN_SECONDS
+
+    def block(self, gate: Data, occasion: Occasion, conditions: Conditions) -> str | None:
+        facts = self._facts
+        if gate["action"].get("once") and (content := facts.fingerprint(conditions.globs(gate["scope"]))):
+            key = f"{gate['id']} {occasion.actor} {content}"
+            reminded = facts.records.session.get("reminded", {}).get(key)
+            if reminded and facts.shares_lineage(reminded):
+                return None
+            facts.records.put("reminded", key, facts.lineage())
+        return filled(gate["action"]["message"], conditions.value_of)
+
+    def run(self, gate: Data, occasion: Occasion, conditions: Conditions) -> str | None:
+        """Why it failed. A pass holds until the content changes, unless the run itself changed it."""
+        facts, action = self._facts, gate["action"]
+        in_git = occasion.event.startswith("git:")
+        argv, variables = filled_command(action.get("command", []), conditions.value_of)
+        before = None if in_git or action.get("always") else facts.fingerprint([])
+        key = f"{before} {_short([argv, variables, filled(action.get('rules', ''), conditions.value_of)])}"
+        passed = facts.records.shared.get("passed", {}).get(key) if before else None
+        if passed and facts.shares_lineage(passed):
+            return None
+        facts.changed()
+        seconds = None if in_git else max(self._deadline - time.monotonic(), 0)
+        if argv:
+            from pdks_covenant.gates.running import failure_of
+
+            failure = failure_of(argv, facts.root, seconds, variables)
+        else:
+            failure = self._check_rules(action["rules"], occasion, seconds or 0)
+        facts.worktree.forget()
+        if failure is None and before and before == facts.fingerprint([]):
+            facts.records.put("passed", key, facts.lineage(), is_shared=True)
+        return failure and "\n\n".join(
+            filter(None, [filled(action.get("message", ""), conditions.value_of), failure])
+        )
+
+    def texts_due(self, gate: Data, occasion: Occasion, conditions: Conditions) -> dict[str, str]:
+        """Of an `inject` or a `notify`, by the key under which each is noted as told."""
+        action = gate["action"]
+        who = occasion.actor if gate["verb"] == "inject" else ""
+        is_always = action.get("always") or (who and occasion.event in ("start", "subagent_start"))
+        told = {} if is_always else self._facts.records.session.get(gate["verb"], {})
+        texts = {
+            f"{who}\n{gate['id']} {_short(text)}": text for text in self._texts(action, conditions) if text
+        }
+        return {key: text for key, text in texts.items() if key not in told}
+
+    def _texts(self, action: Data, conditions: Conditions) -> list[str]:
+        facts = self._facts
+        kind = next(key for key in ("text", "message", "file", "rules") if key in action)
+        written = filled(action[kind], conditions.value_of)
+        if kind == "file":
+            path = facts.workspace.relative(written)
+            return [((path and facts.workspace.read(path)) or "").lstrip("\ufeff").strip()]
+        if kind != "rules":
+            return [written]
+        from pdks_covenant.gates.rule_files import in_scope, load_rules
+
+        paths = facts.changed() if action[kind] == "changed" else [written] if written else []
+        return [f"- {rule['id']}: {rule['description']}" for rule in in_scope(load_rules(facts), paths)]
+
+    def _check_rules(self, target: str, occasion: Occasion, seconds: float) -> str | None:
+        from pdks_covenant.gates.rule_checks import check_rules
+        from pdks_covenant.gates.rule_files import in_scope, load_rules
+
+        facts = self._facts
+        rules = in_scope(load_rules(facts), facts.changed() if target == "changed" else [occasion.path])
+        return "\n\n".join(check_rules(rules, facts.gates["rule_runners"], facts.root, seconds)) or None
+
+
+def _short(value: object) -> str:
+    text = ascii(value).encode()
+    return f"{crc32(text):08x}{crc32(text[::-1]):08x}"

@@ -1,0 +1,57 @@
+"""What gates need of the machine."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+from pdks_core.errors import PdksError
+from pdks_core.git.repository import Repository
+from pdks_core.text import counted, some_of
+from pdks_covenant.gates.rule_checks import command_for
+from polydeukes.config.loading import load
+from polydeukes.doctor.rows import Result
+from polydeukes.gates.git_hook_files import hook_file, hooks_wanted, is_installed
+from polydeukes.gates.project_rules import rules_on_disk
+
+
+def requirements(root: Path) -> Result | None:
+    gates = _gates(root)
+    runs = (gate["action"].get("command") for each in gates.get("events", {}).values() for gate in each)
+    programs = [argv[0] for argv in runs if argv and "{" not in argv[0] and argv[0] != "pdks"]
+    wanted = list(dict.fromkeys([*gates.get("requirements", ()), *programs]))
+    if missing := [name for name in wanted if not _can_run(root, name)]:
+        return Result("warn", f"Gates need {some_of(missing, 10)}.", "Install them, or put them on PATH.")
+    return Result("ok", some_of(wanted, 10)) if wanted else None
+
+
+def rules(root: Path) -> Result | None:
+    gates = _gates(root)
+    found = rules_on_disk(str(root), gates["rules_folder"]) if gates else []
+    checked = [rule for rule in found if rule["check"]]
+    if stuck := [
+        it["id"] for it in checked if not _can_run(root, command_for([it], gates["rule_runners"])[0][0])
+    ]:
+        fix = "Make each executable, or name its runner under `rules.run`."
+        return Result("fail", f"The checks of {some_of(stuck, 10)} cannot be run.", fix)
+    return Result("ok", f"{counted(len(found), 'rule')}, {counted(len(checked), 'check')}") if found else None
+
+
+def git_hooks(root: Path) -> Result | None:
+    gates = _gates(root)
+    wanted = hooks_wanted(gates) if gates else []
+    if absent := [hook for hook in wanted if not is_installed(hook_file(Repository.discover(root), hook))]:
+        return Result("warn", f"Not installed: {', '.join(absent)}.", "Run `pdks init`.")
+    return Result("ok", ", ".join(wanted)) if wanted else None
+
+
+def _gates(root: Path) -> dict[str, Any]:
+    """Empty if the config does not load, which its own check reports."""
+    try:
+        return load(str(root)).policy.gates
+    except PdksError:
+        return {}
+
+
+def _can_run(root: Path, program: str) -> bool:
+    return shutil.which(os.path.join(root, program) if os.sep in program else program) is not None

@@ -1,0 +1,1 @@
+"""Assemble gates: for agent hooks, for git hooks, and for their commands."""

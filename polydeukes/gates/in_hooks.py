@@ -1,0 +1,49 @@
+"""Put an agent's event before the gates, and turn what they say into a reply."""
+
+from __future__ import annotations
+
+from pdks_core.telemetry import timestamp
+from pdks_covenant import reporting
+from pdks_covenant.gates.keeper import Keeper
+from pdks_covenant.rulings import BLOCKED, Judgment
+from pdks_covenant.valve import Valve
+from polydeukes.config.compiled import log_of
+from polydeukes.gates.agent_events import keep_tool_call
+from polydeukes.gates.project_facts import ProjectFacts
+from polydeukes.hooks import deadline
+from polydeukes.hosts import event as events
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from polydeukes.hooks.step import Step
+
+
+def keep_gates(step: Step) -> None:
+    facts = ProjectFacts(step.project, step.policy, step.event.session)
+    keeper = Keeper(facts, Valve(step.policy.witness, step.history, step.now_ms))
+    deadline.start(deadline.SECONDS_WITH_GATES)
+    if step.event.name in (events.BEFORE, events.AFTER, events.FAILED):
+        keep_tool_call(step, keeper)
+    elif step.is_at_home:
+        from polydeukes.gates.session_events import HANDLERS
+
+        HANDLERS.get(step.event.name, lambda *_: None)(step, keeper)
+    if keeper.rulings or keeper.due["inject"] or facts.warnings:
+        _answer(step, keeper)
+
+
+def _answer(step: Step, keeper: Keeper) -> None:
+    reply, judgment = step.reply, Judgment(keeper.rulings)
+    reporting.redact(judgment)
+    log_of(step.project.root, None, step.policy).append(timestamp(step.now_ms), reporting.rows(judgment))
+    is_stop = step.event.name in (events.STOP, events.SUBAGENT_STOP)
+    reply.notices += keeper.notices + keeper.facts.warnings[:1]
+    for ruling in judgment.spoken:
+        told = reply.blocks if ruling.outcome == BLOCKED else reply.notices if is_stop else reply.context
+        told.append(ruling.headline)
+    if not (reply.blocks and step.event.name == events.PROMPT) and keeper.due["inject"]:
+        reply.context.append("\n".join(keeper.due["inject"].values()))
+        keeper.note_told("inject")
+    if not reply.blocks:
+        reply.notices += keeper.due["notify"].values()
+        keeper.note_told("notify")

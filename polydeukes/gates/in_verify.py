@@ -1,0 +1,37 @@
+"""What gates ask of a run of verify."""
+
+from typing import TYPE_CHECKING
+
+from pdks_core.errors import PdksError
+from pdks_core.git.repository import Repository
+from pdks_verify.inquiry import Inquiry
+from pdks_verify.settings import Settings
+from pdks_verify.verdict import Status
+from polydeukes.config.discovery import NAMES
+from polydeukes.config.schema import Config
+
+if TYPE_CHECKING:
+    from polydeukes.verification import Options
+
+
+def apply_rules(inquiry: Inquiry, config: Config) -> None:
+    if not any(proposer.model for proposer in inquiry.settings.proposers):
+        return
+    from polydeukes.gates.project_rules import RulesOfBase
+
+    try:
+        inquiry.rules_for = RulesOfBase(inquiry.snapshot.base, config.rules.path)
+    except PdksError as error:
+        inquiry.notes.add(f"The proposers got none of the rules in {config.rules.path}: {error}")
+
+
+def is_relaxed(repository: Repository, options: "Options", configured: Settings, used: Settings) -> bool:
+    """Whether flags asked for less than the config does. An agent must not open a gate that way."""
+    own_configs = [repository.root / name for name in NAMES]
+    reviewers = (*used.proposers, *used.adversaries)
+    return (
+        options.afresh
+        or (options.config is not None and options.config.resolve() not in own_configs)
+        or any(each not in reviewers for each in (*configured.proposers, *configured.adversaries))
+        or Status(used.fail_on).rank < Status(configured.fail_on).rank
+    )

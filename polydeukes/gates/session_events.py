@@ -1,0 +1,96 @@
+"""The events that are not tool calls: starts, prompts and stops."""
+
+from __future__ import annotations
+
+import shutil
+
+from pdks_core.errors import PdksError
+from polydeukes.gates.agent_events import occasion_of
+from polydeukes.hosts import event as events
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pdks_covenant.gates.keeper import Keeper
+    from polydeukes.hooks.step import Step
+
+
+def _start(step: Step, keeper: Keeper) -> None:
+    records = keeper.facts.records
+    records.change("inject", lambda _: {})
+    if step.event.text("source") != "compact":
+        records.change("running", lambda _: {})
+    if any(event.startswith("git:") for event in keeper.facts.gates["events"]):
+        from polydeukes.gates.git_hook_files import install_git_hooks
+
+        try:
+            install_git_hooks(step.project.root, keeper.facts.gates)
+        except PdksError as error:
+            step.reply.context.append(f"The git hooks could not be installed. Tell the user: {error}")
+    keeper.keep(occasion_of(step, "start"))
+
+
+def _prompt(step: Step, keeper: Keeper) -> None:
+    records = keeper.facts.records
+    missing = ", ".join(name for name in keeper.facts.gates["requirements"] if not shutil.which(name))
+    if missing and f"\nrequirements {missing}" not in records.session.get("inject", {}):
+        keeper.due["inject"][f"\nrequirements {missing}"] = (
+            f"This project needs programs that are not on PATH: {missing}. "
+            "Tell the user, and propose commands that install them. Install nothing without their approval."
+        )
+    if records.session.get("refuted"):
+        records.change("refuted", lambda _: {})
+    keeper.keep(occasion_of(step, "prompt"))
+
+
+def _subagent_start(step: Step, keeper: Keeper) -> None:
+    kind, running = step.event.agent_type, keeper.facts.records.session.get("running", {})
+    keeper.facts.records.put("running", step.event.agent_id or f"{kind} {len(running)} {step.now_ms}", kind)
+    _forget_injects(keeper, kind)
+    keeper.keep(occasion_of(step, "subagent_start"))
+
+
+def _subagent_stop(step: Step, keeper: Keeper) -> None:
+    event, records = step.event, keeper.facts.records
+    if not event.agent_type:
+        # Claude Code's own helper for compaction.
+        return
+    _follow_task_list(step, keeper)
+    running = records.session.get("running", {})
+    occasion = occasion_of(step, "subagent_stop")
+    occasion.agent_id = event.agent_id or next(
+        (name for name in running if running[name] == event.agent_type), ""
+    )
+    if keeper.keep(occasion):
+        keeper.facts.note_finished(event.agent_type)
+    if all(ruling.outcome != "blocked" for ruling in keeper.rulings):
+        records.change("running", lambda old: {name: old[name] for name in old if name != occasion.agent_id})
+        _forget_injects(keeper, event.agent_type)
+
+
+def _stop(step: Step, keeper: Keeper) -> None:
+    _follow_task_list(step, keeper)
+    keeper.keep(occasion_of(step, "stop"))
+
+
+def _follow_task_list(step: Step, keeper: Keeper) -> None:
+    tasks = step.event.payload.get("background_tasks")
+    if isinstance(tasks, list):
+        agents = (task for task in tasks if isinstance(task, dict) and task.get("type") == "subagent")
+        running = {str(task.get("id")): task.get("agent_type", "") for task in agents}
+        if running.keys() != keeper.facts.records.session.get("running", {}).keys():
+            keeper.facts.records.change("running", lambda _: running)
+
+
+def _forget_injects(keeper: Keeper, actor: str) -> None:
+    keeper.facts.records.change(
+        "inject", lambda told: {key: True for key in told if not key.startswith(f"{actor}\n")}
+    )
+
+
+HANDLERS = {
+    events.START: _start,
+    events.PROMPT: _prompt,
+    events.SUBAGENT_START: _subagent_start,
+    events.SUBAGENT_STOP: _subagent_stop,
+    events.STOP: _stop,
+}

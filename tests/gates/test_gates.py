@@ -1,0 +1,136 @@
+import json
+
+import pytest
+
+from pdks_covenant.gates.loop_guard import MOST_IN_A_ROW
+from support.command import pdks
+from support.hooks import Agent, context
+from support.rules import CONFIG, configure, logged
+
+ODD_NAMES = ["$(touch ran).py", "a'; touch ran; '.py", 'a"; touch ran; ".py', "`touch ran` b.py", "-x.py"]
+
+
+def agent_for(repo, files=None, **config):
+    configure(repo, config).commit({"a.py": "", **(files or {})})
+    return Agent(repo)
+
+
+def gate(verb, what, **more):
+    return {"action": {verb: what}, **more}
+
+
+@pytest.mark.parametrize(
+    "run", ["rm {path}", *(["sh", "-c", f"rm {it}"] for it in ("{path}", '"{path}"', "'{path}'"))], ids=str
+)
+def test_a_placeholder_is_data(repo, run):
+    agent = agent_for(repo, guardrails={"format_on_edit": [{"run": run}]})
+    for name in ODD_NAMES:
+        agent.write(name)
+        repo.write({name: "x"})
+        assert (context(agent.after()), repo.git("status", "--porcelain")) == ("", "")
+
+
+def test_a_variable_is_data_in_a_glob(repo):
+    entry = gate(
+        "block", "No plan for {ticket}", when={"var": "ticket"}, unless={"file": "plans/{ticket}.md"}
+    )
+    agent = agent_for(
+        repo,
+        {"plans/AB1.md": ""},
+        vars={"ticket": {"branch": r"(?i)^FEAT/(?P<t>.+)\z"}},
+        on={"pre_edit": [entry]},
+    )
+    for branch, code in (("other", 0), ("feat/AB1", 0), ("feat/A.1", 2)):
+        repo.git("switch", "-qc", branch)
+        assert agent.write("a.py").code == code
+
+
+def test_files_that_a_command_changed_meet_the_edit_gates(repo):
+    agent = agent_for(repo, on={"pre_edit": [gate("block", "Not {path}", when={"path": "*.py"})]})
+    repo.write({"earlier.py": ""})
+    assert context(agent.script("echo x > a.py; echo x > b.md")) == "Not a.py"
+
+
+def test_post_commit_sees_the_commit(repo):
+    entry = gate("inject", "{subject}: {changed_lines}", when={"changed": "*.py"})
+    agent = agent_for(repo, on={"post_commit": [entry]})
+    assert context(agent.run("printf 'a\\nb\\n' > a.py && git commit -qam Two")) == "Two: 2"
+    assert context(agent.run("git commit -qam Nothing")) == ""
+
+
+def test_a_commit_in_another_repository_meets_no_gate(repo, tmp_path):
+    agent = agent_for(repo, on={"pre_commit": [gate("block", "No")]})
+    repo.git("init", "-q", tmp_path / "other")
+    repo.git("worktree", "add", "-q", tmp_path / "linked")
+    lines = (
+        "git -C ../other add . && git -C ../other commit -m x",
+        "git -C ../linked commit",
+        "timeout 9 git commit",
+        "git commit 'x",
+    )
+    assert [agent.ask(line).code for line in lines] == [0, 2, 2, 2]
+
+
+def test_a_stop_is_never_trapped(repo):
+    agent = agent_for(repo, on={"stop": [gate("block", "No")]})
+    codes = [agent.send("Stop").code for n in range(MOST_IN_A_ROW + 1) if repo.write({"a.py": str(n)})]
+    assert codes == [2] * MOST_IN_A_ROW + [0]
+    sessions = repo.root / ".git/polydeukes-hooks/sessions"
+    sessions.rename(sessions.with_name("gone"))
+    sessions.write_text("in the way")
+    assert "could not meet it" in agent.send("Stop").json["systemMessage"]
+
+
+def test_a_log_in_the_tree_does_not_undo_a_pass_and_a_failure_shows_its_end(repo):
+    run = ["sh", "-c", "seq 100; test ! -e ../trip"]
+    agent = agent_for(repo, telemetry={"logPath": "rows.log"}, on={"stop": [gate("run", run)]})
+    assert agent.send("Stop").code == 0
+    (repo.root.parent / "trip").touch()
+    assert agent.send("Stop").code == 0
+    failure = Agent(repo.write({"a.py": "x"})).send("Stop").err.splitlines()
+    assert failure[1:3] == ["(the last 15 of 100 lines)", "86"]
+
+
+def test_one_log_and_one_valve(repo):
+    agent = agent_for(
+        repo, witness={"token": "go", "ttlMinutes": 1e9}, on={"pre_edit": [gate("block", "No", id="frozen")]}
+    )
+    assert agent.write("a.py").code == 2
+    row = {"type": "user", "origin": {"kind": "human"}, "message": {"content": "go: frozen"}}
+    agent.journal.write_text(json.dumps({**row, "timestamp": "2024-01-01T00:00Z"}))
+    assert agent.write("a.py").code == 0
+    assert [row[:3] for row in logged(repo) if row[1] == "frozen"] == [
+        ["blocked", "frozen", "a.py"],
+        ["witnessed", "frozen", "a.py"],
+    ]
+    assert pdks(repo, "gain", "--json").json["rules"][0]["enforce"] == "gate"
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"on": {"stop": [gate("inject", "x")]}}, "stop cannot inject"),
+        ({"on": {"start": [gate("block", "x")]}}, "start cannot block"),
+        ({"on": {"stop": [{"action": {"block": "x", "notify": "y"}}]}}, "exactly one"),
+        (
+            {"on": {"stop": [gate("block", "x", when={"not": {"path": "a"}})]}},
+            "when.not.path: The event stop has no",
+        ),
+        ({"on": {"stop": [gate("block", "{brnch}")]}}, "Did you mean `branch`?"),
+        ({"on": {"stop": [gate("block", "x", when={"var": "a"})]}}, "`vars` has no `a`"),
+        ({"on": {"stop": [gate("block", "x", when={"branch": "(?!a)"})]}}, "RE2 lacks"),
+        ({"on": {"stop": [gate("block", "x", when={"any": {}})]}}, "must not be empty"),
+        ({"on": {"stop": [gate("block", "x", when={"contains": "a"})]}}, "needs `file`"),
+        ({"on": {"prompt": [gate("block", "x"), gate("inject", "y")]}}, "never reached"),
+        ({"on": {"stop": [gate("notify", "x"), gate("run", "y")]}}, "hide the notice"),
+        ({"on": {"post_edit": [gate("run", ["python", "-c", "open('{path}')"])]}}, "would run as code"),
+        ({"githooks": {"pre_commit": [gate("block", {"message": "x", "once": True})]}}, "keeps no state"),
+        ({"guardrails": {"protected_files": ".env"}}, "should be a list"),
+        ({"requirements": ["a", "a"]}, "listed twice"),
+        ({"vars": {"path": {"branch": "x"}}}, "built-in"),
+    ],
+    ids=range(16),
+)
+def test_config_check_rejects(repo, config, message):
+    run = pdks(configure(repo, config), "config", "check")
+    assert (run.code, f"{CONFIG}:" in run.err, message in run.err) == (1, True, True), run.err
