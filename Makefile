@@ -3,6 +3,9 @@ PYTHON ?= $(firstword $(foreach name,python3 python3.14 python3.13 python3.12 py
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
+# Without cached bytecode, every start of pdks would compile all of it again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint benchmark local-model
 
 demo: .venv/.installed

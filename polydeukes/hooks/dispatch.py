@@ -7,6 +7,7 @@ import os
 from pdks_core.errors import PdksError
 from polydeukes.config.discovery import NAMES
 from polydeukes.hooks.places import projects_above
+from polydeukes.hooks.relevance import may_meet_a_gate
 from polydeukes.hooks.step import Step
 from polydeukes.hosts import event as events
 from polydeukes.hosts.tools import Action
@@ -89,7 +90,7 @@ def _keep_gates(step: Step) -> None:
         if step.event.name in (events.START, events.PROMPT, events.STOP):
             step.reply.notices.append(f"No gate was checked: {error}")
         return
-    if step.is_recorded and (gates["events"] or gates["requirements"]):
+    if step.is_recorded and may_meet_a_gate(step, gates):
         from polydeukes.gates.in_hooks import keep_gates
 
         keep_gates(step)

@@ -104,13 +104,14 @@ class Action:
         files = Files(self._event.cwd or os.getcwd())
         if self.is_edit and self._translate:
             self._translate(self.args, files)
+        self._paths = list(dict.fromkeys(change.path for change in files.changes))
         return files.changes
 
     def paths(self) -> list[str]:
         """The files that it writes or removes; also once it has."""
         if self._paths is None:
-            self._paths = list(dict.fromkeys(change.path for change in self.changes()))
-        return self._paths
+            self.changes()
+        return self._paths or []
 
 
 def text_in(args: Any, *keys: str) -> str:

@@ -6,11 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from regress import RegressError
 
 from pdks_covenant.ir import read_ir
 from pdks_covenant.judge import Judge
+from pdks_covenant.patterns.searcher import Searcher, Texts
 from pdks_covenant.workspace import Workspace
 from polydeukes.config.loading import parse
 from support.rules import NO_PRINT, check, configure, custom, ir, listing, places, shell, write
@@ -123,6 +125,35 @@ def test_patterns_match_what_node_matches():
         [values(listing({"op": "allMatches", "re": p, "whole": True}), t) for t in TEXTS] for p in PATTERNS
     ]
     assert ours == json.loads(answer)
+
+
+PIECES = [
+    *"ab.|()*+?^$-{}]",
+    "(?:",
+    "(?!",
+    "(?<=",
+    "(?<n>",
+    "(?i:",
+    "[a]",
+    "{0,1}",
+    "{2}",
+    r"\.",
+    r"\b",
+    r"\x61",
+    r"\1",
+]
+
+
+@settings(max_examples=1000)
+@given(st.lists(st.sampled_from(PIECES), max_size=6).map("".join), st.text("abA.-{}]", max_size=4))
+def test_skipping_a_search_for_want_of_a_clue_loses_no_match(source, text):
+    searcher = Searcher()
+    try:
+        pattern = searcher.pattern(source)
+    except RegressError:
+        return
+    assert bool(searcher.search(pattern, Texts([text]))) == bool(pattern.regex.find(text))
+    searcher.close()
 
 
 SLOW, NESTED = {"id": "slow", "forbid": "^(a+)+$"}, {"id": "nested", "forbid": r"(\w+\.)+x"}

@@ -87,6 +87,8 @@ def _rule(entry: Entry, surfaces: list[str]) -> Data:
     runnable["extract"] = {
         name: list(map(_signed, steps)) for name, steps in reading.pipelines(declaration).items()
     }
+    if "scope" in declaration:
+        runnable["scope"] = _signed(declaration["scope"])
     if witness:
         runnable["witness"] = witness["relate"]
     return {

@@ -69,7 +69,7 @@ def _filled_in(example: Example, rule: Rule) -> Example:
 def _rulings(policy: Policy, rule: Rule, example: Example, unnamed: str) -> list[Ruling]:
     data = rule.data
     if example.path is None and rule.is_scoped_by_path:
-        data = {**data, "declaration": {**rule.declaration, "scope": {"source": "target.path"}}}
+        data = {**data, "declaration": {**rule.declaration, "scope": {"source": "target.path", "as": ""}}}
     alone = Policy({**policy.data, "rules": [data], "protected": [], "witness": None})
     call = _call(example, unnamed)
     session = Session(

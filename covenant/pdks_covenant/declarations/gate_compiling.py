@@ -1,5 +1,6 @@
 """The gates' part of the policy."""
 
+import re
 from typing import Any
 
 from pdks_core.digest import digest
@@ -43,6 +44,14 @@ def compile_gates(settings: GateSettings) -> Data:
         events.setdefault(gate.event, []).append(_compiled(gate, reviews))
     return {
         "events": events,
+        "edited_paths": "|".join(_needed(events.get("pre_edit", []), "path")),
+        "command_starts": [
+            *(
+                re.split(r"[*?{]", each.strip())[0]
+                for each in _needed(events.get("pre_command", []), "command")
+            ),
+            *["git commit"] * ("pre_commit" in events),
+        ],
         "reviews": reviews,
         "requirements": settings.requirements,
         "vars": {name: re2_as_python(variable.branch) for name, variable in settings.vars.items()},
@@ -51,6 +60,12 @@ def compile_gates(settings: GateSettings) -> Data:
         "rule_runners": [[glob_regex(glob), argv] for glob, argv in settings.rules.run.items()],
         "retries": settings.max_stop_retries or _USUAL_RETRIES,
     }
+
+
+def _needed(gates: list[Data], name: str) -> list[str]:
+    """Values of a condition, one of which must match for any of the gates to apply. `""` matches all."""
+    values = (next((each["value"] for each in gate["when"] if each["name"] == name), [""]) for gate in gates)
+    return ["" if name == "path" and "{" in value else value for each in values for value in each]
 
 
 def _compiled(gate: Placed, reviews: list[list[Any]]) -> Data:

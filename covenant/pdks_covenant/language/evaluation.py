@@ -31,7 +31,11 @@ class Evaluation:
             return True
         name = scope["source"]
         found = self._source(name) if name in self._declaration["sources"] else self._world.source(name, None)
-        return found is not None and self.scope_takes(found.texts if found.items else Texts([""]))
+        if found is None:
+            return False
+        if scope["as"] not in found.in_scope:
+            found.in_scope[scope["as"]] = self.scope_takes(found.texts if found.items else Texts([""]))
+        return found.in_scope[scope["as"]]
 
     def scope_takes(self, texts: Texts) -> bool:
         scope, searcher = self._declaration["scope"], self._world.scene.searcher

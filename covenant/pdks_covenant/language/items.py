@@ -40,6 +40,7 @@ class Items:
         self.items = items
         self.lasting = lasting
         """Whether it is the same for every call of the run."""
+        self.in_scope: dict[str, bool] = {}
         self.derived: dict[object, Items] = {}
 
     @cached_property

@@ -23,7 +23,7 @@ class Texts:
 
     def __init__(self, texts: list[str]) -> None:
         self.texts = texts
-        whole = "".join(texts)
+        self.whole = whole = "".join(texts)
         self.total = len(whole)
         self.longest = max(map(len, texts), default=0)
         self.is_ascii = whole.isascii()
@@ -58,6 +58,9 @@ class Searcher:
         return self._patterns[key]
 
     def search(self, pattern: Pattern, among: Texts, *, every: bool = False) -> list[Found]:
+        clues = () if pattern.flags else pattern.shape.clues
+        if clues and not any(map(among.whole.__contains__, clues)):
+            return []
         texts = among.texts
         if among.has_windows_marks:
             texts = list(map(pattern.without_windows_marks, texts))

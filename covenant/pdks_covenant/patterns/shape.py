@@ -1,4 +1,4 @@
-"""Read off a regex how long a backtracking search could take at worst."""
+"""Read off a regex how long a search could take at worst, and what text no match can lack."""
 
 from __future__ import annotations
 
@@ -10,25 +10,36 @@ _HIGHEST_DEGREE = 30
 class Shape:
     """From one starting point, a search of n characters tries at most `ways * n ** degree` paths."""
 
-    def __init__(self, ways: float = 1, degree: float = 0) -> None:
+    def __init__(
+        self, ways: float = 1, degree: float = 0, clues: tuple[str, ...] = (), letter: str = ""
+    ) -> None:
         self.ways = ways if degree <= _HIGHEST_DEGREE and ways < 1e30 else _UNBOUNDED
         self.degree = min(degree, _HIGHEST_DEGREE)
+        self.clues = clues
+        """Every match holds one of these. Empty if nothing is known."""
+        self.letter = letter
+        """The one character that it matches, if that is all it does."""
 
     def worst_steps(self, total: int, longest: int) -> float:
         return float(self.ways * (total + 1) * float(longest + 1) ** self.degree)
 
     def repeated(self, least: float, most: float) -> Shape:
+        clues = self.clues if least else ()
         if (self.ways, self.degree) == (1, 0):
-            return Shape(1, 1) if most == _UNBOUNDED else Shape(most - least + 1)
+            return Shape(1, 1, clues) if most == _UNBOUNDED else Shape(most - least + 1, 0, clues)
         if most > _LONGEST_UNROLLED:
-            return Shape(_UNBOUNDED)
-        return Shape((self.ways + 1) ** most, self.degree * most)
+            return Shape(_UNBOUNDED, 0, clues)
+        return Shape((self.ways + 1) ** most, self.degree * most, clues)
+
+
+_ONE_CHARACTER = Shape()
 
 
 def shape_of(pattern: str) -> tuple[Shape, bool]:
     """Of a pattern that compiles; and whether it has a capturing group."""
     groups: list[list[list[Shape]]] = [[[]]]
-    at, captures = 0, False
+    is_plain: list[bool] = []
+    at, captures, is_understood = 0, False, True
     while at < len(pattern):
         character, sequence = pattern[at], groups[-1][-1]
         at += 1
@@ -39,22 +50,30 @@ def shape_of(pattern: str) -> tuple[Shape, bool]:
             is_named = pattern.startswith("?<", at) and not pattern.startswith(("?<=", "?<!"), at)
             captures = captures or is_named or not pattern.startswith("?", at)
             groups.append([[]])
-            at += pattern.startswith("?", at)
+            is_plain.append(pattern.startswith("?:", at) or not pattern.startswith("?", at))
+            at += 2 * pattern.startswith("?", at)
         elif character == ")" and len(groups) > 1:
             inner = _either(groups.pop())
-            groups[-1][-1].append(inner)
+            groups[-1][-1].append(inner if is_plain.pop() else Shape(inner.ways, inner.degree))
         elif character == "|":
             groups[-1].append([])
         elif character == "\\":
-            sequence.append(Shape(1, 1) if pattern[at : at + 1] in "123456789k" else _ONE_CHARACTER)
+            escaped = pattern[at : at + 1]
+            # These go on for more characters, which would be taken for letters.
+            is_understood = is_understood and escaped not in "0123456789cxukpP"
+            sequence.append(
+                Shape(1, 1) if escaped in "123456789k" else _letter("" if escaped.isalnum() else escaped)
+            )
             at += 1
         else:
             at = _end_of_class(pattern, at) if character == "[" else at
-            sequence.append(_ONE_CHARACTER)
-    return _either(groups[0]), captures
+            sequence.append(_letter("" if character in "[.^$" else character))
+    whole = _either(groups[0])
+    return whole if is_understood else Shape(whole.ways, whole.degree), captures
 
 
-_ONE_CHARACTER = Shape()
+def _letter(character: str) -> Shape:
+    return Shape(1, 0, (character,), character) if " " <= character <= "~" else _ONE_CHARACTER
 
 
 def _either(branches: list[list[Shape]]) -> Shape:
@@ -64,11 +83,19 @@ def _either(branches: list[list[Shape]]) -> Shape:
         for part in sequence:
             product *= part.ways
         ways, degree = ways + product, max(degree, sum(part.degree for part in sequence))
-    return Shape(ways, degree)
+    clues = list(map(_best_clues, branches))
+    return Shape(ways, degree, tuple(clue for each in clues for clue in each) if all(clues) else ())
+
+
+def _best_clues(sequence: list[Shape]) -> tuple[str, ...]:
+    words = "".join(part.letter or "\0" for part in sequence).split("\0")
+    choices = [(max(words, key=len),), *(part.clues for part in sequence if part.clues and not part.letter)]
+    best = max(choices, key=lambda clues: min(map(len, clues)))
+    return best if all(best) else ()
 
 
 def _quantifier(pattern: str, at: int) -> tuple[float, float, int] | None:
-    least, most, end = 0.0, 1.0 if pattern[at] == "?" else _UNBOUNDED, at + 1
+    least, most, end = float(pattern[at] == "+"), 1.0 if pattern[at] == "?" else _UNBOUNDED, at + 1
     if pattern[at] == "{":
         end = pattern.find("}", at) + 1
         low, comma, high = pattern[at + 1 : end - 1].partition(",")
