@@ -40,8 +40,10 @@ def test_commands(broken, serve, sandbox, page):
     serve(reviewing([]))
     if page in ("covenants.md", "gates.md"):
         configure(broken, blocks(page, "yaml")[0]).commit()
-    finding = only_finding(verify(broken, claims=[claim()]))["id"] if "FINDING" in PAGES[page] else ""
+    finding = ""
     for command in commands(page):
+        if "FINDING" in command and not finding:
+            finding = only_finding(verify(broken, claims=[claim()]))["id"]
         run = pdks(broken, *shlex.split(command.replace("FINDING", finding), comments=True))
         assert run.code == (1 if "replay" in command else 0), run
 
