@@ -1,3 +1,3 @@
-from polydeukes.cli.main import main
+from polydeukes.cli.main import start
 
-main()
+start()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import sys
@@ -11,11 +12,10 @@ _UNUSABLE, _INTERRUPTED = 2, 130
 
 def start() -> None:
     """The installed command. A hook skips the interpreter's teardown, which takes as long as judging."""
+    # At its usual pace, the collector spends a tenth of a run on objects that stay to the end.
+    gc.set_threshold(100_000)
     if sys.argv[1:2] != ["hook"]:
         return main()
-    import gc
-
-    gc.disable()
     try:
         return main()
     except SystemExit as end:

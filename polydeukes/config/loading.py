@@ -84,7 +84,7 @@ def load_from_base(base: "Tree") -> Loaded | None:
     if len(present) > 1:
         raise PdksError(f"Base has both {present[0]} and {present[1]}.", "Keep one, or choose with --config.")
     name = present[0]
-    text = base.text(name) if base.entries[name].size <= LARGEST else None
+    text = base.text(name) if base.size(name) <= LARGEST else None
     if text is None:
         raise PdksError(
             f"{name} on base is a link, not text, or over 1 MB.", "Name the real file with --config."

@@ -9,7 +9,10 @@ from pdks_core.git.repository import Repository
 
 
 class BlobReader:
-    def __init__(self, repository: Repository, variables: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, repository: Repository, variables: Mapping[str, str] | None = None, mode: str = "--batch"
+    ) -> None:
+        self._mode = mode
         self._repository = repository
         self._variables = variables
         self._process: subprocess.Popen[bytes] | None = None
@@ -17,13 +20,20 @@ class BlobReader:
 
     def find(self, name: str) -> bytes | None:
         """By id, or as `COMMIT:path`. None if that names no blob."""
+        kind, _, data = self._ask(name)
+        return data if kind == b"blob" else None
+
+    def size(self, name: str) -> int:
+        return self._ask(name)[1]
+
+    def _ask(self, name: str) -> tuple[bytes, int, bytes]:
         if "\n" in name or "\0" in name:
-            return None
+            return b"", 0, b""
         with self._reading:
             if self._process is None or self._process.poll() is not None:
                 self.close()
                 self._process = subprocess.Popen(
-                    self._repository.command("cat-file", "--batch"),
+                    self._repository.command("cat-file", self._mode),
                     cwd=self._repository.root,
                     env=self._repository.environment(self._variables),
                     stdin=subprocess.PIPE,
@@ -39,9 +49,9 @@ class BlobReader:
             if not header:
                 self._process.wait()
             if len(header) != 3 or not header[2].isdigit():
-                return None
-            data = replies.read(int(header[2]) + 1)[:-1]
-            return data if header[1] == b"blob" else None
+                return b"", 0, b""
+            size = int(header[2])
+            return header[1], size, replies.read(size + 1)[:-1] if self._mode == "--batch" else b""
 
     def close(self) -> None:
         if self._process is not None:

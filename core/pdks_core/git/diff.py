@@ -74,7 +74,7 @@ def _unreadable(tree: Tree, path: str) -> Content | None:
         return "symlink"
     if entry.mode == SUBMODULE:
         return "submodule"
-    return "too large" if entry.size > LARGEST_TEXT else None
+    return "too large" if tree.size(path) > LARGEST_TEXT else None
 
 
 def _ranges_between(tree: Tree, before: list[str], after: list[str]) -> _Ranges:

@@ -23,7 +23,6 @@ LARGEST_TEXT = 2_000_000
 class Entry(NamedTuple):
     mode: str
     id: str
-    size: int = 0
 
     @property
     def is_file(self) -> bool:
@@ -39,6 +38,8 @@ class ObjectStore:
         self._variables = {"GIT_OBJECT_DIRECTORY": str(scratch / "objects")}
         self._numbers = itertools.count()
         self._blobs = BlobReader(repository, self._variables)
+        self._measures = BlobReader(repository, self._variables, mode="--batch-check")
+        self._sizes: dict[str, int] = {}
 
     def git(
         self,
@@ -77,7 +78,7 @@ class ObjectStore:
 
     def add_blob(self, data: bytes, mode: str = FILE) -> Entry:
         blob = self.git("hash-object", "-w", "--no-filters", "--stdin", stdin=data)
-        return Entry(mode, blob.decode().strip(), len(data))
+        return Entry(mode, blob.decode().strip())
 
     def read_blob(self, blob: str) -> bytes:
         data = self._blobs.find(blob)
@@ -85,8 +86,14 @@ class ObjectStore:
             raise GitError(f"The repository lacks object {blob}.", "Run `git fetch`, or `git fsck`.")
         return data
 
+    def size_of(self, blob: str) -> int:
+        if blob not in self._sizes:
+            self._sizes[blob] = self._measures.size(blob)
+        return self._sizes[blob]
+
     def close(self) -> None:
         self._blobs.close()
+        self._measures.close()
 
 
 @contextmanager
@@ -106,19 +113,23 @@ class Tree:
     @cached_property
     def entries(self) -> dict[str, Entry]:
         entries = {}
-        for record in fields(self.store.git("ls-tree", "-r", "-z", "-l", "--full-tree", self.id)):
+        for record in fields(self.store.git("ls-tree", "-r", "-z", "--full-tree", self.id)):
             details, path = record.split("\t", 1)
-            mode, _, object_id, size = details.split()
-            entries[path] = Entry(mode, object_id, int(size) if size.isdigit() else 0)
+            mode, _, object_id = details.split()
+            entries[path] = Entry(mode, object_id)
         return entries
 
     def __contains__(self, path: str) -> bool:
         return path in self.entries
 
+    def size(self, path: str) -> int:
+        """Asked file by file: listing every size takes ten times as long as listing the tree."""
+        return self.store.size_of(self.entries[path].id)
+
     def decoded(self, path: str) -> Decoded | None:
         """None for anything but a text file of readable size. Links are not followed."""
         entry = self.entries.get(path)
-        if entry is None or not entry.is_file or entry.size > LARGEST_TEXT:
+        if entry is None or not entry.is_file or self.size(path) > LARGEST_TEXT:
             return None
         return decode(self.store.read_blob(entry.id))
 
@@ -148,7 +159,9 @@ class Tree:
         """Write the files out. `git archive` would drop `export-ignore` paths, which are often the tests."""
         folder.mkdir(parents=True, exist_ok=True)
         with self.store.index(self.id) as index:
-            self.store.git("checkout-index", "--all", f"--prefix={folder}/", index=index)
+            self.store.git(
+                "-c", "checkout.workers=0", "checkout-index", "--all", f"--prefix={folder}/", index=index
+            )
         for path, submodule in self.submodules.items():
             unpacked = self.store.repository.root / path
             if submodule is not None:

@@ -49,4 +49,4 @@ def _content(tree: Tree, path: str) -> bytes | None:
     if entry is None or entry.mode == SUBMODULE:
         return None
     # Zeros of a length past the limit stand for a file that is not worth loading, and occupy no memory.
-    return bytes(LARGEST_TEXT + 1) if entry.size > LARGEST_TEXT else tree.store.read_blob(entry.id)
+    return bytes(LARGEST_TEXT + 1) if tree.size(path) > LARGEST_TEXT else tree.store.read_blob(entry.id)

@@ -18,8 +18,10 @@ if TYPE_CHECKING:
 
 def operands(step: dict[str, Any]) -> list[str]:
     """The pipelines that a head or a relation names."""
-    first = step["of"] if isinstance(step["of"], list) else [step["of"]]
-    return [*first, *(step[key] for key in ("notIn", "in", "requires") if key in step)]
+    other = step.get("notIn") or step.get("in") or step.get("requires")
+    return (
+        list(step["of"]) if isinstance(step["of"], list) else [step["of"], other] if other else [step["of"]]
+    )
 
 
 def _lacking_value(given: Items, other: Items) -> list[Item]:

@@ -11,9 +11,11 @@ class CommittedDocuments(Documents):
     def __init__(self, tree: Tree, settings: MemorySettings) -> None:
         super().__init__(tree.store.repository.root, settings)
         self._store = tree.store
-        files = {path: it.id for path, it in tree.entries.items() if it.is_file and it.size <= LARGEST_TEXT}
+        files = {path: it.id for path, it in tree.entries.items() if it.is_file}
         self._blobs = {
-            well_formed(path.removesuffix(".md")): files[path] for path in corpus.among(list(files), settings)
+            well_formed(path.removesuffix(".md")): files[path]
+            for path in corpus.among(list(files), settings)
+            if tree.size(path) <= LARGEST_TEXT
         }
 
     def stamps(self) -> dict[str, str]:
