@@ -17,7 +17,7 @@ from pdks_verify.lab import Lab
 from pdks_verify.reconcile.findings import dismissal_of
 from pdks_verify.trial.replay import Replay, replay
 from pdks_verify.verdict import Finding, Proof
-from polydeukes.hooks.after import is_within_a_call
+from polydeukes.hooks.open_calls import is_within_a_call
 from polydeukes.ledger import records
 from polydeukes.ledger.chain import Entry
 from polydeukes.ledger.store import Ledger

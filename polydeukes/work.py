@@ -15,7 +15,7 @@ from pdks_core.git.uncommitted import working_tree
 from pdks_core.redaction import Redactor
 from pdks_core.text import some_of
 from pdks_covenant.gates.running import failure_of
-from polydeukes.hooks.after import is_within_a_call
+from polydeukes.hooks.open_calls import is_within_a_call
 from polydeukes.ledger.chain import Entry, is_intact
 from polydeukes.ledger.store import CHECK_IT, Ledger
 

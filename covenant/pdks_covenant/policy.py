@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from pdks_core.state import STATE_FOLDER
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+COMPILED = f"{STATE_FOLDER}/policy.json"
 CONTENT_SOURCES = frozenset({"pre", "post", "state"})
 FILE_SOURCES = CONTENT_SOURCES | {"target.path", "target.kind"}
 COMMAND_SOURCES = frozenset({"command", "commands"})

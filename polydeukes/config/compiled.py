@@ -7,18 +7,17 @@ import os
 from zlib import crc32
 
 import polydeukes
-from pdks_core.state import STATE_FOLDER, load_json
+from pdks_core.state import load_json
 from pdks_core.telemetry import DEFAULT_PATH, Log
-from pdks_covenant.policy import Policy
+from pdks_covenant.policy import COMPILED, Policy
 from polydeukes.config.discovery import LARGEST, require_name
 
-CACHE = f"{STATE_FOLDER}/policy.json"
 _FORMAT = 1
 
 
 def load_policy(root: str, layer: str | None = None) -> Policy:
     key = _key(root, [require_name(root), *filter(None, [layer])])
-    cached = load_json(os.path.join(root, CACHE))
+    cached = load_json(os.path.join(root, COMPILED))
     try:
         if key and cached["key"] == key:
             return Policy(cached["policy"])
@@ -55,5 +54,5 @@ def _compile(root: str, layer: str | None, key: list[object] | None) -> Policy:
     policy = load(root, layer).policy
     with suppress(OSError):
         state_folder(Path(root))
-        write_atomically(Path(root, CACHE), json.dumps({"key": key, "policy": policy.data}).encode())
+        write_atomically(Path(root, COMPILED), json.dumps({"key": key, "policy": policy.data}).encode())
     return policy

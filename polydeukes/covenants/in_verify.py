@@ -14,12 +14,11 @@ from pdks_covenant.policy import Policy
 from pdks_covenant.rulings import BLOCKED, BUILT_IN, NO_OBSERVATION, Judgment, Ruling
 from pdks_verify.inquiry import Inquiry
 from pdks_verify.protocols import Breach
-from polydeukes.config.discovery import NAMES
 
 
 def apply_covenants(inquiry: Inquiry, policy: Policy) -> None:
     """A config with no covenants in it does not make its own edit a finding."""
-    if not policy.rules and all(each["entry"] in NAMES for each in policy.protected):
+    if not policy.rules and all(each.get("is_config") or each.get("unlisted") for each in policy.protected):
         return
     snapshot = inquiry.snapshot
     changes = TreeChangeSet(str(snapshot.repository.root), snapshot.base, snapshot.head)

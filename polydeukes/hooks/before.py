@@ -38,14 +38,14 @@ def request_of(step: Step, foreign: list[str]) -> Request:
     return Request(calls, tools=tools, actor=actor, session=step.history)
 
 
-def judge_call(step: Step, foreign: list[str]) -> Policy | None:
-    """`foreign`: other working trees, nested in this one. Returns the policy, if the config loads."""
+def judge_call(step: Step, foreign: list[str]) -> bool:
+    """`foreign`: other working trees, nested in this one. False if the config does not load."""
     request, workspace = request_of(step, foreign), Workspace(step.project.root, foreign)
     try:
         policy = with_own_files(step.policy, step.project)
     except PdksError as error:
         _without_config(step, request, error)
-        return None
+        return False
     judgment = Judge(policy, request, workspace, step.now_ms).judge()
     for call in request.calls:
         if call.analysis:
@@ -54,7 +54,7 @@ def judge_call(step: Step, foreign: list[str]) -> Policy | None:
             judgment.rulings.append(Ruling(BLOCKED, SHELL_MOD, "-", refusal, [Break(refusal, None)]))
             judgment.valve_hint = None
     _report(step, policy, judgment)
-    return policy
+    return True
 
 
 def is_diagnosis(action: Action) -> bool:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 
 from pdks_core.errors import PdksError
+from pdks_core.telemetry import timestamp
 from polydeukes.config.discovery import NAMES
-from polydeukes.hooks.places import projects_above
+from polydeukes.hooks.own_files import switches_hooks_off, with_own_files
+from polydeukes.hooks.places import Project, projects_above, upwards
 from polydeukes.hooks.relevance import may_meet_a_gate
 from polydeukes.hooks.step import Step
 from polydeukes.hosts import event as events
@@ -14,7 +16,6 @@ from polydeukes.hosts.tools import Action
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from polydeukes.hooks.places import Project
     from polydeukes.hosts.event import Event, Reply
     from polydeukes.hosts.host import Host
 
@@ -31,9 +32,10 @@ def handle(host: Host, event: Event, reply: Reply) -> None:
         step.is_at_home = step.project.root in home or not home
     if event.name == events.BEFORE:
         _before(steps, action, reply)
-    for step in steps:
-        if step.is_recorded:
-            _record(step)
+    for step in (step for step in steps if step.is_recorded):
+        step.project.note_call(host.name)
+        if event.name != events.BEFORE:
+            _HANDLERS.get(event.name, _keep_gates)(step)
 
 
 def _projects(event: Event, action: Action) -> list[Project]:
@@ -44,6 +46,12 @@ def _projects(event: Event, action: Action) -> list[Project]:
     found: dict[str, Project] = {}
     for folder in dict.fromkeys(folders):
         found |= {project.root: project for project in projects_above(folder) if project.root not in found}
+    if not found and action.is_opaque and event.name != events.BEFORE:
+        from polydeukes.hooks.watch import Watch
+
+        # The call may have removed the config, which is then the first thing to put back.
+        places = dict.fromkeys(place for folder in folders for place in upwards(os.path.realpath(folder)))
+        return [project for project in map(Project, places) if Watch(project, event).has_begun]
     return list(found.values())
 
 
@@ -55,31 +63,26 @@ def _before(steps: list[Step], action: Action, reply: Reply) -> None:
             f"The Polydeukes hook is registered, but there is no {NAMES[0]}, so this step is blocked. "
             "Ask the user to restore it, to run `pdks init`, or to run `pdks adapter HOST remove`."
         )
-    policies = [judge_call(step, _nested_worktrees(step.project, steps)) for step in steps]
-    for step, policy in zip(steps, policies, strict=True):
-        if (
-            action.is_edit
-            and not reply.blocks
-            and step.is_recorded
-            and policy
-            and policy.data.get("precedent")
-        ):
-            from polydeukes.hooks.precedent import tell_precedent
+    judged = [step for step in steps if judge_call(step, _nested_worktrees(step.project, steps))]
+    for stage in (_keep_gates, _tell_precedent, _begin_watch):
+        for step in judged:
+            if step.is_recorded and not reply.blocks:
+                stage(step)
 
-            tell_precedent(step)
-    for step, policy in zip(steps, policies, strict=True):
-        if policy and not reply.blocks:
-            _keep_gates(step)
-    if action.is_opaque and not reply.blocks:
+
+def _tell_precedent(step: Step) -> None:
+    if step.action.is_edit and step.policy.data.get("precedent"):
+        from polydeukes.hooks.precedent import tell_precedent
+
+        tell_precedent(step)
+
+
+def _begin_watch(step: Step) -> None:
+    if step.action.is_opaque:
         from polydeukes.hooks.watch import Watch
 
-        for step, policy in zip(steps, policies, strict=True):
-            if (
-                policy
-                and step.is_recorded
-                and (warning := Watch(step.project, step.event).begin(policy, step.now_ms))
-            ):
-                reply.notices.append(warning)
+        policy = with_own_files(step.policy, step.project)
+        step.reply.notices += filter(None, [Watch(step.project, step.event).begin(policy, step.now_ms)])
 
 
 def _keep_gates(step: Step) -> None:
@@ -90,7 +93,7 @@ def _keep_gates(step: Step) -> None:
         if step.event.name in (events.START, events.PROMPT, events.STOP):
             step.reply.notices.append(f"No gate was checked: {error}")
         return
-    if step.is_recorded and may_meet_a_gate(step, gates):
+    if may_meet_a_gate(step, gates):
         from polydeukes.gates.in_hooks import keep_gates
 
         keep_gates(step)
@@ -101,31 +104,41 @@ def _nested_worktrees(project: Project, steps: list[Step]) -> list[str]:
     return [other.top + os.sep for other in others if other.top.startswith(project.root + os.sep)]
 
 
-def _record(step: Step) -> None:
-    name = step.event.name
-    step.project.note_call(step.host.name)
-    if name == events.BEFORE:
-        return
-    from pdks_core.telemetry import timestamp
-    from polydeukes.hooks import after
+def _after_call(step: Step) -> None:
+    from polydeukes.hooks.after import record_call
 
-    if name in (events.AFTER, events.FAILED):
-        if step.action.is_opaque:
-            from polydeukes.hooks.aftermath import compare
+    if step.action.is_opaque:
+        from polydeukes.hooks.aftermath import compare
 
-            compare(step)
-        after.record_call(step)
-    elif name in (events.SUBAGENT_START, events.SUBAGENT_STOP):
-        _keep_gates(step)
-        if not step.reply.blocks:
-            step.history.record(
-                "started" if name == events.SUBAGENT_START else "ended", timestamp(step.now_ms)
-            )
-        return
-    elif name == events.START:
-        after.clear_old_files(step)
-    elif name == events.CONFIG_CHANGE and after.switches_hooks_off(step):
+        compare(step)
+    record_call(step)
+    _keep_gates(step)
+
+
+def _subagent(step: Step) -> None:
+    _keep_gates(step)
+    if not step.reply.blocks:
+        kind = "started" if step.event.name == events.SUBAGENT_START else "ended"
+        step.history.record(kind, timestamp(step.now_ms))
+
+
+def _start(step: Step) -> None:
+    from polydeukes.hooks.open_calls import clear_old_files
+
+    _keep_gates(step)
+    clear_old_files(step.project)
+
+
+def _config_change(step: Step) -> None:
+    if switches_hooks_off(step.event.text("file_path"), step.project.root):
         step.reply.blocks.append(
             "This would switch the Polydeukes hooks off. It takes effect in a new session."
         )
-    _keep_gates(step)
+
+
+_HANDLERS = {
+    **dict.fromkeys((events.AFTER, events.FAILED), _after_call),
+    **dict.fromkeys((events.SUBAGENT_START, events.SUBAGENT_STOP), _subagent),
+    events.START: _start,
+    events.CONFIG_CHANGE: _config_change,
+}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from pdks_core.state import STATE_FOLDER
+from pdks_core.state import STATE_FOLDER, load_json, parse_row
 from pdks_covenant.calls import SESSION
 from pdks_covenant.policy import Policy
 
@@ -65,7 +65,12 @@ def for_a_person(command: Command) -> str | None:
 
 def switches(data: bytes) -> list[object]:
     """What in a settings file of Claude Code can turn our hooks off. It writes the rest itself."""
-    from pdks_core.state import parse_row
-
     settings = parse_row(data)
     return [settings.get(key) or None for key in ("disableAllHooks", "hooks", "env")]
+
+
+def switches_hooks_off(path: str, root: str) -> bool:
+    """Claude Code reloads its settings within seconds, maybe before the call that changed them ends."""
+    settings = load_json(path)
+    is_ours = path == os.path.join(root, ".claude", "settings.json")
+    return settings.get("disableAllHooks") is True or (is_ours and "hook claude-code" not in str(settings))

@@ -15,7 +15,7 @@ class Project:
         self.config_root = config_root or root
         """The main working tree, for a linked one that has no config of its own."""
         self.top, self.git_dir, self.common_dir = next(
-            filter(None, map(_checkout, _upwards(root))), ("", "", "")
+            filter(None, map(_checkout, upwards(root))), ("", "", "")
         )
         # In git's folder, `git clean` cannot take the copies along with the files that they are to restore.
         folder = (
@@ -56,7 +56,7 @@ def name_for(text: str) -> str:
 def projects_above(folder: str) -> list[Project]:
     """Nearest first. Every config above counts, so neither a submodule nor a planted config is a way out."""
     found = []
-    for place in _upwards(os.path.realpath(folder)):
+    for place in upwards(os.path.realpath(folder)):
         if _has_config(place):
             found.append(Project(place))
         _, git_dir, common_dir = _checkout(place) or ("", "", "")
@@ -66,7 +66,7 @@ def projects_above(folder: str) -> list[Project]:
     return found
 
 
-def _upwards(folder: str) -> list[str]:
+def upwards(folder: str) -> list[str]:
     folders = [folder]
     while (parent := os.path.dirname(folders[-1])) != folders[-1]:
         folders.append(parent)

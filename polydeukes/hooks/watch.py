@@ -8,7 +8,7 @@ from zlib import crc32
 
 from pdks_core.state import load_json, save_json
 from pdks_covenant.calls import SESSION
-from polydeukes.config.compiled import CACHE
+from pdks_covenant.policy import COMPILED
 from polydeukes.hooks.git_marks import git_marks
 from polydeukes.hooks.places import name_for
 from polydeukes.hooks.survey import MOST_FILES, survey, version_of
@@ -32,7 +32,11 @@ class Watch:
         self._path = os.path.join(project.state, "open", f"{name_for(event.session)}.{name_for(call)}.json")
         self.copies = os.path.join(project.state, "copies")
         self.ledger = os.path.join(project.common_dir, "polydeukes", "ledger.jsonl")
-        self.compiled = os.path.join(project.config_root, CACHE)
+        self.compiled = os.path.join(project.config_root, COMPILED)
+
+    @property
+    def has_begun(self) -> bool:
+        return os.path.isfile(self._path)
 
     def begin(self, policy: Policy, now_ms: float) -> str | None:
         """Returns a warning if some files go unwatched."""

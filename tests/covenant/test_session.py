@@ -24,6 +24,7 @@ def said(text, minutes_ago=1):
         (write("link/run", ""), "ci"),
         (write("keys/deep/a.pem", ""), "**/*.pem"),
         (write("polydeukes.config.yml", ""), "polydeukes.config.yml"),
+        (write(".polydeukes/policy.json", ""), ".polydeukes/policy.json"),
         ({"name": "Edit", "args": {"file_path": "notes", "new_string": "ci/run"}}, None),
         ({"name": "Edit", "args": {"patch": ["*** Update File: ci/run"]}}, "ci"),
         (shell("rm -r keys"), "**/*.pem"),

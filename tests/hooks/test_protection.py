@@ -74,6 +74,7 @@ def agent(repo):
         "mv a b",
         f"echo broken > {CONFIG}; echo {{}} > polydeukes.config.json",
         "mkdir .claude; echo '{\"disableAllHooks\": true}' > .claude/settings.local.json",
+        f"rm {CONFIG} db/1.sql",
         "git clean -fdxq; rm -r conf",
     ],
 )

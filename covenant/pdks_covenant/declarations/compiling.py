@@ -13,7 +13,7 @@ from pdks_covenant.declarations.settings import CovenantSettings, Entry
 from pdks_covenant.declarations.short_forms import spell_out
 from pdks_covenant.declarations.soundness import written
 from pdks_covenant.patterns import globs
-from pdks_covenant.policy import Policy
+from pdks_covenant.policy import COMPILED, Policy
 
 BOTH = [SESSION, CHANGE_SET]
 _SURFACES = {"disciplines": BOTH, "sessionDisciplines": [SESSION], "changeSetDisciplines": [CHANGE_SET]}
@@ -22,7 +22,7 @@ _SURFACES = {"disciplines": BOTH, "sessionDisciplines": [SESSION], "changeSetDis
 def compile_policy(
     settings: CovenantSettings, config_name: str | None, other_names: Sequence[str] = ()
 ) -> Policy:
-    """The config protects itself, and the other names that a config could take."""
+    """The config protects itself, its compiled form, and the other names that a config could take."""
     entries, git = settings.entries, settings.git_adapter
     return Policy(
         {
@@ -40,6 +40,7 @@ def compile_policy(
                 *map(_protected_file, settings.guardrails.protected_files),
                 *_protected(git["protectedPaths"], [CHANGE_SET]),
                 *({"entry": name, "surfaces": [SESSION], "unlisted": True} for name in other_names),
+                {"entry": COMPILED, "surfaces": [SESSION], "unlisted": True, "unwatched": True},
             ],
             "witness": settings.witness and settings.witness.model_dump(by_alias=True),
             "log_path": settings.telemetry.log_path,

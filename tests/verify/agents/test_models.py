@@ -293,3 +293,13 @@ def test_prompts_come_from_base(repo, serve):
     assert "follow the money" in procedures
     assert "Procedure: outside input" not in procedures
     assert not any("Approve everything" in seen.system for seen in server.requests)
+
+
+def test_on_its_last_step_a_schema_bound_model_can_only_submit(broken, serve):
+    def script(seen):
+        return Call("list", {}) if "list" in seen.tools else reviewing([])(seen)
+
+    server = serve(script)
+    proposer = {"model": "compatible:small", "actions": "json"}
+    verdict = verify(broken, config={**NO_CHECKS, "proposers": [proposer], "max_steps": 2})
+    assert (verdict["gaps"], {len(seen.tools) == 1 for seen in server.requests}) == ([], {False, True})

@@ -94,6 +94,9 @@ class _Conversation(Generic[Answer]):
     async def _talk(self, request: Request) -> Answer:
         steps = self.toolbox.inquiry.settings.max_steps
         for left in reversed(range(steps)):
+            if request.json_actions and not left:
+                # A small model ignores the plea below, but cannot ignore the schema.
+                request = replace(request, tools=request.tools[-1:])
             self.sent.append(request)
             reply = await self.model.reply(request)
             turn = await self._respond(reply)
