@@ -58,6 +58,7 @@ def read_past(inquiry: Inquiry, archive: Archive, earlier: list[Verdict]) -> Pas
     unfinished = takewhile(lambda verdict: verdict.verdict != "attested", earlier)
     past = Past(
         attempts=tuple(verdict for verdict in unfinished if verdict.verdict == "refuted"),
+        reported=frozenset(finding.id for verdict in earlier for finding in verdict.findings),
         proofs=_standing_proofs(archive),
         dismissed={
             Dismissal.model_validate(entry): finding

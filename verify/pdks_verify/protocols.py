@@ -61,6 +61,8 @@ class FixedLines:
 class Past:
     attempts: tuple[Verdict, ...] = ()
     """The verdicts that refuted this branch since it was last attested, newest first."""
+    reported: frozenset[str] = frozenset()
+    """The ids of the findings that this branch has had."""
     proofs: tuple[Finding, ...] = ()
     """The findings, of any branch, whose proof files held."""
     dismissed: Mapping[Dismissal, Finding] = field(default_factory=dict)

@@ -50,7 +50,8 @@ def test_the_fault_is_caught_on_another_branch_and_through_another_file(refuted)
     repo.commit({"tests/test_proof.py": "def test_other():\n    pass\n"})
     assert verify(repo.write({"unrelated.py": "x = 1\n"}), config=NO_CHECKS)["usage"]["test_runs"] == 1
     again = only_finding(verify(repo.write({"limits.py": "FREE_FROM = 51\n"}), config=NO_CHECKS))
-    assert (again["id"], again["status"], again["by"]) == (first["id"], "proven", ["standing-proofs"])
+    assert (again["id"], again["status"], again["precedent"]) == (first["id"], "proven", [first["id"]])
+    assert again["by"] == ["claims", "standing-proofs"]
 
 
 @pytest.mark.parametrize("files", [{"shop.py": SHOP.replace("def fee", "def cost")}, {"shop.py": None}])

@@ -75,7 +75,10 @@ async def _try_again(inquiry: Inquiry, finding: Finding, proof: Proof) -> Case |
         # The cause was shown back then. A repair that no longer fits the code does not undo that.
         caveat = "" if doubts_the_cause(trial.caveat) else trial.caveat
         trial = replace(trial, oracle=finding.oracle, caveat=caveat)
-    return replace(case, trial=trial, precedent=(finding.id, *finding.precedent), earlier=finding)
+    case = replace(case, trial=trial, earlier=finding)
+    # On its own branch it is the same finding still. Anywhere else it is a fault that has come back.
+    is_own = finding.id in inquiry.past.reported
+    return replace(case, by=finding.by[0]) if is_own else replace(case, precedent=(finding.id,))
 
 
 def _with_oracle(inquiry: Inquiry, oracle: str) -> Inquiry:

@@ -88,7 +88,10 @@ def _finding(group: Group, rulings: RulingsByCase, dismissal: Dismissal | None, 
     status, reason = status_of(lead, ruled)
     if dismissal:
         status, reason = Status.DISMISSED, f"{dismissal.by or 'someone'} dismissed it: {dismissal.why}"
-    proof = lead.trial.proof
+    proof, earlier = lead.trial.proof, [case.earlier for case in group.cases if case.earlier]
+    by = {case.by for case in group.cases}.union(*(it.by for it in earlier))
+    titles = {case.claim.title for case in group.cases}.union(*(it.also_titled for it in earlier))
+    cited = set[str]().union(*(case.precedent for case in group.cases), *(it.precedent for it in earlier))
     return Finding(
         id=group.id,
         status=status,
@@ -97,17 +100,17 @@ def _finding(group: Group, rulings: RulingsByCase, dismissal: Dismissal | None, 
         title=lead.claim.title,
         path=lead.place.path,
         line=lead.place.line,
-        by=tuple(sorted({case.by for case in group.cases})),
+        by=tuple(sorted(by)),
         proof=proof,
         rulings=ruled,
-        precedent=tuple(sorted({record for case in group.cases for record in case.precedent})),
+        precedent=tuple(sorted(cited)),
         explanation=lead.claim.explanation,
         reason=reason,
         oracle=lead.trial.oracle,
         contract=lead.claim.contract,
         repair=lead.claim.repair,
         replay=f"pdks verify replay {group.id}" if proof and proof.command else None,
-        also_titled=tuple(sorted({case.claim.title for case in group.cases} - {lead.claim.title})),
+        also_titled=tuple(sorted(titles - {lead.claim.title})),
         symbol=lead.place.symbol,
         excerpt=lead.place.excerpt,
         anchor=lead.place.anchor,
