@@ -15,6 +15,10 @@ from pdks_core.git.uncommitted import working_tree
 from pdks_core.redaction import Redactor
 from pdks_core.text import some_of
 from pdks_covenant.gates.running import failure_of
+from pdks_covenant.gates.worktree import Worktree
+from pdks_covenant.workspace import Workspace
+from polydeukes.config.compiled import load_policy, log_of
+from polydeukes.config.discovery import find_name
 from polydeukes.hooks.open_calls import is_within_a_call
 from polydeukes.ledger.chain import Entry, is_intact
 from polydeukes.ledger.store import CHECK_IT, Ledger
@@ -139,8 +143,14 @@ class Tracker:
 
     def _tree(self) -> tuple[str, dict[str, str]]:
         """The working tree's id, and each file's."""
+        root = str(self._repository.root)
+        Worktree(root, root).require_whole()
+        log = Workspace(root).relative(
+            log_of(root, None, load_policy(root) if find_name(root) else None).path
+        )
         with scratch_store(self._repository) as store:
             tree = working_tree(store).tree
+            tree = tree.with_entries({log: None}) if log and log in tree else tree
             return tree.id, {path: f"{entry.mode} {entry.id}" for path, entry in tree.entries.items()}
 
 

@@ -14,6 +14,20 @@ if TYPE_CHECKING:
     from typing import Any
 
 _IGNORES_CASE = sys.platform in ("darwin", "win32")
+# Running a project makes these wherever its code is, and some are huge.
+BY_PRODUCTS = frozenset(
+    {
+        "__pycache__",
+        ".pytest_cache",
+        ".ruff_cache",
+        ".mypy_cache",
+        ".DS_Store",
+        "node_modules",
+        ".venv",
+        ".tox",
+    }
+    | {".git", ".polydeukes"}
+)
 _MOST_FILES_WALKED = 20_000
 _PATH_KEYS = ("path", "file", "target", "dest", "source", "dir", "folder")
 
@@ -97,7 +111,9 @@ def mentions(text: str) -> list[str]:
 
 
 def files_below(folder: str, limit: int) -> Iterator[str]:
-    for parent, _, names in os.walk(folder):
+    """Without by-products."""
+    for parent, folders, names in os.walk(folder) if os.path.basename(folder) not in BY_PRODUCTS else ():
+        folders[:] = [name for name in folders if name not in BY_PRODUCTS]
         for name in names[:limit]:
             yield os.path.join(parent, name)
         limit -= len(names)

@@ -14,6 +14,7 @@ from polydeukes.adapters.settings import read_as_host, read_settings
 from polydeukes.adapters.skills import plan_skills
 from polydeukes.adapters.table import Adapter
 from polydeukes.config.loading import load_project
+from polydeukes.gates import flow
 
 SKILLS = ("discipline-draft",)
 INSTALL_PDKS = "Put pdks on PATH, or install it in the project's .venv: see `pdks docs install`."
@@ -44,7 +45,7 @@ def uninstall(root: Path, adapter: Adapter) -> list[str]:
     path = root / adapter.file
     before = read_settings(path)
     after = unregistered(adapter, before)
-    edits, said = plan_skills(root, adapter.skills, SKILLS, remove=True)
+    edits, said = plan_skills(root, adapter.skills, (*SKILLS, *flow.SKILLS), remove=True)
     if after == before:
         said.insert(0, f"skipped {adapter.file} (not registered)")
     else:

@@ -60,6 +60,8 @@ def _root(
 
 def run() -> int:
     # Ended like Ctrl-C, a run still stops its children and removes its copies.
+    # A shell starts a background job with Ctrl-C ignored, which would make that a no-op.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     app(prog_name="pdks")
     return 0

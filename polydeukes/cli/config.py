@@ -59,7 +59,9 @@ def check(
         output.tell(str(error))
         raise typer.Exit(1) from None
     config, policy = loaded.config, loaded.policy
-    for warning in warnings(config, _project_files(root) if config.protected_paths else ()):
+    for warning in warnings(
+        config, _project_files(root) if config.protected_paths or config.guardrails.protected_files else ()
+    ):
         output.tell(f"warning: {loaded.describe(warning)}")
     failures, rules = list(map(loaded.describe, failed_examples(config, policy))), []
     try:

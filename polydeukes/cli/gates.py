@@ -111,14 +111,17 @@ def check(
 @import_app.command()
 def polix(file: Annotated[Path | None, Argument(help="Default: polix.yaml.")] = None) -> None:
     """Add a polix.yaml's gates to the config, which is made if there is none."""
-    from pdks_core.yaml12 import parse_yaml
+    from pdks_core.yaml12 import Document, parse_yaml
+    from polydeukes.config.loading import check_document
     from polydeukes.gates.polix import convert
     from polydeukes.scaffold import initialise
     from polydeukes.user_files import read_user_file
 
     root = Path(project_root(os.getcwd()))
     path = file or root / "polix.yaml"
-    sections, notes = convert(parse_yaml(read_user_file(path, "Polix config", LARGEST), str(path)).data)
+    document = parse_yaml(read_user_file(path, "Polix config", LARGEST), str(path))
+    sections, notes = convert(document.data)
+    check_document(Document(sections, document.lines), path.name)
     output.show("\n".join([*initialise(root, sections, f"Imported from {path.name}."), *notes]))
 
 

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from pdks_core.errors import PdksError
 from pdks_core.sections import Section
 from pdks_core.text import decode
-from pdks_core.yaml12 import parse_yaml
+from pdks_core.yaml12 import Document, parse_yaml
 from pdks_covenant.declarations.compiling import compile_policy
 from pdks_covenant.declarations.gate_soundness import gate_problems
 from pdks_covenant.declarations.settings import LISTS
@@ -121,10 +121,20 @@ def parse(text: str, name: str, layer: tuple[str, str] | None = None) -> Loaded:
             key: getattr(loaded.config, key) + entries for key, entries in extra if isinstance(entries, list)
         }
         loaded = Loaded(loaded.config.model_copy(update=lists), loaded.source, source)
+    return _sound(loaded)
+
+
+def check_document(document: Document, name: str) -> None:
+    """For sections that were converted from another file, whose lines the problems then name."""
+    source = Source(name, document)
+    _sound(Loaded(_shaped(Config, source), source))
+
+
+def _sound(loaded: Loaded) -> Loaded:
     config = loaded.config
     faults = [*problems(config), *gate_problems(config, {entry.id for _, _, entry in config.entries})]
-    if found := list(map(loaded.describe, faults)):
-        raise invalid(name, found)
+    if faults:
+        raise invalid(loaded.source.name, map(loaded.describe, faults))
     return loaded
 
 
@@ -139,7 +149,11 @@ def _validated(shape: type[Shape], text: str, name: str) -> tuple[Shape, Source]
         raise invalid(name, [str(error)]) from None
     if source.document.data is None:
         raise invalid(name, ["It is empty. Write `{}` in it."])
+    return _shaped(shape, source), source
+
+
+def _shaped(shape: type[Shape], source: Source) -> Shape:
     try:
-        return shape.model_validate(source.document.data), source
+        return shape.model_validate(source.document.data)
     except ValidationError as error:
-        raise invalid(name, map(source.describe, source.shape_problems(error))) from None
+        raise invalid(source.name, map(source.describe, source.shape_problems(error))) from None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from pdks_covenant.gates.occasion import MAIN_ACTOR, Occasion, commits
+from pdks_covenant.gates.occasion import MAIN_ACTOR, Occasion, commits, is_commit
 from polydeukes.hosts import event as events
 
 TYPE_CHECKING = False
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from polydeukes.hooks.step import Step
 
 _MOST_FILES = 25
+_QUIET = ("-q", "--quiet", "-f")
+_SPELLED_OUT = {"-qb": "-b", "-qc": "-c"}
 
 
 def occasion_of(step: Step, event: str, **more: str) -> Occasion:
@@ -42,7 +44,27 @@ def _before_command(step: Step, keeper: Keeper) -> None:
     keeper.keep(_of_command(step, "pre_command"), protections_only=not step.is_at_home)
     was_refused = any(ruling.outcome == "blocked" for ruling in keeper.rulings)
     if not was_refused and step.is_at_home and commits(step.analysis) and not _commits_elsewhere(step):
+        keeper.facts.branch = _branch_at_commit(step, keeper.facts.branch)
         keeper.keep(_of_command(step, "pre_commit"))
+
+
+def _branch_at_commit(step: Step, present: str) -> str:
+    """The line may first switch branches, or commit in another worktree."""
+    from polydeukes.hooks.git_marks import branch_of, is_branch
+    from polydeukes.hooks.places import Project
+
+    switched: dict[str, str] = {}
+    for command in (each for each in step.analysis.commands if each.words[:1] == ["git"]):
+        place = Project(os.path.realpath(command.cwd)) if command.cwd else step.project
+        if is_commit(command):
+            is_linked = place.common_dir == step.project.common_dir and place.git_dir != step.project.git_dir
+            return switched.get(place.git_dir, branch_of(place) if is_linked else present)
+        match [_SPELLED_OUT.get(word, word) for word in command.words[1:] if word not in _QUIET]:
+            case ["checkout", "-b" | "-B", name, *_] | ["switch", "-c" | "-C" | "--create", name, *_]:
+                switched[place.git_dir] = name
+            case ["checkout" | "switch", name] if is_branch(place, name):
+                switched[place.git_dir] = name
+    return present
 
 
 def _commits_elsewhere(step: Step) -> bool:
@@ -69,9 +91,11 @@ def _after_command(step: Step, keeper: Keeper) -> None:
     if waiting.keys().isdisjoint(("post_command", "post_commit")):
         return
     occasion = _of_command(step, "post_command")
-    occasion.exit_code = step.host.exit_code(step.event)
+    occasion.exit_code = (
+        None if step.action.args.get("run_in_background") else step.host.exit_code(step.event)
+    )
     keeper.keep(occasion)
-    committed = any(it.words[:2] == ["git", "commit"] and it.decides_exit for it in step.analysis.commands)
+    committed = any(is_commit(it) and it.decides_exit for it in step.analysis.commands)
     if "post_commit" in waiting and committed and occasion.exit_code == 0 and not _commits_elsewhere(step):
         keeper.facts.look_at(lambda worktree: worktree.lines_of_commit("HEAD"))
         keeper.keep(_of_command(step, "post_commit"))

@@ -6,7 +6,23 @@ from pathlib import Path
 from typing import Any
 
 SKILLS = ("pdks-plan", "pdks-build", "pdks-review", "pdks-audit")
-_NO_SKIPPING = "The git hooks are there to be run. Mend what they report."
+# No pattern for a commit has a `*` that could end inside its message.
+_FORBIDDEN = {
+    "The git hooks are there to be run. Mend what they report.": (
+        *(
+            "git commit --no-verify*",
+            "git commit -n*",
+            "git commit *' --no-verify*",
+            'git commit *" --no-verify*',
+        ),
+        "git push*--no-verify*",
+    ),
+    "A forced push can destroy others' work. A person has to run it.": (
+        "git push*--force*",
+        "git push* -f",
+        "git push* -f *",
+    ),
+}
 _SCRIPTS = ["*.js", "*.jsx", "*.mjs", "*.cjs", "*.ts", "*.tsx"]
 
 Language = tuple[list[str], list[str], list[str] | None]
@@ -18,24 +34,18 @@ def flow_sections(root: Path) -> dict[str, Any]:
     not_verified = {"verified": True}
     rails = {
         "forbidden_commands": [
-            {"pattern": "git commit*--no-verify*", "reason": _NO_SKIPPING},
-            {"pattern": "git push*--no-verify*", "reason": _NO_SKIPPING},
-            {
-                "pattern": "git push*--force*",
-                "reason": "A forced push can destroy others' work. A person has to run it.",
-            },
+            {"pattern": pattern, "reason": reason}
+            for reason, patterns in _FORBIDDEN.items()
+            for pattern in patterns
         ],
         "format_on_edit": [
             {"run": [*formatter, "{path}"], "path": files} for files, _, formatter in languages if formatter
         ],
         "run_on_stop": [
-            {"run": tests, "changed": files, "message": "The tests fail. Fix that before you stop."}
-            for files, tests, _ in languages
+            {"run": tests, "changed": "**", "message": "The tests fail. Fix that before you stop."}
+            for _, tests, _ in languages
         ],
     }
-    sources = (
-        {"when": {"changed": [glob for files, _, _ in languages for glob in files]}} if languages else {}
-    )
     verify = {"run": {"command": "pdks verify", "message": "Verify does not attest this change."}}
     refuse = {"block": "Only content that verify has attested may be committed."}
     return {
@@ -43,8 +53,8 @@ def flow_sections(root: Path) -> dict[str, Any]:
         "on": {
             "pre_edit": [{"action": {"inject": {"rules": "{path}"}}}],
             "pre_commit": [
-                {"id": "verify", **sources, "unless": not_verified, "action": verify},
-                {"id": "verified-commit", **sources, "unless": not_verified, "action": refuse},
+                {"id": "verify", "unless": not_verified, "action": verify},
+                {"id": "verified-commit", "unless": not_verified, "action": refuse},
             ],
         },
     }

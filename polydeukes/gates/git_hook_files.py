@@ -50,6 +50,8 @@ def install_git_hooks(root: str, gates: dict[str, Any]) -> list[str]:
         # An editor that commits often has another PATH. The hook file may be shared, so this goes elsewhere.
         if program.exists() and repository.ask("config", "--local", _PROGRAM_KEY) != str(program):
             repository.run("config", "--local", _PROGRAM_KEY, str(program))
+        if path.parent.exists() and not path.parent.is_dir():
+            raise PdksError(f"core.hooksPath is {path.parent}, which is no folder.", "Unset it.")
         try:
             outcome = _install(path, lines)
         except OSError as error:

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from pdks_covenant.gates.facts import Facts
 from pdks_covenant.gates.records import Records
-from polydeukes.hooks.places import name_for, read_line
+from polydeukes.hooks.git_marks import branch_of
+from polydeukes.hooks.places import name_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,11 +34,9 @@ class ProjectFacts(Facts):
 
     @cached_property
     def branch(self) -> str:
-        head = read_line(f"{self.project.git_dir}/HEAD") if self.project.git_dir else ""
-        if head == "ref: refs/heads/.invalid":
-            # A repository that keeps its refs in tables leaves this in the file.
-            return "".join(self.worktree.git("branch", "--show-current"))
-        return head.partition("ref: refs/heads/")[2]
+        name = branch_of(self.project)
+        # A repository that keeps its refs in tables leaves this in the file.
+        return "".join(self.worktree.git("branch", "--show-current")) if name == ".invalid" else name
 
     def hash_of(self, scope: list[str]) -> str:
         from pdks_covenant.gates.fingerprint import Fingerprints

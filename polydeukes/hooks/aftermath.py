@@ -35,7 +35,7 @@ def compare(step: Step) -> None:
         problem := _harm_to_ledger(watch.ledger, noted["ledger"])
     ):
         step.reply.blocks.append(f"During this call, {problem}. Only a person may do that: tell the user.")
-    now = survey(step.project.root, noted["entries"])
+    now = survey(step.project.root, noted["entries"], noted["places"])
     if now is None:
         step.reply.blocks.append(
             "This call added more files to protected folders than can be compared. Tell the user."

@@ -12,7 +12,7 @@ from pdks_covenant.judge import Judge
 from pdks_covenant.rulings import BLOCKED, BUILT_IN, CHECK, SHELL_MOD, Break, Judgment, Ruling
 from pdks_covenant.workspace import Workspace
 from polydeukes.config.compiled import log_of
-from polydeukes.config.discovery import InvalidConfigError
+from polydeukes.config.discovery import NAMES, InvalidConfigError
 from polydeukes.hooks.own_files import for_a_person, our_arguments, with_own_files
 from polydeukes.hosts.tools import FOREIGN_SHELLS, SHELLS
 
@@ -50,7 +50,8 @@ def judge_call(step: Step, foreign: list[str]) -> bool:
     for call in request.calls:
         if call.analysis:
             step.analysis = call.analysis
-        for refusal in filter(None, map(for_a_person, call.analysis.commands if call.analysis else ())):
+        commands = call.analysis.commands if call.analysis else ()
+        for refusal in filter(None, (for_a_person(command, policy) for command in commands)):
             judgment.rulings.append(Ruling(BLOCKED, SHELL_MOD, "-", refusal, [Break(refusal, None)]))
             judgment.valve_hint = None
     _report(step, policy, judgment)
@@ -58,12 +59,18 @@ def judge_call(step: Step, foreign: list[str]) -> bool:
 
 
 def is_diagnosis(action: Action) -> bool:
-    """A line that only asks us what is wrong."""
+    """A line that only asks us what is wrong, or reads the config: Codex has no other way to."""
     from pdks_covenant.shell.analysis import analyse
 
     analysis = analyse(action.line, os.sep, {}) if action.is_shell else None
     if analysis is None or analysis.writes or analysis.unread:
         return False
+    if (
+        not analysis.unknown
+        and analysis.commands
+        and set(map(os.path.basename, analysis.commands[0].words)) & set(NAMES)
+    ):
+        return True
     asked = [our_arguments(command) or [] for command in analysis.commands if command.words[:1] != ["cd"]]
     return bool(asked) and all(any(words[: len(it)] == it for it in _DIAGNOSES) for words in asked)
 
@@ -82,7 +89,7 @@ def _without_config(step: Step, request: Request, error: PdksError) -> None:
 
         how = "repair it in one edit, or ask the user to; `pdks config check` and `pdks doctor` still run"
         headline = f"Edits and commands are blocked until the config loads: {how}."
-        step.reply.blocks.append(f"{explain(refusal)}\n{headline}")
+        step.reply.blocks.append(f"In {step.project.config_root}: {explain(refusal)}\n{headline}")
         judgment = Judgment([Ruling(BLOCKED, CHECK, "-")])
     _report(step, None, judgment)
 

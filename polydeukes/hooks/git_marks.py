@@ -27,6 +27,15 @@ def git_marks(project: Project) -> list[str]:
     return [head, *refs, *under_way]
 
 
+def branch_of(project: Project) -> str:
+    """Empty on a detached HEAD, and outside git."""
+    return read_line(f"{project.git_dir}/HEAD").partition("ref: refs/heads/")[2] if project.git_dir else ""
+
+
+def is_branch(project: Project, name: str) -> bool:
+    return any(_resolved(project, f"refs/{kind}/{name}") for kind in ("heads", "remotes/origin"))
+
+
 def _resolved(project: Project, ref: str) -> str:
     loose = read_line(f"{project.common_dir}/{ref}")
     for name in () if loose else ("packed-refs", "reftable/tables.list"):

@@ -6,6 +6,7 @@ import os
 import stat
 
 from pdks_covenant.patterns.engine import compile_pattern, in_units
+from pdks_covenant.protection import BY_PRODUCTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,51 +17,58 @@ if TYPE_CHECKING:
     """By real path: its entry, its mode, and a link's target or a name that changes with the file."""
 
 MOST_FILES = 20_000
-# Running a project makes these wherever its code is, and some are huge.
-_BY_PRODUCTS = frozenset(
-    {
-        "__pycache__",
-        ".pytest_cache",
-        ".ruff_cache",
-        ".mypy_cache",
-        ".DS_Store",
-        "node_modules",
-        ".venv",
-        ".tox",
-    }
-    | {".git", ".polydeukes"}
-)
 
 
-def survey(root: str, entries: list[dict[str, Any]]) -> Survey | None:
-    """Of what lies in the project. None if there is more than can be compared on every call."""
+def survey(root: str, entries: list[dict[str, Any]], places: list[list[str]] | None = None) -> Survey | None:
+    """Of what lies in the project. None if there is more than can be compared on every call.
+
+    Links are followed only where no `places` are given. A link that a call has made leads to files that
+    were never protected, and they must not look new.
+    """
     found: Survey = {}
-    for each in entries:
-        pending = [f"{root}{os.sep}{each['entry'].lstrip('/').removeprefix(root[1:] + os.sep)}"]
-        pending = [] if each.get("only_pattern") else pending
-        pending += _matching(root, each) if each.get("pattern") else ()
-        while pending:
-            pending += _note(pending.pop(), root, each["entry"], found)
-            if len(found) > MOST_FILES:
-                return None
+    pending = list(places_of(root, entries, {}) if places is None else places)
+    pending += [
+        [each["entry"], path] for each in entries if each.get("pattern") for path in _matching(root, each)
+    ]
+    while pending:
+        entry, path = pending.pop()
+        pending += [[entry, each] for each in _note(path, root, entry, found, follows=places is None)]
+        if len(found) > MOST_FILES:
+            return None
     return found
 
 
-def _note(path: str, root: str, entry: str, found: Survey) -> list[str]:
+def places_of(root: str, entries: list[dict[str, Any]], files: Survey) -> list[list[str]]:
+    """Each entry with where it really is today, and with where its links lead."""
+    found = [
+        [entry, os.path.realpath(path)] for path, (entry, mode, _) in files.items() if stat.S_ISLNK(mode)
+    ]
+    for entry in (
+        each["entry"] for each in entries if not each.get("only_pattern") and "\0" not in each["entry"]
+    ):
+        folder, name = os.path.split(os.path.join(root, entry.removeprefix(root).lstrip("/")))
+        is_there = folder != root and os.access(folder, os.F_OK)
+        found.append([entry, os.path.join(os.path.realpath(folder) if is_there else folder, name)])
+    return found
+
+
+def _note(path: str, root: str, entry: str, found: Survey, *, follows: bool) -> list[str]:
     """Returns what it leads to."""
     try:
-        details = os.lstat(path)
-        folder, name = os.path.split(path)
-        if folder != root and folder not in found:
-            path = os.path.join(os.path.realpath(folder), name)
-        if path in found or not path.startswith(root + os.sep):
+        details, folder = os.lstat(path), os.path.dirname(path)
+        is_direct = (
+            folder == root
+            or (folder in found and stat.S_ISDIR(found[folder][1]))
+            or os.path.realpath(folder) == folder
+        )
+        if path in found or not is_direct or not path.startswith(root + os.sep):
             return []
         if stat.S_ISLNK(details.st_mode):
             found[path] = [entry, details.st_mode, os.readlink(path)]
-            return [os.path.realpath(path)]
+            return [os.path.realpath(path)] if follows else []
         if stat.S_ISDIR(details.st_mode):
             found[path] = [entry, details.st_mode, ""]
-            return [f"{path}{os.sep}{name}" for name in os.listdir(path) if name not in _BY_PRODUCTS]
+            return [f"{path}{os.sep}{name}" for name in os.listdir(path) if name not in BY_PRODUCTS]
     except (OSError, ValueError):
         return []
     if stat.S_ISREG(details.st_mode):
@@ -77,7 +85,7 @@ def _matching(root: str, entry: dict[str, Any]) -> Iterator[str]:
     while pending:
         folder = pending.pop()
         try:
-            children = [child for child in os.scandir(f"{root}/{folder}") if child.name not in _BY_PRODUCTS]
+            children = [child for child in os.scandir(f"{root}/{folder}") if child.name not in BY_PRODUCTS]
         except OSError:
             continue
         if folder and _is_foreign(f"{root}/{folder}", children):

@@ -11,7 +11,7 @@ from pdks_covenant.calls import SESSION
 from pdks_covenant.policy import COMPILED
 from polydeukes.hooks.git_marks import git_marks
 from polydeukes.hooks.places import name_for
-from polydeukes.hooks.survey import MOST_FILES, survey, version_of
+from polydeukes.hooks.survey import MOST_FILES, places_of, survey, version_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,7 +50,13 @@ class Watch:
             warning = f"Over {MOST_FILES:,} files are protected, so they are not compared after a command."
         self._copy(files)
         self._project.folder("open")
-        noted = {"at": now_ms, "entries": entries, "files": files, "git": git_marks(self._project)}
+        noted = {
+            "at": now_ms,
+            "entries": entries,
+            "files": files,
+            "places": places_of(self._project.root, entries, files),
+            "git": git_marks(self._project),
+        }
         own = {"ledger": version_at(self.ledger), "compiled": version_at(self.compiled)}
         save_json(self._path, {**noted, **own, "witness": policy.witness, "log_path": policy.log_path})
         return warning

@@ -19,6 +19,7 @@ _WHOLE_WRITES = {"write", "create", "save", "put"}
 _PART_WRITES = {"edit", "update", "patch", "replace", "insert", "append", "modify", "copy", "touch"}
 _REMOVALS = {"delete", "remove", "rm", "unlink"}
 _MOVES = {"move", "rename", "mv"}
+_NOT_FILES = {"comment", "review", "issue", "message"}
 _SOURCES = {"source", "src", "from", "old"}
 _PLACES = {
     "path",
@@ -50,7 +51,7 @@ def is_shell(tool: str, args: dict[str, Any]) -> bool:
 
 def translator(tool: str) -> Callable[[dict[str, Any], tools.Files], None] | None:
     verbs = set(_words(tool))
-    if verbs.isdisjoint(_WHOLE_WRITES | _PART_WRITES | _REMOVALS | _MOVES):
+    if verbs & _NOT_FILES or verbs.isdisjoint(_WHOLE_WRITES | _PART_WRITES | _REMOVALS | _MOVES):
         return None
 
     def translate(args: dict[str, Any], files: tools.Files) -> None:

@@ -29,6 +29,8 @@ class Files:
         self.changes: list[FileChange] = []
 
     def place(self, path: str) -> str:
+        if "\0" in path:
+            raise PayloadError("The path holds a NUL character.", "Send it again.")
         return os.path.realpath(os.path.join(self._cwd, os.path.expanduser(path)))
 
     def text(self, path: str) -> str | None:

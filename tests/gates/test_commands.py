@@ -46,6 +46,12 @@ def test_a_session_installs_them_and_a_broken_config_aborts(repo):
     agent = Agent(configure(repo, NO_SQL))
     agent.send("SessionStart")
     assert (commit(repo, {"a.sql": ""}), agent.ask("rm .git/hooks/pre-commit").code) == ("No SQL\n", 2)
+    lines = (
+        "git config core.hooksPath /dev/null",
+        "git -c core.hooksPath=x commit",
+        "git config core.hooksPath",
+    )
+    assert [agent.ask(line).code for line in lines] == [2, 2, 0]
     assert "Unknown key" in commit(repo, {CONFIG: "x: 1"})
     assert commit(repo, {CONFIG: None}) == ""
 
@@ -147,6 +153,10 @@ def test_import_of_early_spellings_keeps_the_config_as_written(repo):
     written = (repo.root / CONFIG).read_bytes()
     assert written.startswith(b"\xef\xbb\xbf# mine\r\nprotectedPaths: [a]\r\n")
     assert imported(repo, early)[0] == config
+    typo = pdks(
+        repo.write({"polix.yaml": "version: 1\nguardrails:\n  protected_file: []"}), "import", "polix"
+    )
+    assert "polix.yaml:3: guardrails.protected_file" in typo.err
     clash = pdks(repo.write({"polix.yaml": "version: 1\nbase: other"}), "import", "polix")
     assert (clash.code, "base_branch: other" in clash.err, (repo.root / CONFIG).read_bytes()) == (
         2,
@@ -196,5 +206,6 @@ def test_import_of_late_spellings(repo):
 def test_the_flow(repo, files, tests):
     assert "created .claude/skills/pdks-review/SKILL.md" in pdks(repo.write(files), "init", "--flow").out
     repo.commit()
+    assert Agent(repo).ask("git push -f").code == 2
     assert (pdks(repo, "init", "--flow").code, repo.git("status", "--porcelain")) == (0, "")
     assert (pdks(repo, "config", "check").code, tests in pdks(repo, "explain").out) == (0, True)

@@ -5,6 +5,7 @@ import pytest
 from pdks_covenant.gates.loop_guard import MOST_IN_A_ROW
 from support.command import pdks
 from support.hooks import Agent, context
+from support.repos import Repo
 from support.rules import CONFIG, configure, logged
 
 ODD_NAMES = ["$(touch ran).py", "a'; touch ran; '.py", 'a"; touch ran; ".py', "`touch ran` b.py", "-x.py"]
@@ -134,3 +135,50 @@ def test_one_log_and_one_valve(repo):
 def test_config_check_rejects(repo, config, message):
     run = pdks(configure(repo, config), "config", "check")
     assert (run.code, f"{CONFIG}:" in run.err, message in run.err) == (1, True, True), run.err
+
+
+def test_a_commit_is_judged_as_its_own_line_leaves_things(repo, tmp_path):
+    review = gate("block", "Review", when={"changed": "*.py"}, unless={"finished": "reviewer"})
+    agent = agent_for(repo, guardrails={"protected_branches": ["main"]}, on={"pre_commit": [review]})
+    assert [agent.ask(line).code for line in ("git switch -qc b && git commit", "git commit --dry-run")] == [
+        0,
+        0,
+    ]
+    repo.git("switch", "-qc", "work")
+    repo.git("worktree", "add", "-q", tmp_path / "linked", "main")
+    agent.send("SubagentStop", agent_type="reviewer")
+    lines = (
+        "git checkout main && git commit",
+        "cd ../linked && git commit",
+        "echo x > a.py && git commit -a",
+    )
+    assert [agent.ask(line).code for line in lines] == [2, 2, 2]
+    assert agent.ask("echo x > a.md && git commit -a").code == 0
+
+
+def test_rules_that_do_not_load_can_be_repaired(repo):
+    gates = [gate("inject", {"rules": "{path}"}), gate("run", {"rules": "{path}"})]
+    agent = agent_for(repo, {"ai/rules/a.yaml": "rules: [{id: A}]"}, on={"pre_edit": gates})
+    assert ("needs a description" in context(agent.write("ai/rules/a.yaml")), agent.write("b").code) == (
+        True,
+        2,
+    )
+
+
+def test_an_edit_in_a_submodule_ends_a_pass(repo):
+    Repo(repo.root / "lib").commit({"f": "good"})
+    agent = agent_for(repo, on={"stop": [gate("run", "grep -q good lib/f")]})
+    pdks(repo, "ledger", "start", "A", "--accept", "true")
+    assert (agent.send("Stop").code, pdks(repo, "ledger", "verify", "A").code) == (0, 0)
+    repo.write({"lib/f": "bad"})
+    assert (agent.send("Stop").code, "submodule lib" in pdks(repo, "ledger", "finish", "A").err) == (2, True)
+
+
+def test_config_check_warns_of_gates_that_cannot_work(repo):
+    rails = {
+        "protected_files": ["gen"],
+        "forbidden_commands": [{"pattern": "curl * | sh"}],
+        "run_on_stop": [{"run": "a && b"}],
+    }
+    run = pdks(configure(repo, {"guardrails": rails}).write({"gen/a": ""}), "config", "check")
+    assert (run.code, run.err.count("warning")) == (0, 3)

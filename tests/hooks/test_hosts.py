@@ -200,8 +200,13 @@ def test_without_a_working_config_only_the_way_back_is_open(repo):
     configure(repo, "protectedPath: []\n")
     blocked = [agent.write("a"), agent.ask("ls"), agent.ask("pdks doctor; rm a"), agent.write(CONFIG, "x: 1")]
     assert [(reply.code, "protectedPaths" in reply.err) for reply in blocked] == [(2, True)] * 4
-    passed = [agent.ask("cd . && pdks config check 2>&1"), agent.write(CONFIG, "{}"), agent.send("Stop")]
-    assert [reply.code for reply in (*passed, agent.before("Read", {}))] == [0] * 4
+    passed = [
+        agent.ask(f"cat {CONFIG} | head"),
+        agent.ask("cd . && pdks config check 2>&1"),
+        agent.write(CONFIG, "{}"),
+        agent.send("Stop"),
+    ]
+    assert [reply.code for reply in (*passed, agent.before("Read", {}))] == [0] * 5
 
 
 def test_the_root_is_found_from_anywhere(agent, tmp_path):

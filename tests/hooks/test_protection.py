@@ -58,7 +58,7 @@ def contents(repo, entries):
 def agent(repo):
     rules = {"protectedPaths": ["db", "**/*.pem", "conf/prod"], "witness": {"token": "go", "ttlMinutes": 5}}
     configure(repo, rules).commit(
-        {"db/1.sql": "one", "db/old/2.sql": "two", "a/k.pem": "key", "conf/prod": "p"}
+        {"db/1.sql": "one", "db/old/2.sql": "two", "a/k.pem": "key", "conf/prod": "p", "src/prod": "free"}
     )
     return Agent(repo)
 
@@ -74,12 +74,22 @@ def agent(repo):
         "mv a b",
         f"echo broken > {CONFIG}; echo {{}} > polydeukes.config.json",
         "mkdir .claude; echo '{\"disableAllHooks\": true}' > .claude/settings.local.json",
+        "ln -s ../src db/src; rm conf/prod; ln -s ../src/prod conf/prod",
         f"rm {CONFIG} db/1.sql",
         "git clean -fdxq; rm -r conf",
     ],
 )
 def test_what_a_script_changed_is_put_back(agent, script):
-    watched = ["db", "a", "conf", "b/k.pem", CONFIG, "polydeukes.config.json", ".claude/settings.local.json"]
+    watched = [
+        "src",
+        "db",
+        "a",
+        "conf",
+        "b/k.pem",
+        CONFIG,
+        "polydeukes.config.json",
+        ".claude/settings.local.json",
+    ]
     before = contents(agent.repo, watched)
     reply = agent.script(script)
     assert (reply.code, "They have been put back" in reply.err) == (2, True), reply
@@ -92,10 +102,14 @@ def test_what_it_wrote_is_kept_where_the_message_says(agent):
     assert (Path(kept, "db/1.sql").read_text(), agent.repo.git("status", "--porcelain")) == ("mine\n", "")
 
 
-def test_nothing_is_restored_through_a_link(agent, tmp_path):
-    (tmp_path / "elsewhere").mkdir()
-    assert "could not be put back: conf/prod" in agent.script("rm -r conf; ln -s ../elsewhere conf").err
-    assert list((tmp_path / "elsewhere").iterdir()) == []
+def test_nothing_is_restored_through_a_link(agent):
+    assert "could not be put back: conf/prod" in agent.script("rm -r conf; ln -s src conf").err
+    assert (agent.repo.root / "src/prod").read_text() == "free"
+
+
+def test_by_products_can_be_cleared_away(agent):
+    agent.repo.write({".venv/certifi/cacert.pem": "", "web/node_modules/a/k.pem": ""})
+    assert context(agent.run("rm -rf .venv web")) == ""
 
 
 @pytest.mark.parametrize(

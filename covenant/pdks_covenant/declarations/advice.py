@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pdks_core.sections import nearest
 from pdks_covenant.declarations import reading
 from pdks_covenant.declarations.compiling import normal_entry
+from pdks_covenant.declarations.gate_expansion import placed_gates
 from pdks_covenant.declarations.reading import Data
 from pdks_covenant.declarations.settings import CovenantSettings, Entry
 from pdks_covenant.declarations.short_forms import spell_out
@@ -38,9 +39,27 @@ def warnings(settings: CovenantSettings, paths: Sequence[str]) -> Iterator[Probl
                 ("protectedPaths", index),
                 f"Entries are anchored at the root, so {deeper} is not protected. {fix}",
             )
+    yield from _of_gates(settings, paths)
     for name, index, rule in settings.entries:
         if not rule.draft:
             yield from (((name, index), warning) for warning in _of_entry(rule))
+
+
+def _of_gates(settings: CovenantSettings, paths: Sequence[str]) -> Iterator[Problem]:
+    for index, glob in enumerate(settings.guardrails.protected_files):
+        folder = glob.strip("/")
+        if glob.endswith("/") or any(path.startswith(f"{folder}/") for path in paths):
+            yield (
+                ("guardrails", "protected_files", index),
+                f"A folder's name covers no file. Write `{folder}/**`.",
+            )
+    for gate in placed_gates(settings):
+        if {"&&", "||", "|", ";", ">", "2>&1"} & set(gate.entry["action"].get("run", {}).get("command", ())):
+            yield gate.at, "A run has no shell, so its operators are arguments. Write `[sh, -c, '...']`."
+        if any(
+            re.search(r" (\||&&|\|\|) ", pattern) for pattern in gate.entry.get("when", {}).get("command", ())
+        ):
+            yield gate.at, "A pattern meets one command at a time, so it cannot span `|` or `&&`."
 
 
 def _of_entry(entry: Entry) -> Iterator[str]:

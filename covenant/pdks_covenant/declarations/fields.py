@@ -11,7 +11,7 @@ from pdks_covenant.patterns.shape import shape_of
 
 _LONGEST_PATTERN = 10_000
 _PYTHON_HABITS = {
-    "(?i)": "Write `i: true` beside it, or use (?i:...).",
+    "(?i)": "Use (?i:...), or in a step, `i: true`.",
     "(?P<": "A named group is (?<name>...).",
     "(?m)": "There is no multiline flag: use the `lines` step.",
     "(?s)": "There is no dot-all flag: write [^] for any character.",

@@ -92,7 +92,11 @@ class Conditions:
 
     def _changed(self, globs: list[str], _: Data) -> object:
         changed = self._facts.changed()
-        return changed is None or matching(self.globs(globs), changed)
+        return changed is None or matching(self.globs(globs), [*changed, *self._about_to_change()])
+
+    def _about_to_change(self) -> list[str]:
+        """One line can edit a file and commit it."""
+        return self._facts.written_by(self._occasion) if self._occasion.event == "pre_commit" else []
 
     def _file(self, globs: list[str], condition: Data) -> bool:
         paths = matching(self.globs(globs), self._facts.worktree.files())
@@ -102,6 +106,8 @@ class Conditions:
         return any(wanted in (self._facts.workspace.read(path) or "").replace("\r\n", "\n") for path in paths)
 
     def _finished(self, kinds: list[str], condition: Data) -> bool:
+        if matching(self.globs(condition["scope"]), self._about_to_change()):
+            return False
         return all(
             self._facts.has_finished(kind, self.globs(condition["scope"])) for kind in self._texts(kinds)
         )

@@ -27,6 +27,7 @@ class Fingerprints:
 
     def of(self, scope: list[str]) -> str:
         """With no scope, the tree id."""
+        self._worktree.require_whole()
         head, tracked, untracked = self._worktree.status
         stamps = {path: self._stamp(path) for path in tracked + untracked}
         known, name = load_json(self._path), "|".join(scope)

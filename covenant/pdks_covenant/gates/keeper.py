@@ -70,7 +70,7 @@ class Keeper:
     def _perform(
         self, gate: Data, occasion: Occasion, conditions: Conditions, guard: LoopGuard | None
     ) -> Ruling | None:
-        verb, subject = gate["verb"], occasion.path or occasion.event
+        verb, subject, can_block = gate["verb"], occasion.path or occasion.event, occasion.can_block
         try:
             if verb in self.due:
                 texts = self._verbs.texts_due(gate, occasion, conditions)
@@ -80,15 +80,18 @@ class Keeper:
                 guard.begin()
             reason = (self._verbs.run if verb == "run" else self._verbs.block)(gate, occasion, conditions)
         except PdksError as error:
-            reason = str(error)
+            # Rules that do not load must not block their own repair.
+            is_repair = occasion.path.startswith(self.facts.gates["rules_folder"] + "/")
+            reason = f"{gate['label']} cannot be applied. Mend this first:\n{error}"
+            can_block = can_block and verb not in self.due and not is_repair
         if reason is None:
             return Ruling(PASSED, gate["label"], subject)
-        outcome, is_spent = BLOCKED if occasion.can_block else ADVISED, False
+        outcome, is_spent = BLOCKED if can_block else ADVISED, False
         if conditions.asked_for_verdict or gate["action"].get("command", [])[:2] == ["pdks", "verify"]:
             reason, is_spent = self._with_verdict(gate, occasion, reason)
         if outcome == BLOCKED and self._valve.opens(gate["label"], subject):
             outcome = WITNESSED
-        elif guard and (guard.releases(gate) or is_spent):
+        elif guard and can_block and (guard.releases(gate) or is_spent):
             outcome = ADVISED
             self.notices.append(
                 f"The agent may stop although {gate['label']} still fails, as it could not meet it:"

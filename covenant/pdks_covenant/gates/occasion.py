@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.findings import Analysis
+    from pdks_covenant.shell.findings import Analysis, Command
 
 MAIN_ACTOR = "session"
 STOPS = ("stop", "subagent_stop")
@@ -33,8 +33,16 @@ class Occasion:
         """False also for an edit that is judged after a command has made it."""
 
 
+def is_commit(command: Command) -> bool:
+    return command.words[:2] == ["git", "commit"] and command.words[2:3] not in (
+        ["--dry-run"],
+        ["--help"],
+        ["-h"],
+    )
+
+
 def commits(analysis: Analysis) -> bool:
     """A line that does not parse is searched loosely."""
-    return any(command.words[:2] == ["git", "commit"] for command in analysis.commands) or any(
+    return any(map(is_commit, analysis.commands)) or any(
         "commit" in span.partition("git")[2] for span in analysis.unread
     )

@@ -39,6 +39,8 @@ class Worktree:
         self.prefix = os.path.relpath(root, self.top).replace(os.sep, "/").removesuffix(".") + "/" * (
             root != self.top
         )
+        self.edited_submodules: list[str] = []
+        """As of the last `status`. No tree id shows what was edited in them."""
         self._own_files = tuple(self.prefix + path for path in own_files)
 
     def git(self, *arguments: str, stdin: bytes = b"", allow: int = 0, **variables: str) -> list[str]:
@@ -66,11 +68,13 @@ class Worktree:
     def status(self) -> tuple[str, list[str], list[str]]:
         """HEAD's commit, the tracked paths that differ, and the untracked ones; all from the top."""
         head, tracked, untracked = "", list[str](), list[str]()
+        self.edited_submodules = []
         for record in self.git(*_STATUS):
             if record.startswith("# branch.oid "):
                 head = record.split()[2].removeprefix("(initial)")
             elif record[0] in _FIELDS_BEFORE_PATH:
                 path = record.split(" ", _FIELDS_BEFORE_PATH[record[0]])[-1]
+                self.edited_submodules += [path] * (record[0] == "1" and record[5:8:2] == "SM")
                 if not (self._own_files and path.startswith(self._own_files)):
                     (untracked if record[0] == "?" else tracked).append(path)
         return head, tracked, own_untracked(untracked)[0]
@@ -78,6 +82,12 @@ class Worktree:
     @property
     def head(self) -> str:
         return self.status[0]
+
+    def require_whole(self) -> None:
+        if self.status and self.edited_submodules:
+            raise PdksError(
+                f"the submodule {self.edited_submodules[0]} has uncommitted edits.", "Commit them there."
+            )
 
     def inside(self, paths: Iterable[str]) -> list[str]:
         return [path.removeprefix(self.prefix) for path in paths if path.startswith(self.prefix)]
