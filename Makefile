@@ -41,4 +41,4 @@ $(BIN)/pip:
 
 .venv/.installed-%: pyproject.toml | $(BIN)/pip
 	$(INSTALL) --editable '.[test,$*]'
-	@touch $@ .venv/.installed
+	@touch $@ .venv/.installed .venv/.installed-test

@@ -42,7 +42,7 @@ def unmatched(folder):
 
 
 def content_check(folder):
-    repo = configure(Repo(folder / "large"), {})
+    repo = configure(Repo(folder / "wide"), {})
     repo.commit({f"p{n // 100}/m{n}.py": f"{n}\n" for n in range(FILES)})
     time.sleep(1)
     repo.git("status")

@@ -14,7 +14,7 @@ from support.command import INSTALLED
 from support.repos import Repo
 from support.rules import configure, custom
 
-ROUNDS = 100
+ROUNDS = 60
 
 
 def in_turns(cwd, **commands):

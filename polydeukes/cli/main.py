@@ -14,11 +14,12 @@ def start() -> None:
     """The installed command. A hook skips the interpreter's teardown, which takes as long as judging."""
     # At its usual pace, the collector spends a tenth of a run on objects that stay to the end.
     gc.set_threshold(100_000)
-    if sys.argv[1:2] != ["hook"]:
-        return main()
     try:
         return main()
     except SystemExit as end:
+        if sys.argv[1:2] != ["hook"]:
+            gc.freeze()
+            raise
         sys.stdout.flush()
         sys.stderr.flush()
         os._exit(end.code if isinstance(end.code, int) else _UNUSABLE)

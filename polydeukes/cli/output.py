@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from rich.console import Console
 from rich.text import Text
@@ -13,7 +13,9 @@ from typer import Option
 
 from pdks_core.errors import PdksError
 from pdks_core.text import for_terminal, one_line
-from pdks_verify.protocols import Progress
+
+if TYPE_CHECKING:
+    from pdks_verify.protocols import Progress
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
@@ -77,7 +79,7 @@ class _Spinners:
 
 
 @contextmanager
-def live_progress() -> Iterator[Progress]:
+def live_progress() -> Iterator["Progress"]:
     if not sys.stderr.isatty():
         yield _Log()
         return

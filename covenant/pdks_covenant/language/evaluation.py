@@ -96,6 +96,8 @@ class Evaluation:
         return [pre, post] if pre and post else [self._absent("state")]
 
     def _through(self, steps: list[dict[str, Any]], items: Items) -> Items:
+        if len(steps) == 2 and steps[0]["op"] == "lines" and self._finds_nothing(steps[1], items):
+            return Items([], lasting=items.lasting)
         for step in steps:
             known = items.derived.get(step["as"])
             if known is None:
@@ -103,6 +105,12 @@ class Evaluation:
                 known = items.derived[step["as"]] = Items(made, lasting=items.lasting)
             items = known
         return items
+
+    def _finds_nothing(self, step: dict[str, Any], items: Items) -> bool:
+        """Most files hold nothing that a rule looks for, and then need not be cut into lines."""
+        if step["op"] not in ("keyByPattern", "matches", "allMatches") or step.get("not"):
+            return False
+        return self._world.scene.searcher.pattern(step["re"], step.get("i", False)).cannot_be_in(items.texts)
 
     def _source(self, name: str) -> Items:
         return self._world.source(name, self._declaration["sources"].get(name)) or self._absent(name)

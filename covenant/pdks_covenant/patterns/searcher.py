@@ -38,6 +38,10 @@ class Pattern:
         self.shape, self.captures = shape_of(source)
         self.ran_away = False
 
+    def cannot_be_in(self, among: Texts) -> bool:
+        clues = () if self.flags else self.shape.clues
+        return bool(clues) and not any(map(among.whole.__contains__, clues))
+
     def without_windows_marks(self, text: str) -> str:
         """CRLF and a byte order mark are invisible, except to a pattern that asks for them."""
         source = self.source.lower()
@@ -58,8 +62,7 @@ class Searcher:
         return self._patterns[key]
 
     def search(self, pattern: Pattern, among: Texts, *, every: bool = False) -> list[Found]:
-        clues = () if pattern.flags else pattern.shape.clues
-        if clues and not any(map(among.whole.__contains__, clues)):
+        if pattern.cannot_be_in(among):
             return []
         texts = among.texts
         if among.has_windows_marks:
