@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import ExitStack
 
@@ -9,6 +10,9 @@ from support import shop
 from support.environments import create_environment
 from support.model_server import ModelServer
 from support.repos import Repo
+
+# As the installed command does.
+gc.set_threshold(100_000)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
