@@ -244,6 +244,7 @@ def test_a_binding_can_follow_the_path(repo):
     [
         ("cd a && sudo git -C b push --force", True),
         ("bash <<'END'\ngit push --force\nEND", True),
+        ("watch -n 5 git push --force", True),
         ("echo 'git push --force'", False),
         ("git commit -m 'never git push --force'", False),
     ],

@@ -51,6 +51,8 @@ _WRAPPERS = {
     "uv run": (_UV, 0, "--directory"),
     "uv tool run": (_UV, 0, "--directory"),
     "uvx": (_UV, 0, "--directory"),
+    "watch": ("-n --interval", 0, ""),
+    "xvfb-run": ("-n -s -e -f -p --server-args", 0, ""),
     "yarn dlx": (_NPM, 0, ""),
     "yarn exec": ("", 0, ""),
 }
