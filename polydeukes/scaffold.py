@@ -58,7 +58,7 @@ def initialise(
         more, lines = plan_skills(root, folder, skills)
         edits, said = edits | more, said + lines
     loaded = load_if_valid(present, path.name)
-    if loaded and any(event.startswith("git:") for event in loaded.policy.gates["events"]):
+    if loaded and loaded.policy.has_git_hooks:
         Repository.discover(root)
     write_all(edits)
     write_schema(root)

@@ -53,6 +53,10 @@ class Policy:
         self.log_path: str | None = data["log_path"]
         self.git_posture: str | None = data["git_posture"]
 
+    @property
+    def has_git_hooks(self) -> bool:
+        return any(event.startswith("git:") for event in self.gates["events"])
+
     def held_to(self, base: Policy) -> Policy:
         """A change may add rules and protected paths. Those that base has judge it as base has them."""
         taken = {rule.id for rule in base.rules}

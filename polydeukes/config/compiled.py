@@ -27,8 +27,11 @@ def load_policy(root: str, layer: str | None = None) -> Policy:
 
 
 def log_of(root: str, given: str | None, policy: Policy | None) -> Log:
-    chosen = given or os.environ.get("POLYDEUKES_TELEMETRY_PATH") or (policy.log_path if policy else None)
-    return Log(root, chosen or DEFAULT_PATH)
+    return log_at(root, given, policy.log_path if policy else None)
+
+
+def log_at(root: str, given: str | None, configured: str | None) -> Log:
+    return Log(root, given or os.environ.get("POLYDEUKES_TELEMETRY_PATH") or configured or DEFAULT_PATH)
 
 
 def _key(root: str, names: list[str]) -> list[object] | None:

@@ -19,7 +19,7 @@ def _start(step: Step, keeper: Keeper) -> None:
     records.change("inject", lambda _: {})
     if step.event.text("source") != "compact":
         records.change("running", lambda _: {})
-    if any(event.startswith("git:") for event in keeper.facts.gates["events"]):
+    if step.policy.has_git_hooks:
         from polydeukes.gates.git_hook_files import install_git_hooks
 
         try:

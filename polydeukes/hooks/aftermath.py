@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
-from pdks_core.telemetry import DEFAULT_PATH, Log, timestamp
+from pdks_core.telemetry import timestamp
 from pdks_core.text import some_of
 from pdks_covenant.rulings import ADVISED, BLOCKED, SHELL_MOD, WITNESSED
 from pdks_covenant.valve import Valve
+from polydeukes.config.compiled import log_at
 from polydeukes.hooks.git_marks import git_marks
 from polydeukes.hooks.own_files import LOCAL_SETTINGS, switches
 from polydeukes.hooks.survey import survey
@@ -27,7 +28,8 @@ def compare(step: Step) -> None:
     noted = watch.end()
     if not noted:
         return
-    if git_marks(step.project) == noted["git"]:
+    git_moved = git_marks(step.project) != noted["git"]
+    if not git_moved:
         step.began_ns = noted["began_ns"]
     if version_at(watch.compiled) not in (noted["compiled"], None):
         os.unlink(watch.compiled)
@@ -41,7 +43,7 @@ def compare(step: Step) -> None:
             "This call added more files to protected folders than can be compared. Tell the user."
         )
     elif now != noted["files"]:
-        _put_back(step, watch, noted, now)
+        _put_back(step, watch, noted, now, git_moved=git_moved)
 
 
 def _harm_to_ledger(path: str, before: str | None) -> str | None:
@@ -53,7 +55,9 @@ def _harm_to_ledger(path: str, before: str | None) -> str | None:
         return "a finding was dismissed" if b'"kind": "dismissal"' in file.read() else None
 
 
-def _put_back(step: Step, watch: Watch, noted: dict[str, Any], now: dict[str, list[Any]]) -> None:
+def _put_back(
+    step: Step, watch: Watch, noted: dict[str, Any], now: dict[str, list[Any]], *, git_moved: bool
+) -> None:
     from polydeukes.hooks.restoring import differing, restore
 
     root, before = step.project.root, noted["files"]
@@ -68,7 +72,6 @@ def _put_back(step: Step, watch: Watch, noted: dict[str, Any], now: dict[str, li
         entry for entry in set(entries.values()) if any(valve.opens(SHELL_MOD, entry) for valve in valves)
     }
     paths = [path for path in changed if entries[path] not in opened]
-    git_moved = git_marks(step.project) != noted["git"]
 
     def names(chosen: list[str]) -> str:
         return some_of([os.path.relpath(path, root) for path in chosen], 20)
@@ -93,8 +96,7 @@ def _put_back(step: Step, watch: Watch, noted: dict[str, Any], now: dict[str, li
         (WITNESSED if entry in opened else outcome, SHELL_MOD, entry)
         for entry in dict.fromkeys(entries.values())
     ]
-    path = os.environ.get("POLYDEUKES_TELEMETRY_PATH") or noted["log_path"] or DEFAULT_PATH
-    Log(root, path).append(timestamp(step.now_ms), rows)
+    log_at(root, None, noted["log_path"]).append(timestamp(step.now_ms), rows)
 
 
 def _is_the_calls_doing(step: Step, watch: Watch, path: str, before: dict[str, list[Any]]) -> bool:

@@ -13,7 +13,7 @@ from pdks_covenant.rulings import BLOCKED, BUILT_IN, CHECK, SHELL_MOD, Break, Ju
 from pdks_covenant.workspace import Workspace
 from polydeukes.config.compiled import log_of
 from polydeukes.config.discovery import NAMES, InvalidConfigError
-from polydeukes.hooks.own_files import for_a_person, our_arguments, with_own_files
+from polydeukes.hooks.own_files import for_a_person, our_arguments
 from polydeukes.hosts.tools import FOREIGN_SHELLS, SHELLS
 
 TYPE_CHECKING = False
@@ -42,7 +42,7 @@ def judge_call(step: Step, foreign: list[str]) -> bool:
     """`foreign`: other working trees, nested in this one. False if the config does not load."""
     request, workspace = request_of(step, foreign), Workspace(step.project.root, foreign)
     try:
-        policy = with_own_files(step.policy, step.project)
+        policy = step.full_policy
     except PdksError as error:
         _without_config(step, request, error)
         return False

@@ -7,7 +7,7 @@ import os
 from pdks_core.errors import PdksError
 from pdks_core.telemetry import timestamp
 from polydeukes.config.discovery import NAMES
-from polydeukes.hooks.own_files import switches_hooks_off, with_own_files
+from polydeukes.hooks.own_files import switches_hooks_off
 from polydeukes.hooks.places import Project, projects_above, upwards
 from polydeukes.hooks.relevance import may_meet_a_gate
 from polydeukes.hooks.step import Step
@@ -81,8 +81,9 @@ def _begin_watch(step: Step) -> None:
     if step.action.is_opaque:
         from polydeukes.hooks.watch import Watch
 
-        policy = with_own_files(step.policy, step.project)
-        step.reply.notices += filter(None, [Watch(step.project, step.event).begin(policy, step.now_ms)])
+        step.reply.notices += filter(
+            None, [Watch(step.project, step.event).begin(step.full_policy, step.now_ms)]
+        )
 
 
 def _keep_gates(step: Step) -> None:

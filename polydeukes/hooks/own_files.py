@@ -28,7 +28,7 @@ def with_own_files(policy: Policy, project: Project) -> Policy:
     # We and the hosts write these while a command runs, so they cannot be compared afterwards.
     unwatched = [STATE_FOLDER, project.state]
     unwatched += [os.path.join(project.common_dir, "polydeukes")] if project.common_dir else []
-    if project.common_dir and _has_git_hooks(policy):
+    if project.common_dir and policy.has_git_hooks:
         unwatched.append(os.path.join(project.common_dir, "hooks"))
     home = os.path.expanduser("~")
     for variable, usual, names in _IN_HOME:
@@ -42,10 +42,6 @@ def with_own_files(policy: Policy, project: Project) -> Policy:
     return Policy({**policy.data, "protected": policy.protected + entries})
 
 
-def _has_git_hooks(policy: Policy) -> bool:
-    return any(event.startswith("git:") for event in policy.gates["events"])
-
-
 def our_arguments(command: Command) -> list[str] | None:
     """What follows the program's name, if it is ours."""
     return command.words[1:] if command.words[:1] and command.words[0] in _PROGRAMS else None
@@ -56,7 +52,7 @@ def for_a_person(command: Command, policy: Policy) -> str | None:
     words = our_arguments(command) or []
     is_set = command.words[:2] == ["git", "config"] and command.words[-1].lower() != "core.hookspath"
     text = command.spellings[0].lower() if command.words[:1] == ["git"] else ""
-    if _has_git_hooks(policy) and (" -c core.hookspath=" in text or (is_set and "core.hookspath" in text)):
+    if policy.has_git_hooks and (" -c core.hookspath=" in text or (is_set and "core.hookspath" in text)):
         return "This would switch the project's git hooks off. Mend what they report, or tell the user."
     if "--help" in words:
         return None

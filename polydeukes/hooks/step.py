@@ -7,6 +7,7 @@ from functools import cached_property
 
 from polydeukes.config.compiled import load_policy
 from polydeukes.hooks.history import History
+from polydeukes.hooks.own_files import with_own_files
 from polydeukes.hosts.event import DOCTOR_SESSION
 
 TYPE_CHECKING = False
@@ -37,6 +38,11 @@ class Step:
     @cached_property
     def policy(self) -> Policy:
         return load_policy(self.project.config_root)
+
+    @cached_property
+    def full_policy(self) -> Policy:
+        """With what the hooks protect unasked."""
+        return with_own_files(self.policy, self.project)
 
     @cached_property
     def analysis(self) -> Analysis:

@@ -62,10 +62,7 @@ KeyPattern = Annotated[Pattern, AfterValidator(_captures)]
 Number = Annotated[float, Field(allow_inf_nan=False)]
 Marker = Annotated[bool, BeforeValidator(_is_true), WithJsonSchema({"const": True})]
 Pair = Annotated[list[Text], Field(min_length=2, max_length=2)]
-Globs = Annotated[
-    list[Text],
-    Field(min_length=1),
-    BeforeValidator(
-        lambda value: [value] if isinstance(value, str) else value, json_schema_input_type=Text | list[Text]
-    ),
-]
+OR_JUST_ONE = BeforeValidator(
+    lambda value: [value] if isinstance(value, str) else value, json_schema_input_type=Text | list[Text]
+)
+Globs = Annotated[list[Text], Field(min_length=1), OR_JUST_ONE]

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from pdks_core.sections import Section, key_error
-from pdks_covenant.declarations.fields import Number, Text, Words, or_text
+from pdks_covenant.declarations.fields import OR_JUST_ONE, Number, Text, Words, or_text
 from pdks_covenant.declarations.gate_patterns import re2_as_python
 
 
@@ -26,18 +26,10 @@ def _is_folder(path: str) -> str:
     return path.removeprefix("./").rstrip("/")
 
 
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
 Count = Annotated[int, Field(ge=0)]
 Regex = Annotated[Text, AfterValidator(_compiles)]
-Some = Annotated[
-    list[Words], Field(min_length=1), BeforeValidator(_listed, json_schema_input_type=Text | list[Text])
-]
-Regexes = Annotated[
-    list[Regex], Field(min_length=1), BeforeValidator(_listed, json_schema_input_type=Text | list[Text])
-]
+Some = Annotated[list[Words], Field(min_length=1), OR_JUST_ONE]
+Regexes = Annotated[list[Regex], Field(min_length=1), OR_JUST_ONE]
 Argv = Annotated[
     list[str],
     Field(min_length=1),
