@@ -22,6 +22,11 @@ _MANIFEST = re.compile(
     r"(^|/)(pyproject\.toml|setup\.(py|cfg)|[^/]*requirements[^/]*\.(txt|in)|requirements/[^/]*|Pipfile"
     r"|environment\.ya?ml|package\.json|go\.mod|Cargo\.toml)$"
 )
+_TOOLING = re.compile(
+    r"^(docs?|examples?|bench(marks?|es)?|playground)/|(^|/)(\.[^/]+|(nox|dangerf|[gG]ulp|Grunt)file\.\w+$)"
+    r"|(^|/)(setup\.py|(vite|eslint|prettier|rollup|webpack|tsup|tsdown|babel|build|postcss|tailwind"
+    r"|playwright|cypress|commitlint|lint-staged|stylelint|knip)\.config(\.\w+)+)$"
+)
 _COMPILED_SOURCE = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
 
 
@@ -41,6 +46,11 @@ def is_prose(path: str) -> bool:
 
 def is_generated(path: str) -> bool:
     return _GENERATED.search(path) is not None
+
+
+def is_tooling(path: str) -> bool:
+    """A file that builds, lints, documents or demonstrates the project, which tests do not run."""
+    return _TOOLING.search(path) is not None
 
 
 def is_manifest(path: str) -> bool:

@@ -51,6 +51,12 @@ class Inquiry:
     checks: list[CheckCoverage] = field(default_factory=list)
     probes: list[ProbeCoverage] = field(default_factory=list)
     fixed: set[str] = field(default_factory=set)
+    statically_checked: set[str] = field(default_factory=set)
+    """The changed source files that the static checks read."""
+    probed_lines: dict[str, set[int]] = field(default_factory=dict)
+    """By file of head, the first lines of the statements that ran under a search's inputs."""
+    compared_files: set[str] = field(default_factory=set)
+    """The changed files in which a search ran base and head on at least one common input."""
 
     @property
     def rulebook(self) -> Tree:

@@ -13,17 +13,18 @@ from pydantic import ValidationError
 
 from pdks_core.digest import digest
 from pdks_core.git.objects import Tree
-from pdks_core.redaction import Redactor, is_secret_file
+from pdks_core.redaction import Redactor, is_secret_file, map_strings
 from pdks_core.snapshot import Snapshot
 from pdks_core.text import shorten, without_colour
 from pdks_verify.cache import Cache
+from pdks_verify.changed_lines import ChangedLines, changed_lines
 from pdks_verify.environment.checkout import Checkout
 from pdks_verify.environment.needs import stamp
 from pdks_verify.environment.project import ProjectEnvironment
 from pdks_verify.file_kinds import is_harness, is_test
 from pdks_verify.runners.report import Report, Result
 from pdks_verify.runners.results import read_record
-from pdks_verify.runners.runner import Finished, Invocation, Runner
+from pdks_verify.runners.runner import Finished, Invocation, Runner, WantedLines
 from pdks_verify.sandbox.choice import Sandbox, choose_sandbox
 from pdks_verify.sandbox.folders import job_folders
 from pdks_verify.sandbox.job import Backend, Ending, Job, Limits, Outcome
@@ -31,6 +32,7 @@ from pdks_verify.sandbox.process import run_job
 from pdks_verify.settings import Settings
 
 _KEPT_OUTPUT = 6000
+_PRINTED = {"message", "detail", "compared"}
 CORES = max(2, os.cpu_count() or 1)
 Collected = tuple[Outcome, list[str]]
 
@@ -68,6 +70,10 @@ class Lab:
     def may_run_proofs(self) -> bool:
         return self.sandbox.backend.isolates or self.settings.allow_unsandboxed
 
+    @cached_property
+    def changed_lines(self) -> ChangedLines:
+        return changed_lines(self.snapshot)
+
     def suite(self, command: str) -> Suite:
         return Suite(command, self.environment.runner_for_command(command))
 
@@ -84,6 +90,16 @@ class Lab:
     def cancel(self) -> None:
         self._cancelled.set()
 
+    async def test_head(self, suite: Suite) -> Report:
+        """Run the suite on head, and measure which changed lines run."""
+        report = await self.test(suite, self.snapshot.head, measured=True)
+        has_loaded = report.complete and all(test.name for test in report.failures.values())
+        if report.exit_code in (0, None) or has_loaded:
+            return report
+        # Measuring alters the build, and must not be what breaks it.
+        plain = await self.test(suite, self.snapshot.head)
+        return plain if len(plain.passes) > len(report.passes) or plain.exit_code == 0 else report
+
     async def test(
         self,
         suite: Suite,
@@ -92,14 +108,18 @@ class Lab:
         repeat: int = 0,
         only: tuple[Result, ...] = (),
         traced: str | None = None,
+        measured: bool = False,
         seconds: float | None = None,
     ) -> Report:
         """`repeat` tells apart runs that are meant to be made again; it is also their hash seed."""
         invocation = suite.runner.instrument(suite.command, tree, only, traced)
         invocation = replace(invocation, variables={**invocation.variables, "PYTHONHASHSEED": str(repeat)})
-        key = digest("test", self.conditions(suite.command, tree), vars(invocation), traced)
+        wanted = self._wanted_lines(suite.runner) if measured else {}
+        if wanted:
+            invocation = suite.runner.measuring(invocation, tree, wanted)
+        key = digest("test", self.conditions(suite.command, tree), vars(invocation), traced, wanted)
         if (key, seconds) not in self._started:
-            work = partial(self._run, suite, tree, invocation, bool(traced), seconds)
+            work = partial(self._run, suite, tree, invocation, wanted, bool(traced), seconds)
             self._started[key, seconds] = asyncio.create_task(self._cached(key, work))
         return await asyncio.shield(self._started[key, seconds])
 
@@ -136,6 +156,13 @@ class Lab:
         async with self._slots:
             return await asyncio.to_thread(work)
 
+    def _wanted_lines(self, runner: Runner) -> WantedLines:
+        return {
+            path: tuple(sorted(set(lines.values())))
+            for path, lines in self.changed_lines.items()
+            if path.endswith(runner.suffixes)
+        }
+
     async def _cached(self, key: str, work: Callable[[], Report]) -> Report:
         with suppress(ValidationError):
             report = Report.model_validate(self._cache.get(key))
@@ -150,7 +177,13 @@ class Lab:
         return report
 
     def _run(
-        self, suite: Suite, tree: Tree, invocation: Invocation, watch: bool, seconds: float | None
+        self,
+        suite: Suite,
+        tree: Tree,
+        invocation: Invocation,
+        wanted: WantedLines,
+        watch: bool,
+        seconds: float | None,
     ) -> Report:
         backend = self.sandbox.backend
         with self.job(suite.command, tree, invocation, seconds) as job:
@@ -158,7 +191,9 @@ class Lab:
             outcome = run_job(backend, job, self._cancelled)
             after = _stamps(job.folders.project, tree) if watch else {}
             seen = backend.view(job).project
-            results = suite.runner.read(Finished(outcome, job.folders.results, seen, tree))
+            finished = Finished(outcome, job.folders.results, seen, tree)
+            results = suite.runner.read(finished)
+            lines = suite.runner.read_lines(finished, wanted) if wanted else None
 
         def tidy(text: str) -> str:
             return self._redact(without_colour(text).replace(f"{seen}{os.sep}", "").replace(str(seen), "."))
@@ -168,7 +203,9 @@ class Lab:
             altered |= {path for path in results.trace.written if path in tree or is_harness(path)}
         return Report(
             tests=tuple(
-                test.model_copy(update={"message": tidy(test.message), "detail": tidy(test.detail)})
+                Result.model_validate(
+                    test.model_dump() | map_strings(tidy, test.model_dump(include=_PRINTED))
+                )
                 if test.outcome == "failed"
                 else test
                 for test in results.tests
@@ -178,6 +215,7 @@ class Lab:
             ending=outcome.ending,
             exit_code=outcome.exit_code,
             output=tidy(shorten(outcome.stdout + outcome.stderr, _KEPT_OUTPUT)),
+            lines=lines,
             altered=tuple(sorted(altered)),
         )
 

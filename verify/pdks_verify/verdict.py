@@ -29,8 +29,8 @@ class Status(StrEnum):
 
 
 class Proof(Record):
-    kind: Literal["file", "check", "covenant"] = "file"
-    """A test file written for the claim, one of the project's own checks, or one of its rules."""
+    kind: Literal["file", "check", "covenant", "static"] = "file"
+    """A test file written for the claim, one of the project's own checks or rules, or a static check."""
     path: Text = ""
     content: Text = ""
     command: Text = ""

@@ -45,7 +45,7 @@ async def _run(inquiry: Inquiry, check: Check) -> list[Case]:
     if tree.id == snapshot.base.id:
         return []
     with inquiry.progress.working("Running base's tests against head's code"):
-        report, head = await asyncio.gather(lab.test(check.suite, tree), lab.test(check.suite, snapshot.head))
+        report, head = await asyncio.gather(lab.test(check.suite, tree), lab.test_head(check.suite))
         if report.exit_code == 0 or (head.ending is not Ending.EXITED):
             return []
         if not report.failures:
@@ -66,7 +66,7 @@ async def _confirmed_fates(
     inquiry: Inquiry, check: Check, tree: Tree, paths: tuple[str, ...], failures: list[Result]
 ) -> dict[Fate, list[Result]]:
     lab, snapshot = inquiry.lab, inquiry.snapshot
-    base, head = await lab.test(check.suite, snapshot.base), await lab.test(check.suite, snapshot.head)
+    base, head = await lab.test(check.suite, snapshot.base), await lab.test_head(check.suite)
     reverse = snapshot.base.with_entries(
         {path: snapshot.head.entries.get(path) for path in paths if is_test(path)}
     )

@@ -30,7 +30,7 @@ async def probe(inquiry: Inquiry) -> list[Case]:
 async def _run(inquiry: Inquiry, check: Check) -> list[Case]:
     lab, head = inquiry.lab, inquiry.snapshot.head
     with inquiry.progress.working(f"Running {check.suite.command}"):
-        report = await lab.test(check.suite, head)
+        report = await lab.test_head(check.suite)
     blame, cases = Blame(), []
     if report.failures and report.exit_code != 0:
         with inquiry.progress.working(f"Comparing {counted(len(report.failures), 'failure')} with base"):

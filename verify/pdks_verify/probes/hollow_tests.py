@@ -55,7 +55,7 @@ async def probe(expedition: Expedition) -> list[Case]:
     unmoved: list[NewTest] = []
     count, is_fix_tested, not_reached = 0, False, []
     for suite in (check.suite for check in project_checks(inquiry.lab)):
-        head = await inquiry.lab.test(suite, snapshot.head)
+        head = await inquiry.lab.test_head(suite)
         new = list(_new_tests(snapshot, head))
         count += len(new)
         suspects = [test for test in new if _all_passed(test.runs, head) and not _checks(snapshot, test)]

@@ -29,7 +29,7 @@ async def search(inquiry: Inquiry) -> list[Case]:
         return []
     from pdks_verify.probes.expedition import Expedition
 
-    await asyncio.gather(*(lab.test(check.suite, inquiry.snapshot.head) for check in checks))
+    await asyncio.gather(*(lab.test_head(check.suite) for check in checks))
     expedition = Expedition(inquiry)
     modules = [import_module(f"{__package__}.{SEARCHES[name]}") for name in names]
     found = await asyncio.gather(*(module.probe(expedition) for module in modules))

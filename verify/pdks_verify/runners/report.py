@@ -34,6 +34,8 @@ class Result(BaseModel, frozen=True):
     frames: tuple[tuple[str, int], ...] = ()
     """The failure's stack within the project, outermost first."""
     compared: Compared | None = None
+    ran_change: bool = False
+    """It ran a changed line. Only a measured run of a runner that `selects` tests says so."""
 
 
 class Argument(BaseModel, frozen=True):
@@ -57,6 +59,15 @@ class Trace(BaseModel, frozen=True):
     arguments: tuple[Argument, ...] = ()
 
 
+class FileLines(BaseModel, frozen=True):
+    """Which of the wanted lines of one file ran. A line in neither set holds nothing that can run."""
+
+    ran: frozenset[int] = frozenset()
+    missed: frozenset[int] = frozenset()
+    is_measured: bool = True
+    """False where the file was loaded in a way that hides its lines, such as without a source map."""
+
+
 class Results(BaseModel, frozen=True):
     tests: tuple[Result, ...] = ()
     complete: bool = False
@@ -68,6 +79,8 @@ class Report(Results, frozen=True):
     ending: Ending = Ending.EXITED
     exit_code: int | None = None
     output: str = ""
+    lines: dict[str, FileLines] | None = None
+    """Of the wanted files, those that were loaded. None if the run was not, or could not be, measured."""
     altered: tuple[str, ...] = ()
     """Files of the tree that the run changed. Only looked for in a traced run."""
 

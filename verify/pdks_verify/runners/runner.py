@@ -8,8 +8,11 @@ from pathlib import Path
 from pdks_core.git.objects import Tree
 from pdks_verify.environment.checkout import Checkout
 from pdks_verify.environment.needs import Needs
-from pdks_verify.runners.report import Result, Results
+from pdks_verify.runners.report import FileLines, Result, Results
 from pdks_verify.sandbox.job import Outcome
+
+WantedLines = Mapping[str, tuple[int, ...]]
+"""By file, the lines to measure. Each is the first line of a statement. A file may have none."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,14 @@ class Runner(ABC):
     @abstractmethod
     def proof_advice(self, tree: Tree) -> str:
         """For a proposer: how a proof is written here, and where it goes."""
+
+    def measuring(self, invocation: Invocation, tree: Tree, wanted: WantedLines) -> Invocation:
+        """Make an instrumented command also record which of the wanted lines run."""
+        return invocation
+
+    def read_lines(self, finished: Finished, wanted: WantedLines) -> dict[str, FileLines] | None:
+        """Return the lines of each wanted file that was loaded, or None if nothing could be measured."""
+        return None
 
     def test_settings(self, path: str, text: str) -> object:
         """The part of a mixed file, such as a manifest, that decides which tests run. None if it has none."""

@@ -105,7 +105,7 @@ class Cause:
     async def _tests_broken_by(self, tree: Tree) -> list[Result]:
         lab, broken = self.inquiry.lab, []
         for check in project_checks(lab):
-            head, other = await lab.test(check.suite, lab.snapshot.head), await lab.test(check.suite, tree)
+            head, other = await lab.test_head(check.suite), await lab.test(check.suite, tree)
             broken += [test for test in other.failures.values() if head.passed(test)]
             if head.exit_code == 0 and other.exit_code != 0 and not other.failures:
                 broken.append(Result(id=f"the check {check.id}", file="", outcome="failed"))

@@ -101,7 +101,7 @@ async def probe(expedition: Expedition) -> list[Case]:
         why = "the tests could not be traced in time" if inquiry.lab.may_run_proofs else NO_SANDBOX
         expedition.account(NAME, "tried 0 mutants", [f"{counted(len(sites), 'changed line')} ({why})"])
         return []
-    hunt = Hunt(expedition, suite, await inquiry.lab.test(suite, inquiry.snapshot.head))
+    hunt = Hunt(expedition, suite, await inquiry.lab.test_head(suite))
     visits = {visit.test.id: visit for visit in survey.visits if visit.test.id in hunt.head.passes}
     quickest = sorted(visits.values(), key=lambda visit: (visit.seconds, visit.test.id))
     expedition.random(NAME).shuffle(sites)

@@ -45,7 +45,7 @@ def python_suite(inquiry: Inquiry) -> Suite | None:
 
 async def take_survey(inquiry: Inquiry, targets: Targets, seconds: float) -> Survey:
     lab, head, suite = inquiry.lab, inquiry.snapshot.head, python_suite(inquiry)
-    if suite is None or not targets.all or not (await lab.test(suite, head)).passes:
+    if suite is None or not targets.all or not (await lab.test_head(suite)).passes:
         return Survey()
     entries: dict[str, list[int]] = {}
     for entry in targets.entries:

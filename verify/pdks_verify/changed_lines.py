@@ -1,0 +1,75 @@
+"""Work out which lines of a change can be run, and so should be."""
+
+from pdks_core.change import FileChange, Hunk
+from pdks_core.languages import grammar_of
+from pdks_core.snapshot import Snapshot
+from pdks_verify.file_kinds import is_generated, is_product, is_tooling
+from pdks_verify.syntax.outline import Outline, outline_in
+from pdks_verify.syntax.statements import Statements, statements_of
+
+ChangedLines = dict[str, dict[int, int]]
+"""By file, each executable changed line with the first line of its statement."""
+
+_ONLY_TYPES = (".pyi", ".d.ts", ".d.mts", ".d.cts")
+
+
+def changed_lines(snapshot: Snapshot) -> ChangedLines:
+    """Return a key for every changed source file, also where none of its changed lines is executable."""
+    return {
+        change.path: _in_file(snapshot, change)
+        for change in snapshot.changes
+        if change.new_path and change.hunks and _is_source(change.path)
+    }
+
+
+def _is_source(path: str) -> bool:
+    is_ours = is_product(path) and not is_generated(path) and not is_tooling(path)
+    return is_ours and grammar_of(path) is not None and not path.endswith(_ONLY_TYPES)
+
+
+def _in_file(snapshot: Snapshot, change: FileChange) -> dict[int, int]:
+    old_file, new_file = (
+        outline_in(snapshot.base, change.old_path or ""),
+        outline_in(snapshot.head, change.path),
+    )
+    old, new = statements_of(old_file), statements_of(new_file)
+    lines: set[int] = set()
+    for hunk in change.hunks:
+        if old.tokens_on(hunk.old_lines) != new.tokens_on(hunk.new_lines):
+            written = [line for line in hunk.new_lines if line in new.starts]
+            lines.update(written or _beside_removal(hunk, old_file, old, new_file, new))
+    not_counted = new_file.test_lines | _headers_of_new_classes(old_file, new_file, new)
+    return {line: new.starts[line] for line in sorted(lines - not_counted)}
+
+
+def _beside_removal(
+    hunk: Hunk, old_file: Outline, old: Statements, new_file: Outline, new: Statements
+) -> list[int]:
+    """Return the line that stands for removed code: the nearest in the same function, or outside all."""
+    removed = next((line for line in hunk.old_lines if line in old.starts), None)
+    if removed is None or removed in old_file.test_lines:
+        return []
+    symbol = old_file.symbol_at(removed)
+    if symbol is None:
+        inside = {line for each in new_file.symbols if each.is_function for line in each.lines}
+        near = [line for line in new.starts if line not in inside]
+    else:
+        near = [line for each in new_file.find(symbol.qualified) for line in each.lines if line in new.starts]
+    return sorted(near, key=lambda line: (line < hunk.new_start, abs(line - hunk.new_start)))[:1]
+
+
+def _headers_of_new_classes(old_file: Outline, new_file: Outline, new: Statements) -> set[int]:
+    """Return the lines that only declare a class, which any import of the file would run."""
+    known = {symbol.qualified for symbol in old_file.symbols}
+    classes = (it for it in new_file.symbols if not it.is_function and it.qualified not in known)
+    return {
+        line
+        for symbol in classes
+        for line in _up_to_name(new_file, symbol.lines, symbol.name)
+        if line in new.starts
+    }
+
+
+def _up_to_name(file: Outline, lines: range, name: str) -> range:
+    named = next((line for line in lines if name in file.code(range(line, line + 1))), lines.start)
+    return range(lines.start, named + 1)
