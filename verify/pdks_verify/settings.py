@@ -92,6 +92,9 @@ class Settings(Section):
     budget: Annotated[float, Field(ge=0, le=24 * 3600)] = 60
     probes: list[Search] = list(get_args(Search))
 
+    min_coverage: Annotated[float, Field(ge=0, le=1)] = 0
+    untested: list[Words] = []
+
     timeout: Seconds = 600
     memory_mb: Annotated[int, Field(ge=64)] = 2048
     env: dict[VariableName, str] = {}

@@ -14,8 +14,10 @@ from pdks_core.files import read_regular_file
 from pdks_core.git.objects import Tree
 from pdks_verify.environment.needs import Needs, combine
 from pdks_verify.environment.python import find_interpreter, interpreter_needs, project_needs
-from pdks_verify.runners.report import Result, Results, Trace
-from pdks_verify.runners.runner import Finished, Invocation, Runner
+from pdks_verify.runners import python_lines
+from pdks_verify.runners.report import FileLines, Result, Results, Trace
+from pdks_verify.runners.results import read_record
+from pdks_verify.runners.runner import Finished, Invocation, Runner, WantedLines
 from pdks_verify.sandbox.shell import quote
 
 _TEST_FILE = re.compile(r"(^|/)(test_?[^/]*|[^/]*_test)\.py$")
@@ -96,6 +98,15 @@ class PythonRunner(Runner):
             return Results(tests=tuple(tests.values()))
         complete = sessions > 0 and open_sessions == 0
         return Results(tests=tuple(tests.values()), complete=complete, trace=_merge(traces))
+
+    def measuring(self, invocation: Invocation, tree: Tree, wanted: WantedLines) -> Invocation:
+        inputs = {**invocation.inputs, "wanted-lines.txt": python_lines.write_plan(wanted)}
+        return Invocation(invocation.command, {**invocation.variables, "PDKS_LINES": "1"}, inputs)
+
+    def read_lines(self, finished: Finished, wanted: WantedLines) -> dict[str, FileLines] | None:
+        lines = python_lines.read_lines(read_record(finished.results / "lines.txt"), wanted)
+        # With no sign of us, the command ran no Python or hid our variables from it, as tox does.
+        return lines if lines or any(finished.results.glob("tests-*.jsonl")) else None
 
     def proof_command(self, path: str, tree: Tree) -> str:
         runner = "pytest -q" if self._has_pytest else "unittest"

@@ -29,7 +29,10 @@ class Result(BaseModel, frozen=True):
     """The test as its source names it, without groups or parameters. Empty for a file that did not load."""
     outcome: Literal["passed", "failed", "skipped"]
     message: str = ""
-    """The failure in a line or two, starting with the exception's type where there is one."""
+    """The failure in a line or two, starting with the exception's type where there is one.
+
+    For a skipped test it is the reason, if the runner gives one.
+    """
     detail: str = ""
     frames: tuple[tuple[str, int], ...] = ()
     """The failure's stack within the project, outermost first."""

@@ -64,8 +64,14 @@ class Recorder:
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         if self.only is not None:
-            named = ((item, self.identify(item.nodeid)) for item in items)
-            items[:] = [item for item, test in named if self.is_wanted(test)]
+            named = [(item, self.identify(item.nodeid)) for item in items]
+            # A parameter that is made at collection, such as a UUID, gives its test another id on each run.
+            renamed = {it.partition("[")[0] for it in self.only - {test["id"] for _, test in named}}
+            items[:] = [
+                item
+                for item, test in named
+                if self.is_wanted(test) or test["id"].partition("[")[0] in renamed
+            ]
 
     def is_wanted(self, test: dict[str, str]) -> bool:
         only = self.only or set()
@@ -107,6 +113,8 @@ class Recorder:
         if report.failed:
             detail = report.longreprtext
             fields.update({"message": detail[-300:], **failure, "detail": detail[-4000:]})
+        elif report.skipped and isinstance(report.longrepr, tuple):
+            fields["message"] = str(report.longrepr[2]).replace("Skipped: ", "", 1)[:300]
         self.record.add(**fields)
 
     def pytest_keyboard_interrupt(self) -> None:

@@ -31,6 +31,9 @@ class Record:
     def add(self, **fields: Any) -> None:
         if "outcome" in fields and "pdks_survey" in sys.modules:
             sys.modules["pdks_survey"].after_test(fields)
+        if "outcome" in fields and "pdks_lines" in sys.modules:
+            fields["ran_change"] = bool(sys.modules["pdks_lines"].hits)
+            sys.modules["pdks_lines"].hits.clear()
         _write(self.descriptor, _dumps(fields, ensure_ascii=False).encode("utf-8", "replace") + b"\n")
 
 
@@ -52,6 +55,8 @@ def selection() -> set[str] | None:
 
 
 def before_test() -> None:
+    if "pdks_lines" in sys.modules:
+        sys.modules["pdks_lines"].hits.clear()
     if "pdks_trace" in sys.modules:
         sys.modules["pdks_trace"].resume()
 

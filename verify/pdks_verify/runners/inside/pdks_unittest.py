@@ -64,7 +64,8 @@ def _recording(result: TestResult, method: str, outcome: str, record: Any) -> An
                 failure = {"message": str(error[1]).strip().splitlines()[-1]}
             record.add(**_identify(test), outcome=outcome, detail=detail, **failure)
         elif method != "addSubTest":
-            record.add(**_identify(getattr(test, "test_case", test)), outcome=outcome)
+            reason = str(details[0])[:300] if method == "addSkip" else ""
+            record.add(**_identify(getattr(test, "test_case", test)), outcome=outcome, message=reason)
         original(test, *details)
 
     return add

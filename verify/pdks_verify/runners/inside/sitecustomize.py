@@ -67,6 +67,10 @@ if PROJECT:
         import pdks_trace
 
         pdks_trace.start()
+    if "PDKS_LINES" in os.environ:
+        import pdks_lines
+
+        pdks_lines.start()
     if "PDKS_SURVEY" in os.environ:
         import pdks_survey
 
