@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from random import Random
 
 from pdks_verify.probes.differential.contrast import Contrast, contrast_of
+from pdks_verify.probes.differential.evidence import compared_spots
 from pdks_verify.probes.differential.script import Focus, Language, Pair, Script, Spot
 from pdks_verify.probes.differential.workers import Workers
 
@@ -44,6 +45,7 @@ class Exploration:
         self.unchanged = Counter[Spot]()
         """How many scripts ran each line and showed no difference."""
         self.compared = Counter[Focus]()
+        self.compared_spots: set[Spot] = set()
         self.refusals: dict[Focus, str] = {}
         self.is_exhausted = False
         self._is_fully_seeded = False
@@ -112,6 +114,7 @@ class Exploration:
 
     def _learn(self, pair: Pair) -> None:
         contrast = contrast_of(pair)
+        self.compared_spots |= compared_spots(pair)
         self._since_news += _COST_OF_A_TIMEOUT * (pair.base.ran_out or pair.head.ran_out)
         is_news = contrast is not None and self._keep(contrast)
         if contrast is None:

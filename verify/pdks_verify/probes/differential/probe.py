@@ -39,6 +39,7 @@ async def _probe(expedition: Expedition, language: Language) -> list[Case]:
         expedition.account(NAME, "did not run", ["everything: invented inputs run only in a sandbox"])
         return []
     harvest = await _harvest(expedition, language)
+    _record_evidence(inquiry, harvest)
     surprising = [lead for lead in harvest.leads if not lead.expected]
     leads = surprising[:_MOST_SHOWN] + [lead for lead in harvest.leads if lead.expected]
     task = f"Trying {counted(len(leads), 'difference')}"
@@ -51,12 +52,22 @@ async def _probe(expedition: Expedition, language: Language) -> list[Case]:
     return [case for case in cases if case.trial.showing is Showing.DIFFERENCE]
 
 
+def _record_evidence(inquiry: Inquiry, harvest: Harvest) -> None:
+    starts = {path: set(lines.values()) for path, lines in inquiry.lab.changed_lines.items()}
+    for path, line in harvest.compared:
+        if inquiry.snapshot.change_at(path):
+            inquiry.compared_files.add(path)
+        start = inquiry.lab.changed_lines.get(path, {}).get(line, line)
+        if start in starts.get(path, ()):
+            inquiry.probed_lines.setdefault(path, set()).add(start)
+
+
 async def _harvest(expedition: Expedition, language: Language) -> Harvest:
     inquiry, lab = expedition.inquiry, expedition.inquiry.lab
     command = language.worker("head").command
     sides = [lab.conditions(command, tree) for tree in (inquiry.snapshot.base, inquiry.snapshot.head)]
     given = (vars(inquiry.intent), inquiry.settings.model_dump(include={"budget", "checks"}))
-    key = digest(NAME, sides, given, source_fingerprint("probes"))
+    key = digest(NAME, command, sides, given, source_fingerprint("probes"))
     with suppress(ValidationError):
         return Harvest.model_validate(inquiry.cache.get(key))
     with inquiry.progress.working("Running base and head on the same inputs"):

@@ -7,6 +7,7 @@ from functools import partial
 from pdks_core.text import counted
 from pdks_verify.probes.bounded import OUT_OF_TIME
 from pdks_verify.probes.differential.contrast import Contrast, Kind
+from pdks_verify.probes.differential.evidence import with_definitions
 from pdks_verify.probes.differential.exploration import Exploration
 from pdks_verify.probes.differential.ranking import Judge, most_telling
 from pdks_verify.probes.differential.script import Language, Realism
@@ -47,7 +48,10 @@ class Search:
         reached = counted(len(compared), "changed function")
         did = f"{counted(workers.runs, 'input')} on base and head, reaching {reached}"
         return Harvest(
-            leads=self._leads(judge), did=did + ending, not_reached=[*troubles, *self._missed(exploration)]
+            leads=self._leads(judge),
+            did=did + ending,
+            not_reached=[*troubles, *self._missed(exploration)],
+            compared=sorted(with_definitions(exploration.compared_spots, self.language.focuses)),
         )
 
     async def _explore(self, exploration: Exploration) -> None:

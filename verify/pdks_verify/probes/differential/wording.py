@@ -9,7 +9,7 @@ from pdks_core.text import one_line
 from pdks_verify.claims import Claim, Severity
 from pdks_verify.probes.differential.contrast import Contrast, Kind, differing_parts
 from pdks_verify.probes.differential.ranking import Judge
-from pdks_verify.probes.differential.script import Language, Realism
+from pdks_verify.probes.differential.script import Language, Realism, Spot
 
 _WIDTH = 60
 _INPUTS = {
@@ -31,6 +31,8 @@ class Harvest(BaseModel):
     leads: list[Lead]
     did: str
     not_reached: list[str]
+    compared: list[Spot]
+    """The lines of head that ran on an input that base was given too."""
 
 
 def lead_of(language: Language, judge: Judge, contrast: Contrast) -> Lead:
