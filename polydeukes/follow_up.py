@@ -66,6 +66,9 @@ class StoredProof:
             return Replay("inconclusive", min(inquiry.gaps)) if inquiry.gaps else Replay("passes")
 
     def save(self, path: Path | None) -> Path:
+        if self.proof.kind == "static":
+            fix = f"`pdks verify replay {self.finding.id}` runs it."
+            raise PdksError(f"The proof of {self.finding.id} is a static check, which is no file.", fix)
         if self.proof.kind != "file":
             fix = (
                 f"`git show {self.base[:12]}:{self.proof.path}` has it."

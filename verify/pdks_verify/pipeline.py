@@ -21,6 +21,7 @@ from pdks_verify.reconcile.advice import new_advice
 from pdks_verify.reconcile.conclusion import conclude
 from pdks_verify.reconcile.findings import reconcile, with_earlier_rulings
 from pdks_verify.reconcile.merging import RulingsByCase
+from pdks_verify.static import probe as static
 from pdks_verify.trial.court import try_claim
 from pdks_verify.verdict import Finding, Usage, Verdict
 
@@ -115,7 +116,7 @@ def _findings(inquiry: Inquiry, cases: list[Case], rulings: RulingsByCase) -> tu
 
 async def _probe(inquiry: Inquiry) -> list[Case]:
     of_the_past = inquiry.shard.turns((standing_proofs.probe, undone_fixes.probe))
-    probes = (*of_the_past, *PROBES, search, _try_given)
+    probes = (*of_the_past, *PROBES, static.probe, search, _try_given)
     return [case for some in await asyncio.gather(*(probe(inquiry) for probe in probes)) for case in some]
 
 

@@ -10,6 +10,8 @@ from pdks_verify.lab import Lab
 from pdks_verify.probes.selection import project_checks
 from pdks_verify.runners.report import Report, Result
 from pdks_verify.sandbox.job import Ending
+from pdks_verify.static.findings import failure_of
+from pdks_verify.static.replay import recheck
 from pdks_verify.trial.bench import Bench, trouble
 from pdks_verify.trial.court import NO_SANDBOX
 from pdks_verify.verdict import Proof
@@ -22,6 +24,8 @@ class Replay:
 
 
 async def replay(lab: Lab, proof: Proof, base_commit: str | None) -> Replay:
+    if proof.kind == "static":
+        return await _replay_static(lab, proof)
     # A proof may have come from someone else's ledger. Only the project's own checks need no sandbox.
     is_own = proof.kind == "check" and proof.command in (check.suite.command for check in project_checks(lab))
     if not (is_own or lab.may_run_proofs):
@@ -37,6 +41,13 @@ async def replay(lab: Lab, proof: Proof, base_commit: str | None) -> Replay:
     if bench is None:
         raise PdksError(f"No test runner takes a file like {proof.path}.", "Set verify.proof in the config.")
     return _judge(await bench.run(lab.snapshot.head), proof)
+
+
+async def _replay_static(lab: Lab, proof: Proof) -> Replay:
+    fault, doubt = await recheck(lab, proof)
+    if fault:
+        return Replay("fails", failure_of(fault))
+    return Replay("inconclusive", doubt) if doubt else Replay("passes")
 
 
 def _named(test_id: str) -> Result:

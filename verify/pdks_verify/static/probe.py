@@ -1,0 +1,57 @@
+"""Probe: the faults that a change brings in and that need no test to show."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from pdks_core.languages import grammar_of
+from pdks_core.text import counted, some_of
+from pdks_verify.cases import Case
+from pdks_verify.inquiry import Inquiry
+from pdks_verify.static import conflicts, data_files
+from pdks_verify.static.faults import Fault, Inspection
+from pdks_verify.static.findings import NAME, by_cause, case_for
+from pdks_verify.static.python import linting
+from pdks_verify.static.samples import is_fixture, is_template
+from pdks_verify.verdict import ProbeCoverage
+
+CHECKS: tuple[Callable[[Inspection], Awaitable[list[Fault]]], ...] = (
+    conflicts.check,
+    data_files.check,
+    linting.check,
+)
+_MOST_FINDINGS = 10
+
+
+async def probe(inquiry: Inquiry) -> list[Case]:
+    if inquiry.shard.number != 1:
+        return []
+    head = inquiry.snapshot.head
+    present = [change for change in inquiry.snapshot.changes if change.new_path]
+    texts = [change.path for change in present if change.content == "text"]
+    samples = {path for path in texts if is_fixture(path) or is_template(head, path)}
+    inspection = Inspection(inquiry.lab, [path for path in texts if path not in samples])
+    causes = by_cause(await find_faults(inspection))
+
+    inquiry.statically_checked.update(filter(grammar_of, texts))
+    inquiry.notes |= inspection.notes
+    inquiry.gaps |= inspection.gaps
+    left = {
+        "a fixture or a template": sorted(filter(grammar_of, samples)),
+        "too large, or not text": [
+            it.path for it in present if it.content in ("too large", "binary") and grammar_of(it.path)
+        ],
+        f"only {_MOST_FINDINGS} findings are shown": sorted({it[0].path for it in causes[_MOST_FINDINGS:]}),
+    }
+    inquiry.probes.append(
+        ProbeCoverage(
+            name=NAME,
+            did=f"checked {counted(len(inspection.paths), 'changed file')}",
+            not_reached=tuple(f"{some_of(paths)} ({why})" for why, paths in left.items() if paths),
+        )
+    )
+    return [case_for(inquiry, faults) for faults in causes[:_MOST_FINDINGS]]
+
+
+async def find_faults(inspection: Inspection) -> list[Fault]:
+    found = await asyncio.gather(*(check(inspection) for check in CHECKS))
+    return [fault for faults in found for fault in faults]
