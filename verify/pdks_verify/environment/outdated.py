@@ -1,0 +1,72 @@
+"""Find the dependencies that a change pins to another version than the one that its tests run with."""
+
+import json
+import posixpath
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.metadata import distributions
+from pathlib import PurePosixPath
+
+from pdks_core.files import tree_path
+from pdks_core.git.objects import Tree
+from pdks_verify.environment.checkout import Checkout
+from pdks_verify.environment.pins import Pin, holds_pins, pins_in
+from pdks_verify.environment.python import find_interpreter
+
+
+@dataclass(frozen=True)
+class Outdated:
+    path: str
+    pin: Pin
+    installed: str
+    is_for_product: bool
+
+
+def outdated_installs(checkout: Checkout) -> Iterator[Outdated]:
+    """Yield each once. A package that is not installed at all is left to fail the tests that need it."""
+    snapshot, seen = checkout.snapshot, set()
+    for change in (it for it in snapshot.changes if it.new_path and holds_pins(it.path)):
+        now = _pins(snapshot.head, change.path)
+        for pin in sorted(now - _pins(snapshot.base, change.old_path or "")):
+            installed = _installed_version(checkout, pin) if pin.wanted else None
+            if installed is None or _package(pin) in seen:
+                continue
+            # A lock file lists one version for each Python or platform.
+            if not any(other.allows(installed) for other in now if _package(other) == _package(pin)):
+                seen.add(_package(pin))
+                is_for_product = pin.is_for_product or _is_named_for_product(snapshot.head, change.path, pin)
+                yield Outdated(change.path, pin, installed, is_for_product)
+
+
+def _package(pin: Pin) -> tuple[str, str, str]:
+    return pin.registry, pin.folder, pin.name
+
+
+def _pins(tree: Tree, path: str) -> set[Pin]:
+    return pins_in(path, tree.text(path) or "")
+
+
+def _is_named_for_product(head: Tree, lock: str, pin: Pin) -> bool:
+    manifests = (
+        posixpath.join(posixpath.dirname(lock), "pyproject.toml"),
+        posixpath.join(pin.folder, "package.json"),
+    )
+    return any(
+        other.is_for_product and _package(other) == _package(pin)
+        for path in manifests
+        for other in _pins(head, path)
+    )
+
+
+def _installed_version(checkout: Checkout, pin: Pin) -> str | None:
+    if pin.registry == "pypi":
+        python = find_interpreter(checkout)
+        found = distributions(name=pin.name, path=list(map(str, python.search_path))) if python else ()
+        return next((each.version for each in found), None)
+    start = PurePosixPath(pin.folder)
+    for folder in (start, *start.parents):
+        if path := tree_path(f"{folder}/node_modules/{pin.name}/package.json"):
+            with suppress(OSError, ValueError, LookupError, TypeError):
+                return str(json.loads((checkout.root / path).read_bytes())["version"])
+    return None
