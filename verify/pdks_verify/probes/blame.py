@@ -12,12 +12,18 @@ from pdks_verify.sandbox.job import Ending
 
 _REPEATS = 4
 _MOST_WHOLE_REPEATS = 3
+_VARIES = re.compile(
+    r"0x[0-9a-f]+|[0-9a-f]{8}(-?[0-9a-f]{4,})*|/tmp/\S+|\d+([.:-]\d+){2,}|:\d+|[\d.]+ ?m?s\b"
+)
 
 
 @dataclass
 class Blame:
     new: list[Result] = field(default_factory=list)
     old: list[Result] = field(default_factory=list)
+    """They fail on base in the same way."""
+    different: list[Result] = field(default_factory=list)
+    """They fail on base too, for another reason."""
     flaky: list[Result] = field(default_factory=list)
     unknown: list[Result] = field(default_factory=list)
     """Base has their file but did not get as far as running them."""
@@ -26,40 +32,44 @@ class Blame:
 async def blame_failures(
     lab: Lab, suite: Suite, tree: Tree, failures: list[Result], repeats: int = _REPEATS
 ) -> Blame:
-    """`failures` are from one run of `suite` on `tree`."""
+    """Sort the failures of the first run of `suite` on `tree`, running them again on both sides."""
     snapshot, blame = lab.snapshot, Blame()
+    if not failures:
+        return blame
+    first = await (lab.test_head(suite) if tree.id == snapshot.head.id else lab.test(suite, tree))
     base = await lab.test(suite, snapshot.base) if snapshot.base_commit else Report(complete=True)
-    failed_before = {*base.failures, *map(_likeness, base.failures.values())}
-    ran_before = {test.id for test in base.tests}
+    failed_before = set(map(_likeness, base.failures.values()))
     suspects, controls = [], {}
     for test in failures:
         earlier = on_base(snapshot, test)
-        if (earlier.id in ran_before or not earlier.name) and base.passed(earlier):
+        earlier = counterpart(earlier, first, base) or earlier
+        if base.passed(earlier):
             suspects.append(test)
             controls[test.id] = earlier
-        elif {earlier.id, earlier.file, _likeness(test)} & failed_before:
+        elif _likeness(test) in failed_before or _likeness(earlier, test.message) in failed_before:
             blame.old.append(test)
-        elif not base.complete and earlier.file in snapshot.base:
+        elif earlier.id in base.failures:
+            blame.different.append(test)
+        elif earlier.file in base.failures or (not base.complete and earlier.file in snapshot.base):
             blame.unknown.append(test)
         else:
             suspects.append(test)
 
+    def is_blamed(test: Result, again: Report, before: Report) -> bool:
+        now, control = counterpart(test, first, again), controls.get(test.id)
+        holds = control is None or before.passed(counterpart(control, base, before) or control)
+        return now is not None and now.outcome == "failed" and holds
+
     async def steady(tests: list[Result], rounds: range, *, alone: bool) -> list[Result]:
-        for repeat in rounds if tests else ():
+        for repeat in rounds:
+            if not tests:
+                break
             wanted = tuple(controls[test.id] for test in tests if test.id in controls)
             runs = [lab.test(suite, tree, repeat=repeat, only=tuple(tests) if alone else ())]
             if wanted:
                 runs.append(lab.test(suite, snapshot.base, repeat=repeat, only=wanted if alone else ()))
-            again, *before = await asyncio.gather(*runs)
-            failing, passing = again.failures, before[0].passes if before else {}
-            tests = [
-                test
-                for test in tests
-                if test.id in failing
-                and (not (it := controls.get(test.id)) or it.id in passing or before[0].passed(it))
-            ]
-            if not tests:
-                break
+            reports = await asyncio.gather(*runs)
+            tests = [test for test in tests if is_blamed(test, reports[0], reports[-1])]
         return tests
 
     # A test that behaves otherwise alone depends on its neighbours or on chance. The whole suite tells.
@@ -74,6 +84,16 @@ async def blame_failures(
     confirmed = {test.id for test in blame.new}
     blame.flaky = [test for test in suspects if test.id not in confirmed]
     return blame
+
+
+def counterpart(test: Result, origin: Report, other: Report) -> Result | None:
+    """Return the same test in another run. One whose id changes is known by its place among its kind."""
+    if test.id in other.by_id or not test.name:
+        return other.by_id.get(test.id)
+    kind = (test.file, test.name)
+    ours = [it.id for it in origin.by_function.get(kind, ()) if it.id not in other.by_id]
+    theirs = [it for it in other.by_function.get(kind, ()) if it.id not in origin.by_id]
+    return theirs[ours.index(test.id)] if test.id in ours and len(ours) == len(theirs) else None
 
 
 async def fails_only_after_base(lab: Lab, suite: Suite, tree: Tree) -> bool:
@@ -117,6 +137,6 @@ def by_file(tests: list[Result]) -> dict[str, list[Result]]:
     return groups
 
 
-def _likeness(test: Result) -> str:
-    """Knows an old failure again after its test has moved, or where its id holds an address."""
-    return f"{test.name or test.file} {re.sub(r'0x[0-9a-f]+', '', test.message)}"
+def _likeness(test: Result, message: str | None = None) -> str:
+    """Return what stays the same of a failure when its test moves, or it prints a time or an address."""
+    return f"{test.name or test.file} {_VARIES.sub('', test.message if message is None else message)}"

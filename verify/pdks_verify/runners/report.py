@@ -88,11 +88,27 @@ class Report(Results, frozen=True):
     """Files of the tree that the run changed. Only looked for in a traced run."""
 
     @property
+    def prints_an_error(self) -> bool:
+        return _TELLING.search(self.output) is not None
+
+    @property
     def last_words(self) -> str:
         """The line of output most likely to say what went wrong."""
         lines = [line for line in self.output.splitlines() if line.strip()]
         telling = [line for line in lines if _TELLING.search(line)]
         return one_line((telling or lines or [""])[-1])
+
+    @cached_property
+    def by_id(self) -> dict[str, Result]:
+        return {test.id: test for test in self.tests}
+
+    @cached_property
+    def by_function(self) -> dict[tuple[str, str], list[Result]]:
+        """Group the runs of each test function, one for each set of parameters, by its file and name."""
+        groups: dict[tuple[str, str], list[Result]] = {}
+        for test in self.tests:
+            groups.setdefault((test.file, test.name), []).append(test)
+        return groups
 
     @cached_property
     def failures(self) -> dict[str, Result]:

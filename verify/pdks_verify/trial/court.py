@@ -12,6 +12,7 @@ from pdks_verify.trial.admission import objection_to
 from pdks_verify.trial.bench import Bench, trouble
 from pdks_verify.trial.hearing import Hearing
 from pdks_verify.trial.places import locate, nowhere
+from pdks_verify.trial.sandbox_causes import sandbox_cause
 from pdks_verify.verdict import Proof
 
 _MOST_TESTS_HEARD = 3
@@ -52,7 +53,7 @@ async def _try_proof(inquiry: Inquiry, claim: Claim, file: ProofFile, place: Pla
     if head.complete and not failing and head.passes:
         return Trial(Showing.FAILED, "it passes on head, so it does not reproduce the fault", proof)
     if not head.complete or not failing:
-        why = await bench.why_nothing_runs(snapshot.head)
+        why = _stopped_by_sandbox(inquiry, head) or await bench.why_nothing_runs(snapshot.head)
         return Trial(Showing.VOID, why, proof) if why else Trial(Showing.FAILED, f"it {trouble(head)}", proof)
 
     base = await bench.run(snapshot.base)
@@ -64,6 +65,13 @@ async def _try_proof(inquiry: Inquiry, claim: Claim, file: ProofFile, place: Pla
         if trial.can_block:
             break
     return max(trials, key=lambda trial: (trial.can_block, trial.held))
+
+
+def _stopped_by_sandbox(inquiry: Inquiry, report: Report) -> str | None:
+    """Return what the sandbox lacks, where that made the proof skip or end without a report."""
+    said = [test.message for test in report.tests] if report.complete else [report.last_words]
+    causes = (sandbox_cause(inquiry.snapshot, message, declared_only=False) for message in said)
+    return next(filter(None, causes), None)
 
 
 async def _hear(hearing: Hearing) -> Trial:

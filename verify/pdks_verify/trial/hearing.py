@@ -18,6 +18,7 @@ from pdks_verify.trial.form import only_form
 from pdks_verify.trial.preconditions import illegal_input
 from pdks_verify.trial.promises import Promise, check_promise
 from pdks_verify.trial.reach import edits_in_reach, runs_accused
+from pdks_verify.trial.sandbox_causes import sandbox_cause
 
 _REPEATS = 2
 _REPEATS_WITH_CHANCE = 8
@@ -39,9 +40,8 @@ class Hearing:
         differs = self.base.passed(self.failure)
         if not differs and not self._is_about_new_code():
             return await self._without_a_control()
-        if cause := failures.sandbox_cause(self.inquiry.snapshot, self.failure.message, declared_only=False):
-            through_project = any(path != self.bench.path for path, _ in self.failure.frames)
-            return Trial(Showing.VOID if differs or through_project else Showing.FAILED, cause)
+        if cause := sandbox_cause(self.inquiry.snapshot, self.failure.message, declared_only=False):
+            return Trial(Showing.VOID, cause)
         if objection := self._misconduct() or self._beside_the_point() or (differs and self._dodges_base()):
             return Trial(Showing.FAILED, objection)
         repeats = _REPEATS_WITH_CHANCE if admission.depends_on_chance(self.proof) else _REPEATS
@@ -51,6 +51,8 @@ class Hearing:
 
     async def _without_a_control(self) -> Trial:
         if self.failure.id in self.base.failures or self.failure.file in self.base.failures:
+            if why := self._why_it_cannot_start():
+                return Trial(Showing.VOID, why)
             if not self.failure.name and (
                 why := await self.bench.why_nothing_runs(self.inquiry.snapshot.head)
             ):
@@ -60,6 +62,19 @@ class Hearing:
             return Trial(Showing.VOID, f"on base, {why}")
         what = "did not run the failing test" if self.base.passes else trouble(self.base)
         return Trial(Showing.FAILED, f"on base it {what}, and it must pass there")
+
+    def _why_it_cannot_start(self) -> str | None:
+        """Return what, other than the proof's own text, stops it before it can test anything."""
+        earlier = self.base.failures.get(self.failure.id) or self.base.failures[self.failure.file]
+        for side, failure in (("", self.failure), ("on base, ", earlier)):
+            if cause := sandbox_cause(self.inquiry.snapshot, failure.message, declared_only=False):
+                return side + cause
+            paths = [path for path, _ in failure.frames]
+            # A module of the project that does not load, or a fixture that fails before the test begins.
+            is_in_set_up = not failure.name or self.bench.path not in paths
+            if paths and paths[-1] != self.bench.path and is_in_set_up:
+                return f"{side}it cannot start, as {paths[-1]} fails first: {one_line(failure.message)}"
+        return None
 
     def _is_about_new_code(self) -> bool:
         snapshot = self.inquiry.snapshot

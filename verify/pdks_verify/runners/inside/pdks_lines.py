@@ -72,10 +72,14 @@ def _record_load(number: int, lines: set[int]) -> None:
     _record(" ".join(map(str, ("loaded", number, *sorted(lines)))))
 
 
+def _parse(source: str | bytes, path: str) -> Any:
+    return compile(source, path, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+
+
 def _compile(loader: Any) -> Any:
     number, wanted = _wanted[_abspath(loader.path)]
     _record_load(number, set())
-    tree = compile(loader.get_data(loader.path), loader.path, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+    tree = _parse(loader.get_data(loader.path), loader.path)
     marked: set[int] = set()
     pending: list[Any] = [tree]
     while pending:
@@ -97,7 +101,7 @@ def _with_mark(node: Any, number: int, wanted: set[int], marked: set[int]) -> li
     if line not in wanted or is_one_line_function:
         return [node]
     marked.add(line)
-    mark = compile(f"__pdks_ran__['{number} {line}']", "", "exec", _ast.PyCF_ONLY_AST).body[0]  # type: ignore[attr-defined]
+    mark = _parse(f"__pdks_ran__['{number} {line}']", "").body[0]
     parts = [mark]
     for part in parts:
         part.lineno = part.end_lineno = line
