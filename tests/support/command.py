@@ -71,10 +71,15 @@ def verify(repo, *arguments, claims=None, config=None, cwd=".", probes=None):
     return run.json
 
 
+def claimed(verdict):
+    """The findings of probes and reviewers, without the one that counts the lines that did not run."""
+    return [finding for finding in verdict["findings"] if finding["by"] != ["coverage"]]
+
+
 def statuses(verdict):
-    return [finding["status"] for finding in verdict["findings"]]
+    return [finding["status"] for finding in claimed(verdict)]
 
 
 def only_finding(verdict):
-    assert len(verdict["findings"]) == 1, json.dumps(verdict, indent=1)
-    return verdict["findings"][0]
+    assert len(claimed(verdict)) == 1, json.dumps(verdict, indent=1)
+    return claimed(verdict)[0]

@@ -17,7 +17,7 @@ def tax(total):
     return total // 10
 '''
 BROKEN = SHOP.replace(">=", ">")
-HARMLESS = SHOP.replace("total // 10", "int(total // 10)")
+HARMLESS = SHOP.replace("total >= FREE_FROM", "FREE_FROM <= total")
 TESTS = """\
 import shop
 

@@ -3,14 +3,12 @@
 from pdks_core.change import FileChange, Hunk
 from pdks_core.languages import grammar_of
 from pdks_core.snapshot import Snapshot
-from pdks_verify.file_kinds import is_generated, is_product, is_tooling
+from pdks_verify.file_kinds import is_code
 from pdks_verify.syntax.outline import Outline, outline_in
 from pdks_verify.syntax.statements import Statements, statements_of
 
 ChangedLines = dict[str, dict[int, int]]
 """By file, each executable changed line with the first line of its statement."""
-
-_ONLY_TYPES = (".pyi", ".d.ts", ".d.mts", ".d.cts")
 
 
 def changed_lines(snapshot: Snapshot) -> ChangedLines:
@@ -18,13 +16,8 @@ def changed_lines(snapshot: Snapshot) -> ChangedLines:
     return {
         change.path: _in_file(snapshot, change)
         for change in snapshot.changes
-        if change.new_path and change.hunks and _is_source(change.path)
+        if change.new_path and change.hunks and is_code(change.path) and grammar_of(change.path)
     }
-
-
-def _is_source(path: str) -> bool:
-    is_ours = is_product(path) and not is_generated(path) and not is_tooling(path)
-    return is_ours and grammar_of(path) is not None and not path.endswith(_ONLY_TYPES)
 
 
 def _in_file(snapshot: Snapshot, change: FileChange) -> dict[int, int]:

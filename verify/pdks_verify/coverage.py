@@ -6,7 +6,7 @@ from pdks_core.redaction import is_secret_file
 from pdks_core.text import some_of
 from pdks_verify.agents.chunks import WIDEST_LINE
 from pdks_verify.agents.panel import Panel
-from pdks_verify.file_kinds import is_compiled_source
+from pdks_verify.file_kinds import is_compiled_source, is_generated, is_manifest
 from pdks_verify.inquiry import Inquiry
 from pdks_verify.past.code_units import hashes_of_read_code
 from pdks_verify.reconcile.totals import VERY_LONG_LINES
@@ -62,6 +62,22 @@ def account_for_copy(inquiry: Inquiry) -> None:
             f"{some_of(compiled)} changed, but both sides ran the extension that is already built. "
             "Add a check that builds it to verify.checks."
         )
+
+
+def account_for_pins(inquiry: Inquiry) -> None:
+    """Say where the tests ran with other versions than the change asks for."""
+    if not any(is_manifest(change.path) or is_generated(change.path) for change in inquiry.snapshot.changes):
+        return
+    from pdks_verify.environment.outdated import outdated_installs
+
+    outdated = list(outdated_installs(inquiry.lab.environment.checkout))
+    for remarks, is_for_product in ((inquiry.gaps, True), (inquiry.notes, False)):
+        if named := [
+            f"{it.pin.name} {it.installed} ({it.path} asks for {it.pin.wanted})"
+            for it in outdated
+            if it.is_for_product is is_for_product
+        ]:
+            remarks.add(f"The tests ran with {some_of(named)}. Install the change's dependencies.")
 
 
 def _account_for_submodule(inquiry: Inquiry, path: str) -> None:

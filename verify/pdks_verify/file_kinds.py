@@ -1,5 +1,6 @@
 """Tell tests, source, prose and generated files apart by their paths."""
 
+import os
 import re
 
 _TEST_FOLDER = re.compile(r"(^|/)(tests?|__tests__|__snapshots__|__mocks__|testdata|spec)/")
@@ -19,13 +20,42 @@ _GENERATED = re.compile(
     r"|\.min\.(js|css)$|\.(js|css)\.map$|_pb2(_grpc)?\.pyi?$|\.pb\.go$"
 )
 _MANIFEST = re.compile(
-    r"(^|/)(pyproject\.toml|setup\.(py|cfg)|[^/]*requirements[^/]*\.(txt|in)|requirements/[^/]*|Pipfile"
+    r"(^|/)(pyproject\.toml|setup\.(py|cfg)|[^/]*(requirements|constraints)[^/]*\.(txt|in)|requirements/[^/]*|Pipfile"
     r"|environment\.ya?ml|package\.json|go\.mod|Cargo\.toml)$"
 )
 _TOOLING = re.compile(
     r"^(docs?|examples?|bench(marks?|es)?|playground)/|(^|/)(\.[^/]+|(nox|dangerf|[gG]ulp|Grunt)file\.\w+$)"
     r"|(^|/)(setup\.py|(vite|eslint|prettier|rollup|webpack|tsup|tsdown|babel|build|postcss|tailwind"
     r"|playwright|cypress|commitlint|lint-staged|stylelint|knip)\.config(\.\w+)+)$"
+)
+_ONLY_TYPES = (".pyi", ".d.ts", ".d.mts", ".d.cts")
+_LANGUAGES = {
+    suffix: language
+    for language, suffixes in {
+        "Python": ".py",
+        "JavaScript": ".js .jsx .mjs .cjs .vue .svelte",
+        "TypeScript": ".ts .tsx .mts .cts",
+        "Go": ".go",
+        "Rust": ".rs",
+        "Java": ".java",
+        "Kotlin": ".kt",
+        "Scala": ".scala",
+        "C#": ".cs",
+        "Ruby": ".rb",
+        "PHP": ".php",
+        "Swift": ".swift",
+        "Elixir": ".ex .exs",
+        "Dart": ".dart",
+        "C": ".c .h",
+        "C++": ".cc .cpp .hpp",
+        "shell": ".sh .bash",
+        "SQL": ".sql",
+    }.items()
+    for suffix in suffixes.split()
+}
+_OTHER_TEST_NAME = re.compile(
+    r"(Tests?|Spec)\.(java|kt|scala|cs|php|swift)$|_(test|spec)\.(rb|exs|dart)$|(^|/)tests/[^/]*\.rs$"
+    r"|(^|/)(__tests__|test)/[^/]*\.[cm]?[jt]sx?$"
 )
 _COMPILED_SOURCE = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
 
@@ -38,6 +68,11 @@ def is_harness(path: str) -> bool:
 def is_test(path: str) -> bool:
     """A test, or a file that exists only to serve tests."""
     return bool(_TEST_FOLDER.search(path) or _TEST_NAME.search(path)) or is_harness(path)
+
+
+def is_test_module(path: str) -> bool:
+    """A file that a runner would take for tests by its name, unlike their helpers and data."""
+    return bool(_TEST_NAME.search(path) or _OTHER_TEST_NAME.search(path))
 
 
 def is_prose(path: str) -> bool:
@@ -64,3 +99,13 @@ def is_compiled_source(path: str) -> bool:
 def is_product(path: str) -> bool:
     """A file whose content can change what the project does."""
     return not (is_test(path) or is_prose(path) or "__pycache__/" in path)
+
+
+def language_of(path: str) -> str | None:
+    return _LANGUAGES.get(os.path.splitext(path)[1])
+
+
+def is_code(path: str) -> bool:
+    """A source file that people wrote for the product, and that its tests should therefore run."""
+    is_ours = is_product(path) and not (is_generated(path) or is_tooling(path) or is_test_module(path))
+    return is_ours and language_of(path) is not None and not path.endswith(_ONLY_TYPES)

@@ -14,6 +14,7 @@ from pdks_verify.claims import Claim
 from pdks_verify.intent import Intent
 from pdks_verify.lab import Lab
 from pdks_verify.protocols import Breach, Gate, Past, Precedent, Progress, Silent
+from pdks_verify.reconcile.evidence import CheckEvidence
 from pdks_verify.settings import Settings
 from pdks_verify.shards.slicing import Shard
 from pdks_verify.verdict import CheckCoverage, Dismissal, ProbeCoverage
@@ -49,6 +50,7 @@ class Inquiry:
     """A covenant or an earlier proof blocks the change, whatever else is found."""
     notes: set[str] = field(default_factory=set)
     checks: list[CheckCoverage] = field(default_factory=list)
+    check_evidence: list[CheckEvidence] = field(default_factory=list)
     probes: list[ProbeCoverage] = field(default_factory=list)
     fixed: set[str] = field(default_factory=set)
     statically_checked: set[str] = field(default_factory=set)

@@ -3,15 +3,16 @@
 import asyncio
 import secrets
 import time
+from collections.abc import Awaitable
 
 from pdks_core.digest import digest
 from pdks_core.git.revisions import deepen_hint
 from pdks_core.redaction import map_strings
-from pdks_core.text import counted, some_of, well_formed
+from pdks_core.text import counted, one_line, some_of, well_formed
 from pdks_verify.agents.panel import Panel
 from pdks_verify.breaches import case_of
 from pdks_verify.cases import Case
-from pdks_verify.coverage import account_for_copy, coverage_of
+from pdks_verify.coverage import account_for_copy, account_for_pins, coverage_of
 from pdks_verify.inquiry import Inquiry
 from pdks_verify.past import standing_proofs, undone_fixes
 from pdks_verify.past.code_units import followed
@@ -21,6 +22,7 @@ from pdks_verify.reconcile.advice import new_advice
 from pdks_verify.reconcile.conclusion import conclude
 from pdks_verify.reconcile.findings import reconcile, with_earlier_rulings
 from pdks_verify.reconcile.merging import RulingsByCase
+from pdks_verify.requirements import evidence_of, required_for
 from pdks_verify.static import probe as static
 from pdks_verify.trial.court import try_claim
 from pdks_verify.verdict import Finding, Usage, Verdict
@@ -73,6 +75,8 @@ async def investigate(inquiry: Inquiry) -> Account:
             cached_test_runs=inquiry.lab.cached_runs,
             models=tuple(model.usage for model in panel.models.values()),
         ),
+        required=required_for(inquiry),
+        evidence=evidence_of(inquiry),
     )
 
 
@@ -117,7 +121,17 @@ def _findings(inquiry: Inquiry, cases: list[Case], rulings: RulingsByCase) -> tu
 async def _probe(inquiry: Inquiry) -> list[Case]:
     of_the_past = inquiry.shard.turns((standing_proofs.probe, undone_fixes.probe))
     probes = (*of_the_past, *PROBES, static.probe, search, _try_given)
-    return [case for some in await asyncio.gather(*(probe(inquiry) for probe in probes)) for case in some]
+    found = await asyncio.gather(*(_telling_blocks(inquiry, probe(inquiry)) for probe in probes))
+    return [case for some in found for case in some]
+
+
+async def _telling_blocks(inquiry: Inquiry, probing: Awaitable[list[Case]]) -> list[Case]:
+    """Name a probe's blocking findings as soon as it ends, while the others go on."""
+    cases = await probing
+    for finding in (it for it in _findings(inquiry, cases, {}) if it.blocking):
+        title = inquiry.redact(f"{one_line(finding.title)} ({one_line(finding.path)}:{finding.line})")
+        inquiry.progress.say(f"Blocks so far: {title}")
+    return cases
 
 
 async def _hear_all(
@@ -139,6 +153,7 @@ async def _hear_all(
     missed = await panel.oppose(cases)
     late += _late_advice(inquiry, panel, missed)
     account_for_copy(inquiry)
+    account_for_pins(inquiry)
     added = [panel.hearing_of(case, was_missed=True) for case in missed if case not in late]
     return [panel.hearing_of(case, was_missed=False) for case in cases] + added, late
 

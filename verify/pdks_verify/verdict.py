@@ -135,7 +135,30 @@ class ProbeCoverage(Record):
     """Each with the reason."""
 
 
+class FileLineCount(Record):
+    path: Text
+    ran: tuple[int, ...] = ()
+    not_run: tuple[int, ...] = ()
+
+
+class LineCount(Record):
+    """How many of the executable changed lines ran, under a test or a probe."""
+
+    ran: int
+    total: int
+    read: int = 0
+    """How many of the total stand in files that a model read whole."""
+    files: tuple[FileLineCount, ...] = ()
+    unmeasured: tuple[Text, ...] = ()
+    """Changed code whose lines could not be measured, and are left out of the total."""
+    searched: bool | None = None
+    """Whether a search compared base and head. None where none exists for the changed code."""
+    no_search_for: tuple[Text, ...] = ()
+    """The languages of changed code for which no search exists."""
+
+
 class Coverage(Record):
+    changed_lines: LineCount | None = None
     sandbox: str = "none"
     covenants: tuple[Text, ...] = ()
     checks: tuple[CheckCoverage, ...] = ()

@@ -50,15 +50,17 @@ def test_an_old_failure_does_not_hide_a_new_one(repo):
     assert "test_edge" in only_finding(verify(repo))["title"]
 
 
-def test_a_flaky_test_is_not_blamed(repo):
-    flaky = """
+@pytest.mark.parametrize(("fails_on_base", "decision"), [("3", "attested"), ("never", "inconclusive")])
+def test_a_flaky_test_is_not_blamed_and_is_excused_if_it_was_flaky_before(repo, fails_on_base, decision):
+    flaky = f"""
         import os, shop
         def test_it():
-            assert shop.fee(50) == 0 or os.environ["PYTHONHASHSEED"] == "2"
+            seed = os.environ["PYTHONHASHSEED"]
+            assert seed != "{fails_on_base}" and (shop.fee(50) == 0 or seed == "2")
     """
     verdict = verify(repo.branch({**BASE, "tests/test_flaky.py": flaky}, {"shop.py": BROKEN}))
     assert (verdict["verdict"], verdict["coverage"]["checks"][0]["flaky"]) == (
-        "attested",
+        decision,
         ["tests/test_flaky.py::test_it"],
     )
 

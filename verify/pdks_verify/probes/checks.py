@@ -7,14 +7,24 @@ from pdks_verify.cases import Case, Showing, Trial
 from pdks_verify.claims import Claim
 from pdks_verify.file_kinds import is_test
 from pdks_verify.inquiry import Inquiry
-from pdks_verify.probes.blame import Blame, blame_failures, by_file, fails_only_after_base, innermost
+from pdks_verify.probes.blame import (
+    Blame,
+    blame_failures,
+    by_file,
+    counterpart,
+    fails_only_after_base,
+    innermost,
+)
+from pdks_verify.probes.excuses import cannot_judge, sandbox_causes, unexcused
+from pdks_verify.probes.flakiness import made_flaky
 from pdks_verify.probes.selection import Check, project_checks
 from pdks_verify.probes.suspects import edits_run_by, line_of, place_of, source_of
+from pdks_verify.requirements import evidence_of_check
 from pdks_verify.runners.report import Report, Result
 from pdks_verify.sandbox.job import Ending
 from pdks_verify.trial.bench import trouble
-from pdks_verify.trial.failures import sandbox_cause
 from pdks_verify.trial.places import place_at
+from pdks_verify.trial.sandbox_causes import sandbox_cause
 from pdks_verify.verdict import CheckCoverage, Proof
 
 NAME = "checks"
@@ -28,46 +38,56 @@ async def probe(inquiry: Inquiry) -> list[Case]:
 
 
 async def _run(inquiry: Inquiry, check: Check) -> list[Case]:
-    lab, head = inquiry.lab, inquiry.snapshot.head
-    with inquiry.progress.working(f"Running {check.suite.command}"):
+    lab, command = inquiry.lab, check.suite.command
+    with inquiry.progress.working(f"Running {command}"):
         report = await lab.test_head(check.suite)
-    blame, cases = Blame(), []
-    if report.failures and report.exit_code != 0:
+    # The runner's report counts, whatever a pipe or `|| true` makes of the exit status.
+    if report.failures:
         with inquiry.progress.working(f"Comparing {counted(len(report.failures), 'failure')} with base"):
-            causes = {
-                test.id: cause
-                for test in report.failures.values()
-                if (cause := sandbox_cause(inquiry.snapshot, test.message, declared_only=True))
-            }
-            blame = await blame_failures(lab, check.suite, head, list(report.failures.values()))
-            problem = _unjudged(report, blame, causes)
-            blame.new = [test for test in blame.new if test.id not in causes]
-            groups = enumerate(by_file(innermost(blame.new)).values())
-            cases = await asyncio.gather(
-                *(_tests_case(inquiry, check, g, n < _MOST_FILES_TRACED) for n, g in groups)
-            )
-    elif report.exit_code != 0:
-        cause = sandbox_cause(inquiry.snapshot, report.output, declared_only=True)
-        if not cause and await _command_broke(inquiry, check, report):
-            cases, problem = [command_case(inquiry, check, report, NAME)], None
-        else:
-            problem = f"failed, but {cause}" if cause else await _unexplained(inquiry, check, report)
+            blame, cases, problems = await _judge_tests(inquiry, check, report)
     else:
-        problem = await _hollow_pass(inquiry, check, report)
-    if problem and not (cases and not report.passes):
-        (inquiry.notes if check.is_optional else inquiry.gaps).add(f"`{check.suite.command}` {problem}.")
-    inquiry.checks.append(
-        _coverage(check, report, blame, "failed" if cases else "not judged" if problem else "passed")
-    )
-    return list(cases)
+        blame, (cases, problems) = Blame(), await _judge_command(inquiry, check, report)
+    for each in await made_flaky(lab, check.suite, report, blame.flaky) if not cases else ():
+        problems.append(
+            f"fails {each.test.id} in {each.failures} of {each.runs} runs of head, and in none of base; "
+            "make its result independent of order, time and chance"
+        )
+    (inquiry.notes if check.is_optional else inquiry.gaps).update(f"`{command}` {it}." for it in problems)
+    result = "failed" if cases else "not judged" if problems else "passed"
+    inquiry.checks.append(_coverage(check, report, blame, result))
+    inquiry.check_evidence.append(evidence_of_check(lab, check, report, has_judged=not problems))
+    return cases
 
 
-def _unjudged(report: Report, blame: Blame, causes: dict[str, str]) -> str | None:
-    if blocked := [test for test in blame.new if test.id in causes]:
-        return f"cannot judge {some_of([test.id for test in blocked])}: {causes[blocked[0].id]}"
-    if blame.unknown:
-        return f"fails in {some_of([test.id for test in blame.unknown])}, and does not get that far on base"
-    return None if report.complete and report.passes else trouble(report)
+async def _judge_tests(inquiry: Inquiry, check: Check, report: Report) -> tuple[Blame, list[Case], list[str]]:
+    """Return the sorted failures, a case for each file that the change broke, and what cannot be judged."""
+    lab, suite = inquiry.lab, check.suite
+    blame = await blame_failures(lab, suite, inquiry.snapshot.head, list(report.failures.values()))
+    causes = await sandbox_causes(lab, suite, report, blame.new)
+    blame.new = [test for test in blame.new if test.id not in causes]
+    groups = enumerate(by_file(innermost(blame.new)).values())
+    cases = await asyncio.gather(*(_tests_case(inquiry, check, g, n < _MOST_FILES_TRACED) for n, g in groups))
+    problems = [*cannot_judge(causes), *await unexcused(lab, suite, report, blame)]
+    is_whole = report.complete and report.passes
+    if not (is_whole or problems or (cases and not report.passes)):
+        problems.append(trouble(report))
+    return blame, cases, problems
+
+
+async def _judge_command(inquiry: Inquiry, check: Check, report: Report) -> tuple[list[Case], list[str]]:
+    """Judge a run in which no test is reported to fail."""
+    if report.exit_code == 0:
+        return [], list(filter(None, [await _hollow_pass(inquiry, check, report)]))
+    if cause := sandbox_cause(inquiry.snapshot, _errors_in(report), declared_only=True):
+        return [], [f"failed, but {cause}"]
+    if await _command_broke(inquiry, check, report):
+        return [command_case(inquiry, check, report, NAME)], []
+    return [], [await _unexplained(inquiry, check, report)]
+
+
+def _errors_in(report: Report) -> str:
+    """Return the output without what passing tests printed, where the runner says that all of them passed."""
+    return report.last_words if report.complete and report.passes else report.output
 
 
 async def _command_broke(inquiry: Inquiry, check: Check, report: Report) -> bool:
@@ -91,7 +111,7 @@ async def _hollow_pass(inquiry: Inquiry, check: Check, report: Report) -> str | 
         return None if report.passes else trouble(report)
     if report.tests:
         return trouble(report)
-    if check.suite.runner.recognises(check.suite.command):
+    if check.suite.runner.recognises(check.suite.command) or report.prints_an_error:
         base = await inquiry.lab.test(check.suite, inquiry.snapshot.base)
         return trouble(report) if base.complete else None
     return None
@@ -109,7 +129,8 @@ async def _tests_case(inquiry: Inquiry, check: Check, tests: list[Result], trace
     else:
         title = f"{first.id} fails" if first.name else f"{first.id} does not load"
     base = await inquiry.lab.test(check.suite, snapshot.base) if snapshot.base_commit else Report()
-    is_old_test = base.passed(first)
+    head = await inquiry.lab.test_head(check.suite)
+    is_old_test = base.passed(counterpart(first, head, base) or first)
     proof = Proof(
         kind="check",
         path=first.file,
@@ -169,7 +190,7 @@ def _coverage(check: Check, report: Report, blame: Blame, result: str) -> CheckC
             "passed": len(report.passes),
             "skipped": sum(test.outcome == "skipped" for test in report.tests),
             "newly_failing": sorted(test.id for test in blame.new),
-            "already_failing": sorted(test.id for test in blame.old),
+            "already_failing": sorted(test.id for test in (*blame.old, *blame.different)),
             "flaky": sorted(test.id for test in blame.flaky),
         }
     )

@@ -1,9 +1,10 @@
 """All that one run, or one shard of it, established. A verdict follows from accounts alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pdks_verify.cases import Case
+from pdks_verify.reconcile.evidence import Evidence, Required
 from pdks_verify.verdict import Coverage, Dismissal, FailOn, Usage, WeighedRuling
 
 Role = Literal["proposer", "adversary"]
@@ -64,3 +65,6 @@ class Account:
     read: tuple[str, ...]
     unread: tuple[str, ...]
     usage: Usage
+    required: Required | None = None
+    """None in a stored shard that does not say."""
+    evidence: Evidence = field(default_factory=Evidence)

@@ -7,8 +7,11 @@ from pdks_core.text import counted, some_of
 from pdks_verify.cases import Showing
 from pdks_verify.reconcile import totals
 from pdks_verify.reconcile.account import Account, Heard
+from pdks_verify.reconcile.evidence import pooled
 from pdks_verify.reconcile.findings import decide, reconcile, with_earlier_rulings
+from pdks_verify.reconcile.line_count import case_of_lines_not_run, count_lines
 from pdks_verify.reconcile.merging import Group, merge
+from pdks_verify.reconcile.shortfalls import NOTHING_TO_CHECK_WITH, checks_without_result, shortfalls
 from pdks_verify.verdict import Coverage, Verdict
 
 
@@ -20,6 +23,13 @@ def conclude(
     heard = [each for account in accounts for each in account.heard]
     cases, hearings = [each.case for each in heard], _hearings(heard, is_pooled=len(accounts) > 1)
     rulings = {key: each.rulings or () for key, each in hearings.items()}
+    coverage, required = totals.coverage(accounts), accounts[0].required
+    evidence = pooled([account.evidence for account in accounts])
+    read = {file.path for file in coverage.files if file.review == "read"}
+    count = count_lines(required, evidence, read) if required and not is_slice else None
+    coverage = coverage.model_copy(update={"changed_lines": count})
+    if required and count and not checks_without_result(required, evidence):
+        cases += filter(None, [case_of_lines_not_run(required, count)])
     dismissals = dict.fromkeys(
         dismissal.model_copy(update={"path": path}) for it in accounts for dismissal, path in it.dismissals
     )
@@ -27,7 +37,6 @@ def conclude(
     dismissed = {finding.id for finding in findings if finding.status == "dismissed"}
     standing = [group for group in merge(cases, rulings) if group.id not in dismissed]
 
-    coverage = totals.coverage(accounts)
     gaps, notes = {*known_gaps, *(gap for it in accounts for gap in it.gaps)}, set(coverage.notes)
     remarks = list(_on_silence(standing, hearings, matter.fail_on))
     if not is_slice:
@@ -41,6 +50,8 @@ def conclude(
             f"Left out: {counted(len(late), 'new finding')} without a proof, on code that is "
             "unchanged since the last review. To see such findings, pass --afresh."
         )
+    if required and count:
+        gaps.update(shortfalls(required, evidence, count, is_explained=bool(gaps)))
     decision = decide(findings, gaps)
     read_code = coverage.read_code if decision == "refuted" else {}
     return Verdict(
@@ -76,17 +87,14 @@ def _hearings(heard: list[Heard], *, is_pooled: bool) -> dict[str, Heard]:
 
 def _on_means(accounts: Sequence[Account], coverage: Coverage, gaps: set[str]) -> Iterator[tuple[bool, str]]:
     """Each remark with whether it is a gap."""
-    asked = accounts[0].asked
+    asked, count = accounts[0].asked, coverage.changed_lines
     if any(account.asked != asked for account in accounts):
         yield True, "The shards knew of different dismissals, so some asked no reviewer. Run them all again."
     if asked.is_settled or not coverage.files:
         return
-    if not asked.proposers and all(check.result == "not judged" for check in coverage.checks) and not gaps:
-        yield (
-            True,
-            "There is nothing to check this change with: no tests could be run and no model is named. "
-            "Set verify.checks in polydeukes.config.yaml, or pass --model.",
-        )
+    has_run = any(check.result != "not judged" for check in coverage.checks) or (count and count.ran)
+    if not (asked.proposers or has_run or gaps):
+        yield True, NOTHING_TO_CHECK_WITH
     elif not coverage.checks:
         yield False, "No test suite was found, so none ran."
     if not asked.any_model:

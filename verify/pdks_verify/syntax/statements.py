@@ -31,7 +31,7 @@ _DECLARATIONS = frozenset(
         *("pass_statement", "line_continuation"),
     }
 )
-_TRANSPARENT = frozenset({"parenthesized_expression", "typed_parameter"})
+_TRANSPARENT = frozenset({"parenthesized_expression", "typed_parameter", "export_statement"})
 _PUNCTUATION = re.compile(r"""[][(){},;:'"]*|->""")
 _ONLY_STRUCTURE = frozenset({"else", "try", "finally", "do", "default", "export"})
 _IMPORTS = re.compile(r"""(export\b[^=(]*\bfrom|(const|let|var)\b[^=]*= *require\() *["'][^"']*["']\)?;?""")

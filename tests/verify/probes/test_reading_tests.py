@@ -1,0 +1,162 @@
+"""What a suite's run does and does not say about the change."""
+
+import pytest
+
+from pdks_verify.trial.sandbox_causes import sandbox_cause
+from support.command import only_finding, verify
+from support.labs import open_lab
+from support.shop import BASE, BROKEN, EDGE_TEST, HARMLESS, NO_CHECKS, SHOP, TESTS, claim
+
+WITH_EDGE = {**BASE, "tests/test_shop.py": TESTS + EDGE_TEST}
+CONNECTS = "__import__('socket').create_connection(('127.0.0.1', 9))"
+
+
+def run_by(command):
+    return {"checks": [{"id": "tests", "run": command}]}
+
+
+def with_test(body, imports="shop"):
+    return {**BASE, "tests/test_old.py": f"import {imports}\ndef test_old():\n    {body}\n"}
+
+
+def only_gap(verdict):
+    assert (verdict["verdict"], len(verdict["gaps"])) == ("inconclusive", 1), verdict
+    return verdict["gaps"][0]
+
+
+def test_a_failure_counts_whatever_the_exit_status(repo):
+    verdict = verify(repo.branch(WITH_EDGE, {"shop.py": BROKEN}), config=run_by("python -m pytest | cat"))
+    assert (verdict["verdict"], only_finding(verdict)["title"]) == (
+        "refuted",
+        "tests/test_shop.py::test_edge fails",
+    )
+
+
+def test_a_suite_that_crashes_behind_a_script_that_hides_it_is_a_gap(repo):
+    base = {**BASE, "tests/conftest.py": "import shop\n", "check": "python -m pytest || true\n"}
+    verdict = verify(repo.branch(base, {"shop.py": "1 / 0\n" + SHOP}), config=run_by("sh check"))
+    assert "no complete per-test report" in only_gap(verdict)
+
+
+ON_BOTH_SIDES = {
+    "it loads the change": (with_test("assert shop.tax(1) == 9"), "loads changed code"),
+    "for another reason": (with_test("assert shop.fee(50) == 9"), "for another reason"),
+    "it needs a server": (with_test(CONNECTS, imports="os"), "needs a server"),
+    "its file never loads": (with_test("pass", imports="shop.absent"), "does not load on base either"),
+    "base cannot load": ({**WITH_EDGE, "shop.py": "from os import absent\n" + SHOP}, "does not get that far"),
+}
+
+
+@pytest.mark.parametrize(("base", "gap"), ON_BOTH_SIDES.values(), ids=ON_BOTH_SIDES)
+def test_a_test_that_fails_on_both_sides_and_could_hide_the_change_is_a_gap(repo, base, gap):
+    assert gap in only_gap(verify(repo.branch(base, {"shop.py": BROKEN})))
+
+
+def test_no_old_failure_can_hide_a_change_of_prose(repo):
+    assert verify(repo.branch(with_test(CONNECTS), {"README.md": "Hello\n"}))["verdict"] == "attested"
+
+
+def test_an_old_failure_that_keeps_later_commands_from_running_is_a_gap(repo):
+    repo.branch(with_test("assert False", imports="os"), {"shop.py": HARMLESS})
+    assert "may never run" in only_gap(verify(repo, config=run_by("python -m pytest && true")))
+    assert verify(repo, config=run_by("true && python -m pytest"))["verdict"] == "attested"
+
+
+@pytest.mark.parametrize(("wanted", "decision"), [(0, "refuted"), (9, "inconclusive")])
+def test_a_test_is_followed_though_its_id_changes_on_each_run(repo, wanted, decision):
+    tests = f"""
+        import uuid, pytest, shop
+        @pytest.mark.parametrize("key", ["fixed", str(uuid.uuid4())])
+        def test_it(key):
+            assert key == "fixed" or shop.fee(50) == {wanted}
+    """
+    assert (
+        verify(repo.branch({**BASE, "tests/test_keys.py": tests}, {"shop.py": BROKEN}))["verdict"] == decision
+    )
+
+
+@pytest.mark.parametrize("first", "ab")
+def test_flakiness_that_the_change_brings_is_a_gap_whichever_way_the_first_run_goes(repo, first):
+    code = "def first(names):\n    return list({}(names))[0]\n"
+    test = f"""
+        import names
+        def test_it():
+            assert names.first("{first}ab") == "{first}"
+        def test_other():
+            pass
+    """
+    repo.branch(
+        {"names.py": code.format("dict.fromkeys"), "test_it.py": test}, {"names.py": code.format("set")}
+    )
+    assert "runs of head, and in none of base" in only_gap(verify(repo))
+
+
+@pytest.mark.parametrize("reading", ["os.environ['SHOP_REGION']", "os.getenv('SHOP_REGION').lower()"])
+def test_a_variable_that_only_the_sandbox_lacks_is_a_gap(repo, monkeypatch, reading):
+    monkeypatch.setenv("SHOP_REGION", "eu-west")
+    gap = only_gap(verify(repo.branch(BASE, {"shop.py": f"import os\nREGION = {reading}\n{SHOP}"})))
+    assert "needs the variable SHOP_REGION" in gap
+    assert "eu-west" not in gap
+
+
+def test_a_new_variable_does_not_excuse_a_failure_that_it_has_no_part_in(repo, monkeypatch):
+    monkeypatch.setenv("SHOP_REGION", "eu-west")
+    head = {"shop.py": f"{BROKEN}import os\nREGION = os.getenv('SHOP_REGION')\n"}
+    assert verify(repo.branch(WITH_EDGE, head))["verdict"] == "refuted"
+
+
+MESSAGES = {
+    "OSError: [Errno 28] No space left on device": "disk space",
+    "Error: connect ECONNREFUSED 127.0.0.1:5432": "needs a server",
+    "Command '['git', 'describe']' returned non-zero exit status 128.": "git's history",
+    "Error: Cannot find module '../dist/hall.js'": "dist/hall.js, which git ignores",
+    "ModuleNotFoundError: No module named 'local_settings'": "local_settings.py, which git ignores",
+    "1 validation error for Settings\nshop_token\n  Field required": "variable SHOP_TOKEN",
+    "KeyError: 'SHOP_UNSET'": None,
+    "AssertionError: assert 'SHOP_TOKEN' == 1": None,
+    "FileNotFoundError: [Errno 2] No such file or directory: 'dist/other.js'": None,
+    "ModuleNotFoundError: No module named 'shop.absent'": None,
+}
+
+
+def test_the_sandbox_is_the_cause_only_where_the_user_has_what_it_lacks(repo):
+    repo.commit({**BASE, ".gitignore": "dist\n.env\nlocal_*\n"})
+    repo.write({"dist/hall.js": "", "local_settings.py": "", ".env": "export SHOP_TOKEN=abc\n"})
+    with open_lab(repo) as lab:
+        for message, expected in MESSAGES.items():
+            cause = sandbox_cause(lab.snapshot, message, declared_only=True)
+            assert expected in cause if expected else cause is None, message
+
+
+@pytest.mark.parametrize(
+    ("files", "proof"),
+    [
+        ({}, f"def test_it():\n    {CONNECTS}\n    assert shop.fee(50) == 0\n"),
+        ({}, "import absent_package\ndef test_it():\n    assert shop.fee(50) == 0\n"),
+        ({"orders.py": "1 / 0\n"}, "import orders\ndef test_it():\n    assert shop.fee(50) == 0\n"),
+        (
+            {"conftest.py": "import pytest\n@pytest.fixture\ndef database():\n    raise OSError\n"},
+            "def test_it(database):\n    assert shop.fee(50) == 0\n",
+        ),
+    ],
+)
+def test_a_claim_whose_proof_cannot_start_is_a_gap_and_not_rebutted(repo, sandbox, files, proof):
+    verdict = verify(repo.branch(BASE | files, {"shop.py": BROKEN}), claims=[claim(proof)], config=NO_CHECKS)
+    assert "was not tried" in only_gap(verdict)
+    assert only_finding(verdict)["status"] == "open"
+
+
+def test_a_change_that_nothing_runs_is_inconclusive_unless_its_path_is_exempt(repo):
+    repo.branch(
+        {**BASE, "ops/auth.py": "def may(a):\n    return a\n"}, {"ops/auth.py": "def may(a):\n    return 1\n"}
+    )
+    verdict = verify(repo, config={"checks": [{"id": "tests", "run": "pytest"}, {"id": "x", "run": "true"}]})
+    assert "No test or probe ran a changed line of ops/auth.py" in only_gap(verdict)
+    assert "0 of 1 changed line ran; no model read it" in verdict["headline"]
+    assert verify(repo, config={"untested": ["ops"]})["verdict"] == "attested"
+
+
+def test_a_changed_package_whose_own_suite_did_not_run_is_a_gap(repo):
+    base = {**BASE, "web/package.json": "{}", "web/a.js": "f(1)\n", "web/a.test.js": "\n"}
+    verdict = verify(repo.branch(base, {"shop.py": HARMLESS, "web/a.js": "f(2)\n"}))
+    assert "No check ran the Node tests in web" in only_gap(verdict)

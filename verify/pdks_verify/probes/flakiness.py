@@ -1,0 +1,97 @@
+"""Find the tests that the change made flaky: steady on base, and failing on some runs of head."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pdks_core.git.objects import Tree
+from pdks_verify.lab import Lab, Suite
+from pdks_verify.probes.blame import counterpart, on_base
+from pdks_verify.runners.report import Report, Result
+from pdks_verify.sandbox.job import Ending
+
+_CHANCE = re.compile(
+    r"\b(?:(?:frozen)?set\(|hash\(|[Rr]and(?:om)?\b|shuffle|uuid|Thread|thread::|\w*Pool(?:Executor)?\("
+    r"|as_completed|listdir|scandir|iterdir|r?glob\(|readdir|Promise\.(?:race|any)|go func|select \{"
+    r"|map\[|maps\.(?:Keys|Values)|Hash(?:Map|Set))|\{(?=[^:{}]* for )"
+)
+_MOST_TESTS = 50
+_RUNS, _WHOLE_RUNS = 6, 3
+_SECONDS = 30
+_ENOUGH_FAILURES = 2
+"""One failure can be the machine's."""
+
+
+@dataclass(frozen=True)
+class Unsteady:
+    test: Result
+    failures: int
+    runs: int
+
+
+async def made_flaky(lab: Lab, suite: Suite, head: Report, flaky: list[Result]) -> list[Unsteady]:
+    """Run again the tests that came and went, and those that run a new source of chance, under new seeds."""
+    if not any(lab.changed_lines.values()):
+        return []
+    tests = [*flaky, *_exposed_to_chance(lab, suite, head)]
+    if not tests:
+        return []
+    seeds = range(1, 1 + (_RUNS if suite.runner.selects else _WHOLE_RUNS))
+    failures = Counter(test.id for test in flaky)
+    seen = await _outcomes(lab, suite, lab.snapshot.head, head, tests, seeds)
+    failures.update(test for test, outcome in seen.elements() if outcome == "failed")
+    if once := [test for test in tests if failures[test.id] == 1 and test not in flaky]:
+        more = await _outcomes(
+            lab, suite, lab.snapshot.head, head, once, range(seeds.stop, 2 * seeds.stop - 1)
+        )
+        failures.update(test for test, outcome in more.elements() if outcome == "failed")
+        seen, seeds = seen + more, range(1, 2 * seeds.stop - 1)
+    suspects = {on_base(lab.snapshot, test): test for test in tests if failures[test.id] >= _ENOUGH_FAILURES}
+    if not suspects:
+        return []
+    before = await _outcomes(lab, suite, lab.snapshot.base, head, list(suspects), seeds)
+    return [
+        Unsteady(test, failures[test.id], 1 + seen[test.id, "failed"] + seen[test.id, "passed"])
+        for earlier, test in suspects.items()
+        # A new test that never passes alone depends on its neighbours, not on chance.
+        if not before[earlier.id, "failed"] and (before[earlier.id, "passed"] or seen[test.id, "passed"])
+    ]
+
+
+def _exposed_to_chance(lab: Lab, suite: Suite, head: Report) -> list[Result]:
+    if not any(_adds_chance(lab, path, lines.ran) for path, lines in (head.lines or {}).items()):
+        return []
+    if not suite.runner.selects:
+        return list(head.passes.values())
+    # One run of each function comes before a second run of any.
+    by_function = [
+        [it for it in runs if it.ran_change and it.outcome == "passed"] for runs in head.by_function.values()
+    ]
+    ranked = sorted(
+        ((rank, test) for runs in by_function for rank, test in enumerate(runs)), key=lambda it: it[0]
+    )
+    return [test for _, test in ranked[:_MOST_TESTS]]
+
+
+def _adds_chance(lab: Lab, path: str, ran: frozenset[int]) -> bool:
+    change, starts = lab.snapshot.change_at(path), lab.changed_lines.get(path, {})
+    return any(
+        set(_CHANCE.findall(text)).difference(_CHANCE.findall("\n".join(hunk.removed)))
+        for hunk in (change.hunks if change else ())
+        for line, text in zip(hunk.new_lines, hunk.added, strict=True)
+        if starts.get(line) in ran
+    )
+
+
+async def _outcomes(
+    lab: Lab, suite: Suite, tree: Tree, origin: Report, tests: Sequence[Result], seeds: range
+) -> Counter[tuple[str, str]]:
+    """Count how often each test had each outcome. A suite too slow to repeat is given up at once."""
+    only, seen = tuple(tests) if suite.runner.selects else (), Counter[tuple[str, str]]()
+    for seed in seeds:
+        report = await lab.test(suite, tree, repeat=seed, only=only, seconds=_SECONDS)
+        if report.ending is not Ending.EXITED:
+            break
+        seen.update((test.id, now.outcome) for test in tests if (now := counterpart(test, origin, report)))
+    return seen

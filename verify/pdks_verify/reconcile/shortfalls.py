@@ -1,0 +1,75 @@
+"""Compare the evidence with what is required. A change is attested only where nothing falls short."""
+
+from collections.abc import Iterator
+
+from pdks_core.text import counted, some_of
+from pdks_verify.reconcile.evidence import Evidence, Required
+from pdks_verify.verdict import LineCount
+
+NOTHING_TO_CHECK_WITH = (
+    "There is nothing to check this change with: no tests could be run and no model is named. "
+    "Set verify.checks in polydeukes.config.yaml, or pass --model."
+)
+_EXEMPT = "list the paths in verify.untested"
+
+
+def shortfalls(required: Required, evidence: Evidence, count: LineCount, *, is_explained: bool) -> list[str]:
+    """Return a gap for each requirement that is not met, with its remedy.
+
+    `is_explained` says that another gap stands already. A check that could not judge leaves such a gap
+    with its cause, and all that follows from it is then left unsaid.
+    """
+    if unjudged := checks_without_result(required, evidence):
+        return [] if is_explained else [f"No result came from the check {some_of(unjudged)}. Run it again."]
+    return [
+        *_of_static_checks(required, evidence),
+        *_of_suites(required, evidence),
+        *_of_lines(required, count),
+        *_of_comparison(required, evidence),
+    ]
+
+
+def checks_without_result(required: Required, evidence: Evidence) -> list[str]:
+    judged = {check.id for check in evidence.checks if check.has_judged}
+    return [check for check in required.checks if check not in judged]
+
+
+def _of_static_checks(required: Required, evidence: Evidence) -> Iterator[str]:
+    if unchecked := sorted(set(required.static_checks) - set(evidence.static_checks)):
+        yield f"The static checks did not read {some_of(unchecked)}. Run verify again."
+
+
+def _of_suites(required: Required, evidence: Evidence) -> Iterator[str]:
+    ran = {suite for check in evidence.checks for suite in check.suites}
+    if missing := [suite for suite in required.suites if suite not in ran]:
+        yield (
+            f"No check ran {some_of(missing)}, though their code changed. "
+            f"Add their command to verify.checks, or {_EXEMPT}."
+        )
+
+
+def _of_lines(required: Required, count: LineCount) -> Iterator[str]:
+    paths = some_of([file.path for file in count.files if file.not_run])
+    if count.ran < required.min_coverage * count.total - 1e-9:
+        yield (
+            f"{count.ran:,} of {counted(count.total, 'changed line')} ran, and verify.min_coverage asks for "
+            f"{required.min_coverage:.0%}. Add tests for {paths}, or {_EXEMPT}."
+        )
+    elif count.total and not (count.ran or count.read):
+        yield (
+            NOTHING_TO_CHECK_WITH
+            if not required.checks
+            else (
+                f"No test or probe ran a changed line of {paths}, and no model read one. "
+                f"Add a test, pass --model, or {_EXEMPT}."
+            )
+        )
+
+
+def _of_comparison(required: Required, evidence: Evidence) -> Iterator[str]:
+    has_code = required.other_code or any(source.lines for source in required.sources)
+    if required.same_behaviour and has_code and not evidence.compared:
+        yield (
+            "--same-behaviour was not checked: no search ran base and head on the same input. A search needs "
+            "a sandbox, a budget and a changed Python function. Provide those, or leave the flag out."
+        )
