@@ -33,8 +33,7 @@ def of_finding(finding: Finding) -> Alert:
 
 def of_gaps(verdict: Verdict) -> list[Alert]:
     """An empty list of alerts reads as a clean change."""
-    files = (file.path for file in verdict.coverage.files if file.change != "deleted")
-    path = next(files, _WHOLE_PROJECT)
+    path = _first_file(verdict)
     # With the tree, as a forge shows nothing as new that the target branch has too.
     return [
         Alert("gap", digest(verdict.tree, gap), (f"Not everything was checked: {plain(gap, 1000)}",), path)
@@ -42,8 +41,17 @@ def of_gaps(verdict: Verdict) -> list[Alert]:
     ]
 
 
+def of_headline(verdict: Verdict) -> Alert:
+    text = plain(f"{verdict.verdict.capitalize()}: {wording.headline(verdict)}.", 1000)
+    return Alert("headline", digest(verdict.tree, text), (text,), _first_file(verdict))
+
+
 def plain(text: str, limit: int) -> str:
     return one_line(for_terminal(text), limit)
+
+
+def _first_file(verdict: Verdict) -> str:
+    return next((file.path for file in verdict.coverage.files if file.change != "deleted"), _WHOLE_PROJECT)
 
 
 def _in_project(claimed: str) -> str:

@@ -13,7 +13,13 @@ def render(subject: Subject) -> str:
     findings = wording.shown_findings(subject.verdict, show_all=subject.show_all)
     entries = [_entry(gap, "critical") for gap in alerts.of_gaps(subject.verdict)]
     entries += [_entry(alerts.of_finding(finding), _severity(finding)) for finding in findings]
-    return json.dumps(entries, indent=2)
+    # An empty list is how this format says that there is nothing to look at.
+    summary = (
+        [_entry(alerts.of_headline(subject.verdict), "info")]
+        if entries and subject.verdict.coverage.changed_lines
+        else []
+    )
+    return json.dumps(summary + entries, indent=2)
 
 
 def _entry(alert: alerts.Alert, severity: str) -> dict[str, object]:

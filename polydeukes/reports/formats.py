@@ -10,7 +10,7 @@ from rich.text import Text
 
 from pdks_core.errors import PdksError
 from pdks_verify.verdict import Verdict
-from polydeukes.reports import terminal
+from polydeukes.reports import terminal, wording
 from polydeukes.reports.diffs import FileDiff
 
 
@@ -36,7 +36,8 @@ def _from(module: str) -> Callable[[Subject], str]:
 
 def _as_json(subject: Subject) -> str:
     shard = {"shard": subject.shard} if subject.shard else {}
-    return json.dumps(subject.verdict.model_dump(mode="json") | shard, indent=2)
+    headline = {"headline": wording.headline(subject.verdict)}
+    return json.dumps(headline | subject.verdict.model_dump(mode="json") | shard, indent=2)
 
 
 FORMATS = {

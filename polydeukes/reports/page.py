@@ -35,7 +35,14 @@ def render(subject: Subject) -> str:
         folded=settled[:MOST_FOLDED],
         findings_left_out=[*standing[MOST_FINDINGS:], *settled[MOST_FOLDED:]],
         uncovered=_uncovered(verdict.coverage),
+        line_marks=_line_marks(verdict.coverage),
     )
+
+
+def _line_marks(coverage: Coverage) -> dict[str, dict[int, str]]:
+    """Return, by file and line of head, whether each executable changed line ran."""
+    files = coverage.changed_lines.files if coverage.changed_lines else ()
+    return {it.path: dict.fromkeys(it.ran, "ran") | dict.fromkeys(it.not_run, "not-run") for it in files}
 
 
 def _uncovered(coverage: Coverage) -> dict[str, list[str]]:
@@ -55,6 +62,9 @@ def _uncovered(coverage: Coverage) -> dict[str, list[str]]:
         for review, heading in headings.items()
     }
     groups |= {f"Not reached by the {it.name} probe": list(it.not_reached) for it in coverage.probes}
+    groups["Files whose lines cannot be measured"] = list(
+        map(wording.printable, coverage.changed_lines.unmeasured if coverage.changed_lines else ())
+    )
     groups["Notes"] = list(coverage.notes)
     return {heading: items for heading, items in groups.items() if items}
 

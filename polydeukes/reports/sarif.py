@@ -41,7 +41,10 @@ def render(subject: Subject) -> str:
     driver = {"name": "pdks", "semanticVersion": polydeukes.__version__, "rules": list(map(_rule, _RULES))}
     run = {
         "tool": {"driver": driver},
-        "automationDetails": {"id": f"pdks-verify/{quote(verdict.id, safe='')}"},
+        "automationDetails": {
+            "id": f"pdks-verify/{quote(verdict.id, safe='')}",
+            "description": _message(alerts.plain(f"{verdict.verdict}: {wording.headline(verdict)}.", 1000)),
+        },
         "invocations": [_invocation(verdict, left_out=len(results) - len(kept))],
         "columnKind": "utf16CodeUnits",
         "results": kept,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pdks_core.text import counted, some_of
-from pdks_verify.verdict import CheckCoverage, Coverage, Finding, Status, Verdict, WeighedRuling
+from pdks_verify.verdict import CheckCoverage, Coverage, Finding, LineCount, Status, Verdict, WeighedRuling
 
 HIDDEN = (Status.REBUTTED, Status.DISMISSED)
 
@@ -19,15 +19,49 @@ def is_overruled(finding: Finding) -> bool:
 
 
 def headline(verdict: Verdict) -> str:
+    """Say what blocks, how much of the change was checked, and what is left to look at."""
     blocking = sum(finding.blocking for finding in verdict.findings)
     advisory = sum(not finding.blocking and finding.status not in HIDDEN for finding in verdict.findings)
     summary = {
         "refuted": f"{counted(blocking, 'finding')} {'blocks' if blocking == 1 else 'block'} this change",
         "inconclusive": "nothing blocks, but not everything could be checked",
-        "attested": "everything ran and nothing blocks",
+        "attested": "nothing blocks",
     }[verdict.verdict]
-    more = f"; {counted(advisory, 'more finding' if blocking else 'finding')} to look at" if advisory else ""
-    return summary + more
+    more = [f"{counted(advisory, 'more finding' if blocking else 'finding')} to look at"] if advisory else []
+    return "; ".join([summary, *_how_much(verdict.coverage), *more])
+
+
+def _how_much(coverage: Coverage) -> Iterator[str]:
+    count = coverage.changed_lines
+    if count is None or not coverage.files:
+        return
+    if count.total:
+        yield f"{count.ran:,} of {counted(count.total, 'changed line')} ran"
+    if count.unmeasured:
+        yield f"coverage cannot be measured for {some_of(list(map(printable, count.unmeasured)), 2)}"
+    if not (count.total or count.unmeasured):
+        yield "no line that needs a test changed"
+    yield _who_read(coverage, count)
+    if count.no_search_for:
+        yield f"no search exists for {' or '.join(count.no_search_for)}"
+    if count.searched is False:
+        yield "no search compared base and head"
+    if "none" in coverage.sandbox:
+        yield "no sandbox"
+
+
+def _who_read(coverage: Coverage, count: LineCount) -> str:
+    if count.total:
+        them = "it" if count.total == 1 else "them"
+        if count.read in (0, count.total):
+            return f"{'a' if count.read else 'no'} model read {them}"
+        return f"a model read {count.read:,} of them"
+    read = sum(file.review == "read" for file in coverage.files)
+    return (
+        f"a model read {read:,} of {counted(len(coverage.files), 'file')}"
+        if read
+        else "no model read the change"
+    )
 
 
 def subject(verdict: Verdict) -> str:
