@@ -17,7 +17,7 @@ from pdks_verify.agents.reviewer import Reviewer, Said, Unit
 from pdks_verify.cases import Case, Showing
 from pdks_verify.inquiry import Inquiry
 from pdks_verify.reconcile.account import Failure, Heard, Role
-from pdks_verify.reconcile.findings import dismissed_groups
+from pdks_verify.reconcile.dismissals import dismissed_groups
 from pdks_verify.reconcile.merging import Group, merge
 from pdks_verify.settings import ReviewerSettings
 from pdks_verify.trial.court import try_claim

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from pdks_verify.cases import Case, Place, Showing
-from pdks_verify.reconcile.findings import dismissal_of, dismissed_groups
+from pdks_verify.reconcile.dismissals import dismissed_groups
+from pdks_verify.reconcile.findings import dismissal_of
 from pdks_verify.reconcile.merging import merge
 from pdks_verify.verdict import Dismissal, Status, Verdict
 

@@ -3,14 +3,8 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from pdks_verify.cases import Case, proof_hash
-from pdks_verify.reconcile.merging import (
-    SEVERITIES,
-    Group,
-    RulingsByCase,
-    merge,
-    share_a_subject,
-    sound_alike,
-)
+from pdks_verify.reconcile.dismissals import dismissed_groups
+from pdks_verify.reconcile.merging import SEVERITIES, Group, RulingsByCase, merge
 from pdks_verify.reconcile.status import status_of
 from pdks_verify.verdict import Decision, Dismissal, FailOn, Finding, Status
 
@@ -47,42 +41,9 @@ def dismissal_of(finding: Finding, why: str, by: str) -> Dismissal:
     )
 
 
-def dismissed_groups(groups: Sequence[Group], dismissals: Iterable[Dismissal]) -> dict[str, Dismissal]:
-    found: dict[str, Dismissal] = {}
-    for dismissal in sorted(dismissals, key=lambda dismissal: (dismissal.why, dismissal.by)):
-        spot = (dismissal.anchor, dismissal.code_hash)
-        here = [g for g in groups if any((c.place.anchor, c.place.code_hash) == spot for c in g.cases)]
-        alike = [group for group in here if any(_is_alike(case, dismissal) for case in group.cases)]
-        # Waving an opinion away must not also wave away a fault that is later proven on the same line.
-        reworded = [
-            g
-            for g in here
-            if g.id == dismissal.finding and (dismissal.proof_hash or not g.lead.trial.can_block)
-        ]
-        moved = [group for group in groups if _has_moved_within_its_code(group.lead, dismissal)]
-        found |= {group.id: dismissal for group in alike or reworded or moved}
-    return found
-
-
 def with_earlier_rulings(cases: Iterable[Case], rulings: RulingsByCase) -> RulingsByCase:
     earlier = {case.key: case.earlier.rulings for case in cases if case.earlier}
     return {**earlier, **{key: given for key, given in rulings.items() if given}}
-
-
-def _has_moved_within_its_code(case: Case, dismissal: Dismissal) -> bool:
-    """On another line of the same, unchanged function. The more it could block, the more alike it must be."""
-    if (case.place.path, case.place.code_hash) != (dismissal.path, dismissal.code_hash):
-        return False
-    if case.yields_to != "evidence":
-        return False
-    if case.trial.can_block:
-        return bool(dismissal.proof_hash) and _is_alike(case, dismissal)
-    return _is_alike(case, dismissal) or share_a_subject(case.claim.title, dismissal.title)
-
-
-def _is_alike(case: Case, dismissal: Dismissal) -> bool:
-    same_proof = bool(case.proof_hash) and case.proof_hash == dismissal.proof_hash
-    return same_proof or sound_alike(case.claim.title, dismissal.title)
 
 
 def _finding(group: Group, rulings: RulingsByCase, dismissal: Dismissal | None, bar: Status) -> Finding:

@@ -1,20 +1,17 @@
 """Merge the cases that say the same thing, and give each group its id."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from pdks_core.digest import digest
 from pdks_verify.cases import Case
+from pdks_verify.reconcile.likeness import cites_other_numbers, share_evidence, sound_alike
 from pdks_verify.reconcile.status import status_of
 from pdks_verify.verdict import Status, WeighedRuling
 
 RulingsByCase = Mapping[str, Sequence[WeighedRuling]]
 SEVERITIES = ("critical", "high", "medium", "low")
-_SHARED_WORDS = 0.5
-_STEM = 5
-_FILLER = {"a", "an", "and", "are", "for", "in", "is", "it", "now", "of", "on", "the", "to", "when", "with"}
 
 
 @dataclass(frozen=True)
@@ -86,30 +83,21 @@ def _named(clusters: list[list[Case]]) -> list[Group]:
     return groups
 
 
-def sound_alike(one: str, other: str) -> bool:
-    first, second = _words(one), _words(other)
-    return one == other or len(first & second) > _SHARED_WORDS * len(first | second)
-
-
-def share_a_subject(one: str, other: str) -> bool:
-    """Looser than `sound_alike`: half the words of the shorter title, whatever their endings."""
-    first, second = ({word[:_STEM] for word in _words(title)} for title in (one, other))
-    return len(first & second) >= max(2, _SHARED_WORDS * min(len(first), len(second)))
-
-
-def _words(title: str) -> set[str]:
-    return set(re.findall(r"\w+", title.lower())) - _FILLER
-
-
 def _says_the_same(lead: Case, other: Case) -> bool:
     are_told_apart = lead.is_distinct and other.is_distinct and lead.by == other.by
     if lead.yields_to != "evidence" or other.yields_to != "evidence" or are_told_apart:
         return lead.key == other.key
+    same_proof = bool(lead.proof_hash) and lead.proof_hash == other.proof_hash
+    titles_agree = sound_alike(lead.claim.title, other.claim.title)
     same_spot = lead.place.anchor == other.place.anchor
     if not same_spot and (lead.place.symbol != other.place.symbol or not lead.place.symbol):
-        return False
-    if lead.proof_hash and lead.proof_hash == other.proof_hash:
+        # A line number that was not updated after an edit above it points at other code.
+        return same_proof and lead.claim.title == other.claim.title
+    if same_proof:
         return True
-    if same_spot and lead.trial.can_block and other.trial.can_block:
-        return True
-    return sound_alike(lead.claim.title, other.claim.title)
+    if lead.trial.can_block and other.trial.can_block:
+        # Two faults must stay two findings, or dismissing one would dismiss both.
+        if cites_other_numbers(lead.claim.title, other) and cites_other_numbers(other.claim.title, lead):
+            return False
+        return titles_agree or (same_spot and share_evidence(lead, other))
+    return titles_agree
