@@ -25,6 +25,7 @@ def fill(repo, verdicts, dismissals=()):
     finding, entries = json.loads(sample)["findings"][0]["id"], []
     for number in verdicts:
         data = {**json.loads(sample.replace(finding, f"F-{number:08x}")), "id": f"V-{digest(number)[:12]}"}
+        data["source"] = "commit"
         evidence = ledger.keep(json.dumps(data).encode(), durable=False)
         entries.append({**summary_of(Verdict.model_validate(data)), "evidence": evidence, "at": AT})
     for number in dismissals:

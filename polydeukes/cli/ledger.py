@@ -1,11 +1,13 @@
 """`pdks ledger`."""
 
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.text import Text
-from typer import Argument
+from typer import Argument, Option
 
 from pdks_core.git.repository import Repository
 from pdks_core.text import counted, for_terminal, one_line
@@ -21,6 +23,10 @@ RemoteName = Annotated[
     str | None, Argument(metavar="[REMOTE]", help="A remote's name. Default: origin, or the only one.")
 ]
 _MOST_SKIPS_SHOWN = 20
+_WAY_OUT = (
+    "New entries do not repair this. Restore its folder from a backup, or move ledger.jsonl and ledger.head "
+    "away to start a new ledger. `pdks ledger pull` then brings back what was pushed, and lost evidence."
+)
 
 app = typer.Typer(
     help="Read, check and share the record of verdicts, dismissals and work.", no_args_is_help=True
@@ -99,18 +105,27 @@ def check(as_json: AsJson = False) -> None:
         output.show_json({"ok": not problems, "entries": count, "problems": problems})
     elif problems:
         output.show("\n  ".join([f"The ledger {ledger.path} is damaged:", *problems]))
+        output.show(_WAY_OUT)
     else:
         output.show(f"The ledger is intact: {count:,} {'entry' if count == 1 else 'entries'}.")
     raise typer.Exit(1 if problems else 0)
 
 
 @app.command()
-def push(remote: RemoteName = None, as_json: AsJson = False) -> None:
+def push(
+    remote: RemoteName = None,
+    uncommitted: Annotated[
+        bool, Option("--uncommitted", help="Also publish verdicts on content that was never committed.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Publish this clone's verdicts and dismissals, with the code that they quote, in a ref of the remote."""
     from polydeukes.ledger import sharing
 
-    exchange = sharing.push(Repository.discover(Path.cwd()), remote)
+    exchange = sharing.push(Repository.discover(Path.cwd()), remote, uncommitted=uncommitted)
     _report(exchange, "Pushed", "to", as_json=as_json)
+    if exchange.left_out and not as_json:
+        output.show(_left_out(exchange.left_out))
     if exchange.skipped:
         output.tell("What was skipped stays in this clone. `pdks ledger check` shows any damage.")
 
@@ -132,7 +147,8 @@ def _report(exchange: "Exchange", verb: str, direction: str, *, as_json: bool) -
     skipped = [{"entry": name, "why": why} for name, why in exchange.skipped.items()]
     if as_json:
         ids = {"verdicts": [it["id"] for it in verdicts], "dismissals": [it["id"] for it in dismissals]}
-        output.show_json({"remote": exchange.remote, **ids, "skipped": skipped})
+        left_out = {"left_out": [it["id"] for it in exchange.left_out]} if exchange.left_out else {}
+        output.show_json({"remote": exchange.remote, **ids, "skipped": skipped, **left_out})
     else:
         moved = f"{counted(len(verdicts), 'verdict')} and {counted(len(dismissals), 'dismissal')}"
         headline = f"{verb} {moved if exchange.entries else 'nothing new'} {direction} {exchange.remote}."
@@ -142,6 +158,13 @@ def _report(exchange: "Exchange", verb: str, direction: str, *, as_json: bool) -
         output.tell(f"Skipped {each['entry']}: {each['why']}.")
     if skipped[_MOST_SKIPS_SHOWN:]:
         output.tell(f"Skipped {len(skipped) - _MOST_SKIPS_SHOWN:,} more, which --json lists.")
+
+
+def _left_out(entries: Sequence["Entry"]) -> str:
+    kinds = Counter(entry["kind"] for entry in entries)
+    what = " and ".join(counted(count, kind) for kind, count in kinds.items())
+    fix = "Commit that content and verify it, or pass --uncommitted."
+    return f"Left out {what} on content that was never committed. {fix}"
 
 
 def _open() -> "Ledger":

@@ -1,7 +1,7 @@
 """The ledger's format: one JSON object a line, each sealed with the hash of the one before."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -10,6 +10,8 @@ from pdks_core.digest import digest
 
 FORMAT = 1
 Entry = dict[str, Any]
+BAD_HEAD = "bad-head"
+"""Stands in place of `prev` in an entry that was written while the head was lost or wrong."""
 
 
 @dataclass(frozen=True)
@@ -59,21 +61,31 @@ def is_intact(entry: Entry) -> bool:
     return bool(entry["hash"] == _hash_of(entry))
 
 
-def breaks(entries: Iterable[tuple[int, Entry | None]], acknowledged: Link) -> Iterator[str]:
-    """`entries` come with line numbers. A chain cannot show its own end cut off; `acknowledged` can."""
+def breaks(entries: Iterable[tuple[int, Entry | None]]) -> Iterator[str]:
+    """Describe each break in the chain. `entries` come with their line numbers."""
     last: Link | None = Link()
-    reached = acknowledged.seq == 0
     for number, entry in entries:
         if entry is None:
             yield f"line {number} is not a ledger entry"
         elif not is_intact(entry):
             yield f"line {number} ({entry['id']}) was edited"
+        elif entry["prev"] == BAD_HEAD:
+            yield f"line {number} ({entry['id']}) follows a lost or wrong head: entries before it may be gone"
         elif last and Link(entry["seq"] - 1, entry["prev"]) != last:
             yield f"line {number} ({entry['id']}) is out of sequence: something was dropped or moved"
         last = link_of(entry) if entry else None
-        reached = reached or last == acknowledged
-    if not reached:
-        yield f"entry {acknowledged.seq}, the last that was acknowledged, is gone or was rewritten"
+
+
+def head_problem(entries: Sequence[Entry], head: Link) -> str | None:
+    """Say how the head disagrees with the entries, which cannot by themselves show their end cut off."""
+    links = [Link(), *map(link_of, entries)]
+    if head not in links:
+        return f"entry {head.seq}, the last that was acknowledged, is gone or was rewritten"
+    # A killed writer leaves one write unacknowledged: a single entry, or those of one pull.
+    later = entries[links.index(head) :]
+    if len(later) > 1 and not all("pulled" in entry for entry in later):
+        return f"the head was set back to entry {head.seq}, so entries may be gone from the end"
+    return None
 
 
 def _hash_of(entry: Entry) -> str:

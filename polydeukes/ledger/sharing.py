@@ -22,6 +22,7 @@ from polydeukes.ledger.screening import UnfitError, require
 from polydeukes.ledger.shared_tree import File, SharedTree
 from polydeukes.ledger.store import Ledger
 from polydeukes.ledger.travel import Parcel
+from polydeukes.ledger.uncommitted import never_committed
 
 _PATIENCE_SECONDS = 300
 _TRIES_ON_ONE_COMMIT = 4
@@ -35,11 +36,13 @@ class Exchange:
     """Those that the other side did not have."""
     skipped: dict[str, str]
     """By id, file or line, each with the reason."""
+    left_out: tuple[Entry, ...] = ()
+    """Those that a push kept back, as they are about content that was never committed."""
 
 
-def push(repository: Repository, remote: str | None = None) -> Exchange:
+def push(repository: Repository, remote: str | None = None, *, uncommitted: bool = False) -> Exchange:
     with _transfer(repository, remote) as transfer:
-        return transfer.push()
+        return transfer.push(uncommitted=uncommitted)
 
 
 def pull(repository: Repository, remote: str | None = None) -> Exchange:
@@ -70,7 +73,10 @@ class _Transfer:
         self._tries: Counter[str | None] = Counter()
         self._redact = Redactor(os.environ)
 
-    def push(self) -> Exchange:
+    def push(self, *, uncommitted: bool) -> Exchange:
+        private = (
+            set() if uncommitted else never_committed(self._repository, self._ledger, self._ours.values())
+        )
         self._skipped |= {f"line {n}": "it is not a ledger entry" for n in self._ledger.unreadable_lines()}
         retrying = Retrying(
             retry=retry_if_exception(self._may_be_a_lost_race),
@@ -78,7 +84,8 @@ class _Transfer:
             stop=stop_after_delay(_PATIENCE_SECONDS),
             reraise=True,
         )
-        return Exchange(self._remote.name, retrying(self._push_once), self._skipped)
+        pushed, left_out = retrying(self._push_once, private)
+        return Exchange(self._remote.name, pushed, self._skipped, left_out)
 
     def pull(self) -> Exchange:
         tree, arrived = self._fetch(), []
@@ -100,11 +107,15 @@ class _Transfer:
         """A winner moves the ref. One that stays put was locked for a moment, or is closed to us."""
         return isinstance(error, RejectedError) and max(self._tries.values()) < _TRIES_ON_ONE_COMMIT
 
-    def _push_once(self) -> list[Entry]:
-        tree, wanted = self._fetch(), {}
+    def _push_once(self, private: set[str]) -> tuple[list[Entry], tuple[Entry, ...]]:
+        """Return the entries that were pushed, and the private ones that the remote still lacks."""
+        tree, wanted, left_out = self._fetch(), {}, []
         self._tries[tree.commit] += 1
         for name, entry in self._ours.items():
             file = tree.files.get(travel.path_of(name))
+            if name in private and file is None:
+                left_out.append(entry)
+                continue
             if (name, file) not in self._offers:
                 self._offers[name, file] = None
                 with self._skipping(name):
@@ -113,7 +124,7 @@ class _Transfer:
                 wanted[name] = data
         if wanted:
             self._remote.push(tree.commit_with({travel.path_of(name): wanted[name] for name in wanted}))
-        return [self._ours[name] for name in wanted]
+        return [self._ours[name] for name in wanted], tuple(left_out)
 
     def _offer(self, entry: Entry, tree: SharedTree, file: File | None) -> bytes | None:
         """Our file, if the remote has none or a damaged one."""

@@ -13,7 +13,19 @@ from filelock import FileLock, Timeout
 from pdks_core.errors import PdksError
 from pdks_core.files import sync_folder, write_atomically
 from pdks_core.git.repository import Repository
-from polydeukes.ledger.chain import FORMAT, Entry, Link, breaks, is_intact, link_of, now, parse_entry, seal
+from polydeukes.ledger.chain import (
+    BAD_HEAD,
+    FORMAT,
+    Entry,
+    Link,
+    breaks,
+    head_problem,
+    is_intact,
+    link_of,
+    now,
+    parse_entry,
+    seal,
+)
 
 _BLOCK = 1 << 16
 CHECK_IT = "Run `pdks ledger check`."
@@ -71,14 +83,13 @@ class Ledger:
         return data if hashlib.sha256(data).hexdigest() == name else None
 
     def problems(self) -> list[str]:
-        # The head is read first, so that an entry appended meanwhile can only put the ledger ahead of it.
-        acknowledged = self._acknowledged()
+        head = self._acknowledged()
         entries = [(number, parse_entry(line)) for number, line in self._lines()]
-        found = list(
-            breaks(((n, entry and _readable(entry)) for n, entry in entries), acknowledged or Link())
-        )
-        if acknowledged is None and entries and self._acknowledged() is None:
-            found.append(f"{self._head.name} is missing or unreadable, so entries may be gone from the end")
+        found = list(breaks((number, entry and _readable(entry)) for number, entry in entries))
+        problem = self._head_problem([entry for _, entry in entries if entry], head)
+        # A writer that moved the head meanwhile has checked it, and has left any break in the chain.
+        if problem and self._acknowledged() == head:
+            found.append(problem)
         lost = (
             entry for _, entry in entries if entry and "evidence" in entry and not self.read_evidence(entry)
         )
@@ -145,13 +156,24 @@ class Ledger:
                 file.truncate(file.seek(0, os.SEEK_END) - len(line))
                 line = _last_line(file)
         entry = parse_entry(line)
-        last, acknowledged = link_of(_readable(entry)) if entry else Link(), self._acknowledged()
-        if acknowledged is None or last.seq > acknowledged.seq:
-            # The first entry, or one that a killed writer left unacknowledged.
-            self._acknowledge(last)
-            return last
-        # Following the head keeps an end that was cut off visible for good.
-        return acknowledged
+        last, head = link_of(_readable(entry)) if entry else Link(), self._acknowledged()
+        if head is not None and last.seq <= head.seq:
+            # Following the head keeps an end that was cut off visible for good.
+            return head
+        file.flush()
+        if self._head_problem(list(self.entries()), head):
+            # The head is about to be replaced, so the chain must keep the break.
+            return Link(last.seq, BAD_HEAD)
+        # The first entry, or one that a killed writer left unacknowledged.
+        self._acknowledge(last)
+        return last
+
+    def _head_problem(self, entries: list[Entry], head: Link | None) -> str | None:
+        if head is not None:
+            return head_problem(entries, head)
+        if entries or self._head.exists():
+            return f"{self._head.name} is missing or unreadable, so entries may be gone from the end"
+        return None
 
     def _acknowledge(self, link: Link) -> None:
         write_atomically(self._head, json.dumps({"format": FORMAT, **vars(link)}).encode(), durable=True)

@@ -75,6 +75,53 @@ def test_tampering_fails_the_check_and_later_entries_do_not_heal_it(repo, ledger
     assert (pdks(repo, "ledger", "check").code, listed(repo)[-1]) == (1, "T-next")
 
 
+def head_at(line):
+    return json.dumps({key: json.loads(line)[key] for key in ("format", "seq", "hash")}).encode()
+
+
+LOSSES = {
+    "head deleted": lambda lines: (lines, None),
+    "end cut, head deleted": lambda lines: (lines[:1], None),
+    "end cut, head emptied": lambda lines: (lines[:1], b""),
+    "end cut, head set back": lambda lines: (lines[:3], head_at(lines[0])),
+    "head set back": lambda lines: (lines, head_at(lines[1])),
+    "head of another ledger": lambda lines: (lines, b'{"seq": 3, "hash": "other"}'),
+    "ledger deleted": lambda lines: (None, head_at(lines[3])),
+    "ledger deleted, head emptied": lambda lines: (None, b""),
+}
+
+
+@pytest.mark.parametrize("lose", LOSSES.values(), ids=LOSSES)
+@pytest.mark.parametrize("first_batch", [[], [{"id": "T-first", "kind": "test", "at": "2020"}]], ids=len)
+def test_a_lost_file_or_a_wrong_head_stays_visible_until_a_new_ledger(repo, ledger, lose, first_batch):
+    files = (ledger.path, ledger.path.with_name("ledger.head"))
+    for file, content in zip(files, lose(ledger.path.read_bytes().splitlines(keepends=True)), strict=True):
+        file.unlink()
+        if content is not None:
+            file.write_bytes(b"".join(content) if isinstance(content, list) else content)
+    assert ledger.problems()
+    ledger.append_missing(first_batch)
+    for name in ("T-next", "T-last"):
+        assert ledger.problems()
+        ledger.append({"id": name, "kind": "test"})
+    check = pdks(repo, "ledger", "check")
+    assert (check.code, "move ledger.jsonl and ledger.head" in " ".join(check.out.split())) == (1, True)
+    for file in files:
+        file.unlink()
+    ledger.append({"id": "T-new", "kind": "test"})
+    assert ledger.problems() == []
+
+
+def test_a_pull_that_was_killed_before_it_moved_the_head_is_no_break(ledger):
+    head = ledger.path.with_name("ledger.head")
+    before = head.read_bytes()
+    ledger.append_missing({"id": f"T-{n}", "kind": "test", "at": "2020", "pulled": {}} for n in range(3))
+    head.write_bytes(before)
+    assert ledger.problems() == []
+    ledger.append({"id": "T-next", "kind": "test"})
+    assert ledger.problems() == []
+
+
 def test_edited_evidence_fails_the_check(repo, ledger):
     next(ledger.path.with_name("evidence").iterdir()).write_text("{}")
     assert "evidence" in pdks(repo, "ledger", "check").out

@@ -26,7 +26,7 @@ from support.hooks import Agent
 from support.repos import Repo
 
 SAMPLE = Path(__file__).parent / "ledger-format-1"
-EVIDENCE = json.loads(next((SAMPLE / "evidence").iterdir()).read_text())
+EVIDENCE = json.loads(next((SAMPLE / "evidence").iterdir()).read_text()) | {"source": "commit"}
 FINDING = EVIDENCE["findings"][0]
 NOON = "2020-01-01T12:00:00Z"
 
@@ -164,7 +164,7 @@ def test_cycles_duplicate_nothing_and_any_clone_restores_a_lost_ref(clone, origi
     assert first.run("pull").out == "Pulled nothing new from origin.\n"
     assert (first.push().entries, origin.git("for-each-ref")) == ([], "")
     shutil.copytree(SAMPLE, first.ledger.path.parent, dirs_exist_ok=True)
-    first.push()
+    first.run("push", "--uncommitted")
     early = origin.git("rev-parse", REF)
     second.add_verdict(1)
     second.pull()
@@ -435,3 +435,22 @@ def test_an_agent_can_neither_push_nor_pull(clone, monkeypatch):
     assert agent.ask("sh script.sh").code == 0
     monkeypatch.setenv("CLAUDECODE", "1")
     assert "only a person" in ours.run("pull").err
+
+
+def test_a_push_leaves_out_what_was_never_committed_until_it_is(clone):
+    ann, bob = clone("ann"), clone("bob")
+    ann.commit({"a.txt": "committed\n"})
+    ann.write({"a.txt": "draft\n"})
+    ann.git("stash", "-q")
+    tree = ann.git("rev-parse", "stash^{tree}").strip()
+    draft = ann.add_verdict(1, source="working tree", tree=tree)
+    dismissal = ann.add_dismissal(2)
+    staged = ann.add_verdict(3, source="index", finding={"id": "F-00000003", "replay": None})
+    from_ci = ann.add_verdict(4, source="commit", finding={"id": "F-00000004", "replay": None})
+    assert "Left out 2 verdicts and 1 dismissal on content" in ann.run("push").out
+    assert [entry["id"] for entry in bob.pull().entries] == [from_ci]
+    ann.commit({"a.txt": "draft\n"})
+    pushed = ann.run("push", "--json").json
+    assert (pushed["verdicts"], pushed["dismissals"], pushed["left_out"]) == ([draft], [dismissal], [staged])
+    assert ann.run("push", "--uncommitted", "--json").json["verdicts"] == [staged]
+    assert "Left out" not in ann.run("push").out
