@@ -1,8 +1,9 @@
 """`pdks init`, `pdks explain` and `pdks config`."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -12,6 +13,9 @@ from pdks_core.git.repository import GitError, Repository, fields
 from pdks_core.text import counted
 from polydeukes.cli import output
 from polydeukes.config.discovery import InvalidConfigError, project_root
+
+if TYPE_CHECKING:
+    from pdks_covenant.declarations.soundness import Problem
 
 app = typer.Typer(help="Check the config, or print its JSON Schema.", no_args_is_help=True)
 
@@ -59,9 +63,10 @@ def check(
         output.tell(str(error))
         raise typer.Exit(1) from None
     config, policy = loaded.config, loaded.policy
-    for warning in warnings(
-        config, _project_files(root) if config.protected_paths or config.guardrails.protected_files else ()
-    ):
+    patterns = {"exclude": config.verify.exclude, "untested": config.verify.untested}
+    names_files = config.protected_paths or config.guardrails.protected_files or any(patterns.values())
+    paths = _project_files(root) if names_files else []
+    for warning in (*warnings(config, paths), *_unmatched(patterns, paths)):
         output.tell(f"warning: {loaded.describe(warning)}")
     failures, rules = list(map(loaded.describe, failed_examples(config, policy))), []
     try:
@@ -88,11 +93,22 @@ def schema() -> None:
     output.show_json(json_schema())
 
 
+def _unmatched(patterns: dict[str, list[str]], paths: list[str]) -> Iterator["Problem"]:
+    """Warn of each pattern under these keys of `verify` that matches no file."""
+    from pdks_core.globs import path_matcher
+
+    for key, listed in patterns.items():
+        for index, pattern in enumerate(listed):
+            if not any(map(path_matcher([pattern]), paths)):
+                fix = "Write it from the project's root, with `/` between folders and no `!`."
+                yield ("verify", key, index), f"`{pattern}` matches no file. {fix}"
+
+
 def _project_files(root: str) -> list[str]:
     try:
         repository = Repository.discover(Path(root))
     except GitError:
-        return [path.relative_to(root).as_posix() for path in Path(root).glob("*/**/*")]
+        return [path.relative_to(root).as_posix() for path in Path(root).glob("**/*")]
     listed = fields(repository.run("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
     prefix = f"{Path(root).resolve().relative_to(repository.root).as_posix()}/".removeprefix("./")
     return [path.removeprefix(prefix) for path in listed if path.startswith(prefix)]

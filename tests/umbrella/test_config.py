@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from pdks_core.errors import PdksError
 from pdks_core.yaml12 import parse_yaml
 from polydeukes.config.loading import load_file
+from support.command import pdks
 
 CLEAN = "verify:\n  timeout: 30\n  checks:\n    - { id: 검사, run: no }\n"
 
@@ -89,3 +91,20 @@ def test_any_text_parses_or_is_refused_in_words(text):
         json.dumps(parse_yaml(text, "c.yaml").data)
     except PdksError as error:
         assert str(error).startswith("c.yaml")  # noqa: PT017
+
+
+def test_a_path_pattern_that_matches_no_file_is_warned_of(repo):
+    config = "verify:\n  exclude: [./private, privat, '*.{py,js}']\n  untested: [scripts, '**/private/**']\n"
+    run = pdks(repo.write({"polydeukes.config.yaml": config, "private/a.py": "A = 1\n"}), "config", "check")
+    assert (run.code, re.findall(r"verify\.(\S+): `(.*?)` matches no", run.err)) == (
+        0,
+        [("exclude[1]", "privat"), ("untested[0]", "scripts")],
+    )
+
+
+@pytest.mark.parametrize(("path", "code"), [("a/b.pem", 2), ("c.key", 2), ("a/b.txt", 0)])
+def test_protected_files_may_hold_braces(repo, path, code):
+    repo.commit({"polydeukes.config.yaml": "guardrails: {protected_files: ['**/*.{pem,key}']}\n"})
+    call = {"file_path": str(repo.root / path), "content": "x"}
+    event = {"hook_event_name": "PreToolUse", "cwd": str(repo.root), "tool_name": "Write", "tool_input": call}
+    assert pdks(repo, "hook", "claude-code", stdin=json.dumps(event)).code == code

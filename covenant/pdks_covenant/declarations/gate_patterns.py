@@ -5,6 +5,7 @@ import re
 from pdks_covenant.patterns.globs import literal
 
 _WILDCARDS = {"**/": "(?:[^]*/)?", "**": "[^]*", "*": "[^/]*", "?": "[^/]"}
+_CHOICES = r"\{[^{},]*,[^{}]*\}"
 _POSIX = {
     "alpha": "a-zA-Z",
     "digit": "0-9",
@@ -22,12 +23,18 @@ _RE2_TOKEN = re.compile(r"\\Q(.*?)(?:\\E|$)|\\[pP]\{?\w+\}?|\\.|\[:(\w+):\]|\(\?
 
 def glob_regex(glob: str) -> str:
     """With no `/`, it matches at any depth. A folder's name does not cover what is in it."""
-    parts = re.split(r"(\*\*/|\*\*|\*|\?)", glob.removeprefix("./").removeprefix("/"))
-    return (
-        ("^" if "/" in glob else "(?:^|/)")
-        + "".join(_WILDCARDS.get(part) or literal(part) for part in parts)
-        + "$"
-    )
+    start = "^" if "/" in glob else "(?:^|/)"
+    return start + _translated(glob.removeprefix("./").removeprefix("/")) + "$"
+
+
+def _translated(glob: str) -> str:
+    def part_regex(part: str) -> str:
+        if re.fullmatch(_CHOICES, part):
+            # A name may really hold braces.
+            return f"(?:{'|'.join([*map(_translated, part[1:-1].split(',')), literal(part)])})"
+        return _WILDCARDS.get(part) or literal(part)
+
+    return "".join(map(part_regex, re.split(rf"({_CHOICES}|\*\*/|\*\*|\*|\?)", glob)))
 
 
 def re2_as_python(pattern: str) -> str:
