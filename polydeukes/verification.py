@@ -10,7 +10,6 @@ from pathlib import Path
 from pdks_core.errors import PdksError
 from pdks_core.files import state_folder
 from pdks_core.git.repository import Repository
-from pdks_core.redaction import Redactor
 from pdks_core.snapshot import Selection, Snapshot, take_snapshot
 from pdks_core.state import STATE_FOLDER
 from pdks_verify import pipeline
@@ -31,6 +30,7 @@ from polydeukes.gates.in_verify import apply_rules, is_relaxed
 from polydeukes.ledger import records
 from polydeukes.ledger.store import Ledger
 from polydeukes.precedent.in_verify import apply_precedent, log_citations
+from polydeukes.project_secrets import redactor_for
 from polydeukes.user_files import read_user_file
 
 _LARGEST_CLAIMS = 10_000_000
@@ -100,8 +100,7 @@ def open_inquiry(repository: Repository, options: Options) -> Iterator[Inquiry]:
         target = snapshot.head.store.tree_of(request.target) if request else None
         loaded = config or loading.load_from_base(target or snapshot.base)
         settings = _with_options(loaded.config.verify if loaded else Settings(), options)
-        reviewers = (*settings.proposers, *settings.adversaries)
-        redact = Redactor(os.environ, tuple(each.api_key_env for each in reviewers if each.api_key_env))
+        redact = redactor_for(snapshot, settings)
         intent = read_intent(
             snapshot, options.intent, options.same_behaviour, request.text if request else ""
         )

@@ -1,8 +1,9 @@
 """Keep credentials out of prompts, reports and the ledger."""
 
 import re
-from collections.abc import Callable, Mapping
-from fnmatch import fnmatchcase
+from collections.abc import Callable, Iterable, Mapping
+from fnmatch import translate
+from functools import cache
 from typing import Any
 
 MASK = "[redacted]"
@@ -12,7 +13,7 @@ _SECRET_VARIABLE = re.compile(
     r"|CONNECTION_STRING|IDENTITY_HEADER)(_|$)",
     re.IGNORECASE,
 )
-_SHORTEST_SECRET = 8
+SHORTEST_SECRET = 8
 _PRIVATE_KEY = re.compile(
     r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----)(.{1,16000}?)(-----END|\Z)", re.DOTALL
 )
@@ -41,6 +42,7 @@ _GIVEN_SECRET = re.compile(
     r"|\b(?=sk-ant-[\w-]{8}|gh[pousr]_\w{16}|github_pat_\w{20}|xox[a-z]-[\w-]{10}))\S+",
     re.IGNORECASE,
 )
+_CUT_VALUE = re.compile(r"(?<![\w+/-])([\w+/-]*+)(\.\.\.|…)([\w+/-]*)")
 _SECRET_FILES = (
     *(".env", ".env.*", "*.env", ".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd"),
     *(".git-credentials", "credentials", "credentials.json", "credentials.toml", "service-account*.json"),
@@ -70,22 +72,37 @@ def is_secret_file(path: str) -> bool:
         return False
     if folders[-1:] == [".codex"] and name == "auth.json":
         return True
-    return not _SECRET_FOLDERS.isdisjoint(folders) or any(fnmatchcase(name, glob) for glob in _SECRET_FILES)
+    return not _SECRET_FOLDERS.isdisjoint(folders) or _secret_file_names().match(name) is not None
+
+
+@cache
+def _secret_file_names() -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, _SECRET_FILES)))
 
 
 class Redactor:
     """Masks the environment's own secrets and whatever looks like a credential. Line numbers survive."""
 
-    def __init__(self, environment: Mapping[str, str], also_secret: tuple[str, ...] = ()) -> None:
-        values = {
+    def __init__(
+        self,
+        environment: Mapping[str, str],
+        also_secret: tuple[str, ...] = (),
+        *,
+        values: Iterable[str] = (),
+        values_in_code: Iterable[str] = (),
+    ) -> None:
+        """`values` are more secrets. So are `values_in_code`, but code that must still run keeps those."""
+        own = (
             value.strip()
             for name, value in environment.items()
-            if name in also_secret or (_SECRET_VARIABLE.search(name) and _could_be_secret(value))
-        }
-        self._values = sorted((v for v in values if len(v) >= _SHORTEST_SECRET), key=len, reverse=True)
+            if name in also_secret or (is_secret_name(name) and could_be_secret(value))
+        )
+        self._certain = _longest_first([*own, *values])
+        self.values = _longest_first([*self._certain, *values_in_code])
 
     def __call__(self, text: str) -> str:
-        text = _URL_PASSWORD.sub(lambda match: match[1] + MASK, self.certain(text))
+        text = _without_known_forms(self._without_cut_values(_without(self.values, text)))
+        text = _URL_PASSWORD.sub(lambda match: match[1] + MASK, text)
         return _ASSIGNED_SECRET.sub(lambda match: (match[1] or match[2]) + MASK, text)
 
     def command(self, line: str) -> str:
@@ -94,10 +111,21 @@ class Redactor:
 
     def certain(self, text: str) -> str:
         """No guessing from names: for code that must still run, where a password is likely made up."""
-        for value in self._values:
-            text = text.replace(value, MASK + "\n" * value.count("\n"))
-        text = _PRIVATE_KEY.sub(lambda key: key[1] + _KEY_MATERIAL.sub(MASK, key[2]) + key[3], text)
-        return _KNOWN_TOKEN.sub(MASK, text)
+        return _without_known_forms(_without(self._certain, text))
+
+    def _without_cut_values(self, text: str) -> str:
+        """Mask what is left of a value that a test runner shortened, as in `'0123456789...wxyz'`."""
+
+        def masked(match: re.Match[str]) -> str:
+            parts = (match[1], match[3])
+            is_cut = any(len(it) >= SHORTEST_SECRET and it in value for it in parts for value in self.values)
+            return MASK if is_cut else match[0]
+
+        return _CUT_VALUE.sub(masked, text) if self.values and ("..." in text or "…" in text) else text
+
+
+def is_secret_name(name: str) -> bool:
+    return _SECRET_VARIABLE.search(name) is not None
 
 
 def map_strings(change: Callable[[str], str], data: Any) -> Any:
@@ -111,7 +139,23 @@ def map_strings(change: Callable[[str], str], data: Any) -> Any:
     return data
 
 
-def _could_be_secret(value: str) -> bool:
+def could_be_secret(value: str) -> bool:
     """Paths and plain words (`DB_PASSWORD=postgres`) also occur in code, which masking would garble."""
     is_path = value.startswith("/") and re.search(r"[.]|^/(home|run|var|etc|tmp|Users|root)/", value)
     return not is_path and not re.fullmatch(r"[a-z_]{1,12}|\d{1,12}", value)
+
+
+def _longest_first(values: Iterable[str]) -> list[str]:
+    """Sort so that a value is masked before any part of it."""
+    return sorted({it for it in values if len(it) >= SHORTEST_SECRET}, key=lambda it: (-len(it), it))
+
+
+def _without(values: list[str], text: str) -> str:
+    for value in values:
+        text = text.replace(value, MASK + "\n" * value.count("\n"))
+    return text
+
+
+def _without_known_forms(text: str) -> str:
+    text = _PRIVATE_KEY.sub(lambda key: key[1] + _KEY_MATERIAL.sub(MASK, key[2]) + key[3], text)
+    return _KNOWN_TOKEN.sub(MASK, text)

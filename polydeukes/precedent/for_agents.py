@@ -1,21 +1,22 @@
 """The precedent that the agents of verify are given, and can search."""
 
+import re
 import sqlite3
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from sqlite3 import Connection
 
 from pdks_core.errors import PdksError
-from pdks_core.redaction import is_secret_file
 from pdks_memory.documents.committed import CommittedDocuments
 from pdks_memory.index.store import Index
 from pdks_memory.precedent import lookups
 from pdks_memory.precedent.commits import Commits
+from pdks_memory.precedent.kinds import COMMIT
 from pdks_memory.precedent.lookups import Result
 from pdks_memory.settings import MemorySettings
 from pdks_memory.text_forms import precedent_text
 from pdks_memory.usage import UsageLog
-from pdks_verify.agents.scope import is_excluded
+from pdks_verify.agents.scope import Scope
 from pdks_verify.inquiry import Inquiry
 from pdks_verify.protocols import PastRecord
 from polydeukes.precedent.archive import Archive
@@ -38,6 +39,7 @@ class ReviewPrecedent:
         self._findings, self._dismissals = Findings(archive, own_verdicts), Dismissals(archive)
         self._for_paths: dict[tuple[str, ...], list[PastRecord]] = {}
         self._is_broken = False
+        self._scope = Scope(inquiry.snapshot, inquiry.settings.exclude)
 
     def for_paths(self, paths: Sequence[str]) -> Sequence[PastRecord]:
         snapshot, key = self._inquiry.snapshot, tuple(paths)
@@ -67,14 +69,17 @@ class ReviewPrecedent:
         except (PdksError, OSError, sqlite3.Error) as error:
             inquiry.notes.add(f"The reviewers had no precedent, as the memory could not be read: {error}")
             self._is_broken, results = True, []
-        records = _within_budget([_record(result) for result in results if self._may_show(result["path"])])
+        records = _within_budget([_record(result) for result in results if self._may_show(result)])
         if query is not None and not self._is_broken:
             log = UsageLog(inquiry.snapshot.repository.root, inquiry.redact)
             log.append("verify", query, (record.id for record in records))
         return records
 
-    def _may_show(self, path: str) -> bool:
-        return not is_secret_file(path) and not is_excluded(path, self._inquiry.settings.exclude)
+    def _may_show(self, result: Result) -> bool:
+        """A commit's passage lists each file that it edited, with the names of the symbols there."""
+        listed = re.findall(r"(\S+): ", result["passage"]) if result["kind"] == COMMIT else []
+        paths = (path for path in listed if path in self._inquiry.snapshot.base)
+        return all(map(self._scope.may_read, (result["path"], *paths)))
 
 
 def _record(result: Result) -> PastRecord:

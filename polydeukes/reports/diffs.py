@@ -1,6 +1,5 @@
 """A change as a page or a forge shows it: hunks with three lines of context."""
 
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from pdks_core.snapshot import Selection, Snapshot, take_snapshot
 from pdks_core.text import split_lines, well_formed
 from pdks_verify.sandbox.folders import scratch_folder
 from pdks_verify.verdict import Verdict
+from polydeukes.project_secrets import redactor_for
 
 _CONTEXT = 3
 
@@ -46,7 +46,7 @@ def judged_diff(repository: Repository, verdict: Verdict) -> tuple[FileDiff, ...
         take_snapshot(repository, selection, scratch) as now,
     ):
         if (now.base_commit, now.head.id) == (verdict.base, verdict.tree):
-            return diff_of(now, Redactor(os.environ))
+            return diff_of(now, redactor_for(now))
     return None
 
 

@@ -1,5 +1,6 @@
 """A model as a reviewer: what it is told in each role."""
 
+import asyncio
 import json
 from collections.abc import Sequence
 from functools import cached_property, partial
@@ -7,7 +8,7 @@ from functools import cached_property, partial
 from pdks_core.redaction import map_strings
 from pdks_core.text import shorten, well_formed
 from pdks_verify.agents import chunks
-from pdks_verify.agents.briefs import claim_for_adversary
+from pdks_verify.agents.briefs import claim_for_model
 from pdks_verify.agents.chunks import Piece
 from pdks_verify.agents.loop import Task, converse
 from pdks_verify.agents.material import Material
@@ -26,6 +27,8 @@ _MOST_KNOWN = 100
 
 
 class Agent:
+    is_external = True
+
     def __init__(self, inquiry: Inquiry, material: Material, prompts: Prompts, model: Model) -> None:
         self._inquiry = inquiry
         self._material = material
@@ -103,8 +106,9 @@ class Agent:
             if is_small
             else material.diff(group.lead.place.path for group in groups)
         )
+        visible = await asyncio.gather(*(claim_for_model(group, material) for group in groups))
         # Redacted before JSON escapes the quotes and line ends that secrets are known by.
-        claims = map_strings(self._inquiry.redact, [self._visible(group) for group in groups])
+        claims = map_strings(self._inquiry.redact, visible)
         brief = (
             self._data("the change", shorten(diff, _LONGEST_DIFF)),
             self._intent,
@@ -119,12 +123,6 @@ class Agent:
         )
         answer = await converse(self.model, Toolbox(self._inquiry, material, self.name), self._prompts, task)
         return Said(answer.findings, answer.rulings)
-
-    def _visible(self, group: Group) -> dict[str, object]:
-        """A probe's proof is the project's own test, which verify.exclude may keep from models."""
-        claim, proof = claim_for_adversary(group), group.lead.trial.proof
-        is_withheld = proof and proof.kind == "check" and not self._material.may_read(proof.path)
-        return {**claim, "proof": None, "trial": group.lead.trial.reason} if is_withheld else claim
 
     def _about(self, pieces: list[Piece], toolbox: Toolbox) -> list[str]:
         is_whole = pieces is self._material.pieces
@@ -163,5 +161,6 @@ class Agent:
         return fenced(label, self._inquiry.redact(well_formed(text)))
 
     def _misplaced(self, claims: Sequence[Claim]) -> list[str]:
-        located = ((claim, locate(self._inquiry.snapshot, claim)[1]) for claim in claims)
+        screened = map(self._material.without_guesses, claims)
+        located = ((claim, locate(self._inquiry.snapshot, claim)[1]) for claim in screened)
         return [f"{claim.title!r}: {problem}." for claim, problem in located if problem]

@@ -1,8 +1,10 @@
 """A case, as agents and commands are told of it."""
 
+from dataclasses import replace
 from typing import Any
 
-from pdks_verify.cases import Showing, Trial
+from pdks_verify.agents.material import Material
+from pdks_verify.cases import Case, Showing, Trial
 from pdks_verify.reconcile.merging import Group
 
 _HEADLINES = {
@@ -24,6 +26,26 @@ def describe_trial(trial: Trial) -> str:
     elif trial.held:
         lines.append(f"Oracle: {trial.oracle}." if trial.oracle else "It cannot block without a contract.")
     return "\n".join(lines)
+
+
+def may_show(case: Case, material: Material) -> bool:
+    """Return whether a model may hear of the case. Only a check's finding quotes none of its file."""
+    proof = case.trial.proof
+    return material.may_read(case.place.path) or (proof is not None and proof.kind == "check")
+
+
+async def claim_for_model(group: Group, material: Material) -> dict[str, Any]:
+    """Return the claim without any text of the files that are kept from models."""
+    case, claim = group.lead, group.lead.claim
+    trial, shown = await material.public_copy.trial_of(case), material.without_guesses(claim)
+    if shown.contract != claim.contract and trial.oracle:
+        trial = replace(trial, oracle="a promise in text that you may not read")
+    if trial.proof and trial.proof.kind != "file" and not material.may_read(trial.proof.path):
+        trial = replace(trial, proof=None)
+    withheld = (path for path in material.excluded if not material.may_read(path))
+    if not material.may_read(case.place.path) or any(path in claim.explanation for path in withheld):
+        shown = shown.model_copy(update={"explanation": ""})
+    return claim_for_adversary(Group(group.id, (replace(case, claim=shown, trial=trial),)))
 
 
 def claim_for_adversary(group: Group) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Any
 from pdks_core.git.objects import Tree
 from pdks_core.redaction import map_strings
 from pdks_core.text import one_line
-from pdks_verify.agents.briefs import claim_for_adversary
+from pdks_verify.agents.briefs import claim_for_adversary, claim_for_model, may_show
 from pdks_verify.agents.material import Material
 from pdks_verify.agents.model import UnitError
 from pdks_verify.agents.replies import read_reply
@@ -36,12 +36,11 @@ class CommandReviewer:
         return [Unit(self.name, "", partial(self._ask, {"role": "proposer", "task": "find"}), part=self.name)]
 
     def challenge(self, groups: Sequence[Group]) -> Unit:
-        claims = [claim_for_adversary(group) for group in groups]
-        request = {"role": "adversary", "task": "rule", "intent": self._inquiry.intent.text, "claims": claims}
-        return Unit(self.name, "rulings", partial(self._ask, request))
+        return Unit(self.name, "rulings", partial(self._rule, groups))
 
     def look_for_missed(self, known: Sequence[Group]) -> list[Unit]:
-        titles = [group.lead.claim.title for group in known]
+        cases = (group.lead for group in known)
+        titles = [it.claim.title for it in cases if may_show(it, self._material) or not self.is_external]
         request = {
             "role": "adversary",
             "task": "find",
@@ -51,14 +50,22 @@ class CommandReviewer:
         }
         return [Unit(self.name, "missed", partial(self._ask, request), part=self.name)]
 
+    async def _rule(self, groups: Sequence[Group]) -> Said:
+        claims = [
+            await claim_for_model(group, self._material) if self.is_external else claim_for_adversary(group)
+            for group in groups
+        ]
+        intent = self._inquiry.intent.text
+        return await self._ask({"role": "adversary", "task": "rule", "intent": intent, "claims": claims})
+
     async def _ask(self, request: dict[str, Any]) -> Said:
         inquiry, lab = self._inquiry, self._inquiry.lab
         text = json.dumps(map_strings(inquiry.redact, {"schema": 1, **request, **self._change}))
         backend, variables = lab.sandbox.backend, {}
-        if self._runs_outside():
+        if self.is_external:
             inquiry.notes.add(f"The command {self.name} ran outside the sandbox.")
             backend = Unconfined()
-            variables = {
+            variables = self._material.public_copy.variables | {
                 name: os.environ[name] for name in ("PATH", *self._settings.pass_env) if name in os.environ
             }
         outcome, root = await lab.execute(self._command, self._tree, text.encode(), backend, variables)
@@ -82,8 +89,9 @@ class CommandReviewer:
             )
         return said
 
-    def _runs_outside(self) -> bool:
-        """By choice, or because it runs a script of the user's own that the sandbox does not show."""
+    @cached_property
+    def is_external(self) -> bool:
+        """It runs outside the sandbox: by choice, or as its script is one that the sandbox does not show."""
         if self._settings.sandbox is not None:
             return not self._settings.sandbox
         root = self._inquiry.snapshot.repository.root
@@ -93,13 +101,18 @@ class CommandReviewer:
 
     @cached_property
     def _tree(self) -> Tree:
-        """Head, with the command's script and the folder it is in as base has them."""
+        """Head, with the command's script and the folder it is in as base has them.
+
+        Outside the sandbox, it lacks what is kept from models.
+        """
         head, base = self._inquiry.snapshot.head, self._inquiry.rulebook
         scripts = [path for path in scripts_run_by(self._command) if path in base]
         folders = tuple(path[: path.rfind("/") + 1] for path in scripts if "/" in path)
         changed = sorted({path for path, _ in base.entries.items() ^ head.entries.items()})
         restored = (path for path in changed if path in scripts or path.startswith(folders))
-        return head.with_entries({path: base.entries.get(path) for path in restored})
+        tree = head.with_entries({path: base.entries.get(path) for path in restored})
+        hidden = self._material.public_copy.replacements(tree) if self.is_external else {}
+        return tree.with_entries({path: entry for path, entry in hidden.items() if path not in scripts})
 
     @cached_property
     def _change(self) -> dict[str, Any]:

@@ -6,39 +6,59 @@ from functools import cached_property
 
 from pdks_core.change import FileChange
 from pdks_core.git.objects import Tree
-from pdks_core.redaction import is_secret_file
 from pdks_verify.agents import chunks
 from pdks_verify.agents.chunks import Piece
-from pdks_verify.agents.scope import exclusions, is_excluded
+from pdks_verify.agents.public_copy import PublicCopy
+from pdks_verify.agents.scope import Scope, exclusions
+from pdks_verify.claims import Claim
 from pdks_verify.inquiry import Inquiry
 from pdks_verify.syntax.outline import Outline
+from pdks_verify.trial.places import resolve_path
+from pdks_verify.trial.quotes import find_quote
 
 
 class Material:
     def __init__(self, inquiry: Inquiry) -> None:
         self._inquiry = inquiry
         self.snapshot = inquiry.snapshot
+        self._scope = Scope(inquiry.snapshot, inquiry.settings.exclude)
+        self.may_read = self._scope.may_read
+        self.public_copy = PublicCopy(inquiry, self._scope)
         self._views: dict[str, list[list[Piece]]] = {}
 
     @cached_property
     def excluded(self) -> dict[str, str]:
-        return exclusions(self.snapshot, self._inquiry.settings.exclude)
+        return exclusions(self.snapshot, self._scope)
 
     @cached_property
     def pieces(self) -> list[Piece]:
         changes = (change for change in self.snapshot.changes if change.path not in self.excluded)
         return [piece for change in changes for piece in chunks.pieces_of(change, *self._sides(change))]
 
-    def may_read(self, path: str) -> bool:
-        """A secret that the change renamed is still one."""
-        names = (path, self.snapshot.base_path(path))
-        return not any(
-            is_secret_file(name) or is_excluded(name, self._inquiry.settings.exclude) for name in names
-        )
-
     def text(self, tree: Tree, path: str) -> str | None:
         text = tree.text(path) if self.may_read(path) else None
         return None if text is None else self._inquiry.redact(text)
+
+    def without_guesses(self, claim: Claim) -> Claim:
+        """Drop the quotes that the model cannot have read, or looking them up would confirm its guesses."""
+        contract, repair = claim.contract, claim.repair
+        return claim.model_copy(
+            update={
+                "quote": "" if self.is_guess(claim.path, claim.quote) else claim.quote,
+                "contract": None if contract and self.is_guess(contract.path, contract.quote) else contract,
+                "repair": None if repair and self.is_guess(repair.path, repair.old) else repair,
+            }
+        )
+
+    def is_guess(self, written_path: str, quote: str) -> bool:
+        """Return whether the file has hidden text, and the quote is not in the rest."""
+        snapshot = self.snapshot
+        path = resolve_path(snapshot, written_path) or ""
+        sides = ((snapshot.base, snapshot.base_path(path)), (snapshot.head, snapshot.head_path(path)))
+        shown = [self.text(tree, name) for tree, name in sides]
+        if shown == [tree.text(name) for tree, name in sides]:
+            return False
+        return not any(find_quote(Outline("", text or ""), quote) for text in shown)
 
     def diff(self, paths: Iterable[str]) -> str:
         wanted = set(paths)

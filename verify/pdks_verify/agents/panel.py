@@ -9,12 +9,14 @@ from functools import cached_property
 
 from pdks_core.text import counted
 from pdks_verify.agents.agent import Agent
+from pdks_verify.agents.briefs import may_show
 from pdks_verify.agents.command import CommandReviewer
 from pdks_verify.agents.material import Material
 from pdks_verify.agents.model import Budget, Model, UnitError
 from pdks_verify.agents.prompts import Prompts
 from pdks_verify.agents.reviewer import Reviewer, Said, Unit
 from pdks_verify.cases import Case, Showing
+from pdks_verify.claims import Claim
 from pdks_verify.inquiry import Inquiry
 from pdks_verify.reconcile.account import Failure, Heard, Role
 from pdks_verify.reconcile.dismissals import dismissed_groups
@@ -68,6 +70,7 @@ class Panel:
         return added
 
     async def close(self) -> None:
+        self.material.public_copy.cancel()
         for model in self.models.values():
             await model.close()
 
@@ -116,7 +119,8 @@ class Panel:
             if not settled and group.lead.key not in self._challenged:
                 self._challenged.add(group.lead.key)
                 for opponent in self._opponents(group):
-                    assigned.setdefault(opponent, []).append(group)
+                    if may_show(group.lead, self.material) or not opponent.is_external:
+                        assigned.setdefault(opponent, []).append(group)
         hearings = (
             self._hear(opponent, waiting[start : start + _CLAIMS_PER_CALL])
             for opponent, waiting in assigned.items()
@@ -137,13 +141,13 @@ class Panel:
             self.rulings.setdefault(group.lead.key, []).extend(dict.fromkeys(weighed))
             if not weighed:
                 self._silent.setdefault(group.lead.key, set()).add(opponent.name)
-        return await self._try(unit, said)
+        return await self._try(opponent, unit, said)
 
     async def _collect(self, role: Role, units: list[tuple[Reviewer, Unit]]) -> list[Case]:
         async def cases_of(reviewer: Reviewer, unit: Unit) -> list[Case]:
             said = await self._run(role, reviewer, unit)
             (self.unread if said is None else self.read).update(unit.reads)
-            return await self._try(unit, said) if said else []
+            return await self._try(reviewer, unit, said) if said else []
 
         own = [pair for pair in units if self._inquiry.shard.of == 1 or pair[1].part in self._own_parts]
         return [case for found in await asyncio.gather(*(cases_of(*pair) for pair in own)) for case in found]
@@ -158,11 +162,19 @@ class Panel:
                 self.failures.append(Failure(role, reviewer.name, unit.label, str(error)))
                 return None
 
-    async def _try(self, unit: Unit, said: Said) -> list[Case]:
+    async def _try(self, reviewer: Reviewer, unit: Unit, said: Said) -> list[Case]:
+        async def case_of(claim: Claim) -> Case:
+            if not isinstance(reviewer, Agent):
+                return await try_claim(self._inquiry, claim, unit.by)
+            case = await try_claim(self._inquiry, self.material.without_guesses(claim), unit.by)
+            # The output is stored and published, and a model's proof may have printed a secret in any form.
+            copy = self.material.public_copy
+            return replace(case, trial=await copy.trial_of(case)) if copy.has_secrets else case
+
         if not said.claims:
             return []
         with self._inquiry.progress.working(f"Trying {counted(len(said.claims), 'claim')} of {unit.by}"):
-            cases = await asyncio.gather(*(try_claim(self._inquiry, claim, unit.by) for claim in said.claims))
+            cases = await asyncio.gather(*map(case_of, said.claims))
         return [replace(case, precedent=_cited(said, case.claim.explanation)) for case in cases]
 
 

@@ -32,6 +32,10 @@ class Reviewer(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def is_external(self) -> bool:
+        """It is a model, or a command that could reach one, so secret and excluded files are kept from it."""
+
     def propose(self) -> list[Unit]: ...
 
     def challenge(self, groups: Sequence[Group]) -> Unit: ...

@@ -1,10 +1,11 @@
 """Which changed files a model may read, and why not the others."""
 
 import re
-from fnmatch import fnmatchcase
+from collections.abc import Sequence
 
 from pdks_core.change import FileChange
 from pdks_core.git.repository import fields, nul_separated
+from pdks_core.globs import path_matcher
 from pdks_core.redaction import is_secret_file
 from pdks_core.snapshot import Snapshot
 from pdks_verify.file_kinds import is_generated
@@ -13,19 +14,30 @@ _GENERATED_HEADER = re.compile(r"@generated|[Gg]enerated .*DO NOT EDIT")
 _HEADER_LENGTH = 500
 
 
-def is_excluded(path: str, globs: list[str]) -> bool:
-    return any(fnmatchcase(path, glob) or path.startswith(glob.rstrip("/") + "/") for glob in globs)
+class Scope:
+    """Tells the files that no model may read. A file that the change moved is judged by both its names."""
+
+    def __init__(self, snapshot: Snapshot, patterns: Sequence[str]) -> None:
+        self._snapshot = snapshot
+        self._is_excluded = path_matcher(patterns)
+
+    def why_withheld(self, path: str) -> str | None:
+        names = {path, self._snapshot.base_path(path), self._snapshot.head_path(path)}
+        if any(map(is_secret_file, names)):
+            return "secret"
+        return "verify.exclude" if any(map(self._is_excluded, names)) else None
+
+    def may_read(self, path: str) -> bool:
+        return self.why_withheld(path) is None
 
 
-def exclusions(snapshot: Snapshot, globs: list[str]) -> dict[str, str]:
+def exclusions(snapshot: Snapshot, scope: Scope) -> dict[str, str]:
     """Marks of generated code count only where base has them: a change cannot hide itself."""
     marked = _marked_generated(snapshot)
 
     def reason(change: FileChange) -> str | None:
-        if any(map(is_secret_file, change.paths)):
-            return "secret"
-        if is_excluded(change.path, globs):
-            return "verify.exclude"
+        if why := scope.why_withheld(change.path):
+            return why
         if is_generated(change.path) or change.path in marked:
             return "generated"
         if change.content != "text":

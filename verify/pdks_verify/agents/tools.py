@@ -22,6 +22,7 @@ from pdks_verify.inquiry import Inquiry
 from pdks_verify.protocols import PastRecord
 from pdks_verify.providers.conversation import Tool
 from pdks_verify.trial.court import try_claim
+from pdks_verify.trial.places import resolve_path
 
 _LINES_PER_READ = 300
 _MOST_MATCHES = 60
@@ -123,6 +124,8 @@ class Toolbox:
         if self._snapshot.base_commit is None:
             return "There is no earlier commit."
         path = self._snapshot.base_path(self._inside(asked.path)) or "."
+        if path != "." and not all(map(self._material.may_read, (path, f"{path}/"))):
+            raise ToolError(f"You may not read {asked.path!r}.")
         arguments = (
             "log",
             "-n",
@@ -141,7 +144,11 @@ class Toolbox:
         return self.cite(self.inquiry.precedent.search(asked.query)) or "Nothing on record."
 
     async def try_proof(self, claim: Claim) -> str:
-        return describe_trial((await try_claim(self.inquiry, claim, self.agent)).trial)
+        material = self._material
+        if not material.may_read(resolve_path(self._snapshot, claim.path) or claim.path):
+            raise ToolError(f"You may not read {claim.path!r}, so you cannot try a finding in it.")
+        case = await try_claim(self.inquiry, material.without_guesses(claim), self.agent)
+        return describe_trial(await material.public_copy.trial_of(case))
 
     def cite(self, records: Sequence[PastRecord]) -> str:
         self.records_seen |= {record.id for record in records}
