@@ -16,6 +16,7 @@ _ASSIGNMENT = re.compile(
 )
 _CERTIFICATE_OR_KEY = re.compile(r"-----BEGIN .*?(?:-----END|\Z)", re.DOTALL)
 _URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/@]+)@")
+_REFERENCE = re.compile(r"\$\{[^}]*\}|\$[A-Z_]+")
 _TOKEN = re.compile(r"[A-Za-z0-9+_-]{12,}")
 _MORE_SECRET_NAMES = re.compile(r"(^|_)(PASS|PASSPHRASE|PWD|AUTH|SALT)(_|$)", re.IGNORECASE)
 _ORDINARY = re.compile(
@@ -34,9 +35,10 @@ class Candidates:
     """Other values. They are secret unless the project's ordinary files hold them too."""
 
     def add(self, name: str, value: str) -> None:
-        self.named.update(filter(could_be_secret, _URL_PASSWORD.findall(value)))
-        if _names_a_secret(name) and could_be_secret(value) and not value.startswith("${"):
-            self.named.add(value)
+        values = _URL_PASSWORD.findall(value)
+        if _names_a_secret(name):
+            values.append(value)
+        self.named.update(it for it in values if could_be_secret(it) and not _REFERENCE.fullmatch(it))
 
 
 def candidates_in(text: str) -> Candidates:

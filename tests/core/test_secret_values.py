@@ -36,7 +36,7 @@ def test_a_value_is_found_in_each_format(text, value):
 
 def test_ordinary_values_are_no_secrets():
     text = "A=production\nB=127.0.0.1\nC=http://localhost:3000\nD=My shop\nE=./data/files\nF=${OTHER_NAME}\n"
-    assert found(text) == set()
+    assert found(text + "TOKEN=${CI_TOKEN}\nURL=postgres://me:${DB_PASSWORD}@localhost/db\n") == set()
 
 
 @settings(derandomize=True, deadline=None)
