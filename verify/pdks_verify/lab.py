@@ -206,7 +206,7 @@ class Lab:
                 Result.model_validate(
                     test.model_dump() | map_strings(tidy, test.model_dump(include=_PRINTED))
                 )
-                if test.outcome == "failed"
+                if test.outcome != "passed"
                 else test
                 for test in results.tests
             ),
