@@ -7,17 +7,23 @@ from pdks_core.languages import grammar_of
 from pdks_core.text import counted, some_of
 from pdks_verify.cases import Case
 from pdks_verify.inquiry import Inquiry
-from pdks_verify.static import conflicts, data_files
+from pdks_verify.static import compiled, conflicts, data_files
 from pdks_verify.static.faults import Fault, Inspection
 from pdks_verify.static.findings import NAME, by_cause, case_for
-from pdks_verify.static.python import linting
-from pdks_verify.static.samples import is_fixture, is_template
+from pdks_verify.static.javascript import checks as javascript
+from pdks_verify.static.python import doctests, imports, linting
+from pdks_verify.static.samples import is_sample
 from pdks_verify.verdict import ProbeCoverage
 
 CHECKS: tuple[Callable[[Inspection], Awaitable[list[Fault]]], ...] = (
     conflicts.check,
     data_files.check,
     linting.check,
+    imports.check,
+    doctests.check,
+    javascript.check,
+    compiled.check_syntax,
+    compiled.check_go_names,
 )
 _MOST_FINDINGS = 10
 
@@ -28,7 +34,7 @@ async def probe(inquiry: Inquiry) -> list[Case]:
     head = inquiry.snapshot.head
     present = [change for change in inquiry.snapshot.changes if change.new_path]
     texts = [change.path for change in present if change.content == "text"]
-    samples = {path for path in texts if is_fixture(path) or is_template(head, path)}
+    samples = {path for path in texts if is_sample(head, path)}
     inspection = Inspection(inquiry.lab, [path for path in texts if path not in samples])
     causes = by_cause(await find_faults(inspection))
 

@@ -1,10 +1,15 @@
 """Ask again, of today's tree, whether a fault that the static checks found still stands."""
 
+from dataclasses import replace
+
 from pdks_core.errors import PdksError
 from pdks_verify.lab import Lab
 from pdks_verify.static.faults import Fault, FaultKind, Inspection
 from pdks_verify.static.findings import OF_A_WHOLE_FILE
 from pdks_verify.static.probe import find_faults
+from pdks_verify.static.python import doctests
+from pdks_verify.static.python.docstrings import docstrings
+from pdks_verify.static.sandboxed import NO_SANDBOX
 from pdks_verify.verdict import Proof
 
 
@@ -15,6 +20,8 @@ async def recheck(lab: Lab, proof: Proof) -> tuple[Fault | None, str]:
     kind, subject = FaultKind(proof.tests[0]), proof.tests[1]
     snapshot = lab.snapshot
     paths = [path for path in map(snapshot.head_path, proof.covers) if path in snapshot.head]
+    if kind in (FaultKind.DOCTEST, FaultKind.DELETED_DOCTEST):
+        return await _run_doctest(lab, kind, subject, paths[0], proof.content) if paths else (None, "")
     inspection = Inspection(lab, paths, is_replay=True)
     faults = await find_faults(inspection)
     for fault in faults:
@@ -23,3 +30,19 @@ async def recheck(lab: Lab, proof: Proof) -> tuple[Fault | None, str]:
     hidden = [f"{it.path} does not parse." for it in faults if it.kind in OF_A_WHOLE_FILE]
     doubts = [] if kind is FaultKind.CONFLICT else [*hidden, *inspection.gaps, *inspection.notes]
     return None, min(doubts, default="")
+
+
+async def _run_doctest(
+    lab: Lab, kind: FaultKind, subject: str, path: str, deleted: str
+) -> tuple[Fault | None, str]:
+    if not lab.may_run_proofs:
+        raise PdksError(f"The proof was not run: {NO_SANDBOX}.", lab.sandbox.why_none)
+    head = lab.snapshot.head
+    docstring = docstrings(path, head.text(path) or "").get("" if subject == path else subject)
+    if docstring is None:
+        return None, ""
+    docstring = replace(docstring, text=deleted or docstring.text)
+    (answer,) = await doctests.run(lab, head, [docstring])
+    if doctests.has_failed(answer):
+        return doctests.fault_of(kind, docstring, answer), ""
+    return None, "" if answer.get("result") == "passed" else f"The doctests of {path} could not be run."

@@ -20,6 +20,10 @@ _TEMPLATE_FOLDER = re.compile(r"(^|/)[\w.-]*(templates?|skeletons?|scaffolds?|bl
 _PLACEHOLDER = re.compile(r"\{\{.*\}\}|\{%|<%|\$\{?[A-Za-z_]|__[A-Z_]+__")
 
 
+def is_sample(tree: Tree, path: str) -> bool:
+    return is_fixture(path) or _is_template(tree, path)
+
+
 def is_fixture(path: str) -> bool:
     """Return whether tests read the file as their input, so that its faults may be the point of it."""
     if _FIXTURE_FOLDER.search(path):
@@ -29,6 +33,6 @@ def is_fixture(path: str) -> bool:
     return bool(_DATA_FOLDER.search(path) or _NAMED_AS_BROKEN.search(path))
 
 
-def is_template(tree: Tree, path: str) -> bool:
+def _is_template(tree: Tree, path: str) -> bool:
     """Return whether the file becomes code only once a generator has filled it in."""
     return "{{" in path or bool(_TEMPLATE_FOLDER.search(path) and _PLACEHOLDER.search(tree.text(path) or ""))
