@@ -1,6 +1,5 @@
 """The tree of commands."""
 
-import signal
 from collections.abc import Callable
 from functools import cache
 from typing import Annotated
@@ -16,6 +15,7 @@ from polydeukes.cli import (
     doctor,
     gates,
     habits,
+    interrupts,
     ledger,
     mcp,
     memory,
@@ -84,9 +84,6 @@ def _tree() -> Callable[..., object]:
 
 
 def run() -> int:
-    # Ended like Ctrl-C, a run still stops its children and removes its copies.
-    # A shell starts a background job with Ctrl-C ignored, which would make that a no-op.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    _tree()(prog_name="pdks")
+    with interrupts.obeyed():
+        _tree()(prog_name="pdks")
     return 0
