@@ -63,12 +63,27 @@ class Outline:
 
     def symbol_at(self, line: int) -> Symbol | None:
         """The outermost function around the line, since inner ones are its details; else the class."""
-        around = [symbol for symbol in self.symbols if line in symbol.lines]
-        return next((symbol for symbol in around if symbol.is_function), around[-1] if around else None)
+        return self._symbols_by_line.get(line)
 
     def find(self, qualified: str) -> list[Symbol]:
         """More than one where a name is overloaded, or is a property with a setter."""
-        return [symbol for symbol in self.symbols if symbol.qualified == qualified]
+        return list(self._symbols_by_name.get(qualified, ()))
+
+    @cached_property
+    def _symbols_by_line(self) -> dict[int, Symbol]:
+        found: dict[int, Symbol] = {}
+        for symbol in self.symbols:
+            for line in symbol.lines:
+                if line not in found or not found[line].is_function:
+                    found[line] = symbol
+        return found
+
+    @cached_property
+    def _symbols_by_name(self) -> dict[str, list[Symbol]]:
+        found: dict[str, list[Symbol]] = {}
+        for symbol in self.symbols:
+            found.setdefault(symbol.qualified, []).append(symbol)
+        return found
 
     def source(self, lines: range) -> str:
         return "\n".join(self.lines[max(lines.start, 1) - 1 : lines.stop - 1])
@@ -101,11 +116,15 @@ class Outline:
         return tuple(found)
 
     def remark_at(self, line: int) -> range | None:
-        return next((lines for lines in self.remarks if line in lines), None)
+        return self._remarks_by_line.get(line)
+
+    @cached_property
+    def _remarks_by_line(self) -> dict[int, range]:
+        return {line: remark for remark in reversed(self.remarks) for line in remark}
 
     def code(self, lines: range) -> str:
         """The source without its comments and docstrings."""
-        remarks = {line for remark in self.remarks for line in remark}
+        remarks = self._remarks_by_line
         return "\n".join(self.lines[n - 1] for n in lines if 0 < n <= len(self.lines) and n not in remarks)
 
 
