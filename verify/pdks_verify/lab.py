@@ -1,12 +1,11 @@
 """Run commands on trees. Every run gets a fresh copy, and none is made twice."""
 
-import asyncio
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -17,6 +16,7 @@ from pdks_core.redaction import Redactor, is_secret_file, map_strings
 from pdks_core.snapshot import Snapshot
 from pdks_core.text import shorten, without_colour
 from pdks_verify.cache import Cache
+from pdks_verify.cache_rules import is_repeatable, source_fingerprint
 from pdks_verify.changed_lines import ChangedLines, changed_lines
 from pdks_verify.environment.checkout import Checkout
 from pdks_verify.environment.needs import stamp
@@ -29,11 +29,12 @@ from pdks_verify.sandbox.choice import Sandbox, choose_sandbox
 from pdks_verify.sandbox.folders import job_folders
 from pdks_verify.sandbox.job import Backend, Ending, Job, Limits, Outcome
 from pdks_verify.sandbox.process import run_job
+from pdks_verify.scheduling import JobPool, SharedTasks
 from pdks_verify.settings import Settings
 
 _KEPT_OUTPUT = 6000
 _PRINTED = {"message", "detail", "compared"}
-CORES = max(2, os.cpu_count() or 1)
+_RUNNERS = Path(__file__).parent / "runners"
 Collected = tuple[Outcome, list[str]]
 
 
@@ -58,9 +59,9 @@ class Lab:
         self._cache = cache
         self._redact = redact
         self._limits = Limits(settings.timeout, settings.memory_mb)
-        self._slots = asyncio.Semaphore(CORES)
-        self._started: dict[tuple[str, float | None], asyncio.Task[Report]] = {}
-        self._cancelled = threading.Event()
+        self._pool = JobPool()
+        self._tests = SharedTasks[Report]()
+        self._stamp = lru_cache(stamp)
 
     @cached_property
     def sandbox(self) -> Sandbox:
@@ -88,7 +89,7 @@ class Lab:
         return head.with_entries(entries)
 
     def cancel(self) -> None:
-        self._cancelled.set()
+        self._pool.stop()
 
     async def test_head(self, suite: Suite) -> Report:
         """Run the suite on head, and measure which changed lines run."""
@@ -118,43 +119,41 @@ class Lab:
         if wanted:
             invocation = suite.runner.measuring(invocation, tree, wanted)
         key = digest("test", self.conditions(suite.command, tree), vars(invocation), traced, wanted)
-        if (key, seconds) not in self._started:
-            work = partial(self._run, suite, tree, invocation, wanted, bool(traced), seconds)
-            self._started[key, seconds] = asyncio.create_task(self._cached(key, work))
-        return await asyncio.shield(self._started[key, seconds])
+        work = partial(self._run, suite, tree, invocation, wanted, bool(traced), seconds)
+        return await self._tests.result((key, seconds), partial(self._cached, key, seconds, work))
 
     def conditions(self, command: str, tree: Tree) -> str:
         """A hash of all that a run of the command on this tree depends on."""
-        setting = (self.sandbox.backend.name, vars(self._limits), source_fingerprint("runners"))
+        setting = (self.sandbox.backend.name, vars(self._limits), source_fingerprint(_RUNNERS))
         root = self.snapshot.repository.root
-        submodules = [found.id if found else stamp(root / path) for path, found in tree.submodules.items()]
+        submodules = [
+            found.id if found else self._stamp(root / path) for path, found in tree.submodules.items()
+        ]
         return digest(tree.id, self.environment.provisions(command).fingerprint, submodules, setting)
 
     async def collect(self, invocation: Invocation, tree: Tree, pattern: str, seconds: float) -> Collected:
         """Run a command for at most so long, and return the files like `pattern` that it left as results."""
 
-        def work() -> Collected:
+        def work(stop: threading.Event) -> Collected:
             with self.job(invocation.command, tree, invocation, seconds) as job:
-                outcome = run_job(self.sandbox.backend, job, self._cancelled)
+                outcome = run_job(self.sandbox.backend, job, stop)
                 return outcome, [read_record(path) for path in sorted(job.folders.results.glob(pattern))]
 
         self.environment.provisions(invocation.command)
-        async with self._slots:
-            self.runs += 1
-            return await asyncio.to_thread(work)
+        self.runs += 1
+        return await self._pool.run(work)
 
     async def execute(
         self, command: str, tree: Tree, stdin: bytes, backend: Backend, variables: Mapping[str, str]
     ) -> tuple[Outcome, Path]:
         """Run any command. Also returns the project's root as the command saw it."""
 
-        def work() -> tuple[Outcome, Path]:
+        def work(stop: threading.Event) -> tuple[Outcome, Path]:
             with self.job(command, tree, Invocation(command, variables)) as job:
-                return run_job(backend, replace(job, stdin=stdin), self._cancelled), backend.view(job).project
+                return run_job(backend, replace(job, stdin=stdin), stop), backend.view(job).project
 
         self.environment.provisions(command)
-        async with self._slots:
-            return await asyncio.to_thread(work)
+        return await self._pool.run(work)
 
     def _wanted_lines(self, runner: Runner) -> WantedLines:
         return {
@@ -163,17 +162,22 @@ class Lab:
             if path.endswith(runner.suffixes)
         }
 
-    async def _cached(self, key: str, work: Callable[[], Report]) -> Report:
-        with suppress(ValidationError):
-            report = Report.model_validate(self._cache.get(key))
-            self.cached_runs += 1
-            return report
-        async with self._slots:
-            report = await asyncio.to_thread(work)
+    async def _cached(
+        self, key: str, seconds: float | None, work: Callable[[threading.Event], tuple[Report, Outcome]]
+    ) -> Report:
+        # Where the caller set a time limit, as for a mutant, a timeout is an answer too.
+        keys = {Ending.EXITED: key}
+        if seconds:
+            keys[Ending.TIMEOUT] = digest(key, seconds)
+        for each in keys.values():
+            with suppress(ValidationError):
+                report = Report.model_validate(self._cache.get(each))
+                self.cached_runs += 1
+                return report
+        report, outcome = await self._pool.run(work)
         self.runs += 1
-        # A run that was cut short says more about this machine, today, than about the tree.
-        if report.ending is Ending.EXITED:
-            self._cache.put(key, report.model_dump(mode="json", exclude_defaults=True))
+        if report.ending in keys and is_repeatable(report, outcome):
+            self._cache.put(keys[report.ending], report.model_dump(mode="json", exclude_defaults=True))
         return report
 
     def _run(
@@ -184,11 +188,12 @@ class Lab:
         wanted: WantedLines,
         watch: bool,
         seconds: float | None,
-    ) -> Report:
+        stop: threading.Event,
+    ) -> tuple[Report, Outcome]:
         backend = self.sandbox.backend
         with self.job(suite.command, tree, invocation, seconds) as job:
             before = _stamps(job.folders.project, tree) if watch else {}
-            outcome = run_job(backend, job, self._cancelled)
+            outcome = run_job(backend, job, stop)
             after = _stamps(job.folders.project, tree) if watch else {}
             seen = backend.view(job).project
             finished = Finished(outcome, job.folders.results, seen, tree)
@@ -201,7 +206,7 @@ class Lab:
         altered = {path for path in before if before[path] != after.get(path)}
         if results.trace:
             altered |= {path for path in results.trace.written if path in tree or is_harness(path)}
-        return Report(
+        report = Report(
             tests=tuple(
                 Result.model_validate(
                     test.model_dump() | map_strings(tidy, test.model_dump(include=_PRINTED))
@@ -218,6 +223,7 @@ class Lab:
             lines=lines,
             altered=tuple(sorted(altered)),
         )
+        return report, outcome
 
     @contextmanager
     def job(
@@ -244,10 +250,3 @@ def _stamps(folder: Path, tree: Tree) -> dict[str, tuple[int, int, int]]:
                 stat = os.lstat(f"{folder}/{path}")
                 found[path] = (stat.st_size, stat.st_ino, stat.st_ctime_ns)
     return found
-
-
-@cache
-def source_fingerprint(folder: str) -> str:
-    """Another release of our code in this folder may make something else of the same tree."""
-    sources = (Path(__file__).parent / folder).rglob("*.*")
-    return digest([path.read_text(encoding="utf-8") for path in sorted(sources) if path.suffix != ".pyc"])

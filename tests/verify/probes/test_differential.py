@@ -6,7 +6,7 @@ from textwrap import dedent
 
 import pytest
 
-from support.command import only_finding, pdks, verify
+from support.command import claimed, only_finding, pdks, verify
 from support.environments import create_environment
 from support.shop import BASE, BROKEN, EDGE_TEST, HARMLESS, SHOP, TESTS
 
@@ -28,7 +28,7 @@ def edit(repo, source, old, new, test="pass", message="Work"):
 
 
 def account(verdict):
-    (probe,) = verdict["coverage"]["probes"]
+    (probe,) = (each for each in verdict["coverage"]["probes"] if each["name"] == "differential")
     return probe
 
 
@@ -356,7 +356,7 @@ def test_what_it_cannot_run_is_named(repo):
     edit(repo, source, "return 1", "return 2")
     repo.commit({"lib.py": (repo.root / "lib.py").read_text().replace("a + 1", "a + 2")})
     verdict = compare(repo)
-    assert (verdict["verdict"], verdict["findings"]) == ("attested", [])
+    assert (verdict["verdict"], claimed(verdict)) == ("inconclusive", [])
     assert account(verdict)["not_reached"] == [
         "wipe (it starts a process)",
         "_unused (no input was found that runs it on both sides)",
@@ -388,7 +388,7 @@ def test_a_project_without_pytest_gets_a_unittest_proof(repo):
 
 def test_without_a_sandbox_no_input_is_invented(broken, no_sandbox):
     verdict = compare(broken, "--allow-unsandboxed")
-    assert (verdict["findings"], account(verdict)["did"]) == ([], "did not run")
+    assert (claimed(verdict), account(verdict)["did"]) == ([], "did not run")
 
 
 def test_a_budget_too_small_says_what_it_left(repo):

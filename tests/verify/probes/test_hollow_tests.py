@@ -106,7 +106,7 @@ def test_a_fix_whose_test_passes_without_it(repo):
 def test_a_tested_fix_and_other_work_get_no_note(repo, head, message):
     verdict = by_hollow_tests(repo.branch(FAULTY, head, message))
     assert verdict["findings"] == []
-    assert verdict["coverage"]["probes"][0]["did"] == "read 1 new test"
+    assert "read 1 new test" in [probe["did"] for probe in verdict["coverage"]["probes"]]
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")

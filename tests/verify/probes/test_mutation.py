@@ -17,6 +17,11 @@ def mutants(body, lines=range(100)):
     return text, mutants_of(text, ast.parse(text).body[0], lines)
 
 
+def account(verdict):
+    (probe,) = (each for each in verdict["coverage"]["probes"] if each["name"] == "mutation")
+    return probe
+
+
 def by_mutation(repo):
     return verify(repo, probes=["mutation"])
 
@@ -81,7 +86,7 @@ def test_every_mutant_parses_and_differs_and_has_its_line_to_itself(statements):
         assert ast.dump(ast.parse(mutant.applied_to(text))) != ast.dump(ast.parse(text))
 
 
-def test_survivors_and_lines_that_no_test_runs_share_one_finding(repo):
+def test_survivors_share_one_finding(repo):
     head = LOWERED.replace("    return 5", "    SEEN.append(total)\n    return 5").replace("// 10", "// 9")
     verdict = by_mutation(repo.branch(BASE, {"shop.py": head + "SEEN = []\n"}))
     finding = only_finding(verdict)
@@ -89,8 +94,8 @@ def test_survivors_and_lines_that_no_test_runs_share_one_finding(repo):
     assert finding["title"].endswith("`if FREE_FROM <= total:` → `if FREE_FROM < total:`")
     assert finding["explanation"].split("\n")[1:] == [
         "Also shop.py:8: `SEEN.append(total)` → `pass` (1 test ran it).",
-        "No test was seen to run shop.py:13.",
     ]
+    assert account(verdict)["not_reached"] == ["shop.py:13 (no passing test was seen to run it)"]
 
 
 def test_the_last_of_many_tests_may_kill_a_mutant(repo):
@@ -100,28 +105,30 @@ def test_the_last_of_many_tests_may_kill_a_mutant(repo):
         repo.branch({**BASE, "tests/test_shop.py": TESTS + quick + slow}, {"shop.py": LOWERED})
     )
     assert verdict["findings"] == []
-    assert verdict["coverage"]["probes"] == [{"name": "mutation", "did": "tried 1 mutant", "not_reached": []}]
+    assert account(verdict) == {"name": "mutation", "did": "tried 1 mutant", "not_reached": []}
 
 
 def test_a_test_that_the_survey_cannot_see_still_counts(repo):
     at_import = TESTS + "EDGE = shop.fee(50)\ndef test_edge():\n    assert EDGE == 0\n"
     verdict = by_mutation(repo.branch({**BASE, "tests/test_shop.py": at_import}, {"shop.py": LOWERED}))
     assert verdict["findings"] == []
-    assert "did not confirm" in verdict["coverage"]["probes"][0]["not_reached"][0]
+    assert "did not confirm" in account(verdict)["not_reached"][0]
 
 
 def test_a_mutant_that_hangs_is_killed_and_not_waited_for_twice(repo, monkeypatch):
     monkeypatch.setattr("pdks_verify.probes.mutation.probe._LEAST_PATIENCE", 1)
+    # Other tests keep the machine busy, and a timeout on a busy machine is not stored.
+    monkeypatch.setattr("pdks_verify.sandbox.process._MOST_TIME_LOST", 100)
     drain = "import time\ndef drain(items):\n    while items:\n        time.sleep(0.01)\n        items.{}()\n"
     test = "import jobs\ndef test_drain():\n    jobs.drain([1])\n"
     repo.branch({"jobs.py": drain.format("pop"), "test_jobs.py": test}, {"jobs.py": drain.format("clear")})
     verdict = by_mutation(repo)
     assert (verdict["verdict"], verdict["findings"]) == ("attested", [])
-    assert verdict["coverage"]["probes"][0]["did"] == "tried 1 mutant"
+    assert account(verdict)["did"] == "tried 1 mutant"
     assert by_mutation(repo)["usage"]["test_runs"] == 0
 
 
 def test_without_a_sandbox_no_mutant_runs(repo, no_sandbox):
     verdict = by_mutation(repo.branch(BASE, {"shop.py": LOWERED}))
     assert (verdict["verdict"], verdict["findings"]) == ("attested", [])
-    assert verdict["coverage"]["probes"][0]["not_reached"] == ["1 changed line (there is no sandbox)"]
+    assert account(verdict)["not_reached"] == ["1 changed line (there is no sandbox)"]

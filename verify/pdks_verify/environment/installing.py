@@ -105,7 +105,8 @@ def _variables(needs: Needs) -> dict[str, str]:
     # An address with `@` may carry a password.
     harmless = {name: value for name, value in given.items() if "@" not in value}
     own = {"PATH": os.pathsep.join(dict.fromkeys(folders)), "VIRTUAL_ENV": f"$PDKS_PROJECT/{VENV}"}
-    return {**harmless, **own, "CI": "true"}
+    # With this date, Python checks bytecode by its source's hash, so `_date_by_content` does not outdate it.
+    return {**harmless, **own, "CI": "true", "SOURCE_DATE_EPOCH": "946684800"}
 
 
 def _run(backend: Backend, job: Job) -> None:
@@ -162,19 +163,18 @@ def _remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def _date_by_content(path: Path, depth: int = 0) -> str:
+def _date_by_content(path: Path) -> str:
     """Cached test runs go by the times of what is installed, so the same packages must get the same times."""
     if path.is_symlink():
         content = os.readlink(path)
     elif path.is_dir():
         children = (child for child in sorted(path.iterdir()) if child.name != "__pycache__")
-        content = digest([(ascii(child.name), _date_by_content(child, depth + 1)) for child in children])
+        content = digest([(ascii(child.name), _date_by_content(child)) for child in children])
     elif path.is_file() and os.access(path, os.R_OK):
         with path.open("rb") as file:
             content = hashlib.file_digest(file, "sha256").hexdigest()
     else:
         content = ""
-    if depth <= 1:
-        moment = int(digest(ascii(content)), 16) % 10**18
-        os.utime(path, ns=(moment, moment), follow_symlinks=False)
+    moment = int(digest(ascii(content)), 16) % 10**18
+    os.utime(path, ns=(moment, moment), follow_symlinks=False)
     return content

@@ -1,10 +1,13 @@
 """What a toolchain needs from this machine, and ways to find it."""
 
+import hashlib
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from pdks_verify.sandbox.links import PACKAGE_CACHES
 
 SYSTEM_PATH = tuple(map(Path, ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")))
 _MOST_LINKS = 16
@@ -59,10 +62,32 @@ def is_personal(path: Path) -> bool:
 
 
 def stamp(path: Path) -> str:
-    """A cheap sign of change: the size and time of a file, or of each entry of a folder."""
+    """Return a cheap sign of change: the size and time of a file, or of every file below a folder."""
     try:
-        found = sorted(path.iterdir()) if path.is_dir() else [path]
-        marks = [(item.name, item.lstat()) for item in found if item.name != "__pycache__"]
+        if not path.is_dir():
+            return f"{path} {_size_and_time(path.lstat())}"
     except OSError:
         return f"{path} unreadable"
-    return f"{path} " + " ".join(f"{name}:{stat.st_size}:{stat.st_mtime_ns}" for name, stat in marks)
+    marks = "\0".join(sorted(_marks_below(str(path))))
+    return f"{path} {hashlib.sha256(os.fsencode(marks)).hexdigest()}"
+
+
+def _marks_below(top: str) -> Iterator[str]:
+    """A folder's own time is left out, since Python's and Node's caches change it."""
+    folders = [top]
+    while folders:
+        folder = folders.pop()
+        caches = PACKAGE_CACHES if folder.endswith("node_modules") else ("__pycache__",)
+        try:
+            with os.scandir(folder) as entries:
+                for entry in entries:
+                    if not entry.is_dir(follow_symlinks=False):
+                        yield f"{entry.path} {_size_and_time(entry.stat(follow_symlinks=False))}"
+                    elif entry.name not in caches:
+                        folders.append(entry.path)
+        except OSError:
+            yield f"{folder} unreadable"
+
+
+def _size_and_time(stat: os.stat_result) -> str:
+    return f"{stat.st_size}:{stat.st_mtime_ns}"

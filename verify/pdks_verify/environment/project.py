@@ -48,8 +48,10 @@ class ProjectEnvironment:
     def shared_needs(self) -> Needs:
         root = self.checkout.root
         extra = tuple(Path(os.path.normpath(root / os.path.expanduser(p))) for p in self._settings.readable)
-        configured = Needs((), extra, self._settings.env, tuple(map(stamp, extra)))
-        return combine([configured, *(runner.needs() for runner in self.runners_in_use)])
+        needs = combine(runner.needs() for runner in self.runners_in_use)
+        packages = [path for path in needs.readable if path.name == "node_modules"]
+        stamps = tuple(stamp(path.resolve()) for path in (*extra, *packages) if self._may_show(path))
+        return combine([Needs((), extra, self._settings.env, stamps), needs])
 
     def provisions(self, command: str) -> Provisions:
         if command not in self._provisions:

@@ -99,16 +99,19 @@ def _ask(program: Path, checkout: Checkout, *flags: str) -> Interpreter | None:
     return Interpreter(Path(executable), (Path(prefix), Path(base_prefix)), folders, has_pytest)
 
 
+@lru_cache(maxsize=8)
 def interpreter_needs(python: Interpreter, checkout: Checkout) -> Needs:
     readable = [path for prefix in python.prefixes for path in installation(prefix)]
     for stop in link_chain(python.program):
         readable += installation(stop.parent.parent) if stop.parent.name == "bin" else [stop]
     site_folders = [folder for folder in python.search_path if folder.name.endswith("-packages")]
     libraries = [*site_folders, *_libraries_elsewhere(python, site_folders, checkout)]
+    # What an install made is dated by its content, and the Python behind it is not.
+    program = python.program.resolve() if python.is_trusted else python.program
     return Needs(
         path=(python.program.parent,),
         readable=(*readable, *libraries),
-        fingerprint=(stamp(python.program), *map(stamp, libraries)),
+        fingerprint=(stamp(program), *map(stamp, libraries)),
     )
 
 

@@ -1,27 +1,13 @@
-"""Runs of tests that may well hang, such as those of a mutant."""
+"""The reasons that the searches give for what they did not reach."""
 
-from pdks_core.digest import digest
-from pdks_core.git.objects import Tree
-from pdks_verify.inquiry import Inquiry
-from pdks_verify.lab import Suite
-from pdks_verify.runners.report import Report, Result
-from pdks_verify.sandbox.job import Ending
+from collections.abc import Sequence
+
+from pdks_core.text import some_of
 
 NO_SANDBOX = "there is no sandbox"
 OUT_OF_TIME = "out of time"
 
 
-async def run_within(
-    inquiry: Inquiry, suite: Suite, tree: Tree, only: tuple[Result, ...], seconds: float
-) -> Report:
-    """The lab forgets a timeout. Here it is an answer, which a rerun need not wait for again."""
-    lab = inquiry.lab
-    key = digest(
-        "timeout", lab.conditions(suite.command, tree), suite.command, [it.id for it in only], seconds
-    )
-    if inquiry.cache.get(key):
-        return Report(ending=Ending.TIMEOUT)
-    report = await lab.test(suite, tree, only=only, seconds=seconds)
-    if report.ending is Ending.TIMEOUT:
-        inquiry.cache.put(key, True)
-    return report
+def left_for_lack_of_time(names: Sequence[str]) -> list[str]:
+    """Return one row of `not_reached` for these names, or none if there are no names."""
+    return [f"{some_of(list(names))} ({OUT_OF_TIME})"] if names else []

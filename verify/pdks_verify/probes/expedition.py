@@ -1,15 +1,16 @@
 """What the searching probes share: one clock, one seed, and one survey of the tests."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Iterable
 from functools import cached_property
 from random import Random
 from typing import TypeVar
 
 from pdks_verify.inquiry import Inquiry
+from pdks_verify.probes.budget import Budget
 from pdks_verify.probes.python.survey import Survey, take_survey
 from pdks_verify.probes.python.targets import Targets
+from pdks_verify.scheduling import SharedTasks
 from pdks_verify.verdict import ProbeCoverage
 
 Answer = TypeVar("Answer")
@@ -19,15 +20,13 @@ _SURVEY_SHARE = 0.2
 class Expedition:
     def __init__(self, inquiry: Inquiry) -> None:
         self.inquiry = inquiry
-        self._started = time.monotonic()
-
-    def left(self, share: float = 1) -> float:
-        """Seconds until this share of the budget is spent; never negative."""
-        return max(0, self._started + share * self.inquiry.settings.budget - time.monotonic())
+        self.budget = Budget(inquiry.settings.budget)
+        self._surveys = SharedTasks[Survey]()
 
     async def in_time(self, work: Awaitable[Answer], share: float = 1) -> Answer | None:
+        """Return the result, or stop the work and return None once this share of the budget is spent."""
         try:
-            return await asyncio.wait_for(work, self.left(share))
+            return await asyncio.wait_for(work, self.budget.left(share))
         except TimeoutError:
             return None
 
@@ -41,12 +40,8 @@ class Expedition:
 
     @cached_property
     def targets(self) -> Targets:
-        return Targets(self.inquiry.snapshot)
+        return Targets(self.inquiry.snapshot, self.budget)
 
-    def survey(self) -> Awaitable[Survey]:
-        return asyncio.shield(self._survey)
-
-    @cached_property
-    def _survey(self) -> "asyncio.Task[Survey]":
-        seconds = _SURVEY_SHARE * self.inquiry.settings.budget
-        return asyncio.create_task(take_survey(self.inquiry, self.targets, seconds))
+    async def survey(self) -> Survey:
+        seconds = _SURVEY_SHARE * self.budget.seconds
+        return await self._surveys.result("python", lambda: take_survey(self.inquiry, self.targets, seconds))

@@ -14,7 +14,8 @@ from pdks_verify.claims import Claim
 from pdks_verify.file_kinds import is_test
 from pdks_verify.inquiry import Inquiry
 from pdks_verify.lab import Suite
-from pdks_verify.probes.bounded import NO_SANDBOX, OUT_OF_TIME, run_within
+from pdks_verify.probes.bounded import NO_SANDBOX, OUT_OF_TIME
+from pdks_verify.probes.budget import Deadline
 from pdks_verify.probes.expedition import Expedition
 from pdks_verify.probes.selection import project_checks
 from pdks_verify.probes.suspects import find_test
@@ -56,9 +57,14 @@ async def probe(expedition: Expedition) -> list[Case]:
     count, is_fix_tested, not_reached = 0, False, []
     for suite in (check.suite for check in project_checks(inquiry.lab)):
         head = await inquiry.lab.test_head(suite)
-        new = list(_new_tests(snapshot, head))
+        deadline = expedition.budget.deadline(_SHARE)
+        new = list(_new_tests(snapshot, head, deadline))
         count += len(new)
-        suspects = [test for test in new if _all_passed(test.runs, head) and not _checks(snapshot, test)]
+        passing = (test for test in deadline.until(new) if _all_passed(test.runs, head))
+        suspects = [test for test in passing if not _checks(snapshot, test)]
+        if deadline.was_missed:
+            not_reached.append(f"the rest of the changed tests ({OUT_OF_TIME})")
+            is_fix_tested = True
         if not (suspects or (is_a_fix and new)):
             continue
         wanted = _touched(snapshot, head) if is_a_fix else [run for test in suspects for run in test.runs]
@@ -71,7 +77,7 @@ async def probe(expedition: Expedition) -> list[Case]:
         silent += [test for test in suspects if not _catches_a_crash(test, base, is_a_fix=is_a_fix)]
         unmoved += new
         is_fix_tested |= not _all_passed([*wanted, *(run for test in new for run in test.runs)], base)
-    if count:
+    if count or not_reached:
         expedition.account(NAME, f"read {counted(count, 'new test')}", not_reached)
     cases = [_asserts_nothing(snapshot, silent)] if silent else []
     return cases + (
@@ -96,17 +102,20 @@ def _is_a_fix(inquiry: Inquiry) -> bool:
     )
 
 
-def _new_tests(snapshot: Snapshot, head: Report) -> Iterator[NewTest]:
+def _new_tests(snapshot: Snapshot, head: Report, deadline: Deadline) -> Iterator[NewTest]:
     """The runner says what is a test. One that was only moved or renamed is not new."""
     paths = [
         change.path for change in snapshot.changes if grammar_of(change.path) and _holds_tests(change.path)
     ]
     old_files = [outline_in(snapshot.base, snapshot.base_path(path)) for path in paths]
-    old_bodies = {_body(file, symbol) for file in old_files for symbol in file.symbols}
-    for path, old_file in zip(paths, old_files, strict=True):
+    old_bodies = {_body(file, symbol) for file in deadline.until(old_files) for symbol in file.symbols}
+    by_file: dict[str, list[Result]] = {}
+    for test in head.tests:
+        by_file.setdefault(test.file, []).append(test)
+    for path, old_file in deadline.until(zip(paths, old_files, strict=True)):
         file, runs = outline_in(snapshot.head, path), dict[Symbol, list[Result]]()
-        for test in head.tests:
-            if test.file == path and (symbol := find_test(file, test)):
+        for test in deadline.until(by_file.get(path, ())):
+            if symbol := find_test(file, test):
                 runs.setdefault(symbol, []).append(test)
         for symbol in sorted(runs, key=lambda symbol: symbol.lines.start):
             if not old_file.find(symbol.qualified) and _body(file, symbol) not in old_bodies:
@@ -150,7 +159,8 @@ async def _without_the_change(
     if not inquiry.lab.may_run_proofs:
         return None
     only = tuple(tests) if suite.runner.selects else ()
-    return await expedition.in_time(run_within(inquiry, suite, tree, only, _SHARE * inquiry.settings.budget))
+    seconds = _SHARE * inquiry.settings.budget
+    return await expedition.in_time(inquiry.lab.test(suite, tree, only=only, seconds=seconds))
 
 
 def _base_with_new_tests(snapshot: Snapshot, suite: Suite) -> Tree:

@@ -9,6 +9,7 @@ from pdks_verify.cases import Case
 from pdks_verify.inquiry import Inquiry
 from pdks_verify.probes import base_tests, checks
 from pdks_verify.probes.selection import project_checks
+from pdks_verify.runners.report import Report
 from pdks_verify.settings import Search
 
 PROBES: tuple[Callable[[Inquiry], Awaitable[list[Case]]], ...] = (checks.probe, base_tests.probe)
@@ -19,6 +20,7 @@ SEARCHES: dict[Search, str] = {
     "hollow-tests": "hollow_tests",
 }
 """Modules with `async def probe(expedition) -> list[Case]`, which load only when there is a budget."""
+_OF_PYTHON: tuple[Search, ...] = ("differential", "api", "mutation")
 
 
 async def search(inquiry: Inquiry) -> list[Case]:
@@ -29,8 +31,25 @@ async def search(inquiry: Inquiry) -> list[Case]:
         return []
     from pdks_verify.probes.expedition import Expedition
 
-    await asyncio.gather(*(lab.test_head(check.suite) for check in checks))
+    reports = await asyncio.gather(*(lab.test_head(check.suite) for check in checks))
     expedition = Expedition(inquiry)
+    of_python = [
+        report
+        for check, report in zip(checks, reports, strict=True)
+        if check.suite.runner.id == "python" and check.suite.runner.recognises(check.suite.command)
+    ]
+    if of_python and all(map(could_not_start, of_python)):
+        has_python = any(change.path.endswith(".py") for change in inquiry.snapshot.changes)
+        for name in (name for name in names if name in _OF_PYTHON and has_python):
+            expedition.account(name, "did not run", ["everything: the Python tests could not start"])
+        names = [name for name in names if name not in _OF_PYTHON]
     modules = [import_module(f"{__package__}.{SEARCHES[name]}") for name in names]
     found = await asyncio.gather(*(module.probe(expedition) for module in modules))
     return [replace(case, is_distinct=True) for cases in found for case in cases]
+
+
+def could_not_start(report: Report) -> bool:
+    """Return whether the suite failed before its first test. One that has no tests did start."""
+    if report.exit_code == 0 or any(test.name for test in report.tests):
+        return False
+    return bool(report.failures) or not report.complete

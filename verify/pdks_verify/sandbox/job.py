@@ -67,6 +67,8 @@ class Outcome:
     exit_code: int | None = None
     stdout: str = ""
     stderr: str = ""
+    is_disturbed: bool = False
+    """It was killed, stopped, short of disk or starved of processor time, so a rerun may end otherwise."""
 
 
 class Backend(Protocol):

@@ -12,10 +12,20 @@ from pathlib import Path
 import psutil
 
 from pdks_verify.sandbox.job import Backend, Ending, Job, Limits, Outcome
+from pdks_verify.sandbox.machine import (
+    is_any_awake,
+    is_nearly_full,
+    process_tree,
+    processor_seconds,
+    was_killed,
+)
 
 _WATCH_SECONDS = 0.2
 _TICKS_PER_CENSUS_OF_A_SESSION = 10
 """Several stay up at once, and listing processes would starve the thread that feeds them."""
+_LATE_TICK_SECONDS = 1
+_MOST_TIME_LOST = 0.4
+"""Of a time limit. A job that waited longer for a processor might have finished on a quiet machine."""
 _STARTED = ".started"
 _MARK = "PDKS_JOB"
 
@@ -46,13 +56,14 @@ def run_job(backend: Backend, job: Job, cancelled: threading.Event | None = None
     except (OSError, ValueError) as error:
         return Outcome(Ending.NOT_STARTED, stderr=str(error))
     try:
-        ending = _watch(process, job, (stdout, stderr), cancelled or threading.Event())
+        ending, is_disturbed = _watch(process, job, (stdout, stderr), cancelled or threading.Event())
     finally:
         _end_all(process, None if backend.name == "bubblewrap" else environment[_MARK])
     if ending is Ending.EXITED and os.name == "posix" and not (job.folders.results / _STARTED).exists():
         ending = Ending.NOT_STARTED
     out_text, err_text = (_read_start(path, job.limits.output_bytes) for path in (stdout, stderr))
-    return Outcome(ending, process.returncode if ending is Ending.EXITED else None, out_text, err_text)
+    exit_code = process.returncode if ending is Ending.EXITED else None
+    return Outcome(ending, exit_code, out_text, err_text, is_disturbed or is_nearly_full(private))
 
 
 def _environment(backend: Backend, job: Job) -> dict[str, str]:
@@ -82,34 +93,33 @@ def _limited_shell(command: str, limits: Limits) -> list[str]:
 
 def _watch(
     process: "subprocess.Popen[bytes]", job: Job, logs: tuple[Path, ...], cancelled: threading.Event
-) -> Ending:
-    limits, tick = job.limits, 0
-    deadline = time.monotonic() + limits.seconds
+) -> tuple[Ending, bool]:
+    """Wait for the job to end or pass a limit. Also return whether something outside it was the cause."""
+    limits, tick, wanted_seconds = job.limits, 0, 0.0
+    started = now = time.monotonic()
     while True:
         tick += 1
         with suppress(subprocess.TimeoutExpired):
             process.wait(_WATCH_SECONDS)
+        before, now = now, time.monotonic()
         if sum(log.stat().st_size for log in logs) > limits.output_bytes:
-            return Ending.OUTPUT
+            return Ending.OUTPUT, False
         if process.returncode is not None:
-            return Ending.EXITED
-        if time.monotonic() > deadline or cancelled.is_set():
-            return Ending.TIMEOUT
+            return Ending.EXITED, was_killed(process.returncode)
+        if cancelled.is_set():
+            return Ending.TIMEOUT, True
         if job.channel is not None and tick % _TICKS_PER_CENSUS_OF_A_SESSION:
             continue
-        family = _descendants(process.pid)
+        family = process_tree(process.pid)
+        if now - before > _LATE_TICK_SECONDS or is_any_awake(family):
+            wanted_seconds += now - before
+        if now - started > limits.seconds:
+            lost_seconds = wanted_seconds - processor_seconds(family)
+            return Ending.TIMEOUT, lost_seconds > _MOST_TIME_LOST * limits.seconds
         if len(family) > limits.processes:
-            return Ending.PROCESSES
+            return Ending.PROCESSES, False
         if sum(map(_private_memory, family)) > 2 * limits.memory_mb << 20:
-            return Ending.MEMORY
-
-
-def _descendants(pid: int) -> list[psutil.Process]:
-    try:
-        leader = psutil.Process(pid)
-        return [leader, *leader.children(recursive=True)]
-    except psutil.Error:
-        return []
+            return Ending.MEMORY, False
 
 
 def _private_memory(process: psutil.Process) -> int:
@@ -122,7 +132,7 @@ def _private_memory(process: psutil.Process) -> int:
 
 def _end_all(process: "subprocess.Popen[bytes]", mark: str | None) -> None:
     """Without a process namespace, a child that left the group is known by the mark in its environment."""
-    family = _descendants(process.pid) if process.returncode is None else []
+    family = process_tree(process.pid) if process.returncode is None else []
     if os.name == "posix":
         with suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL)

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractContextManager, asynccontextmanager, suppress
 from dataclasses import replace
 
+from pdks_core.errors import PdksError
 from pdks_verify.sandbox.job import Backend, Job
 from pdks_verify.sandbox.process import run_job
 
@@ -48,7 +49,8 @@ async def open_session(
     over = threading.Event()
 
     def work() -> None:
-        with theirs, make_job() as job:
+        # If the copy cannot be made, the asker finds the session ended.
+        with suppress(OSError, PdksError), theirs, make_job() as job:
             run_job(backend, replace(job, channel=theirs.fileno()), over)
 
     # Not the event loop's pool: sessions would hold all its threads.
@@ -60,4 +62,5 @@ async def open_session(
     finally:
         over.set()
         writer.close()
-        await asyncio.to_thread(thread.join)
+        # Even a cancelled run must wait for the thread, which removes its copy.
+        await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, thread.join))

@@ -10,6 +10,7 @@ import griffe
 from pdks_core.snapshot import Snapshot
 from pdks_verify.probes.api.signatures import Misfit, first_misfit
 from pdks_verify.probes.api.surface import Member, Surface, file_of
+from pdks_verify.probes.budget import NO_DEADLINE, Deadline
 from pdks_verify.probes.python.modules import is_private
 
 _MOST_IMPORTERS = 100
@@ -62,14 +63,22 @@ class Comparison:
         self.snapshot = snapshot
         self.old, self.new = Surface(snapshot.base), Surface(snapshot.head)
         self.changed = [name for name, path in self.old.paths.items() if snapshot.change_at(path)]
+        self.compared: list[str] = []
 
     def unreadable(self) -> list[str]:
-        sides = [(side, name) for side in (self.old, self.new) for name in self.changed if name in side.paths]
+        sides = [
+            (side, name) for side in (self.old, self.new) for name in self.compared if name in side.paths
+        ]
         return sorted({side.paths[name] for side, name in sides if side.module(name) is None})
 
-    def breaks(self) -> list[Break]:
-        """One for each definition, under the best known of its names."""
-        found = [each for module in self._modules() for each in self._of_module(module)]
+    def breaks(self, deadline: Deadline = NO_DEADLINE) -> list[Break]:
+        """Return one break for each definition, under the best known of its names."""
+        found: list[Break] = []
+        for module in deadline.until(self._modules()):
+            if self._is_for_importing(module):
+                found += self._of_module(module)
+            if self.snapshot.change_at(self.old.paths[module]):
+                self.compared.append(module)
         found.sort(key=lambda each: (not each.is_exported, each.dotted.count("."), each.dotted))
         best: dict[tuple[str, bool], Break] = {}
         for each in found:
@@ -90,7 +99,7 @@ class Comparison:
             if self._is_package(name)
             or ("__all__" in (text := self.old.tree.text(self.old.paths[name]) or "") and stems.search(text))
         ]
-        return sorted(filter(self._is_for_importing, {*self.changed, *importers}))
+        return sorted({*self.changed, *importers})
 
     def _is_package(self, name: str) -> bool:
         return self.old.paths[name].endswith("__init__.py")

@@ -1,6 +1,6 @@
 """Probe: a public module, name or parameter that worked on base and is gone or changed on head."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from dataclasses import replace
 from inspect import Parameter, Signature
 
@@ -11,7 +11,7 @@ from pdks_verify.inquiry import Inquiry
 from pdks_verify.probes.api import proofs
 from pdks_verify.probes.api.breaks import Break, Comparison, spot_of
 from pdks_verify.probes.api.standing import Standing, Weighed, weigh
-from pdks_verify.probes.bounded import NO_SANDBOX, OUT_OF_TIME, run_within
+from pdks_verify.probes.bounded import NO_SANDBOX, OUT_OF_TIME, left_for_lack_of_time
 from pdks_verify.probes.expedition import Expedition
 from pdks_verify.trial.bench import Bench
 from pdks_verify.trial.court import try_claim
@@ -23,6 +23,7 @@ _MOST_TRIED = 6
 _MOST_TRIED_IN_GROUP = 3
 _MOST_LISTED = 100
 _SECONDS_FOR_A_CALL = 5
+_PLANNING_SHARE = 0.2
 _RANKS = {Standing.PROMISED: 30, Standing.UNEXPLAINED: 30, Standing.ANNOUNCED: 40}
 _MINOR_RANK = 55
 
@@ -34,21 +35,33 @@ async def probe(expedition: Expedition) -> list[Case]:
     comparison = Comparison(inquiry.snapshot)
     if not comparison.changed:
         return []
-    breaks = comparison.breaks()
-    weighed = list(weigh(inquiry.snapshot, inquiry.intent, breaks)) if breaks else []
+    if not expedition.budget.left():
+        expedition.account(NAME, "did not run", left_for_lack_of_time(comparison.changed))
+        return []
+    breaks = comparison.breaks(expedition.budget.deadline(_PLANNING_SHARE))
+    deadline = expedition.budget.deadline(_PLANNING_SHARE)
+    weighed = weigh(inquiry.snapshot, inquiry.intent, breaks, deadline) if breaks else ()
+    groups = _by_cause(comparison, weighed)
+    left = sorted({*comparison.changed} - {*comparison.compared})
+    if deadline.was_missed:
+        left += sorted(
+            {each.dotted for each in breaks} - {each.found.dotted for group in groups for each in group}
+        )
     prover = _Prover(expedition, comparison)
-    cases = await prover.prove(_by_cause(comparison, weighed))
-    did = f"compared the public names of {counted(len(comparison.changed), 'changed module')}"
+    cases = await prover.prove(groups)
+    did = f"compared the public names of {counted(len(comparison.compared), 'changed module')}"
     unread = [f"{path} (it cannot be parsed)" for path in comparison.unreadable()]
-    expedition.account(NAME, did, [*unread, *prover.not_reached])
+    expedition.account(NAME, did, [*unread, *prover.not_reached, *left_for_lack_of_time(left)])
     return cases
 
 
-def _by_cause(comparison: Comparison, weighed: list[Weighed]) -> list[list[Weighed]]:
+def _by_cause(comparison: Comparison, weighed: Iterable[Weighed]) -> list[list[Weighed]]:
     """The gravest group first, and in each the most used name."""
     groups: dict[object, list[Weighed]] = {}
-    for each in sorted(weighed, key=lambda it: (it.standing, not it.found.is_certain, -it.uses)):
-        path, _ = _spot(comparison, each.found)
+    placed = [(each, _spot(comparison, each.found)[0]) for each in weighed]
+    for each, path in sorted(
+        placed, key=lambda it: (it[0].standing, not it[0].found.is_certain, -it[0].uses)
+    ):
         is_apart = each.standing <= Standing.UNEXPLAINED and each.found.name and path in comparison.new.tree
         groups.setdefault((each.standing, is_apart and (path, each.found.call is None)), []).append(each)
     return list(groups.values())
@@ -72,6 +85,9 @@ class _Prover:
                 self._leave(group, NO_SANDBOX)
             elif len(cases) == _MOST_FINDINGS:
                 self._leave(group, f"only {_MOST_FINDINGS} findings are shown")
+            elif group[0].standing is Standing.PROMISED:
+                # It would block, and the clock must not decide the verdict.
+                cases += await self._prove_one(group)
             elif (found := await self._expedition.in_time(self._prove_one(group))) is None:
                 self._leave(group, OUT_OF_TIME)
             else:
@@ -109,7 +125,7 @@ async def _proofs(inquiry: Inquiry, found: Break) -> AsyncIterator[ProofFile]:
         proof = proofs.by_call(base, found, call)
         if bench := Bench.set_up(inquiry.lab, proof.path, proof.content):
             tree = base.with_entries({bench.path: bench.file})
-            if (await run_within(inquiry, bench.suite, tree, (), _SECONDS_FOR_A_CALL)).passes:
+            if (await inquiry.lab.test(bench.suite, tree, seconds=_SECONDS_FOR_A_CALL)).passes:
                 yield proof
                 return
     yield proofs.by_binding(base, found, call)

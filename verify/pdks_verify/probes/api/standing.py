@@ -17,6 +17,7 @@ from pdks_verify.probes.api.breaks import Break
 from pdks_verify.probes.api.signatures import misfit
 from pdks_verify.probes.api.surface import file_of
 from pdks_verify.probes.api.uses import Use, is_manual, uses_in
+from pdks_verify.probes.budget import NO_DEADLINE, Deadline
 from pdks_verify.probes.python.modules import Function, extent, mentioned, module_in
 
 _VERB = r"\b(?:(?:re)?mov|drop|delet|renam|deprecat|replac|retir|requir|inlin)\w*"
@@ -45,11 +46,14 @@ class Weighed:
     still_used_at: str = ""
 
 
-def weigh(snapshot: Snapshot, intent: Intent, breaks: list[Break]) -> Iterator[Weighed]:
+def weigh(
+    snapshot: Snapshot, intent: Intent, breaks: list[Break], deadline: Deadline = NO_DEADLINE
+) -> Iterator[Weighed]:
+    """Weigh the breaks in their order, until the time is up."""
     words = {dotted.rpartition(".")[2] for each in breaks for dotted in (each.dotted, *each.also_at)}
-    before, after = uses_in(snapshot.base, words), uses_in(snapshot.head, words)
+    before, after = uses_in(snapshot.base, words, deadline), uses_in(snapshot.head, words, deadline)
     manual = "\n".join(snapshot.base.text(path) or "" for path in snapshot.base.entries if is_manual(path))
-    for found in breaks:
+    for found in deadline.until(breaks):
         earlier = [use for use in before if _refers_to(use, found)]
         is_documented = _is_listed(found, manual) or any(is_manual(use.path) for use in earlier)
         is_clear = is_documented or (found.is_exported and ("." not in found.name or _is_described(found)))

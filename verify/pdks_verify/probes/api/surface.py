@@ -33,10 +33,12 @@ class Surface:
         self.tree = tree
         paths = sorted(filter(is_library, tree.entries), key=lambda path: path.count("/"), reverse=True)
         self.paths = {import_name(tree, path): path for path in paths}
+        dots = ((name, at) for name in self.paths for at, sign in enumerate(name) if sign == ".")
+        self._packages = {name[:at] for name, at in dots}
         self._names: dict[str, Names] = {}
 
     def has(self, module: str) -> bool:
-        return module in self.paths or any(name.startswith(f"{module}.") for name in self.paths)
+        return module in self.paths or module in self._packages
 
     def module(self, name: str) -> griffe.Module | None:
         """None also for a link, and for text that our Python cannot parse."""

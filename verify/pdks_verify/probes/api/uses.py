@@ -11,6 +11,7 @@ from textwrap import dedent
 from pdks_core.git.objects import Tree
 from pdks_verify.file_kinds import is_prose
 from pdks_verify.probes.api.signatures import Shape
+from pdks_verify.probes.budget import Deadline
 from pdks_verify.probes.python.modules import Function, Module, mentioned, module_in, parse
 
 _ABOUT_THE_PAST = r"change-?(log|s)|history|news|release|versions|what.?s.?new|upgrad|migrat|deprecat"
@@ -40,12 +41,13 @@ def is_manual(path: str) -> bool:
     return is_prose(path) and not re.search(_ABOUT_THE_PAST, path, re.IGNORECASE)
 
 
-def uses_in(tree: Tree, words: Iterable[str]) -> list[Use]:
+def uses_in(tree: Tree, words: Iterable[str], deadline: Deadline) -> list[Use]:
     """In the files that hold one of these words."""
-    wanted = re.compile(rf"\b({'|'.join(map(re.escape, sorted(words)))})\b")
+    wanted = set(words)
     found: list[Use] = []
-    for path in [path for path in tree.entries if path.endswith(".py") or is_manual(path)][:_MOST_FILES]:
-        if wanted.search(text := tree.text(path) or ""):
+    paths = [path for path in tree.entries if path.endswith(".py") or is_manual(path)]
+    for path in deadline.until(paths[:_MOST_FILES]):
+        if not wanted.isdisjoint(re.findall(r"\w+", text := tree.text(path) or "")):
             found += (
                 uses_in_module(module_in(tree, path)) if path.endswith(".py") else uses_in_prose(path, text)
             )

@@ -32,6 +32,10 @@ class Exploration:
     def __init__(self, language: Language, workers: Workers, random: Random) -> None:
         self._language, self._workers, self._random = language, workers, random
         self._parents: dict[Focus, list[Parent]] = {focus: [] for focus in language.focuses}
+        self._focuses_at: dict[Spot, list[int]] = {}
+        for number, focus in enumerate(language.focuses):
+            for spot in focus.spots | ({focus.near} if focus.near else set()):
+                self._focuses_at.setdefault(spot, []).append(number)
         self._edited = frozenset[Spot]().union(*(focus.edited for focus in language.focuses))
         self._old_edited = frozenset[Spot]().union(*(focus.old_edited for focus in language.focuses))
         self._tried: set[tuple[str, ...]] = set()
@@ -60,9 +64,8 @@ class Exploration:
                 return
             pairs = await self._workers.compare(seeds[start : start + _ROUND], detailed=True)
             for run in (pair.head for pair in pairs if pair.head.refused):
-                self.refusals |= {
-                    focus: run.refused for focus in self._parents if focus.spots & set(run.reached)
-                }
+                near = self._focuses_near(run.reached)
+                self.refusals |= {it: run.refused for it in near if not it.spots.isdisjoint(run.reached)}
             excerpts = [part for pair in pairs for part in self._language.excerpts(pair)]
             for pair in await self._run(excerpts):
                 self._learn(pair)
@@ -94,6 +97,10 @@ class Exploration:
         lines = (contrast.hits & self._edited, contrast.old_hits & self._old_edited)
         return contrast.manner, error.frames[-1:] if error else lines, bool(contrast.after.variable)
 
+    def _focuses_near(self, spots: Iterable[Spot]) -> list[Focus]:
+        numbers = {number for spot in spots for number in self._focuses_at.get(spot, ())}
+        return [self._language.focuses[number] for number in sorted(numbers)]
+
     def _offspring(self) -> Script | None:
         reached = [focus for focus, parents in self._parents.items() if parents]
         if not reached:
@@ -121,7 +128,8 @@ class Exploration:
             self.unchanged.update(pair.head.hits)
         if is_news:
             self._follow_ups += self._language.round_trips(pair)
-        for focus, parents in self._parents.items():
+        for focus in self._focuses_near(pair.head.hits):
+            parents = self._parents[focus]
             path, old_path = pair.head.hits & focus.spots, pair.base.hits & focus.old_spots
             if pair.head.ran_out or (not path and focus.near not in pair.head.hits):
                 continue
@@ -133,6 +141,8 @@ class Exploration:
             if (is_seed or is_new_path or is_news) and len(parents) < _MOST_PER_FOCUS:
                 if len(parents) < _FIRST_FOLLOWED_UP:
                     self._follow_ups += self._language.round_trips(pair)
+                if is_seed and (is_new_path or len(parents) < _FIRST_FOLLOWED_UP):
+                    self._follow_ups += self._language.at_boundaries(pair.script)
                 parents.append(Parent(pair, _promise(pair, focus)))
                 self._since_news = 0
 
@@ -144,13 +154,12 @@ class Exploration:
             self.promised.append(contrast)
         cause = self.cause(contrast)
         known = self.examples.get(cause)
-        if known is None or _awkwardness(script) < _awkwardness(known.pair.script):
+        if known is None or self._awkwardness(script) < self._awkwardness(known.pair.script):
             self.examples[cause] = contrast
         return known is None
 
-
-def _awkwardness(script: Script) -> tuple[int, int]:
-    return script.realism, script.size + 30 * script.edits
+    def _awkwardness(self, script: Script) -> tuple[bool, int, int]:
+        return not self._language.is_covered(script), script.realism, script.size + 30 * script.edits
 
 
 def _promise(pair: Pair, focus: Focus) -> float:

@@ -126,6 +126,14 @@ class Language(Protocol):
     @property
     def focuses(self) -> Sequence[Focus]: ...
 
+    @property
+    def unread(self) -> Sequence[str]:
+        """What there was no time to read for focuses and seeds."""
+
+    @property
+    def has_all_seeds(self) -> bool:
+        """Whether `seeds` gave all that it would on a quiet machine."""
+
     def worker(self, side: Side) -> Invocation:
         """A command that answers requests on `$PDKS_CHANNEL`, as `workers.py` makes them."""
 
@@ -137,6 +145,12 @@ class Language(Protocol):
     def vary(self, pair: Pair, focus: Focus, random: Random) -> Script | None: ...
 
     def round_trips(self, pair: Pair) -> Iterable[Script]: ...
+
+    def is_covered(self, script: Script) -> bool:
+        """Whether the author's word that behaviour stays the same, if it was given, speaks of this input."""
+
+    def at_boundaries(self, script: Script) -> Iterable[Script]:
+        """More inputs that the word covers, where it does not cover them all."""
 
     def joined(self, first: Script, second: Script) -> Iterable[Script]: ...
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from pdks_core.text import counted
-from pdks_verify.probes.bounded import OUT_OF_TIME
+from pdks_verify.probes.bounded import left_for_lack_of_time
 from pdks_verify.probes.differential.contrast import Contrast, Kind
 from pdks_verify.probes.differential.evidence import with_definitions
 from pdks_verify.probes.differential.exploration import Exploration
@@ -20,6 +20,7 @@ from pdks_verify.sandbox.session import SessionEndedError
 # Shares of the budget by which each stage ends. The trials take the rest.
 _SEEDING, _EXPLORING, _LAST_ANSWER, _SHRINKING = 0.45, 0.6, 0.68, 0.8
 _MOST_SHRUNK, _MOST_EXPECTED, _MOST_LEADS = 12, 3, 4
+_NO_INPUT = "no input was found that runs it on both sides"
 
 
 @dataclass
@@ -28,21 +29,22 @@ class Search:
     language: Language
     surprising: list[Contrast] = field(default_factory=list)
     expected: list[Contrast] = field(default_factory=list)
+    is_repeatable: bool = False
+    """It ran to its end, or had a fair share of the machine for all of its time."""
 
     async def run(self) -> Harvest:
         expedition, inquiry = self.expedition, self.expedition.inquiry
         async with start_workers(inquiry.lab, self.language) as workers:
             exploration = Exploration(self.language, workers, expedition.random("differential"))
             judge = Judge(self.language.focuses, inquiry.intent, exploration.own, exploration.unchanged)
-            troubles = ["the rest of the search: the project's code ended the process that ran it"]
+            troubles = ["the rest of the search: the process that ran the project's code ended"]
             with suppress(SessionEndedError):
                 await expedition.in_time(self._explore(exploration), _LAST_ANSWER)
-                is_sifted = await expedition.in_time(self._sift(workers, exploration, judge), _SHRINKING)
-                troubles = (
-                    []
-                    if is_sifted or not exploration.examples
-                    else ["some differences, for lack of time to confirm them"]
+                is_sifted = not exploration.examples or await expedition.in_time(
+                    self._sift(workers, exploration, judge), _SHRINKING
                 )
+                troubles = [] if is_sifted else ["some differences, for lack of time to confirm them"]
+                self.is_repeatable = self._is_repeatable(workers, exploration, bool(is_sifted))
         compared = [focus for focus in self.language.focuses if exploration.compared[focus]]
         ending = "" if exploration.is_exhausted or not compared else ", until its time was up"
         reached = counted(len(compared), "changed function")
@@ -54,12 +56,19 @@ class Search:
             compared=sorted(with_definitions(exploration.compared_spots, self.language.focuses)),
         )
 
+    def _is_repeatable(self, workers: Workers, exploration: Exploration, is_sifted: bool) -> bool:
+        if workers.met_machine_fault or self.language.unread or not self.language.has_all_seeds:
+            return False
+        if exploration.is_exhausted and is_sifted and not workers.has_cut_runs:
+            return True
+        return is_sifted and bool(exploration.compared_spots) and not self.expedition.budget.is_starved()
+
     async def _explore(self, exploration: Exploration) -> None:
         def left_for_seeds() -> float:
-            return self.expedition.left(_SEEDING if exploration.has_a_foothold else _EXPLORING)
+            return self.expedition.budget.left(_SEEDING if exploration.has_a_foothold else _EXPLORING)
 
         await exploration.start(await self.language.seeds(), left_for_seeds)
-        await exploration.go_on(lambda: self.expedition.left(_EXPLORING))
+        await exploration.go_on(lambda: self.expedition.budget.left(_EXPLORING))
 
     async def _sift(self, workers: Workers, exploration: Exploration, judge: Judge) -> bool:
         for contrast in exploration.promised[:2]:
@@ -67,7 +76,7 @@ class Search:
                 self.surprising.append(contrast)
         found = [each for each in exploration.examples.values() if judge.accused(each)]
         unexplained = [it for it in found if judge.is_worth_showing(it) and not judge.account_for(it)]
-        for contrast in most_telling(judge, unexplained, _MOST_SHRUNK):
+        for contrast in self._covered_first(judge, unexplained)[:_MOST_SHRUNK]:
             if small := await self._confirmed(workers, judge, contrast):
                 self.surprising.append(small)
         explained = [it for it in found if judge.account_for(it) and not _is_a_chance_gain(it)]
@@ -92,11 +101,17 @@ class Search:
         is_kept = judge.accused(small) and not judge.account_for(small) and await is_steady(workers, small)
         return small if is_kept else None
 
+    def _covered_first(self, judge: Judge, contrasts: list[Contrast]) -> list[Contrast]:
+        """Order them by how telling they are, but those that the author's word covers before the others."""
+        covered = [it for it in contrasts if self.language.is_covered(it.pair.script)]
+        others = [it for it in contrasts if not self.language.is_covered(it.pair.script)]
+        return [*most_telling(judge, covered, _MOST_SHRUNK), *most_telling(judge, others, _MOST_SHRUNK)]
+
     def _leads(self, judge: Judge) -> list[Lead]:
         """One for each cause: a manner of differing at one line."""
         promised = [each for each in self.surprising if self.language.promise(each) and judge.accused(each)]
         by_cause: dict[object, Contrast] = {}
-        for contrast in (*promised, *most_telling(judge, self.surprising, len(self.surprising))):
+        for contrast in (*promised, *self._covered_first(judge, self.surprising)):
             if accused := judge.accused(contrast):
                 by_cause.setdefault((_gist(contrast.manner), accused[1]), contrast)
         odd = [each for each in by_cause.values() if each.pair.script.realism is Realism.ODD]
@@ -106,18 +121,20 @@ class Search:
         return leads + ([folded_lead(self.language, judge, plainest)] if plainest else [])
 
     def _missed(self, exploration: Exploration) -> list[str]:
-        why = "no input was found that runs it on both sides" if exploration.is_exhausted else OUT_OF_TIME
         reached = {focus.place for focus in self.language.focuses if exploration.compared[focus]}
         ran = frozenset(exploration.unchanged).union(*(each.hits for each in exploration.examples.values()))
-        missed = []
+        missed, unreached = [], []
         for focus in (focus for focus in self.language.focuses if not focus.is_new):
             if focus.is_at_place and focus.place in reached:
                 continue
             if not exploration.compared[focus]:
-                missed.append(f"{focus.symbol} ({exploration.refusals.get(focus, why)})")
+                if focus in exploration.refusals or exploration.is_exhausted:
+                    missed.append(f"{focus.symbol} ({exploration.refusals.get(focus, _NO_INPUT)})")
+                else:
+                    unreached.append(focus.symbol)
             elif lines := sorted(line for _, line in focus.edited - ran):
                 missed.append(f"{focus.symbol}, line {', '.join(map(str, lines))} (no input got there)")
-        return missed
+        return missed + left_for_lack_of_time([*unreached, *self.language.unread])
 
 
 def _is_a_chance_gain(contrast: Contrast) -> bool:

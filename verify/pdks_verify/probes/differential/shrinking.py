@@ -1,6 +1,7 @@
 """Make a difference as small as it can be, and make sure that it is one."""
 
 from collections.abc import Callable
+from itertools import islice
 
 from pdks_verify.probes.differential.contrast import Contrast, Kind, contrast_of
 from pdks_verify.probes.differential.script import Language, Pair
@@ -21,13 +22,15 @@ async def shrink(
     *,
     alone: bool = False,
 ) -> Contrast:
-    tried = {contrast.pair.script.steps}
+    """Return the smallest input with the same difference that the author's word covers if it covers this."""
+    tried, is_covered = {contrast.pair.script.steps}, language.is_covered(contrast.pair.script)
     while len(tried) < (_MOST_TRIES_OF_A_HANG if contrast.kind is Kind.HANG else _MOST_TRIES):
         size = contrast.pair.script.size
         fresh = {
             it.steps: it for it in language.simpler(contrast) if it.size < size and it.steps not in tried
         }
-        scripts = sorted(fresh.values(), key=lambda script: script.size)[:_AT_ONCE]
+        by_size = sorted(fresh.values(), key=lambda script: script.size)
+        scripts = list(islice((it for it in by_size if language.is_covered(it) == is_covered), _AT_ONCE))
         if not scripts:
             break
         tried.update(script.steps for script in scripts)

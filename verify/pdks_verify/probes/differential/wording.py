@@ -12,6 +12,10 @@ from pdks_verify.probes.differential.ranking import Judge
 from pdks_verify.probes.differential.script import Language, Realism, Spot
 
 _WIDTH = 60
+_NOT_COVERED = (
+    "the input is invented, and a commit's type covers only those of tests and examples and the code's "
+    "own boundaries; --same-behaviour covers any"
+)
 _INPUTS = {
     Realism.REAL: "The input comes from the project's own tests or examples.",
     Realism.ALIKE: "The input is a variation, of the types that callers pass.",
@@ -25,6 +29,8 @@ class Lead(BaseModel):
     doubt: str = ""
     """Why it must not block, whatever its trial shows."""
     expected: bool = False
+    is_covered: bool = True
+    """Whether the author's word may serve as its oracle."""
 
 
 class Harvest(BaseModel):
@@ -56,6 +62,8 @@ def lead_of(language: Language, judge: Judge, contrast: Contrast) -> Lead:
     is_doubtful = realism > (Realism.UNUSUAL if judge.intent.is_by_flag else Realism.ALIKE)
     if is_doubtful:
         return Lead(claim=claim, doubt="nothing shows that callers pass such an input")
+    if not language.is_covered(contrast.pair.script):
+        return Lead(claim=claim, doubt="" if claim.contract else _NOT_COVERED, is_covered=False)
     rests_on_a_word = judge.intent.same_behaviour and not claim.contract
     return Lead(claim=claim, doubt=language.doubt(contrast) if rests_on_a_word else "")
 

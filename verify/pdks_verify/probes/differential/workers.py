@@ -9,8 +9,9 @@ from functools import partial
 
 from pydantic import TypeAdapter, ValidationError
 
-from pdks_verify.lab import CORES, Lab
+from pdks_verify.lab import Lab
 from pdks_verify.probes.differential.script import Language, Pair, Run, Script, Side
+from pdks_verify.sandbox.machine import CORES, names_a_machine_fault
 from pdks_verify.sandbox.session import Session, SessionEndedError, open_session
 
 QUICK_SECONDS = 0.15
@@ -25,6 +26,9 @@ class Workers:
     control: Session
     """Base again, under another hash seed."""
     runs: int = 0
+    has_cut_runs: bool = False
+    """A script ran out of time or lost its process, which a busy machine can cause."""
+    met_machine_fault: bool = False
 
     async def compare(
         self,
@@ -42,6 +46,7 @@ class Workers:
             while waiting:
                 number, batch = waiting.pop(0)
                 base, head = await asyncio.gather(*(_ask(it, batch, seconds, alone, detailed) for it in lane))
+                self._note_troubles([*base, *head])
                 earlier = (() if alone else tuple(batch[:place]) for place in range(len(batch)))
                 done[number] = list(map(Pair, batch, base, head, earlier))
 
@@ -50,7 +55,15 @@ class Workers:
         return [pair for number in sorted(done) for pair in done[number]]
 
     async def base_again(self, scripts: Sequence[Script], seconds: float) -> list[Run]:
-        return await _ask(self.control, scripts, seconds, True, False)
+        runs = await _ask(self.control, scripts, seconds, True, False)
+        self._note_troubles(runs)
+        return runs
+
+    def _note_troubles(self, runs: list[Run]) -> None:
+        for run in runs:
+            self.has_cut_runs |= run.ran_out or not (run.seen or run.refused)
+            errors = (seen.error for seen in run.seen if seen.error and not seen.error.is_deliberate)
+            self.met_machine_fault |= any(names_a_machine_fault(error.message) for error in errors)
 
 
 async def _ask(

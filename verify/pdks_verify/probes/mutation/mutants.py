@@ -2,9 +2,11 @@
 
 import ast
 import re
+from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import lru_cache
 
 from pdks_verify.probes.python.modules import Function, last_name, mentioned, parse
 from pdks_verify.probes.python.shapes import own_parts
@@ -59,8 +61,8 @@ class Mutant:
 
 def mutants_of(text: str, function: Function, lines: Collection[int]) -> list[Mutant]:
     """The most telling one for each of these lines that has any."""
-    source, best = _Source(text), dict[int, Mutant]()
-    for statement in _observable(function.body, text.split("\n")) if function.name != "__repr__" else ():
+    source, best = _source(text), dict[int, Mutant]()
+    for statement in _observable(function.body, source.lines) if function.name != "__repr__" else ():
         for mutant in source.mutants(statement):
             if mutant.line in lines and (
                 mutant.line not in best or mutant.operator < best[mutant.line].operator
@@ -103,7 +105,9 @@ def _is_unobserved(node: ast.stmt) -> bool:
 
 class _Source:
     def __init__(self, text: str) -> None:
+        self.lines = text.split("\n")
         self._data = text.encode()
+        self._line_feeds = [found.end() for found in re.finditer(rb"\n", self._data)]
         self._starts = [0, *(found.end() for found in re.finditer(rb"\r\n?|\n", self._data))]
 
     def _span(self, node: ast.expr | ast.stmt) -> tuple[int, int]:
@@ -112,7 +116,9 @@ class _Source:
 
     def mutants(self, statement: ast.stmt) -> Iterator[Mutant]:
         for operator, (start, stop), new in self._edits(statement):
-            yield Mutant(operator, statement.lineno, self._data.count(b"\n", 0, start) + 1, start, stop, new)
+            yield Mutant(
+                operator, statement.lineno, bisect_right(self._line_feeds, start) + 1, start, stop, new
+            )
 
     def _edits(self, statement: ast.stmt) -> Iterator[tuple[Operator, tuple[int, int], str]]:
         if _is_only_effect(statement):
@@ -159,6 +165,9 @@ class _Source:
         if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
             return text.removeprefix("not").lstrip()
         return f"not {text}" if isinstance(test, ast.Name | ast.Attribute | ast.Call) else f"not ({text})"
+
+
+_source = lru_cache(maxsize=1)(_Source)
 
 
 def _expressions(statement: ast.stmt) -> Iterator[ast.expr]:

@@ -1,18 +1,18 @@
 """Probe: break each changed line in a small way, and see whether the tests that run it notice."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from pdks_core.text import counted, one_line, some_of
 from pdks_verify.cases import Case, Showing, Trial
 from pdks_verify.claims import Claim
 from pdks_verify.lab import Suite
-from pdks_verify.probes.bounded import NO_SANDBOX, OUT_OF_TIME, run_within
+from pdks_verify.probes.bounded import NO_SANDBOX, OUT_OF_TIME, left_for_lack_of_time
 from pdks_verify.probes.expedition import Expedition
 from pdks_verify.probes.mutation.mutants import Mutant, is_sound, mutants_of
 from pdks_verify.probes.python.modules import module_in
 from pdks_verify.probes.python.survey import Visit, python_suite
-from pdks_verify.probes.python.targets import Targets
+from pdks_verify.probes.python.targets import Target, Targets
 from pdks_verify.runners.report import Report
 from pdks_verify.sandbox.job import Ending
 from pdks_verify.trial.places import place_at
@@ -22,6 +22,7 @@ _RANK = 70
 _SHARE = 0.12
 """Of the budget, as estimated from the survey and not by the clock, so that a rerun tries the same."""
 _WHOLE_SUITE_SHARE = 0.4
+_PLANNING_SHARE = 0.1
 _SECONDS_TO_START = 0.7
 _LEAST_PATIENCE = 4
 _SLOWDOWN = 4
@@ -88,24 +89,35 @@ class Hunt:
         tree = head.with_entries(
             {site.path: head.entry_with_text(site.path, site.mutant.applied_to(site.text))}
         )
-        return await run_within(inquiry, self.suite, tree, tuple(visit.test for visit in visits), seconds)
+        only = tuple(visit.test for visit in visits)
+        return await inquiry.lab.test(self.suite, tree, only=only, seconds=seconds)
 
 
 async def probe(expedition: Expedition) -> list[Case]:
     inquiry = expedition.inquiry
-    sites, suite = list(_sites(expedition.targets)), python_suite(inquiry)
-    if not sites or suite is None:
+    suite = python_suite(inquiry)
+    if suite is None:
+        return []
+    targets, deadline = expedition.targets, expedition.budget.deadline(_PLANNING_SHARE)
+    sites = list(_sites(targets, deadline.until(targets.all)))
+    unread = left_for_lack_of_time(["the other changed lines"] if deadline.was_missed else targets.unread)
+    if not sites:
+        if unread:
+            expedition.account(NAME, "tried 0 mutants", unread)
         return []
     survey = await expedition.in_time(expedition.survey()) if inquiry.lab.may_run_proofs else None
     if survey is None or not (survey.complete or survey.visits):
         why = "the tests could not be traced in time" if inquiry.lab.may_run_proofs else NO_SANDBOX
-        expedition.account(NAME, "tried 0 mutants", [f"{counted(len(sites), 'changed line')} ({why})"])
+        expedition.account(
+            NAME, "tried 0 mutants", [f"{counted(len(sites), 'changed line')} ({why})", *unread]
+        )
         return []
     hunt = Hunt(expedition, suite, await inquiry.lab.test_head(suite))
     visits = {visit.test.id: visit for visit in survey.visits if visit.test.id in hunt.head.passes}
     quickest = sorted(visits.values(), key=lambda visit: (visit.seconds, visit.test.id))
     expedition.random(NAME).shuffle(sites)
-    by_site = {it: [v for v in quickest if it.mutant.statement in v.lines.get(it.path, ())] for it in sites}
+    by_line = _by_line(quickest)
+    by_site = {site: by_line.get((site.path, site.mutant.statement), []) for site in sites}
     # The fewer tests run a line, the likelier a gap, and the cheaper the try.
     sites.sort(key=lambda site: (site.mutant.operator, len(by_site[site])))
     covered = {site: by_site[site] for site in sites if by_site[site]}
@@ -116,41 +128,49 @@ async def probe(expedition: Expedition) -> list[Case]:
     if not survey.complete:
         # A test that was not traced may kill any of them, and only one is put to the whole suite.
         left.append((_places(hunt.survivors[1:]), OUT_OF_TIME))
-        unrun, hunt.survivors = [], hunt.survivors[:1]
+        hunt.survivors = hunt.survivors[:1]
     left.append((_places([site for site in covered if site not in hunt.tried]), OUT_OF_TIME))
     if hunt.survivors and not await expedition.in_time(hunt.survives_whole_suite(hunt.survivors[0])):
         left.append((_places(hunt.survivors), "the whole suite did not confirm that the mutant survives"))
         hunt.survivors.clear()
     did = f"tried {counted(len(hunt.tried), 'mutant')}"
     did += f", of which {len(hunt.survivors)} survived" if hunt.survivors else ""
-    expedition.account(NAME, did, [f"{some_of(places)} ({why})" for places, why in left if places])
-    return [_case(hunt, covered, unrun)] if hunt.survivors else []
+    expedition.account(NAME, did, [f"{some_of(places)} ({why})" for places, why in left if places] + unread)
+    return [_case(hunt, covered)] if hunt.survivors else []
 
 
-def _sites(targets: Targets) -> Iterator[Site]:
+def _sites(targets: Targets, chosen: Iterable[Target]) -> Iterator[Site]:
     snapshot = targets.snapshot
-    for target in targets.all:
-        change, module = snapshot.change_at(target.path), module_in(snapshot.head, target.path)
-        written = {line for hunk in (change.hunks if change else ()) for line in hunk.new_lines}
-        for definition in module.definitions:
-            if definition.lines == target.lines and not written.isdisjoint(target.lines):
-                mutants = mutants_of(module.text, definition.node, written)
+    written = {it.path: {line for hunk in it.hunks for line in hunk.new_lines} for it in snapshot.changes}
+    for target in chosen:
+        module, lines = module_in(snapshot.head, target.path), written.get(target.path, set())
+        for definition in module.named(target.symbol):
+            if definition.lines == target.lines and not lines.isdisjoint(target.lines):
+                mutants = mutants_of(module.text, definition.node, lines)
                 yield from (
                     Site(module.path, module.text, it) for it in mutants if it.statement in target.edited
                 )
+
+
+def _by_line(visits: list[Visit]) -> dict[tuple[str, int], list[Visit]]:
+    found: dict[tuple[str, int], list[Visit]] = {}
+    for visit in visits:
+        for path, lines in visit.lines.items():
+            for line in lines:
+                found.setdefault((path, line), []).append(visit)
+    return found
 
 
 def _places(sites: list[Site]) -> list[str]:
     return [site.where for site in sorted(sites, key=lambda site: (site.path, site.mutant.line))]
 
 
-def _case(hunt: Hunt, covered: dict[Site, list[Visit]], unrun: list[str]) -> Case:
+def _case(hunt: Hunt, covered: dict[Site, list[Visit]]) -> Case:
     first, *others = hunt.survivors
     lines = [
         f"With that edit the suite gives the same results: {counted(len(hunt.head.passes), 'test')} passed, "
         f"of which {len(covered[first]):,} ran this line.",
         *(f"Also {it.where}: {it.edit} ({counted(len(covered[it]), 'test')} ran it)." for it in others),
-        *([f"No test was seen to run {some_of(unrun, 5)}."] if unrun else []),
     ]
     claim = Claim(
         title=f"You can break this line and no test notices: {first.edit}",

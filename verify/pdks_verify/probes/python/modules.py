@@ -82,6 +82,17 @@ class Module:
         ]
         return [each for each in found if "overload" not in each.decorators]
 
+    def named(self, qualified: str) -> list[Definition]:
+        """Return the definitions of this name. A property with a setter has two."""
+        return self._definitions_by_name.get(qualified, [])
+
+    @cached_property
+    def _definitions_by_name(self) -> dict[str, list[Definition]]:
+        found: dict[str, list[Definition]] = {}
+        for each in self.definitions:
+            found.setdefault(each.qualified, []).append(each)
+        return found
+
     @cached_property
     def binders(self) -> dict[str, list[ast.stmt]]:
         """By name, the top-level statements that bind it."""
@@ -96,6 +107,7 @@ class Module:
         return ".".join([*(package[: -node.level] if node.level else ()), *filter(None, [node.module])])
 
 
+@lru_cache(maxsize=2048)
 def module_in(tree: Tree, path: str) -> Module:
     return _module(path, tree.text(path) or "", import_name(tree, path))
 

@@ -15,8 +15,10 @@ from pdks_verify.probes.python.targets import Targets
 from pdks_verify.probes.selection import project_checks
 from pdks_verify.runners.report import Result
 from pdks_verify.sandbox.job import Ending
+from pdks_verify.sandbox.machine import names_a_machine_fault
 
 _MOST_TEST_FILES = 300
+_PLANNING_SHARE = 0.1
 
 
 class Visit(BaseModel, frozen=True):
@@ -36,6 +38,8 @@ class Survey(BaseModel, frozen=True):
     visits: tuple[Visit, ...] = ()
     complete: bool = False
     """Every test ran, so a line with no visit is run by no test."""
+    is_disturbed: bool = False
+    """The machine may be why it saw no more."""
 
 
 def python_suite(inquiry: Inquiry) -> Suite | None:
@@ -47,11 +51,7 @@ async def take_survey(inquiry: Inquiry, targets: Targets, seconds: float) -> Sur
     lab, head, suite = inquiry.lab, inquiry.snapshot.head, python_suite(inquiry)
     if suite is None or not targets.all or not (await lab.test_head(suite)).passes:
         return Survey()
-    entries: dict[str, list[int]] = {}
-    for entry in targets.entries:
-        siblings = [each for each in entry.module.definitions if entry.owner and each.owner == entry.owner]
-        entries.setdefault(entry.module.path, []).extend(each.node.lineno for each in (entry, *siblings))
-    plan = {"marks": targets.marks("head"), "entries": entries, "first": _likely_tests(targets)}
+    plan = {"marks": targets.marks("head"), "entries": _entry_lines(targets), "first": _likely_tests(targets)}
     key = digest("survey", lab.conditions(suite.command, head), suite.command, plan, seconds)
     with suppress(ValidationError):
         return Survey.model_validate(inquiry.cache.get(key))
@@ -64,8 +64,13 @@ async def take_survey(inquiry: Inquiry, targets: Targets, seconds: float) -> Sur
     for line in (line for record in records for line in record.split("\n")):
         with suppress(ValidationError):
             visits.append(Visit.model_validate_json(inquiry.redact(line)))
-    survey = Survey(visits=tuple(visits), complete=outcome.ending is Ending.EXITED and bool(records))
-    inquiry.cache.put(key, survey.model_dump(mode="json", exclude_defaults=True))
+    survey = Survey(
+        visits=tuple(visits),
+        complete=outcome.ending is Ending.EXITED and bool(records),
+        is_disturbed=outcome.is_disturbed or names_a_machine_fault(outcome.stdout + outcome.stderr),
+    )
+    if not survey.is_disturbed and outcome.ending in (Ending.EXITED, Ending.TIMEOUT):
+        inquiry.cache.put(key, survey.model_dump(mode="json", exclude_defaults=True))
     return survey
 
 
@@ -78,9 +83,24 @@ def python_test_files(targets: Targets) -> list[str]:
     return paths[:_MOST_TEST_FILES]
 
 
+def _entry_lines(targets: Targets) -> dict[str, list[int]]:
+    """Return, by file, the first lines of the entries and of the other methods of their classes."""
+    entries = set(targets.entries)
+    classes = {(entry.module, entry.owner) for entry in entries if entry.owner}
+    return {
+        module.path: [
+            each.node.lineno
+            for each in module.definitions
+            if each in entries or (module, each.owner) in classes
+        ]
+        for module in dict.fromkeys(entry.module for entry in targets.entries)
+    }
+
+
 def _likely_tests(targets: Targets) -> list[str]:
     """Time may run out, so the tests that name the changed code go first."""
     names = {part for target in targets.all for part in target.symbol.split(".")}
     names |= {entry.name for entry in targets.entries}
-    modules = (module_in(targets.snapshot.head, path) for path in python_test_files(targets))
+    paths = targets.budget.deadline(_PLANNING_SHARE).until(python_test_files(targets))
+    modules = (module_in(targets.snapshot.head, path) for path in paths)
     return [each.qualified for module in modules for each in module.definitions if names & each.mentions]

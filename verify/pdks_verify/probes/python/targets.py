@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Literal
 
 from pdks_core.snapshot import Snapshot
+from pdks_verify.probes.budget import Budget, Deadline
 from pdks_verify.probes.python.modules import (
     Definition,
     Function,
@@ -35,6 +36,7 @@ Side = Literal["base", "head"]
 _MOST_MODULES = 400
 _MOST_CALLERS = 40
 _CALLER_DEPTH = 3
+_PLANNING_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -60,26 +62,41 @@ class Target:
 
 
 class Targets:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
+    def __init__(self, snapshot: Snapshot, budget: Budget) -> None:
+        self.snapshot, self.budget = snapshot, budget
         self.paths = [each.path for each in snapshot.changes if each.new_path and is_library(each.path)]
+        self.unread: list[str] = []
+        """What there was no time to read."""
+        self.all = self._find()
 
     @cached_property
     def library(self) -> list[Module]:
         """Of a very large project, the modules nearest to the change."""
+        changed = set(self.paths)
         folders = {path.rpartition("/")[0] for path in self.paths}
         paths = sorted(
             filter(is_library, self.snapshot.head.entries),
-            key=lambda path: (path not in self.paths, path.rpartition("/")[0] not in folders, path),
+            key=lambda path: (path not in changed, path.rpartition("/")[0] not in folders, path),
         )
-        return [module_in(self.snapshot.head, path) for path in paths[:_MOST_MODULES]] if self.paths else []
+        deadline = self.budget.deadline(_PLANNING_SHARE)
+        wanted = paths[:_MOST_MODULES] if changed else []
+        modules = [module_in(self.snapshot.head, path) for path in deadline.until(wanted)]
+        if deadline.was_missed:
+            self.unread.append("callers in other modules")
+        return modules
 
-    @cached_property
-    def all(self) -> list[Target]:
-        found = [target for path in self.paths for target in self._edited_in(path)]
+    def _find(self) -> list[Target]:
+        deadline = self.budget.deadline(_PLANNING_SHARE)
+        found: list[Target] = []
+        read: list[str] = []
+        for path in deadline.until(self.paths):
+            found += self._edited_in(path, deadline)
+            if not deadline.was_missed:
+                read.append(path)
+        self.unread += self.paths[len(read) :]
         own = {(target.path, target.symbol) for target in found}
         users: dict[tuple[str, str], Target] = {}
-        for each in sorted(self._users_of_data(), key=lambda user: not user.edited):
+        for each in sorted(self._users_of_data(read), key=lambda user: not user.edited):
             users.setdefault((each.path, each.symbol), each)
         return found + [each for key, each in users.items() if key not in own]
 
@@ -92,7 +109,8 @@ class Targets:
         own, ring = len(reached), reached
         for _ in range(_CALLER_DEPTH):
             names = {each.owner if each.name in ("__init__", "__new__") else each.name for each in ring}
-            ring = [each for each in everything if each not in reached and names & each.mentions]
+            known, deadline = set(reached), self.budget.deadline(_PLANNING_SHARE)
+            ring = [it for it in deadline.until(everything) if it not in known and names & it.mentions]
             reached = reached + ring[:_MOST_CALLERS]
         return [each for each in reached[: own + _MOST_CALLERS] if not is_private(each.name)]
 
@@ -109,14 +127,14 @@ class Targets:
         snapshot = self.snapshot
         return module_in(snapshot.base, snapshot.base_path(path)), module_in(snapshot.head, path)
 
-    def _edited_in(self, path: str) -> Iterator[Target]:
+    def _edited_in(self, path: str, deadline: Deadline) -> Iterator[Target]:
         old, new = self._sides(path)
-        for definition in new.definitions:
+        for definition in deadline.until(new.definitions):
             before = _twin(old, definition)
             if before is None or shape_of(before.node) != shape_of(definition.node):
                 is_new = before is None and not self._overrides(definition, old)
                 yield replace(_target(definition, before), is_new=is_new)
-        for name, node in new.classes.items() if old.is_readable else ():
+        for name, node in deadline.until(new.classes.items()) if old.is_readable else ():
             earlier = old.classes.get(name)
             if (heading(earlier) != heading(node)) if earlier else name in data_of(old.node):
                 bases = tuple(map(last_name, earlier.bases if earlier else ()))
@@ -139,9 +157,9 @@ class Targets:
         is_built_in = any(hasattr(getattr(builtins, name, object), method.name) for name in names)
         return method.name.endswith("__") or is_built_in or method.name in inherited
 
-    def _users_of_data(self) -> Iterator[Target]:
+    def _users_of_data(self, paths: list[str]) -> Iterator[Target]:
         data: dict[str, tuple[str, int]] = {}
-        for path in self.paths:
+        for path in paths:
             old, new = self._sides(path)
             classes = [
                 (data_of(old.classes[name]), data_of(it))
@@ -156,17 +174,21 @@ class Targets:
                         data[name] = (path, self._first_edit(path, edited))
                     elif used := data.keys() & {it for node in nodes for it in mentioned(node)} - {name}:
                         data.setdefault(name, data[min(used)])
-        for module in (it for it in self.library if data or it.path in self.paths):
+        modules = self.library if data else [module_in(self.snapshot.head, path) for path in paths]
+        deadline, changed = self.budget.deadline(_PLANNING_SHARE), set(paths)
+        for module in deadline.until(modules):
             old, _ = self._sides(module.path)
-            moved = rebound(old, module) if module.path in self.paths else {}
+            moved = rebound(old, module) if module.path in changed else {}
             causes = {name: (module.path, line) for name, line in moved.items()} | data
-            for definition in module.definitions:
+            for definition in deadline.until(module.definitions) if causes else ():
                 used = causes.keys() & definition.mentions
                 for user in _with_those_it_sets_up(definition) if used else ():
                     if twin := _twin(old, user):
                         now, then = (_using(each.node, used) for each in (user, twin))
                         place = (module.path, user.qualified, min(now, default=user.node.lineno))
                         yield Target(*place, user.lines, now, twin.lines, then, cause=causes[min(used)])
+        if deadline.was_missed:
+            self.unread.append("users of changed constants and imports")
 
     def _first_edit(self, path: str, node: ast.stmt) -> int:
         change = self.snapshot.change_at(path)
@@ -215,7 +237,9 @@ def _using(function: Function, names: Iterable[str]) -> frozenset[int]:
 
 
 def _twin(module: Module, definition: Definition) -> Definition | None:
-    same = [each for each in module.definitions if each.qualified == definition.qualified]
+    same = module.named(definition.qualified)
+    if len(same) < 2:
+        return next(iter(same), None)
     shape = shape_of(definition.node)
     return max(
         same,

@@ -29,22 +29,23 @@ def install(on_entry: Any = None) -> dict[str, Any]:
         if path not in marks and path not in entries:
             return get_code(loader, name)
         tree = ast.parse(loader.get_data(loader.path), loader.path)
-        _mark(tree, path, marks.get(path, ()), entries.get(path, ()), inside=False)
+        lines = {line for start, stop in marks.get(path, ()) for line in range(start, stop)}
+        _mark(tree, path, lines, set(entries.get(path, ())), inside=False)
         return compile(tree, loader.path, "exec", dont_inherit=True)
 
     SourceFileLoader.get_code = get_marked_code  # type: ignore[method-assign, assignment]
     return plan
 
 
-def _mark(node: Any, path: str, spans: Any, entries: Any, *, inside: bool) -> None:
+def _mark(node: Any, path: str, lines: set[int], entries: set[int], *, inside: bool) -> None:
     inside = inside or isinstance(node, _FUNCTIONS)
     for field in ("body", "orelse", "finalbody", "handlers", "cases"):
         children = getattr(node, field, [])
         marked = []
         for child in children:
-            _mark(child, path, spans, entries, inside=inside)
+            _mark(child, path, lines, entries, inside=inside)
             is_statement = isinstance(child, ast.stmt) and not _is_remark(child)
-            if inside and is_statement and any(start <= child.lineno < stop for start, stop in spans):
+            if inside and is_statement and child.lineno in lines:
                 marked.append(_statement(f"__pdks_hit__({(path, child.lineno)!r})", child))
             marked.append(child)
         children[:] = marked

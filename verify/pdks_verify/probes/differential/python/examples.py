@@ -30,11 +30,11 @@ class Example:
 def examples_of(targets: Targets, catalogue: Catalogue) -> Iterator[Example]:
     snapshot = targets.snapshot
     names = {part for each in targets.entries for part in (each.owner, each.name) if part}
-    for module in targets.library:
+    for module in (module for module in targets.library if ">>>" in module.text):
         documented = (
             node for node in ast.walk(module.node) if isinstance(node, Function | ast.ClassDef | ast.Module)
         )
-        for text in map(ast.get_docstring, documented) if ">>>" in module.text else ():
+        for text in map(ast.get_docstring, documented):
             if text and ">>>" in text and any(name in text for name in names):
                 yield _example(
                     module.path, text, snapshot.base.text(snapshot.base_path(module.path)), module, catalogue

@@ -4,16 +4,19 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from random import Random
 
 from pdks_verify.claims import ProofFile, Quote
 from pdks_verify.environment.python import find_interpreter
 from pdks_verify.probes.differential.contrast import PRINTED, Contrast
 from pdks_verify.probes.differential.python import excerpts, seeds, simplifying
+from pdks_verify.probes.differential.python.boundaries import boundaries_of
 from pdks_verify.probes.differential.python.catalogue import Catalogue
 from pdks_verify.probes.differential.python.examples import Example, examples_of
 from pdks_verify.probes.differential.python.internals import Internals
 from pdks_verify.probes.differential.python.invention import Inventor
+from pdks_verify.probes.differential.python.known_inputs import KnownInputs
 from pdks_verify.probes.differential.python.oracles import promise_for
 from pdks_verify.probes.differential.python.proofs import Writer, subject_of
 from pdks_verify.probes.differential.python.round_trips import RoundTrips
@@ -30,6 +33,8 @@ from pdks_verify.sandbox.shell import quote
 
 _LARGEST_SCRIPT = 6000
 _LONGEST_HISTORY = 100
+_SEEDING_SHARE = 0.3
+_MOST_AT_BOUNDARIES = 48
 
 
 class Python:
@@ -37,6 +42,10 @@ class Python:
         self._expedition = expedition
         self._targets = expedition.targets
         self._snapshot = expedition.inquiry.snapshot
+        self.unread = self._targets.unread
+        self.has_all_seeds = False
+        intent = expedition.inquiry.intent
+        self._is_word_by_type = bool(intent.same_behaviour) and not intent.is_by_flag
 
     @cached_property
     def focuses(self) -> list[Focus]:
@@ -52,11 +61,14 @@ class Python:
     async def seeds(self) -> list[Script]:
         survey = await self._expedition.survey()
         inventor = Inventor(self._catalogue, self._vocabulary, self._expedition.random("seeds"))
-        found = seeds.gather(self._targets, survey, self._examples, inventor)
-        return list(dict.fromkeys(it for script in found for it in self._tidied(script, [script.steps], 20)))
+        deadline = self._expedition.budget.deadline(_SEEDING_SHARE)
+        found = seeds.gather(self._targets, survey, self._examples, inventor, deadline)
+        scripts = dict.fromkeys(it for script in found for it in self._tidied(script, [script.steps], 20))
+        self.has_all_seeds = not (deadline.was_missed or survey.is_disturbed)
+        return self._remembered(scripts)
 
     def excerpts(self, pair: Pair) -> Iterable[Script]:
-        return self._tidied(pair.script, excerpts.excerpts(pair))
+        return self._remembered(self._tidied(pair.script, excerpts.excerpts(pair)))
 
     def vary(self, pair: Pair, focus: Focus, random: Random) -> Script | None:
         if random.random() < 0.04:
@@ -77,6 +89,15 @@ class Python:
         return (
             it for steps, realism in trips for it in self._tidied(pair.script.varied((), realism), [steps])
         )
+
+    def is_covered(self, script: Script) -> bool:
+        if not self._is_word_by_type:
+            return True
+        return script.realism <= Realism.ALIKE and self._known_inputs.covers(script.steps)
+
+    def at_boundaries(self, script: Script) -> Iterable[Script]:
+        drafts = self._known_inputs.at_boundaries(script.steps) if self._is_word_by_type else ()
+        return self._tidied(script.varied(()), islice(drafts, _MOST_AT_BOUNDARIES))
 
     def joined(self, first: Script, second: Script) -> Iterable[Script]:
         return self._tidied(
@@ -135,6 +156,17 @@ class Python:
         vocabulary = Vocabulary(self._catalogue)
         vocabulary.learn_change(self._targets)
         return vocabulary
+
+    @cached_property
+    def _known_inputs(self) -> KnownInputs:
+        return KnownInputs(boundaries_of(self._targets), self._catalogue)
+
+    def _remembered(self, scripts: Iterable[Script]) -> list[Script]:
+        found = list(scripts)
+        for script in found if self._is_word_by_type else ():
+            if script.realism is Realism.REAL:
+                self._known_inputs.learn(script.steps)
+        return found
 
     def _tidied(self, like: Script, drafts: Iterable[Iterable[str]], room: int = 1) -> Iterator[Script]:
         scripts = (like.with_steps(self._catalogue.tidy(steps)) for steps in drafts)

@@ -2,13 +2,14 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
 
+from pdks_verify.probes.budget import Deadline
 from pdks_verify.probes.differential.python.examples import Example
 from pdks_verify.probes.differential.python.invention import Inventor
 from pdks_verify.probes.differential.python.lifting import Lifter
-from pdks_verify.probes.differential.python.steps import read_steps
+from pdks_verify.probes.differential.python.steps import read_step
 from pdks_verify.probes.differential.script import Script
 from pdks_verify.probes.python.modules import Definition, Module, bound_by, mentioned, module_in
 from pdks_verify.probes.python.survey import Survey, Visit, python_test_files
@@ -20,15 +21,17 @@ _MOST_CALLS_LEARNT = 4000
 _SKIP = re.compile(r"\b(skip(if|If|Unless|Test)?|xfail|expectedFailure)$")
 
 
-def gather(targets: Targets, survey: Survey, examples: list[Example], inventor: Inventor) -> Iterator[Script]:
+def gather(
+    targets: Targets, survey: Survey, examples: list[Example], inventor: Inventor, deadline: Deadline
+) -> Iterator[Script]:
     """The likeliest to matter first. It teaches the inventor as it goes."""
     head, paths = targets.snapshot.head, python_test_files(targets)
-    modules = [module_in(head, path) for path in paths]
+    modules = [module_in(head, path) for path in deadline.until(paths)]
     visits: dict[tuple[str, str], list[Visit]] = {}
     for visit in survey.visits:
         visits.setdefault((visit.test.file, visit.test.name), []).append(visit)
     lifter, lifted = Lifter(head, paths), []
-    for test, is_own in _tests_to_lift(targets, survey, modules, visits):
+    for test, is_own in deadline.until(_tests_to_lift(targets, survey, modules, visits)):
         recorded = [visit.given for visit in visits.get((test.module.path, test.name), ())]
         lifted.append([Script(tuple(steps), is_own=is_own) for steps in lifter.scripts(test, recorded)])
     own = [script for scripts in lifted for script in scripts if script.is_own][:_MOST_LIFTED]
@@ -42,9 +45,10 @@ def gather(targets: Targets, survey: Survey, examples: list[Example], inventor: 
         *others[:_MOST_LIFTED],
         *map(Script, list(calls)[:: len(calls) // _MOST_RECORDED + 1]),
     ]
-    for step in read_steps(
-        dict.fromkeys(chain(*(script.steps for script in real), _calls_in(modules, inventor)))
-    ):
+    uses = dict.fromkeys(
+        chain(*(script.steps for script in real), _calls_in(deadline.until(modules), inventor))
+    )
+    for step in filter(None, map(read_step, deadline.until(uses))):
         inventor.vocabulary.learn_use(step)
     yield from real
     entries = (targets.entries * _INVENTED_PER_ENTRY)[:_MOST_INVENTED]
@@ -112,7 +116,7 @@ def _rewritten_tables(before: Module, after: Module) -> set[str]:
     return names
 
 
-def _calls_in(modules: list[Module], inventor: Inventor) -> list[str]:
+def _calls_in(modules: Iterable[Module], inventor: Inventor) -> list[str]:
     """Tests that never reach the change still show what its parameters are given."""
     names = inventor.vocabulary.names
     calls = (node for module in modules for node in ast.walk(module.node) if isinstance(node, ast.Call))

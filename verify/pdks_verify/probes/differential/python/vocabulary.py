@@ -15,6 +15,7 @@ from pdks_verify.probes.python.targets import Targets
 Value = str | int | float
 _LONGEST_VALUE, _LONGEST_WORD = 200, 40
 _NEAR, _EDITED = 1, 6
+_PLANNING_SHARE = 0.1
 
 
 class Vocabulary:
@@ -33,13 +34,13 @@ class Vocabulary:
 
     def learn_change(self, targets: Targets) -> None:
         snapshot = targets.snapshot
-        for target in targets.all:
+        for target in targets.budget.deadline(_PLANNING_SHARE).until(targets.all):
             sides = (
                 (module_in(snapshot.head, target.path), target.edited),
                 (module_in(snapshot.base, snapshot.base_path(target.path)), target.old_edited),
             )
             for module, edited in sides:
-                for function in (it.node for it in module.definitions if it.qualified == target.symbol):
+                for function in (it.node for it in module.named(target.symbol)):
                     self._learn_code([function.args], _NEAR)
                     for node in statements(function):
                         if not isinstance(node, ast.Raise):
