@@ -153,6 +153,7 @@ def test_a_harmless_change_is_attested(repo, monkeypatch, runner):
         ("node:test", ("", ""), "proven", "::edge fails"),
         ("jest", ('test("edge"', 'test.failing("edge"'), "proven", "::edge was skipped"),
         ("node:test", ("fee(50), 0", "fee(50), 5"), "changed", "::edge was rewritten"),
+        ("go", ("!= c[1]", "!= c[1] && Fee(c[0]) != 5"), "proven", "::TestFee/edge was widened"),
         ("go", ('\t\t"edge": {50, 0},\n', ""), "proven", "::TestFee/edge was deleted"),
         ("cargo", (RUST.splitlines()[-2], ""), "proven", "::edge was deleted"),
     ],

@@ -15,6 +15,7 @@ _TYPED = re.compile(r"(\w+)(?:\([^)\n]*\))?: ")
 _MARKED = re.compile(r"\w+(?:\([^)\n]*\))?!?: ")
 _BREAKING = re.compile(r"^BREAKING[ -]CHANGE:", re.MULTILINE)
 _DECLARED = re.compile(r"^Behaviou?r[ -]Changes?:[ \t]*(\S.*)$", re.MULTILINE | re.IGNORECASE)
+_BREAKING_TEXT = re.compile(r"^BREAKING[ -]CHANGES?:\s*(.+(?:\n(?![\w -]+: ).+)*)", re.MULTILINE)
 _SAME_BEHAVIOUR = {"refactor", "perf", "style"}
 _NO_BEHAVIOUR = {"docs", "test", "tests", "ci"}
 _LONGEST = 20_000
@@ -30,6 +31,8 @@ class Intent:
     """What each `Behaviour-Change:` trailer says."""
     is_by_flag: bool = False
     """The word was given to us, and not inferred from a commit's type."""
+    breaking: tuple[str, ...] = ()
+    """What each `BREAKING CHANGE:` footer says."""
 
     def declares(self, symbol: str) -> bool:
         """A trailer that names code in backticks speaks of that code alone."""
@@ -48,9 +51,10 @@ def read_intent(snapshot: Snapshot, stated: str | None, same_behaviour: bool, re
     if same_behaviour:
         return Intent(text, "--same-behaviour says that behaviour stays the same", is_by_flag=True)
     declared = tuple(found.strip() for message in messages for found in _DECLARED.findall(message))
+    breaking = tuple(found.strip() for message in messages for found in _BREAKING_TEXT.findall(message))
     types = same_behaviour_types(_that_count(messages) if request and stated is None else messages)
     if declared or not types or (stated is None and _has_uncommitted_code(snapshot)):
-        return Intent(text, declared=declared)
+        return Intent(text, declared=declared, breaking=breaking)
     return Intent(text, f"{_BY_TYPE} {' and '.join(types)}, so behaviour should stay the same")
 
 

@@ -1,5 +1,8 @@
 """Decide which commits a change lies between."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 from pdks_core.errors import PdksError
 from pdks_core.git.repository import Repository, fields
 
@@ -8,6 +11,12 @@ _DEEPEN = (
     "This clone is shallow: run `git fetch --unshallow` or `git fetch --deepen=50` "
     "(in GitHub Actions, check out with `fetch-depth: 0`)."
 )
+
+
+class LoggedCommit(NamedTuple):
+    id: str
+    parent: str
+    subject: str
 
 
 def find_commit(repository: Repository, name: str) -> str | None:
@@ -71,6 +80,17 @@ def commit_messages(repository: Repository, base: str | None, head: str) -> tupl
         "log", "-z", "--no-merges", "--reverse", "--encoding=UTF-8", "--format=%B", span, "--"
     )
     return tuple(message.strip() for message in fields(log))
+
+
+def commits_touching(repository: Repository, tip: str, paths: Iterable[str], most: int) -> list[LoggedCommit]:
+    """List the newest commits that changed these paths, without merges and commits that have no parent."""
+    options = ("--topo-order", "--min-parents=1", "--max-parents=1", f"--max-count={most}")
+    log = repository.run("rev-list", *options, "--encoding=UTF-8", "--format=%P %s", tip, "--", *paths)
+    lines = log.decode(errors="replace").split("\n")[:-1]
+    return [
+        LoggedCommit(header.removeprefix("commit "), *details.split(" ", 1))
+        for header, details in zip(lines[::2], lines[1::2], strict=True)
+    ]
 
 
 def _branches(repository: Repository) -> list[str]:

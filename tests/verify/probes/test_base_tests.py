@@ -1,7 +1,7 @@
 import pytest
 
 from support.command import only_finding, verify
-from support.shop import BASE, BROKEN, EDGE_TEST, HARMLESS, SHOP, TESTS
+from support.shop import BASE, BROKEN, EDGE_TEST, SHOP, TESTS
 
 pytestmark = pytest.mark.usefixtures("shared_runs")
 
@@ -47,8 +47,11 @@ SILENCED = {
         edge_becomes(f"    try:\n    {ASSERTION}    except AssertionError:\n        pass\n"),
         "stripped",
     ),
+    "widened": (edge_becomes("    assert shop.fee(50) in (0, 5)\n"), "widened"),
+    "mocked": (edge_becomes("    shop.fee = lambda total: 0\n" + ASSERTION), "pointed at a mock"),
 }
 DELIBERATE = {
+    "inexact, but of the new result": edge_becomes("    assert shop.fee(50) > 0\n"),
     "new expectation": edge_becomes("    assert shop.fee(50) == 5\n"),
     "new input": edge_becomes("    assert shop.fee(51) == 0\n"),
     "replaced": {FILE: TESTS + "def test_50_pays():\n    assert shop.fee(50) == 5\n"},
@@ -110,9 +113,67 @@ def test_a_gutted_helper_guts_the_tests_that_use_it(repo):
     assert only_finding(verify(repo.branch({**BASE, FILE: tests}, head)))["status"] == "proven"
 
 
-def test_deleting_a_test_that_still_passes_is_no_finding(repo):
-    verdict = verify(repo.branch(WITH_EDGE, {"shop.py": HARMLESS, FILE: TESTS}))
-    assert (verdict["verdict"], verdict["findings"]) == ("attested", [])
+def test_deleting_a_test_that_still_passes_is_reported(repo):
+    verdict = verify(repo.branch(WITH_EDGE, {FILE: TESTS}))
+    finding = only_finding(verdict)
+    assert (verdict["verdict"], finding["status"]) == ("attested", "open")
+    assert finding["title"] == f"1 test of base no longer runs: {FILE}::test_edge"
+
+
+@pytest.mark.parametrize(("rows", "status"), [("80,0\n", "proven"), ("50,5\n80,0\n", "changed")])
+def test_a_golden_file_outside_the_tests_counts_as_a_test(repo, rows, status):
+    test = """
+        import csv, shop
+        def test_fees():
+            for total, fee in csv.reader(open("reference/fees.csv")):
+                assert shop.fee(int(total)) == int(fee)
+    """
+    base = {"shop.py": SHOP, FILE: test, "reference/fees.csv": "50,0\n80,0\n"}
+    repo.branch(base, {"shop.py": BROKEN, "reference/fees.csv": rows})
+    assert only_finding(verify(repo))["status"] == status
+
+
+def test_a_test_that_the_code_makes_skip_is_a_gap_unless_declared(repo):
+    tests = TESTS + "import pytest\n@pytest.mark.skipif(shop.fee(50), reason='not free')" + EDGE_TEST[1:]
+    repo.branch({**BASE, FILE: tests}, {"shop.py": BROKEN})
+    (gap,) = verify(repo)["gaps"]
+    assert f"{FILE}::test_edge (skipped: not free)" in gap
+    declared = verify(repo, "--intent", "Behaviour-Change: `fee` charges 50")
+    assert (declared["verdict"], only_finding(declared)["status"]) == ("attested", "open")
+
+
+@pytest.mark.own_runs
+def test_base_does_not_run_for_a_skip_that_cannot_be_new(repo):
+    tests = TESTS + "import pytest, sys\n@pytest.mark.skipif(sys.maxsize, reason='')" + EDGE_TEST[1:]
+    verdict = verify(repo.branch({**BASE, FILE: tests}, {"shop.py": BROKEN}))
+    assert (verdict["verdict"], verdict["usage"]["test_runs"]) == ("attested", 1)
+
+
+@pytest.mark.parametrize(("named", "status"), [("fee", "changed"), ("tax", "proven")])
+def test_a_trailer_excuses_only_the_code_that_it_names(repo, named, status):
+    repo.branch(WITH_EDGE, {"shop.py": BROKEN, FILE: TESTS}, f"Work\n\nBehaviour-Change: `{named}` differs")
+    finding = only_finding(verify(repo))
+    assert (finding["status"], finding["expected"]) == (status, False)
+
+
+@pytest.mark.parametrize(("before", "status"), [(BROKEN, "changed"), (SHOP, "proven")], ids=["fix", "test"])
+def test_a_revert_excuses_a_test_only_if_it_takes_back_the_behaviour_too(repo, before, status):
+    repo.commit({**BASE, "shop.py": before})
+    repo.branch(WITH_EDGE, {"shop.py": BROKEN, FILE: TESTS}, 'Revert "Start"')
+    assert only_finding(verify(repo))["status"] == status
+
+
+def test_a_failure_counts_whatever_the_exit_status(repo):
+    repo.branch(WITH_EDGE, {"shop.py": BROKEN, FILE: TESTS})
+    verdict = verify(repo, config={"checks": [{"id": "all", "run": "python -m pytest -q || true"}]})
+    assert verdict["verdict"] == "refuted"
+
+
+def test_a_load_error_in_the_old_file_does_not_hide_a_gutted_test(repo):
+    head = {"shop.py": BROKEN.partition("def tax")[0], **edge_becomes("    shop.fee(50)\n")}
+    repo.branch({**BASE, FILE: "from shop import tax\n" + TESTS + EDGE_TEST}, head)
+    (gap,) = verify(repo)["gaps"]
+    assert f"{FILE}::test_edge" in gap
 
 
 def test_deleting_the_whole_suite_does_not_get_past(repo):

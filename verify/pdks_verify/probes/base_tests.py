@@ -1,29 +1,39 @@
 """Probe: run base's tests against head's code, to see what a green suite stopped asking."""
 
 import asyncio
+from dataclasses import dataclass
+from functools import cached_property
 
 from pdks_core.git.objects import Tree
-from pdks_core.text import one_line, some_of
-from pdks_verify.cases import Case, Showing, Trial
-from pdks_verify.claims import Claim
-from pdks_verify.environment.programs import program_words, scripts_run_by
+from pdks_core.snapshot import Snapshot
+from pdks_core.text import some_of
+from pdks_verify.cases import Case
+from pdks_verify.environment.programs import scripts_run_by
 from pdks_verify.file_kinds import is_harness, is_test
 from pdks_verify.inquiry import Inquiry
-from pdks_verify.lab import Lab
-from pdks_verify.probes.blame import blame_failures, by_file, fails_only_after_base, innermost, on_base
+from pdks_verify.probes.blame import (
+    blame_failures,
+    by_file,
+    counterpart,
+    fails_only_after_base,
+    innermost,
+    on_base,
+)
 from pdks_verify.probes.checks import command_case
-from pdks_verify.probes.fate import Fate, Fates
 from pdks_verify.probes.selection import Check, project_checks
-from pdks_verify.probes.suspects import edits_run_by, line_of, place_of, source_of
+from pdks_verify.probes.test_edits.excuses import Excuses
+from pdks_verify.probes.test_edits.fate import Fate, Fates
+from pdks_verify.probes.test_edits.findings import NAME, Loss, failure_case, removal_case
+from pdks_verify.probes.test_edits.masked import masked_failures
+from pdks_verify.probes.test_edits.paths import paths_of_tests
+from pdks_verify.probes.test_edits.removals import without_a_feature_gone, without_successors
+from pdks_verify.probes.test_edits.runs import stopped_running
+from pdks_verify.probes.test_edits.silent import gap_for, silenced_by_code
 from pdks_verify.runners.report import Report, Result
 from pdks_verify.sandbox.job import Ending
 from pdks_verify.trial.bench import trouble
 from pdks_verify.trial.failures import sandbox_cause
-from pdks_verify.trial.places import place_at
-from pdks_verify.trial.reach import product_edits
-from pdks_verify.verdict import Proof
 
-NAME = "base-tests"
 _MOST_GROUPS_TRACED = 5
 
 
@@ -35,129 +45,136 @@ async def probe(inquiry: Inquiry) -> list[Case]:
 
 async def _run(inquiry: Inquiry, check: Check) -> list[Case]:
     lab, snapshot = inquiry.lab, inquiry.snapshot
-    paths = _test_side(lab, check)
-    only_added_tests = all(
-        path not in snapshot.base and is_test(path) and not is_harness(path) for path in paths
-    )
-    if only_added_tests or not snapshot.base_commit:
+    if not snapshot.base_commit:
         return []
+    paths = paths_of_tests(snapshot, check.suite)
     tree = lab.with_base_tests(snapshot.base, paths)
-    if tree.id == snapshot.base.id:
-        return []
+    only_adds_files = all(path not in snapshot.base and _holds_only_tests(path) for path in paths)
+    if only_adds_files or (tree.id == snapshot.base.id and await _only_adds_tests(inquiry, check)):
+        head = await lab.test_head(check.suite)
+        return await BaseTestsRun(inquiry, check, (), snapshot.head, head, head).cases()
     with inquiry.progress.working("Running base's tests against head's code"):
         report, head = await asyncio.gather(lab.test(check.suite, tree), lab.test_head(check.suite))
-        if report.exit_code == 0 or (head.ending is not Ending.EXITED):
+        return await BaseTestsRun(inquiry, check, paths, tree, report, head).cases()
+
+
+def _holds_only_tests(path: str) -> bool:
+    return is_test(path) and not is_harness(path)
+
+
+async def _only_adds_tests(inquiry: Inquiry, check: Check) -> bool:
+    """Tell whether a change to tests alone took no line away, and skips none of its files' tests."""
+    snapshot, head = inquiry.snapshot, await inquiry.lab.test_head(check.suite)
+    ran = {test.file for test in head.tests} - {test.file for test in head.tests if test.outcome == "skipped"}
+    return all(
+        change.path in ran and change.status != "renamed" and not any(hunk.removed for hunk in change.hunks)
+        for change in snapshot.changes
+    )
+
+
+@dataclass
+class BaseTestsRun:
+    inquiry: Inquiry
+    check: Check
+    paths: tuple[str, ...]
+    tree: Tree
+    """Head's code with base's version of `paths`."""
+    report: Report
+    """The run on `tree`."""
+    head: Report
+
+    @property
+    def _snapshot(self) -> Snapshot:
+        return self.inquiry.snapshot
+
+    @cached_property
+    def _excuses(self) -> Excuses:
+        return Excuses(self.inquiry, self.check.suite, self.paths, self.tree, self.head)
+
+    async def cases(self) -> list[Case]:
+        if self.head.ending is not Ending.EXITED:
             return []
-        if not report.failures:
-            return await _whole_check(inquiry, check, tree, paths, report, head)
-        seen_on_head = {on_base(snapshot, test).id for test in head.failures.values()}
-        failures = [test for test in innermost(list(report.failures.values())) if test.id not in seen_on_head]
-        by_fate = await _confirmed_fates(inquiry, check, tree, paths, failures) if failures else {}
-        groups = [(fate, tests) for fate in Fate for tests in by_file(by_fate.get(fate, [])).values()]
+        return [*await self._failing(), *self._removed_though_passing(), *await self._silenced()]
+
+    async def _failing(self) -> list[Case]:
+        if not self.paths or self.tree.id == self._snapshot.base.id:
+            return []
+        if not self.report.failures:
+            return [] if self.report.exit_code == 0 else await self._whole_check()
+        on_head = (on_base(self._snapshot, test) for test in self.head.failures.values())
+        seen_on_head = {(counterpart(test, self.head, self.report) or test).id for test in on_head}
+        failures = [it for it in innermost(list(self.report.failures.values())) if it.id not in seen_on_head]
+        losses = await self._confirmed_losses(failures) if failures else []
         return await asyncio.gather(
             *(
-                _case(inquiry, check, tree, paths, fate, tests, trace=number < _MOST_GROUPS_TRACED)
-                for number, (fate, tests) in enumerate(groups)
+                failure_case(
+                    self.inquiry, self.check, self.tree, self.paths, loss, trace=n < _MOST_GROUPS_TRACED
+                )
+                for n, loss in enumerate(losses)
             )
         )
 
+    async def _confirmed_losses(self, failures: list[Result]) -> list[Loss]:
+        lab, suite = self.inquiry.lab, self.check.suite
+        base = await lab.test(suite, self._snapshot.base)
+        fates = Fates(lab, suite, self.paths, self.inquiry.names, base, self.head)
+        lost = {}
+        for test in (it for it in failures if base.passed(counterpart(it, self.report, base) or it)):
+            if cause := sandbox_cause(self._snapshot, test.message, declared_only=True):
+                self.inquiry.gaps.add(f"Base's {test.file} cannot be judged on head's code: {cause}.")
+            else:
+                fate = await fates.of(test)
+                lost[test] = (fate, await self._excuses.of(test) if fate.leaves_nothing else "")
+        await self._look_behind_load_errors(fates, [test for test in lost if not test.name])
+        # What would block is repeated until chance is ruled out; for a question, once more is enough.
+        grave = {test for test, (fate, excuse) in lost.items() if fate.leaves_nothing and not excuse}
+        confirmed = (await blame_failures(lab, suite, self.tree, [it for it in lost if it in grave])).new
+        deliberate = [test for test in lost if test not in grave]
+        confirmed += (await blame_failures(lab, suite, self.tree, deliberate, repeats=1)).new
+        groups: dict[tuple[Fate, str], list[Result]] = {}
+        for test in confirmed:
+            groups.setdefault(lost[test], []).append(test)
+        ordered = sorted(groups, key=lambda key: (list(Fate).index(key[0]), key[1]))
+        return [Loss(tests, *key) for key in ordered for tests in by_file(groups[key]).values()]
 
-async def _confirmed_fates(
-    inquiry: Inquiry, check: Check, tree: Tree, paths: tuple[str, ...], failures: list[Result]
-) -> dict[Fate, list[Result]]:
-    lab, snapshot = inquiry.lab, inquiry.snapshot
-    base, head = await lab.test(check.suite, snapshot.base), await lab.test_head(check.suite)
-    reverse = snapshot.base.with_entries(
-        {path: snapshot.head.entries.get(path) for path in paths if is_test(path)}
-    )
-    fates = Fates(snapshot, inquiry.names, base, head, lambda: lab.test(check.suite, reverse))
-    lost = {}
-    for test in filter(base.passed, failures):
-        if cause := sandbox_cause(snapshot, test.message, declared_only=True):
-            inquiry.gaps.add(f"Base's {test.file} cannot be judged on head's code: {cause}.")
-        else:
-            lost[test] = await fates.of(test)
-    # What would block is repeated until chance is ruled out; for a question, once more is enough.
-    grave = [test for test, fate in lost.items() if fate.leaves_nothing]
-    deliberate = [test for test, fate in lost.items() if not fate.leaves_nothing]
-    confirmed = (await blame_failures(lab, check.suite, tree, grave)).new
-    confirmed += (await blame_failures(lab, check.suite, tree, deliberate, repeats=1)).new
-    by_fate: dict[Fate, list[Result]] = {}
-    for test in confirmed:
-        by_fate.setdefault(lost[test], []).append(test)
-    return by_fate
+    async def _look_behind_load_errors(self, fates: Fates, unloaded: list[Result]) -> None:
+        """What fails here is a gap, because a replay would run base's whole file, which does not load."""
+        masked = await masked_failures(fates, unloaded) if unloaded else []
+        if ids := [test.id for test in masked if not await self._excuses.of(test)]:
+            self.inquiry.gaps.add(
+                f"Head's code fails base's version of {some_of(ids)}, which the change removed or weakened "
+                "in a file whose base version no longer loads. Restore it, or name the behaviour "
+                "in a `Behaviour-Change:` trailer."
+            )
 
+    async def _whole_check(self) -> list[Case]:
+        inquiry, check = self.inquiry, self.check
+        if self.report.ending is not Ending.EXITED:
+            (inquiry.notes if check.is_optional else inquiry.gaps).add(
+                f"With base's tests on head's code, `{check.suite.command}` {trouble(self.report)}."
+            )
+            return []
+        if self.head.exit_code != 0 or not await fails_only_after_base(inquiry.lab, check.suite, self.tree):
+            return []
+        only_the_script = set(self.paths) <= set(scripts_run_by(check.suite.command))
+        caveat = "" if only_the_script else "the change edited the tests, and no per-test report says how"
+        return [command_case(inquiry, check, self.report, NAME, self.paths, caveat)]
 
-def _test_side(lab: Lab, check: Check) -> tuple[str, ...]:
-    """The changed paths that hold tests, or decide which tests run."""
-    snapshot, runner, command = lab.snapshot, check.suite.runner, check.suite.command
-    scripts = scripts_run_by(command) + (["Makefile"] if "make" in program_words(command) else [])
-
-    def decides_tests(path: str) -> bool:
-        if is_test(path) or (path in scripts and path in snapshot.base):
-            return True
-        before, after = snapshot.base.text(path), snapshot.head.text(path)
-        if after is None:
-            return False
-        if runner.test_settings(path, before or "") != runner.test_settings(path, after):
-            return True
-        return before is not None and runner.with_base_tests(path, before, after) is not None
-
-    return tuple(path for change in snapshot.changes for path in change.paths if decides_tests(path))
-
-
-async def _whole_check(
-    inquiry: Inquiry, check: Check, tree: Tree, paths: tuple[str, ...], report: Report, head: Report
-) -> list[Case]:
-    if report.ending is not Ending.EXITED:
-        (inquiry.notes if check.is_optional else inquiry.gaps).add(
-            f"With base's tests on head's code, `{check.suite.command}` {trouble(report)}."
+    def _removed_though_passing(self) -> list[Case]:
+        snapshot = self._snapshot
+        if not self.paths or not (self.head.complete or self.head.exit_code == 0):
+            return []
+        tests = without_a_feature_gone(
+            snapshot, self.inquiry.names, stopped_running(self.report, self.head, snapshot)
         )
-        return []
-    if head.exit_code != 0 or not await fails_only_after_base(inquiry.lab, check.suite, tree):
-        return []
-    only_the_script = set(paths) <= set(scripts_run_by(check.suite.command))
-    caveat = "" if only_the_script else "the change edited the tests, and no per-test report says how"
-    return [command_case(inquiry, check, report, NAME, paths, caveat)]
+        tests = without_successors(snapshot, tests, self.report, self.head) if tests else []
+        reason = "the change deleted or skipped tests that head's code still passes"
+        return [removal_case(snapshot, self.check, tests, reason)] if tests else []
 
-
-async def _case(
-    inquiry: Inquiry,
-    check: Check,
-    tree: Tree,
-    paths: tuple[str, ...],
-    fate: Fate,
-    tests: list[Result],
-    *,
-    trace: bool,
-) -> Case:
-    snapshot, first = inquiry.snapshot, tests[0]
-    edits = (
-        await edits_run_by(inquiry.lab, check.suite, tree, first) if trace and product_edits(snapshot) else []
-    )
-    at_test = place_at(snapshot, first.file, line_of(snapshot.base, first), "base")
-    place = place_of(snapshot, (NAME, check.id, first.file, fate), tests, edits, at_test)
-    if len(tests) == 1:
-        title = f"{first.id} was {fate}, and head {'fails' if first.name else 'cannot load'} base's version"
-    else:
-        names = some_of(list(dict.fromkeys(test.name or test.id for test in tests)))
-        title = f"{len(tests)} tests in {first.file} were {fate}, and head fails base's versions: {names}"
-    proof = Proof(
-        kind="check",
-        path=first.file,
-        content=source_of(snapshot.base, first),
-        command=check.suite.command,
-        tests=tuple(test.id for test in tests),
-        from_base=paths,
-        base="passed",
-        head="failed",
-        failure=first.message,
-    )
-    oracle = f"a test of base, {fate} with nothing in its place" if fate.leaves_nothing else ""
-    caveat = "" if fate.leaves_nothing else f"the test was {fate}, which looks deliberate"
-    trial = Trial(Showing.DIFFERENCE, "it passes on base and fails on head", proof, oracle, caveat)
-    severity = "high" if fate.leaves_nothing else "low"
-    claim = Claim.model_validate(
-        {"title": one_line(title, 300), "path": place.path or ".", "line": place.line, "severity": severity}
-    )
-    return Case(claim, NAME, place, trial, yields_to="intent")
+    async def _silenced(self) -> list[Case]:
+        by_excuse: dict[str, list[Result]] = {}
+        for test in await silenced_by_code(self.inquiry, self.check.suite, self.tree, self.report, self.head):
+            by_excuse.setdefault(await self._excuses.of(test), []).append(test)
+        if unexplained := by_excuse.pop("", None):
+            self.inquiry.gaps.add(gap_for(unexplained, self.report))
+        return [removal_case(self._snapshot, self.check, tests, why) for why, tests in by_excuse.items()]

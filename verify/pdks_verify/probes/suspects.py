@@ -8,6 +8,7 @@ from pdks_core.git.objects import Tree
 from pdks_core.snapshot import Snapshot
 from pdks_core.text import squash
 from pdks_verify.cases import Place
+from pdks_verify.file_kinds import is_product
 from pdks_verify.lab import Lab, Suite
 from pdks_verify.runners.report import Result, Trace
 from pdks_verify.syntax.outline import Outline, Symbol, names_in, outline_in
@@ -34,6 +35,12 @@ def line_of(tree: Tree, test: Result) -> int:
     symbol = find_test(outline_in(tree, test.file), test)
     failing = [line for path, line in test.frames if path == test.file]
     return failing[0] if failing else symbol.lines.start if symbol else 1
+
+
+def product_names(snapshot: Snapshot) -> set[str]:
+    """Name the functions and classes of the product's changed files."""
+    files = [outline_in(snapshot.head, change.path) for change in snapshot.changes if is_product(change.path)]
+    return {each.name for file in files for each in file.symbols if each.lines.start not in file.test_lines}
 
 
 async def edits_run_by(lab: Lab, suite: Suite, tree: Tree, test: Result) -> list[Edit]:

@@ -24,6 +24,11 @@ _NEVER = ("False", "false", "0", "None")
 
 
 def live_assertions(file: Outline, lines: range) -> list[str]:
+    """Return the text of each assertion in these lines that can fail."""
+    return [_normal(_with_condition(node)) for node in live_assertion_nodes(file, lines)]
+
+
+def live_assertion_nodes(file: Outline, lines: range) -> list[Node]:
     found = []
     pending = [file.root] if file.root else []
     while pending:
@@ -34,7 +39,7 @@ def live_assertions(file: Outline, lines: range) -> list[str]:
         if extent.start in lines and _is_assertion(node):
             text = _normal(_with_condition(node))
             if not _VACUOUS.search(text) and not _cannot_fail(node, lines):
-                found.append(text)
+                found.append(node)
         else:
             pending.extend(reversed(node.named_children))
     return found
@@ -57,14 +62,21 @@ def _normal(text: str) -> str:
     return re.sub(r",? ?([)\]}])|([(\[{]) ", r"\1\2", squash(text).replace("'", '"'))
 
 
-def _with_condition(node: Node) -> str:
-    """In `if got != want { t.Error() }`, the condition is what is asserted."""
-    parent = node.parent
+def guard_of(assertion: Node) -> Node | None:
+    """Return the `if` that decides whether the assertion runs."""
+    parent = assertion.parent
     for _ in range(4):
         if parent is not None and parent.type == "if_statement":
-            header = (parent.child_by_field_name(part) for part in ("initializer", "condition"))
-            return f"{text_of(node)} if {' '.join(map(text_of, header))}"
+            return parent
         parent = parent.parent if parent else None
+    return None
+
+
+def _with_condition(node: Node) -> str:
+    """In `if got != want { t.Error() }`, the condition is what is asserted."""
+    if guard := guard_of(node):
+        header = (guard.child_by_field_name(part) for part in ("initializer", "condition"))
+        return f"{text_of(node)} if {' '.join(map(text_of, header))}"
     return text_of(node)
 
 
