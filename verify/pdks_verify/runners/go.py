@@ -2,16 +2,18 @@
 
 import posixpath
 import re
+from dataclasses import replace
 
 from pdks_core.digest import digest
 from pdks_core.git.objects import Tree
 from pdks_verify.environment.go import go_needs
 from pdks_verify.environment.needs import Needs
+from pdks_verify.runners.go_coverage import cover_inputs, read_coverage, would_disturb_tests
 from pdks_verify.runners.go_report import read_session
 from pdks_verify.runners.layout import folders_with, in_folder
-from pdks_verify.runners.report import Result, Results
+from pdks_verify.runners.report import FileLines, Result, Results
 from pdks_verify.runners.results import merge
-from pdks_verify.runners.runner import Finished, Invocation, Runner
+from pdks_verify.runners.runner import Finished, Invocation, Runner, WantedLines
 from pdks_verify.runners.shims import through_shim
 from pdks_verify.sandbox.shell import quote
 from pdks_verify.syntax.outline import outline
@@ -46,6 +48,14 @@ class GoRunner(Runner):
 
     def read(self, finished: Finished) -> Results:
         return merge(read_session(record, finished) for record in sorted(finished.results.glob("go-*")))
+
+    def measuring(self, invocation: Invocation, tree: Tree, wanted: WantedLines) -> Invocation:
+        if would_disturb_tests(tree):
+            return invocation
+        return replace(invocation, inputs={**invocation.inputs, **cover_inputs(wanted)})
+
+    def read_lines(self, finished: Finished, wanted: WantedLines) -> dict[str, FileLines] | None:
+        return read_coverage(finished, wanted)
 
     def proof_command(self, path: str, tree: Tree) -> str:
         names = [symbol.name for symbol in outline(path, tree.text(path) or "").symbols if symbol.is_function]

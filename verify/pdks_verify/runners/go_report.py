@@ -35,7 +35,9 @@ _PLACE = re.compile(r"^\s+(?:Error Trace:\s+)?(\S.*?\.go):(\d+)", re.MULTILINE)
 _LOGGED = re.compile(r"^( +)\S+\.go:\d+: ?(.*(?:\n\1\s.*)*)", re.MULTILINE)
 _CRASH = re.compile(r"^(?:panic|fatal error): .*?(?= \[recovered|$)|^WARNING: DATA RACE", re.MULTILINE)
 _TESTIFY = re.compile(r"^\s+expected: (.*)\n\s+actual  : (.*)", re.MULTILINE)
-_FRAMING = re.compile(r"^\s*(=== [A-Z]+ |--- [A-Z]+: |(PASS|FAIL)$|FAIL\t|exit status \d).*\n?", re.MULTILINE)
+_FRAMING = re.compile(
+    r"^\s*(=== [A-Z]+ |--- [A-Z]+: |(PASS|FAIL)$|FAIL\t|exit status \d|coverage: [\d[]).*\n?", re.MULTILINE
+)
 
 
 @dataclass

@@ -1,5 +1,10 @@
 #!/bin/sh
 # Stands in for `go`. Each `go test` leaves a folder with its events, errors, directory and status.
+[ -n "$PDKS_PROGRAM" ] || . "${0%/*}/variables"
+if [ -f "$PDKS_RESULTS/changed-folders" ]; then
+    . "$PDKS_TOOLS/pdks_go_cover.sh"
+    case $1 in build | install | run) (record_program "$@") ;; esac
+fi
 [ -n "$PDKS_RECORD_TESTS" ] || exec "$PDKS_PROGRAM" "$@"
 if [ "$1" = -C ] && [ "$3" = test ]; then
     cd "$2" || exit
@@ -36,6 +41,9 @@ show() {
 unset PDKS_RECORD_TESTS
 record=$(mktemp -d "$PDKS_RESULTS/go-XXXXXX")
 pwd -P >"$record/folder"
+cover= toolexec=
+[ ! -f "$PDKS_RESULTS/changed-folders" ] || prepare_tests "$@"
+set -- ${cover:+"$cover"} ${toolexec:+"$toolexec"} "$@"
 {
     "$PDKS_PROGRAM" test -json -failfast=false -exec "sh '$PDKS_TOOLS/pdks_go_binary.sh'" "$@" 2>"$record/errors"
     echo $? >"$record/status"

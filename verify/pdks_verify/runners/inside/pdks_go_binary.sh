@@ -2,10 +2,28 @@
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
+profile= kept=
+if [ -n "$PDKS_GO_RECORD" ] && cut -f 2 "$PDKS_GO_RECORD/holders" | grep -qxF "$(pwd -P)"; then
+    kept=$(mktemp -d "$PDKS_GO_RECORD/binary-XXXXXX")
+    pwd -P >"$kept/folder"
+    for word; do
+        case $word in -test.coverprofile=*) profile=${word#*=} ;; esac
+    done
+    if [ -z "$profile" ]; then
+        profile=$work/profile binary=$1
+        shift
+        set -- "$binary" "-test.coverprofile=$profile" "$@"
+    fi
+fi
+# `go test` puts the toolchain's folder first, which would hide the programs that a test builds.
+[ -z "$PDKS_GO_RECORD" ] || PATH=$PDKS_SHIMS:$PATH
+
+restarts=0
 run() {
     { "$@" 2>&1; echo $? >"$work/status"; } | tee "$work/raw"
     # Since Go 1.20, ^V marks the lines that the testing package itself prints.
     tr '\026' '\n' <"$work/raw" >"$work/log"
+    [ -z "$kept" ] || grep -aFf "$PDKS_RESULTS/changed-names" "$profile" >"$kept/profile-$restarts" 2>/dev/null
 }
 
 run "$@"
@@ -17,7 +35,6 @@ for word; do
 done
 case $pattern in */*) subtests=/${pattern#*/} ;; *) subtests= ;; esac
 
-restarts=0
 while [ $restarts -lt 50 ] && ! grep -aqxE 'PASS|FAIL|panic: test timed out.*' "$work/log"; do
     sed -nE 's/^--- (PASS|FAIL|SKIP): ([^ ]+) .*/\2/p' "$work/log" >"$work/ended"
     # With no verdict at all, it was the last test to start that ended the process.
@@ -26,7 +43,7 @@ while [ $restarts -lt 50 ] && ! grep -aqxE 'PASS|FAIL|panic: test timed out.*' "
     [ -f "$work/left" ] || "$1" "-test.list=${pattern%%/*}" 2>/dev/null | grep -E '^(Test|Example|Fuzz)[^ ]*$' >"$work/left"
     grep -vxFf "$work/ended" "$work/left" >"$work/rest" || break
     mv "$work/rest" "$work/left"
-    run "$@" "-test.run=^($(paste -s -d '|' "$work/left"))\$$subtests"
     restarts=$((restarts + 1))
+    run "$@" "-test.run=^($(paste -s -d '|' "$work/left"))\$$subtests"
 done
 exit "$first_status"
