@@ -29,7 +29,8 @@ def rust_needs(checkout: Checkout) -> Needs:
     archives = [*sorted(home.glob("registry/cache/*")), *sorted(home.glob("git/db/*")), *local]
     variables = {**_OFFLINE, **_BUILD, "CARGO_HOME": str(home), **inherited("RUSTFLAGS", "RUSTDOCFLAGS")}
     crates = Needs((), (home / "registry", home / "git", *local), variables, tuple(map(stamp, archives)))
-    return combine([*(program_needs(program) for program in programs if program), _rustup_needs(), crates])
+    installed = [program_needs(program) for program in programs if program]
+    return combine([*installed, _rustup_needs(), _llvm_needs(checkout), crates])
 
 
 def source_settings() -> str:
@@ -45,11 +46,21 @@ def _rustup_needs() -> Needs:
     if not toolchains:
         return Needs()
     settings = home / "settings.toml"
+    programs = [*home.glob("toolchains/*/bin"), *home.glob("toolchains/*/lib/rustlib/*/bin")]
     return Needs(
         readable=(settings, home / "toolchains", *(toolchain.resolve() for toolchain in toolchains)),
         variables={"RUSTUP_HOME": str(home), **inherited("RUSTUP_TOOLCHAIN")},
-        fingerprint=(stamp(settings), *(stamp(toolchain / "bin") for toolchain in toolchains)),
+        fingerprint=(stamp(settings), *map(stamp, sorted(programs))),
     )
+
+
+def _llvm_needs(checkout: Checkout) -> Needs:
+    """Lend the tools that read coverage. They stay off PATH, where a compiler beside them would be found."""
+    program = installed_program("llvm-cov", checkout)
+    if program is None:
+        return Needs()
+    versions = tuple(map(stamp, sorted(program.parent.glob("llvm-cov*"))))
+    return Needs((), program_needs(program).readable, {"PDKS_LLVM_COV": str(program)}, versions)
 
 
 def _home(variable: str, usual: str) -> Path:

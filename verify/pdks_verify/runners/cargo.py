@@ -7,12 +7,13 @@ import tomllib
 from pdks_core.git.objects import Tree
 from pdks_verify.environment.needs import Needs
 from pdks_verify.environment.rust import rust_needs, source_settings
+from pdks_verify.runners.cargo_coverage import read_coverage
 from pdks_verify.runners.cargo_packages import package_at, packages, table, tables
 from pdks_verify.runners.cargo_report import read_session
 from pdks_verify.runners.layout import folders_with, in_folder, manifests_above
-from pdks_verify.runners.report import Result, Results
+from pdks_verify.runners.report import FileLines, Result, Results
 from pdks_verify.runners.results import merge
-from pdks_verify.runners.runner import Finished, Invocation, Runner
+from pdks_verify.runners.runner import Finished, Invocation, Runner, WantedLines
 from pdks_verify.runners.rust_source import with_tests_of
 from pdks_verify.runners.shims import through_shim
 from pdks_verify.sandbox.shell import quote
@@ -49,6 +50,15 @@ class CargoRunner(Runner):
 
     def read(self, finished: Finished) -> Results:
         return merge(read_session(record, finished) for record in sorted(finished.results.glob("cargo-*")))
+
+    def measuring(self, invocation: Invocation, tree: Tree, wanted: WantedLines) -> Invocation:
+        inputs = {**invocation.inputs, "changed-files": "".join(f"{path}\n" for path in wanted)}
+        # A program of the build that a later command runs would leave its counts in the project's folder.
+        variables = {**invocation.variables, "LLVM_PROFILE_FILE": "$PDKS_TEMP/pdks-profiles/%m.profraw"}
+        return Invocation(invocation.command, variables, inputs)
+
+    def read_lines(self, finished: Finished, wanted: WantedLines) -> dict[str, FileLines] | None:
+        return read_coverage(finished, wanted)
 
     def proof_command(self, path: str, tree: Tree) -> str:
         package = package_at(next(manifests_above(path, "Cargo.toml", tree), ""), tree)

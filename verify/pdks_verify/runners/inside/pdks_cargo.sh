@@ -26,6 +26,8 @@ for word; do
     *) action=${action:-$word} ;;
     esac
 done
+# What such a program runs is not counted.
+case $action in run | r | install | nextest) : >"$PDKS_RESULTS/unmeasured-programs" ;; esac
 [ "$action" = test ] || [ "$action" = t ] || exec "$PDKS_PROGRAM" "$@"
 
 for word; do
@@ -49,8 +51,11 @@ printf '%s\n' "$@" >"$record/arguments"
 cp "$PDKS_TOOLS/pdks_rustc.sh" "$PDKS_SHIMS/pdks-rustc"
 chmod +x "$PDKS_SHIMS/pdks-rustc"
 export RUSTC_WORKSPACE_WRAPPER="$PDKS_SHIMS/pdks-rustc" CARGO_TERM_QUIET=false RUST_BACKTRACE="${RUST_BACKTRACE:-1}"
+. "$PDKS_TOOLS/pdks_cargo_cover.sh"
+[ ! -f "$PDKS_RESULTS/changed-files" ] || start_measuring "$@"
 {
     sh -c 'export PDKS_CARGO_PROCESS=$$; exec "$@"' sh "$PDKS_PROGRAM" "$@" 2>&1
     echo $? >"$record/status"
 } | tee "$record/output" | grep -av '^{"reason":'
+[ -z "$PDKS_COVERAGE" ] || finish_measuring
 exit "$(cat "$record/status")"
