@@ -88,6 +88,31 @@ def test_a_test_that_ends_the_process_with_status_zero_is_no_pass(repo, framewor
 
 
 @pytest.mark.parametrize("framework", HEADERS)
+def test_a_failure_is_recorded_whatever_the_exit_status(repo, framework):
+    project(repo, framework, {"a.test.js": HEADERS[framework] + 'test("fails", () => same(1, 2));'})
+    repo.commit(
+        {"package.json": manifest(scripts={"test": f"true && {SCRIPTS[framework]} | tee log || true"})}
+    )
+    report = run_tests(repo)
+    assert (report.exit_code, report.complete, outcomes(report)) == (0, True, {"a.test.js::fails": "failed"})
+
+
+def test_jest_tests_see_only_the_projects_own_arguments(repo):
+    test = 'test("sees", () => same(process.argv.slice(2), ["--bail", "--watchAll"]));'
+    project(repo, "jest", {"a.test.js": HEADERS["jest"] + test})
+    assert outcomes(run_tests(repo)) == {"a.test.js::sees": "passed"}
+
+
+def test_tsc_can_write_the_cache_that_vitest_keeps_in_its_package(repo, sandbox):
+    write = (
+        'require("fs").openSync(`${process.cwd()}/node_modules/vitest/dist/tsconfig.tmp.tsbuildinfo`, "w");'
+    )
+    repo.commit({".gitignore": "node_modules\n", "a.js": ""})
+    repo.write({"node_modules/vitest/dist/index.js": "", "node_modules/typescript/bin/tsc": write})
+    assert run_tests(repo, "node node_modules/typescript/bin/tsc").exit_code == 0
+
+
+@pytest.mark.parametrize("framework", HEADERS)
 def test_a_proof_runs_alone(repo, prove, framework):
     failing = HEADERS[framework] + 'test("other", () => same(1, 2));'
     path = "it's [a] proof.test.js"

@@ -8,6 +8,7 @@ from pdks_verify.environment.needs import Needs
 from pdks_verify.environment.node import node_needs
 from pdks_verify.file_kinds import is_harness, is_test
 from pdks_verify.runners.layout import in_folder, manifests_above
+from pdks_verify.runners.node_lines import read_watched, watching
 from pdks_verify.runners.node_packages import (
     Setup,
     imported_framework,
@@ -17,8 +18,8 @@ from pdks_verify.runners.node_packages import (
     setup_for,
 )
 from pdks_verify.runners.node_report import read_sessions
-from pdks_verify.runners.report import Result, Results
-from pdks_verify.runners.runner import Finished, Invocation, Runner
+from pdks_verify.runners.report import FileLines, Result, Results
+from pdks_verify.runners.runner import Finished, Invocation, Runner, WantedLines
 from pdks_verify.runners.shims import through_shim
 from pdks_verify.sandbox.shell import quote
 
@@ -54,6 +55,12 @@ class NodeRunner(Runner):
 
     def read(self, finished: Finished) -> Results:
         return read_sessions(finished)
+
+    def measuring(self, invocation: Invocation, tree: Tree, wanted: WantedLines) -> Invocation:
+        return watching(invocation, tree, wanted)
+
+    def read_lines(self, finished: Finished, wanted: WantedLines) -> dict[str, FileLines] | None:
+        return read_watched(finished, wanted)
 
     def proof_command(self, path: str, tree: Tree) -> str:
         setup = setup_for(path, tree)

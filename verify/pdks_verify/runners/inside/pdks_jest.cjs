@@ -20,6 +20,8 @@ function loadFailure({ testExecError: error, failureMessage }) {
 
 module.exports = class {
   onRunStart() {
+    // Tests that run in Jest's own process see its arguments, and those of a command line tool parse them.
+    require("./pdks_node_preload.cjs").restoreArguments?.();
     record({ session: "start" });
   }
 

@@ -1,5 +1,9 @@
 #!/bin/sh
 # Stands in for `node`. A script that sets its own NODE_OPTIONS would drop ours, so they are added here.
+if [ -z "$PDKS_PROGRAM" ]; then
+    # Someone passed on PATH and none of our variables.
+    PATH=$(printf %s "$PATH" | tr : '\n' | grep -vxF "${0%/*}" | paste -sd: -) exec node "$@"
+fi
 [ -n "$PDKS_RECORD_TESTS" ] || exec "$PDKS_PROGRAM" "$@"
 case $NODE_OPTIONS in
 *pdks_node_preload*) ;;

@@ -1,7 +1,7 @@
 // Loaded into every Node process. Where that is a test runner, add our reporter to its arguments.
 "use strict";
-const { realpathSync } = require("fs");
-const { join } = require("path");
+const fs = require("fs");
+const { basename, join } = require("path");
 const { isMainThread } = require("worker_threads");
 
 function without(words, option) {
@@ -38,17 +38,20 @@ const RUNNERS = [
   [/\/tsx\/dist\/cli\.m?js$/, forTsx],
 ];
 
-function instrumentRunner() {
-  let script;
+function mainScript() {
   try {
-    script = realpathSync(require.resolve(process.argv[1]));
+    return fs.realpathSync(require.resolve(process.argv[1]));
   } catch {
-    return;
+    return "";
   }
+}
+
+function instrumentRunner(script) {
   const [, rewrite] = RUNNERS.find(([pattern]) => pattern.test(script)) ?? [];
   const words = rewrite?.(process.argv.slice(2));
   if (words) {
-    process.argv.splice(2, Infinity, ...words);
+    const given = process.argv.splice(2, Infinity, ...words);
+    exports.restoreArguments = () => process.argv.splice(2, Infinity, ...given);
     // A runner that a test starts is that test's own business.
     delete process.env.PDKS_RECORD_TESTS;
   }
@@ -71,11 +74,25 @@ function watchForEarlyExit() {
   };
 }
 
+// Vitest's `typecheck` has tsc keep a cache inside Vitest's own package, which is read-only here.
+function moveTypeCache() {
+  const { openSync } = fs;
+  fs.openSync = (path, ...rest) => {
+    const isCache = /\/vitest\/dist\/[^/]*\.tsbuildinfo$/.test(path);
+    return openSync(isCache ? join(require("os").tmpdir(), basename(path)) : path, ...rest);
+  };
+}
+
+const script = mainScript();
+if (/\/bin\/(tsc|vue-tsc\.js)$/.test(script)) moveTypeCache();
+if (process.env.PDKS_WATCH_LINES) require("./pdks_node_lines.cjs")(script);
 if (isMainThread && process.argv[1]) {
   if (process.env.PDKS_RECORD_TESTS) {
-    instrumentRunner();
+    instrumentRunner(script);
   } else if (process.env.PDKS_NODE_TEST && process.env.NODE_TEST_CONTEXT) {
     delete process.env.PDKS_NODE_TEST;
     watchForEarlyExit();
   }
 }
+// Under this name, Node leaves the file out of the project's own coverage.
+//# sourceURL=node_modules/pdks/pdks_node_preload.cjs

@@ -1,0 +1,201 @@
+import asyncio
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pdks_verify.runners.node_spans import targets_of
+from pdks_verify.runners.report import FileLines
+from pdks_verify.syntax.outline import Outline
+from support.labs import open_lab, run_tests
+
+pytestmark = pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")
+
+# Read now: the session's fixtures clear every PDKS_ variable.
+INSTALLED = os.environ.get("PDKS_TEST_NODE_MODULES")
+UNMEASURED = FileLines(is_measured=False)
+TYPED = """\
+export const may = (user«: string») => true; // missed
+export const greet = (user«: string») => "żó😀" + user; // ran
+export const LIMIT = 5; // ran
+export function unused(size«: number») { return size } // missed
+export function price(size«: number», items«: number[]» = []) {
+  let total«: number» = // ran
+    LIMIT * 2;
+  for (const [index, item] of [...items.entries()]) { // ran
+    total += index * item; // missed
+  }
+  if (size < 0) { // ran
+    throw new Error("negative"); // missed
+  } else if (size > 100) { // ran
+    return 0; // missed
+  }
+  try {
+    JSON.parse("{"); // ran
+    total = 9; // missed
+  } catch {
+    total += 1; // ran
+  }
+  return total; // ran
+}
+export class Till {
+  «declare owner: string;»
+  open = () => 1; // missed
+  shut = () => 2; // ran
+}
+"""
+MODULE = re.sub("«.*?»", "", TYPED)
+SCRIPT = MODULE.replace("export ", "") + "module.exports = { greet, price, Till }; // ran\n"
+USE = 'test("uses", () => { shop.greet("a"); shop.price(1); new shop.Till().shut(); });'
+NODE_TEST = 'const test = require("node:test");'
+REQUIRES = 'const shop = require("../src/shop.js");'
+IMPORTS = 'import * as shop from "../src/shop.js";'
+BUILT = NODE_TEST + 'const shop = require("../dist/shop.js");'
+BUILD = "esbuild src/shop.ts --bundle --format=cjs --outdir=dist"
+VITEST = 'import { test } from "vitest";' + IMPORTS
+SOURCES = {"ts": re.sub("[«»]", "", TYPED), "esm": MODULE, "cjs": SCRIPT}
+
+
+def marked(text):
+    lines = list(enumerate(text.split("\n"), 1))
+    return FileLines(**{it: {n for n, line in lines if f"// {it}" in line} for it in ("ran", "missed")})
+
+
+def project(repo, script, tests, changed, **package):
+    manifest = json.dumps({"scripts": {"test": script}, **package})
+    repo.commit({"package.json": manifest, ".gitignore": "node_modules\n", "test/a.test.js": tests})
+    if re.search("jest|vitest|esbuild", script):
+        if not INSTALLED:
+            pytest.skip("PDKS_TEST_NODE_MODULES names no node_modules folder with Jest and Vitest")
+        (repo.root / "node_modules").symlink_to(Path(INSTALLED).resolve())
+    repo.write(changed)
+
+
+@pytest.mark.parametrize(
+    ("script", "header", "kind"),
+    [
+        ("node --test", NODE_TEST + REQUIRES, "cjs"),
+        ("node --test", 'import test from "node:test";' + IMPORTS, "esm"),
+        ("node test/a.test.js", "const test = (_, run) => run();" + REQUIRES, "cjs"),
+        ("jest --coverage", REQUIRES, "cjs"),
+        ("jest --transform={}", REQUIRES, "cjs"),
+        ("vitest", VITEST, "ts"),
+        ("vitest --pool=threads", VITEST, "esm"),
+        (f"{BUILD} --sourcemap && node --test", BUILT, "ts"),
+        ("cp -r src dist && node --test", BUILT, "cjs"),
+    ],
+    ids=["cjs", "esm", "script", "jest", "jest-plain", "vitest", "vitest-threads", "built", "copied"],
+)
+def test_lines_are_measured_however_the_file_is_loaded(repo, script, header, kind):
+    path, source = "src/shop.ts" if kind == "ts" else "src/shop.js", SOURCES[kind]
+    changed = {path: "\ufeff" + source.replace("\n", "\r\n"), "src/never.js": "console.log(1);\n"}
+    project(repo, script, header + USE, changed, type="module" if "import" in header else "commonjs")
+    report = run_tests(repo, measured=True)
+    assert (report.exit_code, report.lines) == (0, {path: marked(source)}), report.output
+
+
+def test_a_build_without_a_source_map_hides_its_files(repo):
+    project(repo, f"{BUILD} && node --test", BUILT + USE, {"src/shop.ts": SOURCES["ts"]})
+    assert run_tests(repo, measured=True).lines == {"src/shop.ts": UNMEASURED}
+
+
+def test_a_child_that_is_killed_keeps_its_lines(repo):
+    server = 'console.log("ready"); // ran\nsetTimeout(() => process.exit(), 60000); // missed\n'
+    tests = """test("serves", (_, done) => {
+      const child = require("child_process").spawn(process.execPath, ["server.js"]);
+      child.stdout.once("data", () => child.kill("SIGKILL"));
+      child.once("exit", () => done());
+    });"""
+    project(repo, "node --test", NODE_TEST + tests, {"server.js": server})
+    assert run_tests(repo, measured=True).lines == {"server.js": marked(server)}
+
+
+def test_a_child_without_our_variables_runs_and_is_not_taken_for_unloaded(repo):
+    tests = """test("runs", () => {
+      require("child_process").execFileSync("node", ["cli.js"], { env: { PATH: process.env.PATH } });
+    });"""
+    project(repo, "node --test", NODE_TEST + tests, {"cli.js": "console.log(1);\n"})
+    report = run_tests(repo, measured=True)
+    assert (report.exit_code, report.lines) == (0, {"cli.js": UNMEASURED}), report.output
+
+
+def test_tests_notice_nothing(repo):
+    tests = """test("spies", (t) => {
+      const shop = require("../src/shop.js"), fs = require("fs");
+      const spies = ["openSync", "writeSync", "writeFileSync"].map((name) => t.mock.method(fs, name));
+      spies.push(t.mock.method(JSON, "stringify"));
+      shop.greet("a"); shop.price(1); new shop.Till().shut();
+      debugger;
+      require("assert").ok(spies.every((spy) => spy.mock.callCount() === 0));
+    });"""
+    project(repo, "node --test", NODE_TEST + tests, {"src/shop.js": SCRIPT})
+    report = run_tests(repo, measured=True)
+    assert (report.exit_code, report.lines) == (0, {"src/shop.js": marked(SCRIPT)}), report.output
+
+
+@pytest.mark.parametrize(
+    ("script", "header"),
+    [("node --test --experimental-test-coverage", NODE_TEST), ("jest --coverage --coverageProvider=v8", "")],
+)
+def test_the_projects_own_coverage_is_not_disturbed(repo, script, header):
+    project(repo, script, header + REQUIRES + USE, {"src/shop.js": SCRIPT})
+    plain, measured = (run_tests(repo, measured=it) for it in (False, True))
+    tables = [[line for line in it.output.splitlines() if "|" in line] for it in (plain, measured)]
+    assert tables[0] == tables[1]
+    assert "shop.js" in str(tables[0])
+    assert "pdks" not in str(tables[0])
+    assert measured.lines == {"src/shop.js": marked(SCRIPT)}
+
+
+def test_one_test_file_shows_what_it_loads_even_with_no_line_to_run(repo):
+    changed = {"src/shop.js": "// Nothing yet.\n", "src/other.js": "// Nor here.\n"}
+    project(repo, "node --test", NODE_TEST + REQUIRES, changed)
+    repo.write({"test/b.test.js": NODE_TEST + 'require("../src/other.js");'})
+    with open_lab(repo) as lab:
+        head = lab.snapshot.head
+        command = lab.environment.runner_for_file("a.js").proof_command("test/a.test.js", head)
+        report = asyncio.run(lab.test(lab.suite(command), head, measured=True))
+    assert report.lines == {"src/shop.js": FileLines()}
+
+
+def test_a_run_that_starts_no_script_is_not_measured(repo):
+    project(repo, "echo '{\"ran\": 5}' > $PDKS_RESULTS/lines.jsonl", "", {"src/shop.js": SCRIPT})
+    assert run_tests(repo, measured=True).lines is None
+
+
+def spanned(text, line):
+    rows = [row.encode("utf-16-le") for row in re.split("[\n\u2028]", text)]
+    spans = targets_of(Outline("a.ts", text), [line])[line].spans
+    return [
+        rows[row][2 * start : 2 * end if row == last else None].decode("utf-16-le")
+        for (row, start), (last, end) in spans
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "expected"),
+    [
+        ("exports.may = (u, o) => true;", 1, ["true"]),
+        ("export const f = (a) => {\n  run(a);\n};", 1, ["run(a);"]),
+        ("function f() {\n  const g = () => 1;\n}", 2, ["const g = () => 1;", "() => 1"]),
+        ("function f() {\n  return class {\n    g = () => 1;\n  };\n}", 3, ["1"]),
+        ("function f() { function g() { a() } b() }", 1, ["b()"]),
+        ("export class A extends B {\n  m() { a() }\n}", 1, []),
+        ("for (const [a] of all) {}", 1, ["for (const [a] of all) {}", "all"]),
+        ("switch (a) {\n  case 1: b();\n}", 2, [": b();"]),
+        ("const f = () => (\n  1 + 2\n);", 2, ["("]),
+    ],
+)
+def test_the_code_that_stands_for_a_line(text, line, expected):
+    assert spanned(text, line) == expected
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.text("aż😀\u2028 ", max_size=8))
+def test_positions_count_as_v8_does(words):
+    assert spanned(f"\n/*{words}*/ run();", 2) == ["run();"]
