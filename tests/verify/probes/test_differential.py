@@ -394,4 +394,4 @@ def test_without_a_sandbox_no_input_is_invented(broken, no_sandbox):
 def test_a_budget_too_small_says_what_it_left(repo):
     repo.branch(BASE, {"shop.py": HARMLESS})
     verdict = compare(repo, config={"budget": 0.01})
-    assert (verdict["verdict"], account(verdict)["not_reached"]) == ("attested", ["tax (out of time)"])
+    assert (verdict["verdict"], account(verdict)["not_reached"]) == ("attested", ["fee (out of time)"])

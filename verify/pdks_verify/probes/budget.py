@@ -9,22 +9,23 @@ from typing import TypeVar
 from pdks_verify.sandbox.machine import process_tree, processor_seconds
 
 Item = TypeVar("Item")
-_LEAST_PLANNING_SECONDS = 0.25
-"""Enough to name the functions of an ordinary change, however small the budget."""
+_LEAST_PLANNING_SECONDS = 0.15
+"""Of processor time: enough to name the functions of an ordinary change, however small the budget."""
 _LEAST_PROCESSOR_SHARE = 0.7
 
 
 class Deadline:
     """Ends loops that never await, and so cannot be cancelled."""
 
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, seconds: float, least_processor_seconds: float = 0) -> None:
         self._end = time.monotonic() + seconds
+        self._processor_end = time.thread_time() + least_processor_seconds
         self.was_missed = False
 
     def until(self, items: Iterable[Item]) -> Iterator[Item]:
         """Yield the items until the time is up."""
         for item in items:
-            if time.monotonic() > self._end:
+            if time.monotonic() > self._end and time.thread_time() >= self._processor_end:
                 self.was_missed = True
                 return
             yield item
@@ -45,7 +46,7 @@ class Budget:
 
     def deadline(self, share: float) -> Deadline:
         """Return a deadline for one step of planning, which may take this share of the time that is left."""
-        return Deadline(max(share * self.left(), _LEAST_PLANNING_SECONDS))
+        return Deadline(share * self.left(), _LEAST_PLANNING_SECONDS)
 
     def is_starved(self) -> bool:
         """Return whether we and our sandboxes have had clearly less than one processor since the start."""

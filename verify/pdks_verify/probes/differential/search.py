@@ -134,7 +134,7 @@ class Search:
                     unreached.append(focus.symbol)
             elif lines := sorted(line for _, line in focus.edited - ran):
                 missed.append(f"{focus.symbol}, line {', '.join(map(str, lines))} (no input got there)")
-        return missed + left_for_lack_of_time([*unreached, *self.language.unread])
+        return missed + left_for_lack_of_time(unreached) + left_for_lack_of_time(self.language.unread)
 
 
 def _is_a_chance_gain(contrast: Contrast) -> bool:

@@ -12,7 +12,8 @@ from pdks_verify.probes.expedition import Expedition
 from pdks_verify.probes.mutation.mutants import Mutant, is_sound, mutants_of
 from pdks_verify.probes.python.modules import module_in
 from pdks_verify.probes.python.survey import Visit, python_suite
-from pdks_verify.probes.python.targets import Target, Targets
+from pdks_verify.probes.python.target import Target
+from pdks_verify.probes.python.targets import Targets
 from pdks_verify.runners.report import Report
 from pdks_verify.sandbox.job import Ending
 from pdks_verify.trial.places import place_at

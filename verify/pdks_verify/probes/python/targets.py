@@ -3,18 +3,18 @@
 import ast
 import builtins
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
 from pdks_core.snapshot import Snapshot
 from pdks_verify.probes.budget import Budget, Deadline
+from pdks_verify.probes.python.data_users import changed_data, users_of
 from pdks_verify.probes.python.modules import (
     Definition,
     Function,
     Module,
-    extent,
     is_library,
     is_private,
     last_name,
@@ -26,39 +26,16 @@ from pdks_verify.probes.python.shapes import (
     differing,
     heading,
     members_of,
-    own_parts,
-    rebound,
     shape_of,
     statements,
 )
+from pdks_verify.probes.python.target import Target, sides_of, twin_in
 
 Side = Literal["base", "head"]
 _MOST_MODULES = 400
 _MOST_CALLERS = 40
 _CALLER_DEPTH = 3
 _PLANNING_SHARE = 0.15
-
-
-@dataclass(frozen=True)
-class Target:
-    path: str
-    symbol: str
-    line: int
-    lines: range
-    """On head; empty for a member of a class that is no function, and for a class's own heading."""
-    edited: frozenset[int]
-    """The first lines of the statements that changed, or that use changed data."""
-    old_lines: range = range(0)
-    old_edited: frozenset[int] = frozenset()
-    is_new: bool = False
-    cause: tuple[str, int] | None = None
-    """The changed data or import that it uses, where its own text is as it was."""
-    old_bases: tuple[str, ...] = ()
-
-    @property
-    def owner(self) -> str:
-        """The class that it is, or is a member of."""
-        return self.symbol.rpartition(".")[0] or ("" if self.lines else self.symbol)
 
 
 class Targets:
@@ -123,14 +100,10 @@ class Targets:
                 spans.setdefault(path, []).append((lines.start, lines.stop))
         return spans
 
-    def _sides(self, path: str) -> tuple[Module, Module]:
-        snapshot = self.snapshot
-        return module_in(snapshot.base, snapshot.base_path(path)), module_in(snapshot.head, path)
-
     def _edited_in(self, path: str, deadline: Deadline) -> Iterator[Target]:
-        old, new = self._sides(path)
+        old, new = sides_of(self.snapshot, path)
         for definition in deadline.until(new.definitions):
-            before = _twin(old, definition)
+            before = twin_in(old, definition)
             if before is None or shape_of(before.node) != shape_of(definition.node):
                 is_new = before is None and not self._overrides(definition, old)
                 yield replace(_target(definition, before), is_new=is_new)
@@ -146,6 +119,17 @@ class Targets:
                     if not isinstance(members.get(member), Function) and not is_private(member):
                         yield Target(path, f"{name}.{member}", line, range(0), frozenset())
 
+    def _users_of_data(self, paths: list[str]) -> list[Target]:
+        data = changed_data(self.snapshot, paths)
+        modules = self.library if data else [module_in(self.snapshot.head, path) for path in paths]
+        deadline = self.budget.deadline(_PLANNING_SHARE)
+        users = [
+            it for module in deadline.until(modules) for it in users_of(self.snapshot, module, data, deadline)
+        ]
+        if deadline.was_missed:
+            self.unread.append("users of changed constants and imports")
+        return users
+
     def _overrides(self, method: Definition, old: Module) -> bool:
         """A new method of an old class may take the place of one that the class inherited."""
         if method.owner not in old.classes:
@@ -156,44 +140,6 @@ class Targets:
         inherited = (it for node in classes if node.name in names - {method.owner} for it in members_of(node))
         is_built_in = any(hasattr(getattr(builtins, name, object), method.name) for name in names)
         return method.name.endswith("__") or is_built_in or method.name in inherited
-
-    def _users_of_data(self, paths: list[str]) -> Iterator[Target]:
-        data: dict[str, tuple[str, int]] = {}
-        for path in paths:
-            old, new = self._sides(path)
-            classes = [
-                (data_of(old.classes[name]), data_of(it))
-                for name, it in new.classes.items()
-                if name in old.classes
-            ]
-            for before, after in ((data_of(old.node), data_of(new.node)), *classes):
-                for name, nodes in after.items():
-                    earlier = list(map(heading, before.get(name, nodes)))
-                    if earlier != list(map(heading, nodes)):
-                        edited = next((it for it in nodes if heading(it) not in earlier), nodes[0])
-                        data[name] = (path, self._first_edit(path, edited))
-                    elif used := data.keys() & {it for node in nodes for it in mentioned(node)} - {name}:
-                        data.setdefault(name, data[min(used)])
-        modules = self.library if data else [module_in(self.snapshot.head, path) for path in paths]
-        deadline, changed = self.budget.deadline(_PLANNING_SHARE), set(paths)
-        for module in deadline.until(modules):
-            old, _ = self._sides(module.path)
-            moved = rebound(old, module) if module.path in changed else {}
-            causes = {name: (module.path, line) for name, line in moved.items()} | data
-            for definition in deadline.until(module.definitions) if causes else ():
-                used = causes.keys() & definition.mentions
-                for user in _with_those_it_sets_up(definition) if used else ():
-                    if twin := _twin(old, user):
-                        now, then = (_using(each.node, used) for each in (user, twin))
-                        place = (module.path, user.qualified, min(now, default=user.node.lineno))
-                        yield Target(*place, user.lines, now, twin.lines, then, cause=causes[min(used)])
-        if deadline.was_missed:
-            self.unread.append("users of changed constants and imports")
-
-    def _first_edit(self, path: str, node: ast.stmt) -> int:
-        change = self.snapshot.change_at(path)
-        starts = (hunk.new_start for hunk in (change.hunks if change else ()))
-        return next((line for line in starts if line in extent(node)), node.lineno)
 
 
 def _target(now: Definition, before: Definition | None) -> Target:
@@ -214,35 +160,3 @@ def _only_in(these: list[ast.stmt], those: list[ast.stmt]) -> frozenset[int]:
         if unmatched[heading(node)] < 0:
             lines.add(node.lineno)
     return frozenset(lines)
-
-
-def _with_those_it_sets_up(user: Definition) -> list[Definition]:
-    """A method that returns nothing keeps the data for the others, and may run only once in a process."""
-    if not user.owner or _gives_something(user):
-        return [user]
-    return [user, *(it for it in user.module.definitions if it.owner == user.owner and _gives_something(it))]
-
-
-def _gives_something(definition: Definition) -> bool:
-    return any(isinstance(it, ast.Return | ast.Yield) and it.value for it in ast.walk(definition.node))
-
-
-def _using(function: Function, names: Iterable[str]) -> frozenset[int]:
-    wanted = set(names)
-    return frozenset(
-        node.lineno
-        for node in statements(function)
-        if any(wanted & set(mentioned(p)) for p in own_parts(node))
-    )
-
-
-def _twin(module: Module, definition: Definition) -> Definition | None:
-    same = module.named(definition.qualified)
-    if len(same) < 2:
-        return next(iter(same), None)
-    shape = shape_of(definition.node)
-    return max(
-        same,
-        key=lambda it: (shape_of(it.node) == shape, it.decorators == definition.decorators),
-        default=None,
-    )

@@ -27,7 +27,7 @@ from pdks_verify.probes.differential.script import Focus, Pair, Realism, Run, Sc
 from pdks_verify.probes.expedition import Expedition
 from pdks_verify.probes.python.modules import module_in
 from pdks_verify.probes.python.survey import python_test_files
-from pdks_verify.probes.python.targets import Target
+from pdks_verify.probes.python.target import Target
 from pdks_verify.runners.runner import Invocation
 from pdks_verify.sandbox.shell import quote
 
