@@ -163,6 +163,15 @@ def test_a_revert_excuses_a_test_only_if_it_takes_back_the_behaviour_too(repo, b
     assert only_finding(verify(repo))["status"] == status
 
 
+@pytest.mark.parametrize(("check", "status"), [("price(50) == 55", "changed"), ("tax(10) == 2", "proven")])
+def test_a_successor_may_reach_the_same_edit_by_another_way(repo, check, status):
+    price = "def price(total):\n    return total + fee(total)\n"
+    code = BROKEN.replace("// 10", "// 5") + price
+    head = {"shop.py": code, FILE: TESTS + f"def test_new():\n    assert shop.{check}\n"}
+    verdict = verify(repo.branch({**WITH_EDGE, "shop.py": SHOP + price}, head))
+    assert [it["status"] for it in verdict["findings"] if it["by"] == ["base-tests"]] == [status]
+
+
 def test_a_failure_counts_whatever_the_exit_status(repo):
     repo.branch(WITH_EDGE, {"shop.py": BROKEN, FILE: TESTS})
     verdict = verify(repo, config={"checks": [{"id": "all", "run": "python -m pytest -q || true"}]})
