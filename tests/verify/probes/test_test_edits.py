@@ -267,6 +267,13 @@ def test_a_dropped_row_does_not_take_the_rows_whose_numbers_shift():
     assert stopped_running(before, report("t[c-args0]")) == [result("t[b-args1]")]
 
 
+def test_a_parameter_set_goes_with_the_function_that_it_names(snapshot_of):
+    stays, _, moves = SHOP.partition("def tax")
+    snapshot = snapshot_of(BASE, {"shop.py": stays, "taxes.py": f"def tax{moves}"})
+    tests = report("test_docs[fee]", "test_docs[tax]").tests
+    assert without_a_feature_gone(snapshot, changed_names(snapshot), tests) == [tests[0]]
+
+
 MERGED = (
     "@parametrize('total, fee', [(50, 0)])\ndef test_fees(total, fee):\n    assert shop.fee(total) == fee\n"
 )

@@ -24,8 +24,10 @@ def without_a_feature_gone(snapshot: Snapshot, names: ChangedNames, tests: Seque
     modules = {
         re.sub(r"(/__init__|/index|/mod)?\.\w+$", "", p).rpartition("/")[2] for p in deleted if grammar_of(p)
     }
+    moved = _definitions_that_left_their_file(snapshot) if tests else set()
     kept = []
-    for test in tests:
+    # A test that is run for each function of a module loses a parameter set when one moves out.
+    for test in (test for test in tests if moved.isdisjoint(names_in(test.id.partition("[")[2]))):
         file = outline_in(snapshot.base, test.file)
         own = {symbol.name for symbol in file.symbols if symbol.lines.start in file.test_lines}
         words = words_of(f"{source_of(snapshot.base, test)} {test.id.partition('::')[2]}") - own
@@ -72,6 +74,15 @@ def without_successors(
         )
 
     return [test for test in tests if not has_successor(test)]
+
+
+def _definitions_that_left_their_file(snapshot: Snapshot) -> set[str]:
+    names = set[str]()
+    for path in (change.old_path for change in snapshot.changes):
+        if path and is_product(path):
+            before, after = (outline_in(tree, path).symbols for tree in (snapshot.base, snapshot.head))
+            names |= {symbol.name for symbol in before} - {symbol.name for symbol in after}
+    return names
 
 
 def _code_of(tree: Tree, test: Result) -> str:
