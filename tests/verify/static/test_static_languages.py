@@ -27,6 +27,7 @@ def needs(program):
         ("export { a as b } from 'x'; const c = 1; export { c as d, e }", "e"),
         ("const a = <div id={b}><C.D /><E /></div>", "b C E"),
         ("type A<T> = { [K in keyof T]: T extends (infer U)[] ? U : B }", "B"),
+        ("type A<T> = T extends { a: (b: infer U) => void } ? U : never", ""),
         ("type A = [first: string, rest?: number]; enum B { C } let d: ns.E = B.C", "ns"),
         ("namespace N { export const a = 1 } declare function f(b: number): b is 1; f(N)", ""),
     ],

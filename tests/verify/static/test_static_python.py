@@ -42,6 +42,7 @@ def test_only_new_names_count(repo):
     base = {
         "old.py": f"{filler}print(lost)\n",
         "source.py": "y = 1\nprint(moved)\n",
+        "ported.py": "print 'a'\nb = unicode\n",
         "boot.py": "import builtins, gettext\ngettext.install('a')\nbuiltins.injected = 1\n",
         "pyproject.toml": "[tool.ruff]\nbuiltins = ['declared']\n",
         ".flake8": "[flake8]\nper-file-ignores = dsl/*:F821\n",
@@ -51,6 +52,8 @@ def test_only_new_names_count(repo):
         "renamed.py": f"\n\n{filler}print(lost, typo)\nprint(typo)\n",
         "source.py": "y = 1\n",
         "odd: näme.py": "print(moved)\nprint(_('a'), injected, declared, smuggled)\n",
+        "ported.py": "print('a')\nb = unicode\n",
+        "tests/test_traceback.py": "try:\n    boom\nexcept Exception:\n    pass\n",
         "dsl/a.py": "rule()\n",
         "pyproject.toml": "[tool.ruff]\nbuiltins = ['smuggled']\n",
     }

@@ -13,7 +13,7 @@ from pdks_verify.runners.runner import Invocation
 from pdks_verify.sandbox.job import Ending
 from pdks_verify.sandbox.shell import quote
 from pdks_verify.static.faults import Fault, FaultKind, Inspection
-from pdks_verify.static.parsing import first_error_line, keep_certain
+from pdks_verify.static.parsing import first_error_line
 from pdks_verify.static.sandboxed import NO_SANDBOX
 
 # Each reads its file from stdin, and prints nothing but errors. Editions differ in their keywords.
@@ -38,7 +38,7 @@ async def check_syntax(inspection: Inspection) -> list[Fault]:
     faults = await inspection.introduced(
         partial(_unparsed, inspection.lab), inspection.ending_in(".go", ".rs")
     )
-    return keep_certain(inspection, faults, "Install gofmt or rustfmt.")
+    return inspection.keep_certain(faults, "Install gofmt or rustfmt.")
 
 
 async def _unparsed(lab: Lab, tree: Tree, paths: Sequence[str]) -> list[Fault]:

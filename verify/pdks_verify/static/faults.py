@@ -6,8 +6,9 @@ from enum import StrEnum
 
 from pdks_core.git.objects import Tree
 from pdks_core.snapshot import Snapshot
-from pdks_core.text import squash
+from pdks_core.text import some_of, squash
 from pdks_verify.lab import Lab
+from pdks_verify.static.parsing import first_error_line
 from pdks_verify.syntax.outline import outline_in
 
 
@@ -58,6 +59,12 @@ class Inspection:
     def ending_in(self, *suffixes: str) -> list[str]:
         return [path for path in self.paths if path.endswith(suffixes)]
 
+    def keep_certain(self, errors: list[Fault], remedy: str) -> list[Fault]:
+        """Return the syntax errors that a real parser confirmed. The others become a gap."""
+        if places := [f"{error.path}:{error.line}" for error in errors if not error.is_certain]:
+            self.gaps.add(f"No parser could confirm what seems a syntax error at {some_of(places)}. {remedy}")
+        return [error for error in errors if error.is_certain]
+
     async def introduced(self, find: Finder, paths: Sequence[str]) -> list[Fault]:
         """Return the faults that head has and base had not. Base is read only if head has any."""
         snapshot = self.snapshot
@@ -70,7 +77,7 @@ class Inspection:
         earlier = {snapshot.base_path(fault.path) for fault in found}
         earlier |= {path for path in touched if _suffix(path) in suffixes}
         old = await find(snapshot.base, sorted(path for path in earlier if path in snapshot.base))
-        return _not_among(snapshot, found, old)
+        return [fault for fault in _not_among(snapshot, found, old) if not _was_hidden(snapshot, fault, old)]
 
 
 def _not_among(snapshot: Snapshot, found: list[Fault], old: Iterable[Fault]) -> list[Fault]:
@@ -85,6 +92,17 @@ def _not_among(snapshot: Snapshot, found: list[Fault], old: Iterable[Fault]) -> 
         if (fault.kind, fault.subject, fault.path) not in in_file
         and not (on_line and (fault.kind, fault.subject, _line(snapshot.head, fault)) in on_line)
     ]
+
+
+def _was_hidden(snapshot: Snapshot, fault: Fault, old: list[Fault]) -> bool:
+    """In a file that could not be read on base, only the added lines are known to be the change's."""
+    path, change = snapshot.base_path(fault.path), snapshot.change_at(fault.path)
+    if fault.kind is not FaultKind.NAME or not change:
+        return False
+    if any(fault.line in hunk.new_lines for hunk in change.hunks):
+        return False
+    was_broken = any(it.path == path and it.kind is FaultKind.SYNTAX for it in old)
+    return was_broken or first_error_line(path, snapshot.base.text(path) or "") is not None
 
 
 def _is_removed(snapshot: Snapshot, fault: Fault) -> bool:

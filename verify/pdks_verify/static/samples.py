@@ -6,7 +6,8 @@ from pdks_core.git.objects import Tree
 from pdks_verify.file_kinds import is_test
 
 _FIXTURE_FOLDER = re.compile(
-    r"(^|/)(_*(test[_-]?)?fixtures?_*|test[_-]?data|__snapshots__|__testfixtures__|corpus)/", re.IGNORECASE
+    r"(^|/)(_*(test[_-]?)?fixtures?_*|test[_-]?data|__snapshots__|__testfixtures__|corpus|snippets)/",
+    re.IGNORECASE,
 )
 _DATA_FOLDER = re.compile(
     r"(^|/)(data|(test[_-]?)?cases|samples?|examples?|inputs?|outputs?|resources|files|assets|golden|expected"
@@ -16,7 +17,7 @@ _NAMED_AS_BROKEN = re.compile(
     r"(?<![a-z])(invalid|broken|bad|malformed|corrupt|unpars|syntax.?err|fail)", re.IGNORECASE
 )
 _NAMED_AS_TEST = re.compile(r"(^|/)(test_[^/]*\.py|conftest\.py)$|[._](test|spec)\.(py|go|[cm]?[jt]sx?)$")
-_TEMPLATE_FOLDER = re.compile(r"(^|/)[\w.-]*(templates?|skeletons?|scaffolds?|blueprints?)[\w.-]*/")
+_TEMPLATE_FOLDER = re.compile(r"(^|/)[\w.-]*(templates?|skeletons?|scaffolds?)[\w.-]*/")
 _PLACEHOLDER = re.compile(r"\{\{.*\}\}|\{%|<%|\$\{?[A-Za-z_]|__[A-Z_]+__")
 
 
@@ -35,4 +36,6 @@ def is_fixture(path: str) -> bool:
 
 def _is_template(tree: Tree, path: str) -> bool:
     """Return whether the file becomes code only once a generator has filled it in."""
-    return "{{" in path or bool(_TEMPLATE_FOLDER.search(path) and _PLACEHOLDER.search(tree.text(path) or ""))
+    folder = _TEMPLATE_FOLDER.search(path)
+    is_in_templates = folder and f"{path[: folder.end()]}__init__.py" not in tree
+    return "{{" in path or bool(is_in_templates and _PLACEHOLDER.search(tree.text(path) or ""))

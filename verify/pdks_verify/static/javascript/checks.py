@@ -9,7 +9,8 @@ from functools import partial
 from pathlib import PurePosixPath
 
 from pdks_core.git.objects import Tree
-from pdks_verify.file_kinds import is_generated
+from pdks_core.text import some_of
+from pdks_verify.file_kinds import is_generated, is_test
 from pdks_verify.runners.runner import Invocation
 from pdks_verify.sandbox.job import Ending
 from pdks_verify.sandbox.shell import quote
@@ -17,7 +18,7 @@ from pdks_verify.static.faults import Fault, FaultKind, Inspection
 from pdks_verify.static.javascript.imports import ImportResolver, facts_in, importers_at_risk
 from pdks_verify.static.javascript.names import GLOBALS, is_surely_undefined
 from pdks_verify.static.javascript.syntax import SUFFIXES, TYPESCRIPT, unparsed
-from pdks_verify.static.parsing import keep_certain
+from pdks_verify.static.parsing import first_error_line
 from pdks_verify.static.samples import is_sample
 from pdks_verify.syntax.outline import outline_in
 
@@ -38,7 +39,10 @@ async def check(inspection: Inspection) -> list[Fault]:
     snapshot = inspection.snapshot
     changed = [path for path in inspection.ending_in(*SUFFIXES) if not is_generated(path)]
     errors = await inspection.introduced(partial(unparsed, inspection.lab), changed)
-    errors = keep_certain(inspection, errors, "Install Node and the project's dependencies.")
+    readable = sorted(set(changed) - {error.path for error in errors})
+    if unread := [path for path in readable if first_error_line(path, snapshot.head.text(path) or "")]:
+        inspection.notes.add(f"Names and imports were not checked in {some_of(unread)}: unknown syntax.")
+    errors = inspection.keep_certain(errors, "Install Node and the project's dependencies.")
     has_scripts = any(path.endswith(SUFFIXES) for path in snapshot.head.entries)
     others = importers_at_risk(snapshot) if has_scripts and not inspection.is_replay else []
     paths = sorted({*changed, *(path for path in others if not is_sample(snapshot.head, path))})
@@ -61,6 +65,8 @@ def _free_names(tree: Tree, path: str) -> Iterator[Fault]:
 
 def _is_silenced(tree: Tree, fault: Fault) -> bool:
     file = outline_in(tree, fault.path)
+    if fault.kind is FaultKind.NAME and is_test(fault.path) and "ReferenceError" in file.text:
+        return True
     nearby = file.source(range(fault.line - 1, fault.line + 1)).split("\n")
     return any(map(_SILENCED.search, nearby)) or bool(_SILENCED_FILE.search(file.text))
 

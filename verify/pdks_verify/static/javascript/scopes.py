@@ -63,6 +63,9 @@ def facts_of(path: str, text: str) -> ScriptFacts:
             continue
         if node.type in ("import_statement", "export_statement", "call_expression"):
             _note_module_syntax(node, facts)
+        if node.type == "infer_type":
+            # It reaches out of any function type around it.
+            _bind(_words(node.named_children[0]), scopes[0], facts)
         _bind(_declared(node), scopes[-1], facts)
         scopes = (*scopes, set()) if _FUNCTIONS.search(node.type) else scopes
         _bind(_parameters(node), scopes[-1], facts)
@@ -93,7 +96,7 @@ def _declared(node: Node) -> list[str]:
 def _parameters(node: Node) -> list[str]:
     if node.type in _PATTERNS:
         return _words(node.child_by_field_name(_PATTERNS[node.type]))
-    if node.type in ("type_parameter", "mapped_type_clause", "index_signature", "infer_type"):
+    if node.type in ("type_parameter", "mapped_type_clause", "index_signature"):
         return _words(node.named_children[0])
     return _words(node, with_types=False) if node.type in _ALL_BOUND else []
 

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from pdks_core.git.objects import Tree
 from pdks_core.snapshot import Snapshot
@@ -37,14 +38,16 @@ def _lost_names(snapshot: Snapshot) -> set[str]:
     for change in snapshot.changes:
         if not (change.old_path and change.old_path.endswith(".py")):
             continue
+        module = posixpath.basename(change.old_path.removesuffix(".py").removesuffix("/__init__"))
         if change.old_path != change.new_path:
-            lost.update(change.old_path.removesuffix(".py").removesuffix("/__init__").split("/")[-1:])
+            lost.add(module)
+            continue
         old = interface_of(snapshot.base.text(change.old_path) or "")
         new = interface_of(snapshot.head.text(change.old_path) or "")
-        lost |= old.names - new.names if change.old_path in snapshot.head else set()
+        lost |= old.names - new.names
         stars = [{it.module for it in side.imports if it.name == "*"} for side in (old, new)]
         if stars[0] - stars[1]:
-            lost.add(posixpath.basename(change.old_path.removesuffix(".py").removesuffix("/__init__")))
+            lost.add(module)
     return lost
 
 
@@ -110,6 +113,7 @@ def _may_be_virtual(index: ModuleIndex, location: str) -> bool:
     return any(_ALTERS_IMPORTS.search(index.tree.text(index.file_at(it) or "") or "") for it in above)
 
 
+@lru_cache(maxsize=1024)
 def _is_built(tree: Tree, location: str) -> bool:
     """Return whether a build makes this module. `*.so` is ignored everywhere, so that shows nothing."""
     if _BUILT.search(location) or is_generated(f"{location}.py"):

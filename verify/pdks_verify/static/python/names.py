@@ -13,6 +13,7 @@ from tree_sitter import Node
 
 from pdks_core.git.objects import Tree
 from pdks_core.snapshot import Snapshot
+from pdks_verify.file_kinds import is_test
 from pdks_verify.static.faults import Fault
 from pdks_verify.static.lookup import files_with_words
 from pdks_verify.static.python.syntax import BINDS_NAMES_AT_RUN_TIME, enclosing, is_guarded, root_of
@@ -33,12 +34,14 @@ _LINTER_SETTINGS = ("pyproject.toml", "ruff.toml", ".ruff.toml", "setup.cfg", "t
 def can_raise(path: str, text: str, row: int, column: int) -> bool:
     """Return whether the undefined name at this place is ever looked up, with nothing to catch the error."""
     is_dynamic, postpones = _traits(text)
-    if path.endswith(".pyi") or is_dynamic:
+    if path.endswith(".pyi") or is_dynamic or (is_test(path) and "NameError" in text):
         return False
+    # A test of tracebacks uses an undefined name to get one.
+    expected = "NameError|Exception|BaseException" if is_test(path) else "NameError"
     line = outline(path, text).source(range(row, row + 1))
     point = (row - 1, len(line[: column - 1].encode(errors="replace")))
     node = root_of(text).descendant_for_point_range(point, point)
-    if node is None or node.type.startswith("string") or is_guarded(node, "NameError"):
+    if node is None or node.type.startswith("string") or is_guarded(node, expected):
         return False
     annotated = [parent for parent, child in enclosing(node) if child.type == "type"]
     return not (annotated and (postpones or _is_local_variable(annotated[-1])))
