@@ -274,7 +274,8 @@ def test_without_a_sandbox_it_is_not_reached_and_nothing_is_imported(repo, no_sa
     trap = {"shop/__init__.py": f"from .core import *\nopen({str(tmp_path / 'ran')!r}, 'w')\n"}
     verdict = by_api(repo.branch(BASE | trap, NO_FEE))
     assert (verdict["verdict"], verdict["findings"]) == ("attested", [])
-    assert verdict["coverage"]["probes"][0]["not_reached"] == ["shop.fee (there is no sandbox)"]
+    (probe,) = (each for each in verdict["coverage"]["probes"] if each["name"] == "api")
+    assert probe["not_reached"] == ["shop.fee (there is no sandbox)"]
     assert not (tmp_path / "ran").exists()
 
 

@@ -13,6 +13,7 @@ from pdks_verify.runners.runner import Invocation
 from pdks_verify.sandbox.job import Ending
 from pdks_verify.sandbox.shell import quote
 from pdks_verify.static.faults import Fault, FaultKind, Inspection
+from pdks_verify.static.lookup import text_in
 from pdks_verify.static.parsing import first_error_line
 from pdks_verify.static.sandboxed import NO_SANDBOX
 
@@ -43,12 +44,12 @@ async def check_syntax(inspection: Inspection) -> list[Fault]:
 
 async def _unparsed(lab: Lab, tree: Tree, paths: Sequence[str]) -> list[Fault]:
     """tree-sitter lags behind the languages, so the toolchain's own parser has the last word."""
-    suspects = [(path, line) for path in paths if (line := first_error_line(path, tree.text(path) or ""))]
+    suspects = [(path, line) for path in paths if (line := first_error_line(path, text_in(tree, path)))]
     if not suspects:
         return []
     inputs, script = {}, []
     for number, (path, _) in enumerate(suspects):
-        inputs[f"{number:06}.source"] = tree.text(path) or ""
+        inputs[f"{number:06}.source"] = text_in(tree, path)
         parse = _PARSERS[path.rpartition(".")[2]].format(file=f"{number:06}.source")
         script.append(f"({parse}) >/dev/null 2>{number:06}.errors && echo parsed >{number:06}.errors")
     inputs["parse.sh"] = "\n".join(script)
@@ -98,7 +99,7 @@ def _module_of(tree: Tree, path: str) -> str | None:
 async def _build(inspection: Inspection, tree: Tree, module: str) -> list[Fault]:
     command = f"cd {quote(f'./{module}')} && go build -buildvcs=false -gcflags=-e -o /dev/null ./..."
     outcome, _ = await inspection.lab.collect(Invocation(command), tree, "*.none", _SECONDS)
-    declared = re.search(r"^module\s+\"?([^\s\"]+)", tree.text(posixpath.join(module, "go.mod")) or "", re.M)
+    declared = re.search(r"^module\s+\"?([^\s\"]+)", text_in(tree, posixpath.join(module, "go.mod")), re.M)
     faults = []
     for error in _GO_ERROR.finditer(outcome.stderr):
         path, line = posixpath.normpath(posixpath.join(module, error["file"])), int(error["line"])

@@ -11,6 +11,7 @@ from pdks_core.languages import grammar_of, lines_of, parse, walk
 from pdks_core.text import split_lines
 from pdks_verify.file_kinds import is_test
 from pdks_verify.static.faults import Fault, FaultKind, Inspection
+from pdks_verify.static.lookup import text_in
 
 # `=======` alone underlines a heading, and edit formats for models open with `<<<<<<< SEARCH`.
 _MARKER = re.compile(
@@ -31,7 +32,7 @@ async def check(inspection: Inspection) -> list[Fault]:
 
 
 async def _find(tree: Tree, paths: Sequence[str]) -> list[Fault]:
-    return [fault for path in paths for fault in conflict_markers(path, tree.text(path) or "")]
+    return [fault for path in paths for fault in conflict_markers(path, text_in(tree, path))]
 
 
 def conflict_markers(path: str, text: str) -> Iterator[Fault]:

@@ -7,6 +7,7 @@ import tomllib
 import yaml
 
 from pdks_verify.static.faults import Fault, FaultKind, Inspection
+from pdks_verify.static.lookup import text_in
 
 _SUFFIXES = (".json", ".jsonc", ".toml", ".yaml", ".yml")
 _ALLOWS_COMMENTS = re.compile(
@@ -28,7 +29,7 @@ async def check(inspection: Inspection) -> list[Fault]:
         old = snapshot.base.text(old_path)
         if old is None and not inspection.is_replay:
             continue
-        fault = syntax_error(path, snapshot.head.text(path) or "")
+        fault = syntax_error(path, text_in(snapshot.head, path))
         if fault and (inspection.is_replay or not syntax_error(path, old or "")):
             faults.append(fault)
     return faults

@@ -8,6 +8,7 @@ from pdks_core.git.objects import Tree
 from pdks_core.snapshot import Snapshot
 from pdks_core.text import some_of, squash
 from pdks_verify.lab import Lab
+from pdks_verify.static.lookup import text_in
 from pdks_verify.static.parsing import first_error_line
 from pdks_verify.syntax.outline import outline_in
 
@@ -102,7 +103,7 @@ def _was_hidden(snapshot: Snapshot, fault: Fault, old: list[Fault]) -> bool:
     if any(fault.line in hunk.new_lines for hunk in change.hunks):
         return False
     was_broken = any(it.path == path and it.kind is FaultKind.SYNTAX for it in old)
-    return was_broken or first_error_line(path, snapshot.base.text(path) or "") is not None
+    return was_broken or first_error_line(path, text_in(snapshot.base, path)) is not None
 
 
 def _is_removed(snapshot: Snapshot, fault: Fault) -> bool:

@@ -1,10 +1,17 @@
 """Ask git about a whole tree, so that unchanged files are read only where they matter."""
 
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from pdks_core.git.objects import Tree
 from pdks_core.git.repository import fields, nul_separated
+
+
+@lru_cache(maxsize=1024)
+def text_in(tree: Tree, path: str) -> str:
+    """Return a file's text, or nothing if it has none. Each of its importers asks for it again."""
+    return tree.text(path) or ""
 
 
 def files_with_words(tree: Tree, words: Collection[str], *suffixes: str) -> list[str]:

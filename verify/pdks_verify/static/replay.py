@@ -6,6 +6,7 @@ from pdks_core.errors import PdksError
 from pdks_verify.lab import Lab
 from pdks_verify.static.faults import Fault, FaultKind, Inspection
 from pdks_verify.static.findings import OF_A_WHOLE_FILE
+from pdks_verify.static.lookup import text_in
 from pdks_verify.static.probe import find_faults
 from pdks_verify.static.python import doctests
 from pdks_verify.static.python.docstrings import docstrings
@@ -38,7 +39,7 @@ async def _run_doctest(
     if not lab.may_run_proofs:
         raise PdksError(f"The proof was not run: {NO_SANDBOX}.", lab.sandbox.why_none)
     head = lab.snapshot.head
-    docstring = docstrings(path, head.text(path) or "").get("" if subject == path else subject)
+    docstring = docstrings(path, text_in(head, path)).get("" if subject == path else subject)
     if docstring is None:
         return None, ""
     docstring = replace(docstring, text=deleted or docstring.text)

@@ -4,6 +4,7 @@ import re
 
 from pdks_core.git.objects import Tree
 from pdks_verify.file_kinds import is_test
+from pdks_verify.static.lookup import text_in
 
 _FIXTURE_FOLDER = re.compile(
     r"(^|/)(_*(test[_-]?)?fixtures?_*|test[_-]?data|__snapshots__|__testfixtures__|corpus|snippets)/",
@@ -38,4 +39,4 @@ def _is_template(tree: Tree, path: str) -> bool:
     """Return whether the file becomes code only once a generator has filled it in."""
     folder = _TEMPLATE_FOLDER.search(path)
     is_in_templates = folder and f"{path[: folder.end()]}__init__.py" not in tree
-    return "{{" in path or bool(is_in_templates and _PLACEHOLDER.search(tree.text(path) or ""))
+    return "{{" in path or bool(is_in_templates and _PLACEHOLDER.search(text_in(tree, path)))

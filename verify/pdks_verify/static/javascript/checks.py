@@ -18,6 +18,7 @@ from pdks_verify.static.faults import Fault, FaultKind, Inspection
 from pdks_verify.static.javascript.imports import ImportResolver, facts_in, importers_at_risk
 from pdks_verify.static.javascript.names import GLOBALS, is_surely_undefined
 from pdks_verify.static.javascript.syntax import SUFFIXES, TYPESCRIPT, unparsed
+from pdks_verify.static.lookup import text_in
 from pdks_verify.static.parsing import first_error_line
 from pdks_verify.static.samples import is_sample
 from pdks_verify.syntax.outline import outline_in
@@ -40,7 +41,7 @@ async def check(inspection: Inspection) -> list[Fault]:
     changed = [path for path in inspection.ending_in(*SUFFIXES) if not is_generated(path)]
     errors = await inspection.introduced(partial(unparsed, inspection.lab), changed)
     readable = sorted(set(changed) - {error.path for error in errors})
-    if unread := [path for path in readable if first_error_line(path, snapshot.head.text(path) or "")]:
+    if unread := [path for path in readable if first_error_line(path, text_in(snapshot.head, path))]:
         inspection.notes.add(f"Names and imports were not checked in {some_of(unread)}: unknown syntax.")
     errors = inspection.keep_certain(errors, "Install Node and the project's dependencies.")
     has_scripts = any(path.endswith(SUFFIXES) for path in snapshot.head.entries)
@@ -93,7 +94,7 @@ def _is_for_tsc(tree: Tree, fault: Fault) -> bool:
     if config is None or not fault.path.endswith(TYPESCRIPT):
         return False
     is_missing_file = fault.kind is FaultKind.IMPORT and fault.subject.startswith(".")
-    return not is_missing_file or "rootDirs" in (tree.text(config) or "")
+    return not is_missing_file or "rootDirs" in text_in(tree, config)
 
 
 def _as_tsc_has_it(fault: Fault, errors: list[tuple[int, str]]) -> list[Fault]:

@@ -11,7 +11,7 @@ from pdks_core.snapshot import Snapshot
 from pdks_verify.static.faults import Fault, FaultKind
 from pdks_verify.static.javascript.scopes import ScriptFacts, facts_of
 from pdks_verify.static.javascript.syntax import SUFFIXES
-from pdks_verify.static.lookup import files_with_words, may_appear_later
+from pdks_verify.static.lookup import files_with_words, may_appear_later, text_in
 
 _RELATIVE = re.compile(r"\.\.?(/|$)")
 # Frameworks make up modules such as `./$types` and `./+types/home`, and loaders mark theirs with `!`.
@@ -19,7 +19,7 @@ _MADE_UP = re.compile(r"/[$+]|[!*\\]|\.(gen|generated|node)$|/_*generated_*/")
 
 
 def facts_in(tree: Tree, path: str) -> ScriptFacts:
-    return facts_of(path, tree.text(path) or "")
+    return facts_of(path, text_in(tree, path))
 
 
 def importers_at_risk(snapshot: Snapshot) -> list[str]:

@@ -8,7 +8,7 @@ from pdks_verify.file_kinds import is_prose
 from pdks_verify.static.faults import Fault
 from pdks_verify.static.javascript.imports import facts_in
 from pdks_verify.static.javascript.syntax import SUFFIXES
-from pdks_verify.static.lookup import files_with_words
+from pdks_verify.static.lookup import files_with_words, text_in
 
 _LANGUAGE = """
 arguments undefined NaN Infinity globalThis eval isFinite isNaN parseFloat parseInt decodeURI encodeURI escape
@@ -79,7 +79,7 @@ def is_surely_undefined(snapshot: Snapshot, fault: Fault) -> bool:
 
 
 def _may_make_global(snapshot: Snapshot, path: str, name: str) -> bool:
-    text, word = snapshot.head.text(path) or "", re.escape(name)
+    text, word = text_in(snapshot.head, path), re.escape(name)
     if _DECLARES_GLOBALS.search(path) or path.endswith((".html", ".htm")):
         return True
     if not path.endswith(SUFFIXES):

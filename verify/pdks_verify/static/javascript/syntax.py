@@ -8,6 +8,7 @@ from typing import Any
 from pdks_core.git.objects import Tree
 from pdks_verify.lab import Lab
 from pdks_verify.static.faults import Fault, FaultKind
+from pdks_verify.static.lookup import text_in
 from pdks_verify.static.parsing import first_error_line
 
 TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
@@ -20,7 +21,7 @@ _JSX_OR_DECORATOR = re.compile(r"</\w*>|/>|^\s*@\w", re.MULTILINE)
 async def unparsed(lab: Lab, tree: Tree, paths: Sequence[str]) -> list[Fault]:
     files: list[dict[str, Any]] = []
     for path in paths:
-        text, is_typescript = tree.text(path) or "", path.endswith(TYPESCRIPT)
+        text, is_typescript = text_in(tree, path), path.endswith(TYPESCRIPT)
         line = first_error_line(path, text)
         # tree-sitter misses some errors of JavaScript that Node finds, such as a name declared twice.
         if line if is_typescript else not _NEEDS_ITS_OWN_TOOL.search(text):

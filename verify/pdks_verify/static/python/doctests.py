@@ -14,6 +14,7 @@ from pdks_verify.lab import Lab
 from pdks_verify.probes.python.modules import import_name
 from pdks_verify.probes.selection import project_checks
 from pdks_verify.static.faults import Fault, FaultKind, Inspection
+from pdks_verify.static.lookup import text_in
 from pdks_verify.static.python.docstrings import Docstring, docstrings
 from pdks_verify.static.sandboxed import NO_SANDBOX, ask_python
 
@@ -58,14 +59,14 @@ def _may_have_doctests(snapshot: Snapshot, path: str) -> bool:
 
 
 def _base_text(snapshot: Snapshot, path: str) -> str:
-    return snapshot.base.text(snapshot.base_path(path)) or ""
+    return text_in(snapshot.base, snapshot.base_path(path))
 
 
 def _due(snapshot: Snapshot, path: str, added: str) -> Iterator[tuple[FaultKind, Docstring]]:
     """Yield the doctests to run on head's code. A deleted one has base's text, at head's place."""
     before = docstrings(path, _base_text(snapshot, path))
     known = {step for docstring in before.values() for step in docstring.steps}
-    for symbol, now in docstrings(path, snapshot.head.text(path) or "").items():
+    for symbol, now in docstrings(path, text_in(snapshot.head, path)).items():
         old = before.get(symbol, replace(now, text=""))
         if not path.endswith(".py") and not old.steps:
             continue

@@ -10,7 +10,7 @@ from pdks_core.git.objects import Tree
 from pdks_core.snapshot import Snapshot
 from pdks_verify.file_kinds import is_generated, is_manifest
 from pdks_verify.static.faults import Fault, FaultKind, Inspection
-from pdks_verify.static.lookup import files_with_words, may_appear_later
+from pdks_verify.static.lookup import files_with_words, may_appear_later, text_in
 from pdks_verify.static.python.modules import Import, ModuleIndex, interface_of
 from pdks_verify.static.samples import is_sample
 from pdks_verify.static.sandboxed import ask_python
@@ -42,8 +42,8 @@ def _lost_names(snapshot: Snapshot) -> set[str]:
         if change.old_path != change.new_path:
             lost.add(module)
             continue
-        old = interface_of(snapshot.base.text(change.old_path) or "")
-        new = interface_of(snapshot.head.text(change.old_path) or "")
+        old = interface_of(text_in(snapshot.base, change.old_path))
+        new = interface_of(text_in(snapshot.head, change.old_path))
         lost |= old.names - new.names
         stars = [{it.module for it in side.imports if it.name == "*"} for side in (old, new)]
         if stars[0] - stars[1]:
@@ -62,7 +62,7 @@ class _ImportReader:
         return [fault for path in paths for fault in self._faults(index, path)]
 
     def _faults(self, index: ModuleIndex, path: str) -> Iterator[Fault]:
-        text = index.tree.text(path) or ""
+        text = text_in(index.tree, path)
         for item in interface_of(text).imports:
             if not item.is_guarded and (fault := self._fault(index, path, item)):
                 fault = replace(fault, is_certain=fault.is_certain and not _ALTERS_IMPORTS.search(text))
@@ -110,7 +110,7 @@ def _is_folder(index: ModuleIndex, location: str) -> bool:
 def _may_be_virtual(index: ModuleIndex, location: str) -> bool:
     """A package above it may add modules as it runs, as `six.moves` does."""
     above = [location[:end] for end, character in enumerate(location) if character == "/"]
-    return any(_ALTERS_IMPORTS.search(index.tree.text(index.file_at(it) or "") or "") for it in above)
+    return any(_ALTERS_IMPORTS.search(text_in(index.tree, index.file_at(it) or "")) for it in above)
 
 
 @lru_cache(maxsize=1024)
@@ -121,7 +121,7 @@ def _is_built(tree: Tree, location: str) -> bool:
     if may_appear_later(tree, (f"{location}.py", f"{location}/__init__.py")):
         return True
     recipes = ("setup.py", "pyproject.toml", "Cargo.toml", "CMakeLists.txt", "meson.build", "build.py")
-    texts = (tree.text(it) or "" for it in files_with_words(tree, [posixpath.basename(location)], *recipes))
+    texts = (text_in(tree, it) for it in files_with_words(tree, [posixpath.basename(location)], *recipes))
     return any(
         re.search(r"Extension\(|maturin|pyo3|pybind11|nanobind|extension_module|cffi", it) for it in texts
     )
@@ -137,7 +137,7 @@ async def _confirmed(inspection: Inspection, reader: _ImportReader, suspects: li
     for number, fault in enumerate(suspects):
         result = answers.get(number, {}).get("result")
         # A file that alters the search path was not run, so its import may yet work.
-        alters_path = _ALTERS_IMPORTS.search(reader.head.tree.text(fault.path) or "")
+        alters_path = _ALTERS_IMPORTS.search(text_in(reader.head.tree, fault.path))
         if result != "works" and (fault.is_certain or (result == "missing" and not alters_path)):
             faults.append(fault)
     return faults

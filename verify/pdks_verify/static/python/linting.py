@@ -17,6 +17,7 @@ from pdks_core.git.objects import Tree
 from pdks_core.text import one_line
 from pdks_verify.environment.python import find_interpreter
 from pdks_verify.static.faults import Fault, FaultKind, Inspection
+from pdks_verify.static.lookup import text_in
 from pdks_verify.static.python.names import can_raise, supplied_names
 
 _NAME_RULES = ("F821", "F823")
@@ -47,12 +48,12 @@ def _target_version(inspection: Inspection) -> str:
     python = find_interpreter(inspection.lab.environment.checkout)
     folders = python.search_path if python else ()
     is_installed = any(re.search(r"python3\.?(1[4-9]|[2-9]\d)", str(it), re.IGNORECASE) for it in folders)
-    is_required = _NEEDS_3_14.search(inspection.snapshot.head.text("pyproject.toml") or "")
+    is_required = _NEEDS_3_14.search(text_in(inspection.snapshot.head, "pyproject.toml"))
     return "py314" if is_installed or is_required else "py313"
 
 
 async def _find(version: str, tree: Tree, paths: Sequence[str]) -> list[Fault]:
-    return lint({path: tree.text(path) or "" for path in paths}, version)
+    return lint({path: text_in(tree, path) for path in paths}, version)
 
 
 def lint(texts: dict[str, str], version: str) -> list[Fault]:

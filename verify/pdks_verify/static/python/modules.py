@@ -9,12 +9,14 @@ from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
-from pdks_core.git.objects import Tree
+from pdks_core.git.objects import LARGEST_TEXT, Tree
 from pdks_core.languages import text_of, walk
+from pdks_verify.static.lookup import text_in
 from pdks_verify.static.python.syntax import BINDS_NAMES_AT_RUN_TIME, is_guarded, root_of
 
 _EXPECTED = "ImportError|ModuleNotFoundError|Exception|BaseException"
 _HOLDS_STATEMENTS = ("module", "block", "_statement", "_clause", "_definition")
+_OF_EVERY_MODULE = {"__doc__", "__file__", "__name__", "__package__", "__path__", "__spec__", "__dict__"}
 _MODULE_SUFFIXES = (".py", ".pyi", ".pyx", ".pyc", ".so", ".pyd", ".c", ".cpp")
 
 
@@ -32,8 +34,7 @@ class Interface:
     imports: tuple[Import, ...]
     names: frozenset[str]
     """All that the module may bind, on any branch."""
-    is_dynamic: bool
-    """It may have names that its text does not show."""
+    has_error: bool
 
 
 @lru_cache(maxsize=4096)
@@ -51,8 +52,7 @@ def interface_of(text: str) -> Interface:
         is_global = is_global and node.type not in ("function_definition", "class_definition")
         if node.type.endswith(_HOLDS_STATEMENTS):
             pending += [(child, is_global) for child in reversed(node.named_children)]
-    is_dynamic = root.has_error or "__getattr__" in names or BINDS_NAMES_AT_RUN_TIME.search(text)
-    return Interface(tuple(imports), frozenset(names), bool(is_dynamic))
+    return Interface(tuple(imports), frozenset(names), root.has_error)
 
 
 def _imports(node: Node) -> Iterator[Import]:
@@ -146,18 +146,19 @@ class ModuleIndex:
     def provides(self, location: str, name: str, seen: frozenset[str] = frozenset()) -> bool | None:
         """Return whether the module has the name, or None if only running it can tell."""
         file = self.file_at(location)
-        if name.startswith("__") or self.exists(posixpath.join(location, name)):
+        if name in _OF_EVERY_MODULE or self.exists(posixpath.join(location, name)):
             return True
         if file is None or location in seen:
             return False
-        text = self.tree.text(file) if file.endswith(".py") else None
-        if text is None:
+        if not file.endswith(".py") or self.tree.size(file) > LARGEST_TEXT:
             # It is compiled, or built from a template, and the sandbox may not have the result.
             return True
+        text = text_in(self.tree, file)
         interface = interface_of(text)
         if name in interface.names:
             return True
-        answers: set[bool | None] = {None if interface.is_dynamic else False}
+        is_dynamic = "__getattr__" in interface.names or BINDS_NAMES_AT_RUN_TIME.search(text)
+        answers: set[bool | None] = {None if is_dynamic or interface.has_error else False}
         for star in (each for each in interface.imports if each.name == "*"):
             sources = self.locations(file, star.module)
             answers.update(self.provides(it, name, seen | {location}) for it in sources if self.exists(it))

@@ -15,7 +15,7 @@ from pdks_core.git.objects import Tree
 from pdks_core.snapshot import Snapshot
 from pdks_verify.file_kinds import is_test
 from pdks_verify.static.faults import Fault
-from pdks_verify.static.lookup import files_with_words
+from pdks_verify.static.lookup import files_with_words, text_in
 from pdks_verify.static.python.syntax import BINDS_NAMES_AT_RUN_TIME, enclosing, is_guarded, root_of
 from pdks_verify.syntax.outline import names_in, outline
 
@@ -63,7 +63,7 @@ def supplied_names(snapshot: Snapshot, faults: Sequence[Fault]) -> set[Fault]:
         return set()
     head, names = snapshot.head, set(_FROM_A_HOST)
     for path in files_with_words(head, ("builtins", "__builtins__", "gettext"), ".py"):
-        names |= injected_builtins(head.text(path) or "")
+        names |= injected_builtins(text_in(head, path))
     return {
         fault
         for fault in faults
@@ -103,7 +103,7 @@ def _declarations(tree: Tree, file: str) -> tuple[set[str], list[str]]:
     builtins: set[str] = set()
     exempt: list[str] = []
     with suppress(ValueError, configparser.Error, AttributeError):
-        for key, value in _linter_settings(file, tree.text(file) or ""):
+        for key, value in _linter_settings(file, text_in(tree, file)):
             if key == "builtins":
                 builtins |= names_in(str(value))
             elif key.endswith("per-file-ignores"):
