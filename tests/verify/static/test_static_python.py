@@ -190,6 +190,13 @@ def test_a_declared_deletion_is_a_question(repo, sandbox):
     assert (case.trial.held, case.trial.can_block) == (True, False)
 
 
+def test_a_reverted_doctest_is_a_question(repo, sandbox):
+    before = {"a.py": function(RIGHT, BREAKS_AT_ZERO)}
+    repo.commit(before)
+    (case,), _ = inspect(repo.branch({"a.py": function(BOTH)}, before))
+    assert "the change reverts" in case.trial.caveat
+
+
 def test_a_doctest_that_the_suite_runs_is_left_to_it(repo, sandbox):
     repo.branch({"pytest.ini": "[pytest]\naddopts = --doctest-modules\n"}, {"a.py": function(WRONG)})
     assert faults(repo) == set()

@@ -9,6 +9,7 @@ from pdks_core.text import one_line, shorten, some_of
 from pdks_verify.cases import Case, Showing, Trial
 from pdks_verify.claims import Claim
 from pdks_verify.inquiry import Inquiry
+from pdks_verify.probes.test_edits.reverts import reverted_commits
 from pdks_verify.static.faults import Fault, FaultKind
 from pdks_verify.trial.places import place_at
 from pdks_verify.verdict import Proof
@@ -69,7 +70,7 @@ def case_for(inquiry: Inquiry, faults: list[Fault]) -> Case:
         head="failed",
         failure=failure_of(first),
     )
-    caveat = _declared(inquiry, first.subject) if is_deleted else ""
+    caveat = _excuse_for_deleting(inquiry, first) if is_deleted else ""
     trial = Trial(Showing.DIFFERENCE, "head has this fault, and base had not", proof, oracle, caveat)
     return Case(claim, NAME, place, trial, yields_to="nothing")
 
@@ -80,5 +81,11 @@ def failure_of(fault: Fault) -> str:
     return place if is_secret_file(fault.path) else f"{place}: {shorten(fault.message, 1500)}"
 
 
-def _declared(inquiry: Inquiry, symbol: str) -> str:
-    return "a Behaviour-Change trailer declares it" if inquiry.intent.declares(symbol) else ""
+def _excuse_for_deleting(inquiry: Inquiry, fault: Fault) -> str:
+    if inquiry.intent.declares(fault.subject):
+        return "a Behaviour-Change trailer declares it"
+    for reverted in reverted_commits(inquiry.snapshot, inquiry.intent.text):
+        added = (line for change in reverted.changes for hunk in change.hunks for line in hunk.added)
+        if any(">>>" in line and line.strip() in fault.message for line in added):
+            return f"the change reverts {reverted.commit.id[:12]}, which brought the doctest"
+    return ""
