@@ -183,6 +183,12 @@ def test_doctests(repo, sandbox):
     }
 
 
+def test_a_new_example_among_illustrations_does_not_block(repo, sandbox):
+    cases, inquiry = inspect(repo.branch({"old.py": function(WRONG)}, {"new.py": function(WRONG)}))
+    assert cases == []
+    assert "new.py" in inquiry.notes.pop()
+
+
 def test_a_declared_deletion_is_a_question(repo, sandbox):
     message = "Change\n\nBehaviour-Change: `double` gives None for 0"
     repo.branch({"a.py": function(BOTH)}, {"a.py": function(RIGHT, BREAKS_AT_ZERO)}, message)

@@ -8,8 +8,8 @@ from pdks_verify.static.faults import Fault, FaultKind, Inspection
 from pdks_verify.static.findings import OF_A_WHOLE_FILE
 from pdks_verify.static.lookup import text_in
 from pdks_verify.static.probe import find_faults
-from pdks_verify.static.python import doctests
 from pdks_verify.static.python.docstrings import docstrings
+from pdks_verify.static.python.doctest_runs import fault_of, has_failed, run_doctests
 from pdks_verify.static.sandboxed import NO_SANDBOX
 from pdks_verify.verdict import Proof
 
@@ -43,7 +43,7 @@ async def _run_doctest(
     if docstring is None:
         return None, ""
     docstring = replace(docstring, text=deleted or docstring.text)
-    (answer,) = await doctests.run(lab, head, [docstring])
-    if doctests.has_failed(answer):
-        return doctests.fault_of(kind, docstring, answer), ""
+    (answer,) = await run_doctests(lab, head, [docstring])
+    if has_failed(answer):
+        return fault_of(kind, docstring, answer), ""
     return None, "" if answer.get("result") == "passed" else f"The doctests of {path} could not be run."

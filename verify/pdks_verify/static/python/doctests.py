@@ -2,9 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from pdks_core.git.objects import Tree
 from pdks_core.snapshot import Snapshot
@@ -14,17 +13,17 @@ from pdks_verify.lab import Lab
 from pdks_verify.probes.python.modules import import_name
 from pdks_verify.probes.selection import project_checks
 from pdks_verify.static.faults import Fault, FaultKind, Inspection
-from pdks_verify.static.lookup import text_in
+from pdks_verify.static.lookup import files_with_words, text_in
 from pdks_verify.static.python.docstrings import Docstring, docstrings
-from pdks_verify.static.sandboxed import NO_SANDBOX, ask_python
-
-Answer = dict[str, Any]
+from pdks_verify.static.python.doctest_runs import Answer, fault_of, has_failed, run_doctests
+from pdks_verify.static.sandboxed import NO_SANDBOX
 
 _OF_THE_SURROUNDINGS = {"OSError", "ImportError", "SyntaxError", "EOFError", "SystemExit", "MemoryError"}
 _OF_A_PLAIN_BUG = {"NameError", "TypeError", "AttributeError", "ArithmeticError", "LookupError", "ValueError"}
 _VARIES = re.compile(r"random|uuid|secrets|\b(now|utcnow|today|time|getcwd|cwd|home|hash|id)\(|env|platform")
 _PLACEHOLDER = re.compile(r"[(,=]\s*\.\.\.|[\"']<[\w -]+>[\"']|path/to")
-_SECONDS = 60
+_FILES_SAMPLED = 5
+_SHARE_PASSING = 2 / 3
 
 
 async def check(inspection: Inspection) -> list[Fault]:
@@ -43,7 +42,7 @@ async def check(inspection: Inspection) -> list[Fault]:
         files = some_of(sorted({docstring.path for _, docstring in due}))
         inspection.notes.add(f"The changed doctests of {files} were not run: {NO_SANDBOX}.")
         return []
-    answers = await run(inspection.lab, snapshot.head, [docstring for _, docstring in due])
+    answers = await run_doctests(inspection.lab, snapshot.head, [docstring for _, docstring in due])
     failing = [(*each, answer) for each, answer in zip(due, answers, strict=True) if has_failed(answer)]
     if unrun := sorted(
         {it.path for (_, it), answer in zip(due, answers, strict=True) if "result" not in answer}
@@ -84,38 +83,15 @@ def _is_lost(step: tuple[str, str], added: str) -> bool:
     return bool(want) and not ("(" in source and source in added and want.strip("'") in added)
 
 
-async def run(lab: Lab, tree: Tree, wanted: Sequence[Docstring]) -> list[Answer]:
-    questions = []
-    for docstring in wanted:
-        module = import_name(tree, docstring.path) if docstring.path.endswith(".py") else ""
-        location = docstring.path.removesuffix(".py").removesuffix("/__init__")
-        root = location.removesuffix(module.replace(".", "/")) if module else ""
-        questions.append({"root": posixpath.normpath(root), "module": module, "text": docstring.text})
-    answers = await ask_python(lab, "pdks_doctests", tree, questions, _SECONDS) if questions else {}
-    return [answers.get(number, {}) for number in range(len(questions))]
-
-
-def has_failed(answer: Answer) -> bool:
-    return answer.get("result") in ("wrong", "raised")
-
-
-def fault_of(kind: FaultKind, docstring: Docstring, answer: Answer) -> Fault:
-    example = docstring.examples[answer["example"]]
-    line = docstring.line + (example.lineno if kind is FaultKind.DOCTEST else 0)
-    got = answer["got"].strip() or "nothing"
-    message = f">>> {example.source.strip()}\nExpected: {example.want.strip() or 'nothing'}\nGot: {got}"
-    kept = docstring.text if kind is FaultKind.DELETED_DOCTEST else ""
-    return Fault(kind, docstring.path, line, docstring.symbol or docstring.path, message, examples=kept)
-
-
 async def _blamed_on_the_change(
     inspection: Inspection, failing: list[tuple[FaultKind, Docstring, Answer]]
 ) -> list[Fault]:
     lab, snapshot = inspection.lab, inspection.snapshot
     on_base = await _results_on_base(lab, {docstring.path for _, docstring, _ in failing})
-    again = await run(lab, snapshot.head, [docstring for _, docstring, _ in failing])
+    again = await run_doctests(lab, snapshot.head, [docstring for _, docstring, _ in failing])
     reports = [await lab.test_head(it.suite) for it in project_checks(lab) if it.suite.runner.id == "python"]
     by_the_suite = {test.id.rpartition("::")[2] for report in reports for test in report.tests}
+    is_runnable = all(on_base.values()) or await _has_runnable_doctests(lab)
     faults, excused = [], set()
     for (kind, docstring, answer), second in zip(failing, again, strict=True):
         siblings = on_base[docstring.path]
@@ -124,7 +100,8 @@ async def _blamed_on_the_change(
         elif _test_name(snapshot.head, docstring) in by_the_suite:
             continue
         else:
-            counts = all(siblings.values()) and _shows_a_bug(docstring, answer, is_usual=bool(siblings))
+            is_meant_to_run = all(siblings.values()) if siblings else is_runnable
+            counts = is_meant_to_run and _shows_a_bug(docstring, answer, is_usual=bool(siblings))
         if counts and (second.get("example"), second.get("got")) == (answer["example"], answer["got"]):
             faults.append(fault_of(kind, docstring, answer))
         elif kind is FaultKind.DOCTEST:
@@ -147,10 +124,19 @@ async def _results_on_base(lab: Lab, paths: set[str]) -> dict[str, dict[str, boo
     ]
     passed: dict[str, dict[str, bool]] = {path: {} for path in paths}
     for (path, docstring), answer in zip(
-        old, await run(lab, snapshot.base, [it for _, it in old]), strict=True
+        old, await run_doctests(lab, snapshot.base, [it for _, it in old]), strict=True
     ):
         passed[path][docstring.symbol] = answer.get("result") == "passed"
     return passed
+
+
+async def _has_runnable_doctests(lab: Lab) -> bool:
+    """Return whether most doctests of a sample of base's modules pass, or base has none."""
+    snapshot = lab.snapshot
+    modules = list(filter(is_product, files_with_words(snapshot.base, [">>>"], ".py")))
+    by_file = await _results_on_base(lab, set(map(snapshot.head_path, modules[:_FILES_SAMPLED])))
+    results = [passed for file in by_file.values() for passed in file.values()]
+    return sum(results) >= _SHARE_PASSING * len(results)
 
 
 def _test_name(tree: Tree, docstring: Docstring) -> str:
