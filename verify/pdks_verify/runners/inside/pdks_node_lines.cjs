@@ -42,6 +42,14 @@ class Log {
     }
   }
 
+  // Says whether every wanted file was loaded and every line has run, so that nothing is left to learn.
+  showsAll(wanted) {
+    const loaded = new Set([...this.scripts.values()].flatMap((script) => Object.keys(script.located)));
+    return Object.entries(wanted).every(
+      ([path, { spans }]) => loaded.has(path) && spans.every(([line]) => this.ran.has(String([path, line]))),
+    );
+  }
+
   catchUp() {
     const added = readFrom(LOG, this.#offset);
     const whole = added.subarray(0, added.lastIndexOf("\n") + 1);
@@ -70,6 +78,9 @@ function readFrom(path, offset = 0) {
 }
 
 function watch(log) {
+  const wanted = parse(readFileSync(join(PDKS_RESULTS, "wanted-lines.json"), "utf8"));
+  log.catchUp();
+  if (log.showsAll(wanted)) return;
   const session = new Session();
   session.connect();
   // A session on its own thread answers at once.
@@ -78,7 +89,6 @@ function watch(log) {
     session.post(`Debugger.${method}`, parameters, (_, result) => (answer = result));
     return answer;
   }
-  const wanted = parse(readFileSync(join(PDKS_RESULTS, "wanted-lines.json"), "utf8"));
   const locator = new Locator(realpathSync(PDKS_PROJECT), wanted, ask, (path) => readFrom(path).toString());
   const linesAt = new Map();
 
