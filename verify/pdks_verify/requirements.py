@@ -57,7 +57,8 @@ def evidence_of(inquiry: Inquiry) -> Evidence:
 
 
 def evidence_of_check(lab: Lab, check: Check, report: Report, *, has_judged: bool) -> CheckEvidence:
-    measured = {path: lines for path, lines in (report.lines or {}).items() if lines.is_measured}
+    seen = report.lines or {}
+    measured = {path: lines for path, lines in seen.items() if lines.is_measured}
     # A command that passed no test and failed may have run nothing at all.
     has_run = report.exit_code == 0 or bool(report.passes) or has_judged
     hidden = [path for path in _code_to_test(lab) if has_run and _is_hidden(lab, check, report, path)]
@@ -65,7 +66,7 @@ def evidence_of_check(lab: Lab, check: Check, report: Report, *, has_judged: boo
         check.id,
         has_judged,
         suites=tuple(sorted(set(filter(None, _suites_run(lab, check, report))))),
-        ran=tuple(_lines_at(lab, path, lines.ran) for path, lines in measured.items()),
+        ran=tuple(_lines_at(lab, path, lines.ran) for path, lines in seen.items()),
         not_executable=tuple(_not_executable(lab, path, lines) for path, lines in measured.items()),
         unmeasurable=tuple(hidden),
     )

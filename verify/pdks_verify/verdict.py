@@ -150,7 +150,7 @@ class LineCount(Record):
     """How many of the total stand in files that a model read whole."""
     files: tuple[FileLineCount, ...] = ()
     unmeasured: tuple[Text, ...] = ()
-    """Changed code whose lines could not be measured, and are left out of the total."""
+    """Changed code with lines that could not be measured, which are left out of the total."""
     searched: bool | None = None
     """Whether a search compared base and head. None where none exists for the changed code."""
     no_search_for: tuple[Text, ...] = ()

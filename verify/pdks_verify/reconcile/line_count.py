@@ -26,11 +26,11 @@ def count_lines(required: Required, evidence: Evidence, read: Collection[str]) -
     sources = [source for source in required.sources if source.lines]
     files, unmeasured = [], list(required.other_code)
     for source in sources:
-        if source.checks and all((check, source.path) in blind for check in source.checks):
-            unmeasured.append(source.path)
-            continue
         run = sorted(ran[source.path].intersection(source.lines))
         not_run = sorted(set(source.lines) - ran[source.path] - empty[source.path])
+        if not_run and source.checks and all((check, source.path) in blind for check in source.checks):
+            unmeasured.append(source.path)
+            not_run = []
         if run or not_run:
             files.append(FileLineCount(path=source.path, ran=tuple(run), not_run=tuple(not_run)))
     languages = {source.language for source in sources}
