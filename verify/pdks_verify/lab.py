@@ -95,11 +95,13 @@ class Lab:
         """Run the suite on head, and measure which changed lines run."""
         report = await self.test(suite, self.snapshot.head, measured=True)
         has_loaded = report.complete and all(test.name for test in report.failures.values())
-        if report.exit_code in (0, None) or has_loaded:
+        has_failed = report.exit_code not in (0, None) or bool(report.failures)
+        if has_loaded or not has_failed:
             return report
         # Measuring alters the build, and must not be what breaks it.
         plain = await self.test(suite, self.snapshot.head)
-        return plain if len(plain.passes) > len(report.passes) or plain.exit_code == 0 else report
+        is_better = len(plain.passes) > len(report.passes) or (plain.exit_code == 0 and not plain.failures)
+        return plain if is_better else report
 
     async def test(
         self,
