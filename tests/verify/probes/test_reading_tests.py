@@ -3,7 +3,7 @@
 import pytest
 
 from pdks_verify.trial.sandbox_causes import sandbox_cause
-from support.command import only_finding, verify
+from support.command import only_finding, pdks, verify
 from support.labs import open_lab
 from support.shop import BASE, BROKEN, EDGE_TEST, HARMLESS, NO_CHECKS, SHOP, TESTS, claim
 
@@ -62,17 +62,24 @@ def test_an_old_failure_that_keeps_later_commands_from_running_is_a_gap(repo):
     assert verify(repo, config=run_by("true && python -m pytest"))["verdict"] == "attested"
 
 
-@pytest.mark.parametrize(("wanted", "decision"), [(0, "refuted"), (9, "inconclusive")])
-def test_a_test_is_followed_though_its_id_changes_on_each_run(repo, wanted, decision):
-    tests = f"""
-        import uuid, pytest, shop
-        @pytest.mark.parametrize("key", ["fixed", str(uuid.uuid4())])
-        def test_it(key):
-            assert key == "fixed" or shop.fee(50) == {wanted}
-    """
-    assert (
-        verify(repo.branch({**BASE, "tests/test_keys.py": tests}, {"shop.py": BROKEN}))["verdict"] == decision
-    )
+RANDOM_IDS = """
+    import uuid, pytest, shop
+    @pytest.mark.parametrize("key", ["fixed", str(uuid.uuid4())])
+    def test_it(key):
+        assert key == "fixed" or shop.fee(50) == {}
+"""
+
+
+def test_a_test_whose_id_changes_on_each_run_is_blamed_and_replayed(repo):
+    repo.branch({**BASE, "tests/test_keys.py": RANDOM_IDS.format(0)}, {"shop.py": BROKEN})
+    finding = only_finding(verify(repo))
+    assert (finding["status"], pdks(repo, "verify", "replay", finding["id"]).code) == ("proven", 1)
+    assert pdks(repo.write({"shop.py": SHOP}), "verify", "replay", finding["id"]).code == 0
+
+
+def test_an_old_failure_under_a_new_id_is_not_blamed(repo):
+    repo.branch({**BASE, "tests/test_keys.py": RANDOM_IDS.format(9)}, {"shop.py": BROKEN})
+    assert "fails on base" in only_gap(verify(repo))
 
 
 @pytest.mark.parametrize("first", "ab")

@@ -130,14 +130,18 @@ async def _tests_case(inquiry: Inquiry, check: Check, tests: list[Result], trace
         title = f"{first.id} fails" if first.name else f"{first.id} does not load"
     base = await inquiry.lab.test(check.suite, snapshot.base) if snapshot.base_commit else Report()
     head = await inquiry.lab.test_head(check.suite)
-    is_old_test = base.passed(counterpart(first, head, base) or first)
+    earlier = {test: counterpart(test, head, base) or test for test in tests}
+    is_old_test = base.passed(earlier[first])
+    # Where an id differs from base's though its file does not, it will differ in a replay too.
+    is_edited = snapshot.change_at(first.file) is not None
+    ids = (it.id if is_edited or earlier[it].id == it.id else it.id.partition("[")[0] for it in tests)
     proof = Proof(
         kind="check",
         path=first.file,
         content=source_of(snapshot.head, first),
         command=check.suite.command,
-        tests=tuple(test.id for test in tests),
-        from_base=(first.file,) if is_test(first.file) and not snapshot.change_at(first.file) else (),
+        tests=tuple(dict.fromkeys(ids)),
+        from_base=(first.file,) if is_test(first.file) and not is_edited else (),
         base="passed" if is_old_test else "absent",
         head="failed",
         failure=first.message,

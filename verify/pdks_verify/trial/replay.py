@@ -70,7 +70,11 @@ def _judge(report: Report, proof: Proof) -> Replay:
     wanted = list(map(_named, proof.tests))
     if proof.kind == "check" and not wanted and report.ending is Ending.EXITED:
         return Replay("passes") if report.exit_code == 0 else Replay("fails", report.output)
-    names = {*proof.tests, *(test.file for test in wanted if not test.name)}
+    # A function whose parameters change on each run is named without them, and stands for all its runs.
+    runs = [test for test in report.tests if test.id.partition("[")[0] in proof.tests and test.name]
+    functions = {test.id.partition("[")[0] for test in runs}
+    wanted = [*runs, *(test for test in wanted if test.id not in functions)]
+    names = {test.id if test.name else test.file for test in wanted}
     failing = [test for test in report.failures.values() if not wanted or {test.id, test.file} & names]
     if failing:
         return Replay("fails", failing[0].detail or failing[0].message)
