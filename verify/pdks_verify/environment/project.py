@@ -37,7 +37,9 @@ class ProjectEnvironment:
     def _likeliest_runner(self) -> Runner:
         """The runner behind a command such as `make test`: one that has tests here, and changed code."""
         snapshot = self.checkout.snapshot
-        with_tests = [it for it in self.runners_in_use if it.detect(snapshot.base) or it.detect(snapshot.head)]
+        with_tests = [
+            it for it in self.runners_in_use if it.detect(snapshot.base) or it.detect(snapshot.head)
+        ]
         touched = (it for it in with_tests if any(c.path.endswith(it.suffixes) for c in snapshot.changes))
         return [*touched, *with_tests, *self.runners][0]
 

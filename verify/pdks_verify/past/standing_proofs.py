@@ -19,6 +19,7 @@ from pdks_verify.trial import failures
 from pdks_verify.trial.bench import Bench
 from pdks_verify.trial.cause import doubts_the_cause
 from pdks_verify.trial.court import try_claim
+from pdks_verify.trial.sandbox_causes import sandbox_cause
 from pdks_verify.verdict import Finding, Proof, Status
 
 BY = "standing-proofs"
@@ -120,7 +121,7 @@ async def _has_lost_its_api(inquiry: Inquiry, file: ProofFile) -> bool:
 
     def asks_for_what_is_gone(failure: Result) -> bool:
         in_project = any(path != file.path for path, _ in failure.frames[-1:])
-        is_this_machine = failures.sandbox_cause(inquiry.snapshot, failure.message, declared_only=True)
+        is_this_machine = sandbox_cause(inquiry.snapshot, failure.message, declared_only=True)
         return failures.is_absent_api(failure.message) and not in_project and not is_this_machine
 
     return bool(report.failures) and all(map(asks_for_what_is_gone, report.failures.values()))

@@ -32,7 +32,7 @@ from pdks_verify.probes.test_edits.silent import gap_for, silenced_by_code
 from pdks_verify.runners.report import Report, Result
 from pdks_verify.sandbox.job import Ending
 from pdks_verify.trial.bench import trouble
-from pdks_verify.trial.failures import sandbox_cause
+from pdks_verify.trial.sandbox_causes import sandbox_cause
 
 _MOST_GROUPS_TRACED = 5
 

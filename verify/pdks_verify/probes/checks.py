@@ -15,10 +15,10 @@ from pdks_verify.probes.blame import (
     fails_only_after_base,
     innermost,
 )
-from pdks_verify.probes.excuses import cannot_judge, sandbox_causes, unexcused
 from pdks_verify.probes.flakiness import made_flaky
 from pdks_verify.probes.selection import Check, project_checks
 from pdks_verify.probes.suspects import edits_run_by, line_of, place_of, source_of
+from pdks_verify.probes.unjudged_failures import cannot_judge, sandbox_causes, unexcused
 from pdks_verify.requirements import evidence_of_check
 from pdks_verify.runners.report import Report, Result
 from pdks_verify.sandbox.job import Ending

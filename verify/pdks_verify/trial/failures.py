@@ -3,7 +3,6 @@
 import re
 
 from pdks_verify.runners.report import Result
-from pdks_verify.trial.sandbox_causes import sandbox_cause as sandbox_cause
 
 _MISSING_NAME = re.compile(
     r"(?:No module named|cannot import name|(?:has no|not have the) attribute"

@@ -16,8 +16,8 @@ from pdks_verify.probes.test_edits.runs import function_of
 from pdks_verify.probes.test_edits.trailers import naming_trailer
 from pdks_verify.runners.report import Report, Result
 from pdks_verify.syntax.outline import outline_in
-from pdks_verify.trial.failures import sandbox_cause
 from pdks_verify.trial.reach import Edit, product_edits
+from pdks_verify.trial.sandbox_causes import sandbox_cause
 
 _MOST_TRACED = 10
 
