@@ -12,6 +12,7 @@ const { noteCompiled } = require("./pdks_node_own_coverage.cjs");
 
 // Tests patch these, and we run while their patches are in place.
 const { parse, stringify } = JSON;
+const { queueMicrotask } = globalThis;
 const { PDKS_RESULTS, PDKS_PROJECT } = process.env;
 const LOG = join(PDKS_RESULTS, "lines.jsonl");
 const RUNS_NO_TESTS = /\/(npm-cli|npx-cli|pnpm|yarn|corepack)\.[cm]?js$|\/typescript\/bin\/tsc$|\/bin\/(pnpm|yarn)$/;
@@ -95,6 +96,8 @@ function watch(log) {
   function onScript(script) {
     if (!locator.mayHoldWanted(script)) return;
     log.catchUp();
+    // While we are attached, V8 does not cache what it compiles. It is using the session just now.
+    if (log.showsAll(wanted)) return queueMicrotask(() => session.disconnect());
     const key = `${script.hash} ${script.url}`;
     if (!log.scripts.has(key)) {
       log.scripts.set(key, { key, ...locator.locate(script) });
