@@ -38,6 +38,12 @@ EDITS = {
     ),
     "middleware_removed.js": (APP, APP.replace("app.use(auth)\n", ""), {2: 2}),
     "arrow.ts": ("export const f = (a) =>\n  a + 1\n", "export const f = (a) =>\n  a + 2\n", {2: 2}),
+    "property.js": ("", "x = {\n  may: (u) => true,\n  n: 1,\n}\n", {1: 1, 2: 2, 3: 1}),
+    "long_property.js": ("", "x = {\n  f: function () {\n    g()\n  },\n}\n", {1: 1, 2: 3, 3: 3}),
+    "property.py": ("", "x = {\n    'may': lambda u: True,\n}\n", {1: 1, 2: 1}),
+    "case.js": ("", "switch (a) {\n  case 1: b()\n  default: c()\n}\n", {1: 1, 2: 2, 3: 3}),
+    "braceless.ts": ("", "if (a)\n  b()\nelse // why\n  c()\n", {1: 1, 2: 2, 4: 4}),
+    "braceless_loop.js": ("", "for (a of b)\n  c(\n    a)\n", {1: 1, 2: 2, 3: 2}),
     "types.ts": (
         "function f(a) {\n  g()\n}\n",
         "type A = 1\nexport function f(a: A): void {\n  g()\n}\n",

@@ -23,6 +23,10 @@ TYPED = """\
 export const may = (user«: string») => true; // missed
 export const greet = (user«: string») => "żó😀" + user; // ran
 export const LIMIT = 5; // ran
+const rules = { // ran
+  may: (user«: string») => true, // missed
+  can: (size«: number») => size + 1, // ran
+};
 export function unused(size«: number») { return size } // missed
 export function price(size«: number», items«: number[]» = []) {
   let total«: number» = // ran
@@ -34,6 +38,14 @@ export function price(size«: number», items«: number[]» = []) {
     throw new Error("negative"); // missed
   } else if (size > 100) { // ran
     return 0; // missed
+  }
+  if (size === 7) // ran
+    total = 7; // missed
+  else
+    total += 2; // ran
+  switch (size) { // ran
+    case 8: return 8; // missed
+    case 1: total += rules.can(size); // ran
   }
   try {
     JSON.parse("{"); // ran

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from pdks_verify.syntax.outline import Outline
+from pdks_verify.syntax.statements import braceless_body
 
 Position = tuple[int, int]
 """A row and a column as V8 and source maps count them: from 0, and in UTF-16 units."""
@@ -71,9 +72,7 @@ def _statements_by_line(root: Node) -> dict[int, tuple[Node, bool]]:
 
 
 def _is_statement(node: Node, parent: Node) -> bool:
-    if parent.type == "arrow_function":
-        return node == parent.child_by_field_name("body") and node.type != "statement_block"
-    return parent.type in _BLOCKS or node.type == "if_statement"
+    return parent.type in _BLOCKS or node.type == "if_statement" or node == braceless_body(parent)
 
 
 def _spans(statement: Node, in_function: bool) -> tuple[list[tuple[int, int]], bool]:

@@ -17,8 +17,17 @@ _BLOCKS = frozenset(
     }
 )
 _CONDITIONS = frozenset(
-    {"elif_clause", "if_statement", "if_expression", "match_arm", "expression_case", "type_case"}
+    {
+        *("elif_clause", "if_statement", "if_expression", "match_arm"),
+        *("expression_case", "type_case", "switch_case"),
+    }
 )
+_BODY_FIELDS = {
+    "arrow_function": "body",
+    "if_statement": "consequence",
+    **dict.fromkeys(("for_statement", "for_in_statement", "while_statement", "do_statement"), "body"),
+}
+_FUNCTION_VALUES = frozenset({"arrow_function", "function_expression", "generator_function"})
 _BRANCHES = frozenset({"except_clause", "case_clause", "catch_clause"})
 _DECLARATIONS = frozenset(
     {
@@ -87,13 +96,13 @@ def _children(visit: _Visit, functions: frozenset[str]) -> list[_Visit]:
         reads_types = "decorated_definition" in (kind, visit.parent)
     elif kind == "class_definition":
         reads_types = True
-    arrow_body = node.child_by_field_name("body") if kind == "arrow_function" else None
+    elif kind == "pair" and (value := node.child_by_field_name("value")) and value.type in _FUNCTION_VALUES:
+        start = _first_statement(value)
+    body = braceless_body(node)
     parent, depth = (visit.parent, visit.depth) if kind in _TRANSPARENT else (kind, visit.depth + 1)
 
     def start_of(child: Node) -> int:
-        is_statement = (
-            (kind in _BLOCKS and child.is_named) or child.type in _CONDITIONS or child == arrow_body
-        )
+        is_statement = (kind in _BLOCKS and child.is_named) or child.type in _CONDITIONS or child == body
         return child.start_point.row + 1 if is_statement else start
 
     return [
@@ -103,8 +112,19 @@ def _children(visit: _Visit, functions: frozenset[str]) -> list[_Visit]:
     ]
 
 
+def braceless_body(node: Node) -> Node | None:
+    """Return the body of a branch, a loop or an arrow function, unless that is a block."""
+    if node.type == "else_clause":
+        body = next((child for child in node.named_children if not child.is_extra), None)
+    else:
+        body = node.child_by_field_name(_BODY_FIELDS[node.type]) if node.type in _BODY_FIELDS else None
+    return body if body and body.type not in _BLOCKS else None
+
+
 def _first_statement(node: Node) -> int:
     """Return 0 where the body does nothing, as in a protocol or an overload."""
+    if expression := braceless_body(node):
+        return expression.start_point.row + 1
     body = node.child_by_field_name("body") or node.named_children[-1]
     while body.named_children and body.named_children[0].type == "statement_list":
         body = body.named_children[0]
