@@ -183,6 +183,13 @@ def test_workspace_packages_are_the_copys_and_the_checkout_is_not_written(repo, 
     assert not (repo.root / "node_modules/.cache/tool").exists()
 
 
+def test_ava_can_make_its_cache_among_many_packages(repo, sandbox):
+    repo.commit({".gitignore": "node_modules\n", "a.js": ""})
+    repo.write({f"node_modules/{name}/index.js": "" for name in ("ava", *range(150))})
+    assert run_tests(repo, "mkdir -p node_modules/.cache/ava && node a.js").exit_code == 0
+    assert not (repo.root / "node_modules/.cache").exists()
+
+
 def test_an_install_changes_the_fingerprint_and_a_cache_does_not(repo, ask):
     repo.commit({".gitignore": "node_modules\n"})
     marks = []

@@ -18,6 +18,7 @@ _ETC_FOR_NETWORK = ("resolv.conf", "gai.conf", "pki/tls/certs", "pki/ca-trust")
 _SHARED_MEMORY_BYTES = 256 << 20
 _FEW_MOUNTS = 100
 _MOST_MOUNTS = 2500
+_NEEDED_CACHES = {"vite": {".vite", ".vite-temp"}, "ava": {".cache"}}
 
 
 class Bubblewrap:
@@ -91,7 +92,7 @@ def _lend(job: Job, relative: str) -> list[str]:
 
 
 def _lend_packages(source: Path, point: Path) -> list[str]:
-    """Packages are read-only, but tools keep caches beside them, and vite stops if it cannot.
+    """Packages are read-only, but tools keep caches beside them, and some stop if they cannot.
 
     Links to the packages would give them other real paths, which resolvers and filters go by.
     """
@@ -100,9 +101,11 @@ def _lend_packages(source: Path, point: Path) -> list[str]:
         name for name in PACKAGE_CACHES if (source / name).is_dir() and not (source / name).is_symlink()
     ]
     folders = sum(not package.is_symlink() for package in packages)
-    vite_lacks_room = (source / "vite").exists() and not {".vite", ".vite-temp"} <= set(caches)
+    lacks_cache = any(
+        (source / tool).exists() and not needed <= set(caches) for tool, needed in _NEEDED_CACHES.items()
+    )
     # The time that mounts take grows with the square of their number.
-    if folders > (_MOST_MOUNTS if vite_lacks_room else _FEW_MOUNTS):
+    if folders > (_MOST_MOUNTS if lacks_cache else _FEW_MOUNTS):
         arguments = ["--ro-bind", str(source), str(source)]
         for name in caches:
             cache = place_inside(point, name)
