@@ -150,18 +150,57 @@ def test_tests_notice_nothing(repo):
     assert (report.exit_code, report.lines) == (0, {"src/shop.js": marked(SCRIPT)}), report.output
 
 
-@pytest.mark.parametrize(
-    ("script", "header"),
-    [("node --test --experimental-test-coverage", NODE_TEST), ("jest --coverage --coverageProvider=v8", "")],
-)
-def test_the_projects_own_coverage_is_not_disturbed(repo, script, header):
-    project(repo, script, header + REQUIRES + USE, {"src/shop.js": SCRIPT})
+def measured_beside_own_coverage(repo):
     plain, measured = (run_tests(repo, measured=it) for it in (False, True))
     tables = [[line for line in it.output.splitlines() if "|" in line] for it in (plain, measured)]
     assert tables[0] == tables[1]
     assert "shop.js" in str(tables[0])
     assert "pdks" not in str(tables[0])
-    assert measured.lines == {"src/shop.js": marked(SCRIPT)}
+    return measured.lines
+
+
+@pytest.mark.parametrize(
+    ("script", "header"),
+    [
+        ("node --test --experimental-test-coverage", NODE_TEST),
+        ("jest --runInBand --coverage --coverageProvider=v8", ""),
+    ],
+)
+def test_the_projects_own_coverage_is_not_disturbed(repo, script, header):
+    loads_first = header + REQUIRES + 'test("loads", () => {});' + "// Jest starts with the longest." * 9
+    project(repo, script, header + REQUIRES + USE, {"src/shop.js": SCRIPT, "test/b.test.js": loads_first})
+    assert measured_beside_own_coverage(repo) == {"src/shop.js": marked(SCRIPT)}
+
+
+def test_the_projects_own_coverage_goes_on_after_every_changed_line_has_run(repo):
+    repo.commit({"src/shop.js": SCRIPT, "src/last.js": "exports.a = 1;\n"})
+    tests = NODE_TEST + REQUIRES + 'require("../src/new.js"); require("../src/last.js");' + USE
+    project(repo, "node --test --experimental-test-coverage", tests, {"src/new.js": "exports.b = 2;\n"})
+    assert measured_beside_own_coverage(repo) == {"src/new.js": FileLines(ran=frozenset({1}))}
+
+
+def test_a_function_with_no_line_left_to_run_can_be_optimised(repo):
+    tests = """test("optimises", () => {
+      const { greet } = require("../src/shop.js");
+      %PrepareFunctionForOptimization(greet); greet("a"); %OptimizeFunctionOnNextCall(greet); greet("b");
+      require("assert").ok(%ActiveTierIsTurbofan(greet));
+    });"""
+    repo.commit({"src/shop.js": SCRIPT})
+    changed = {"src/shop.js": SCRIPT.replace("negative", "below zero")}
+    project(repo, "node --allow-natives-syntax test/a.test.js", NODE_TEST + tests, changed)
+    report = run_tests(repo, measured=True)
+    assert (report.exit_code, len(report.lines["src/shop.js"].missed)) == (0, 1), report.output
+
+
+def test_jest_compiles_a_module_once_for_all_test_files_and_keeps_their_state_apart(repo):
+    tests = """test("counts", () => {
+      const script = () => new (require("vm").Script)('({"Object.<anonymous>":function(){}})');
+      expect([require("../count.js").next(), script() === script()]).toEqual([1, true]);
+    });"""
+    counter = "let count = 0; // ran\nexports.next = () => ++count; // ran\n"
+    project(repo, "jest --runInBand", tests, {"count.js": counter, "test/b.test.js": tests})
+    report = run_tests(repo, measured=True)
+    assert (len(report.passes), report.lines) == (2, {"count.js": marked(counter)}), report.output
 
 
 def test_one_test_file_shows_what_it_loads_even_with_no_line_to_run(repo):

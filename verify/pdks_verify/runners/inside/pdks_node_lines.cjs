@@ -1,18 +1,18 @@
 // Record which wanted lines run, with a V8 breakpoint on each that is removed when it is first hit.
 //
-// V8's coverage counters would slow all code, are shared with the project's own coverage tool, which
-// resets them, and are lost when a worker is killed. A breakpoint is written down at once.
+// V8's coverage counters take a line after a call that threw for one that ran, are shared with the project's
+// own coverage tool, which resets them, and are lost when a worker is killed. A breakpoint is written down at once.
 "use strict";
 const { openSync, readSync, writeSync, closeSync, readFileSync, realpathSync } = require("fs");
 const { join } = require("path");
 const { Session } = require("inspector");
-const { Locator } = require("./pdks_node_locator.cjs");
+const { Locator, pathOf } = require("./pdks_node_locator.cjs");
 const { onUnwatchedProcess } = require("./pdks_node_children.cjs");
-const { noteCompiled } = require("./pdks_node_own_coverage.cjs");
+const { noteCompiled, mayShareScript } = require("./pdks_node_own_coverage.cjs");
+const { cacheJestScripts } = require("./pdks_node_script_cache.cjs");
 
 // Tests patch these, and we run while their patches are in place.
 const { parse, stringify } = JSON;
-const { queueMicrotask } = globalThis;
 const { PDKS_RESULTS, PDKS_PROJECT } = process.env;
 const LOG = join(PDKS_RESULTS, "lines.jsonl");
 const RUNS_NO_TESTS = /\/(npm-cli|npx-cli|pnpm|yarn|corepack)\.[cm]?js$|\/typescript\/bin\/tsc$|\/bin\/(pnpm|yarn)$/;
@@ -82,6 +82,7 @@ function watch(log) {
   const wanted = parse(readFileSync(join(PDKS_RESULTS, "wanted-lines.json"), "utf8"));
   log.catchUp();
   if (log.showsAll(wanted)) return;
+  // It is never disconnected: V8 would drop the counters of the project's own coverage.
   const session = new Session();
   session.connect();
   // A session on its own thread answers at once.
@@ -96,8 +97,6 @@ function watch(log) {
   function onScript(script) {
     if (!locator.mayHoldWanted(script)) return;
     log.catchUp();
-    // While we are attached, V8 does not cache what it compiles. It is using the session just now.
-    if (log.showsAll(wanted)) return queueMicrotask(() => session.disconnect());
     const key = `${script.hash} ${script.url}`;
     if (!log.scripts.has(key)) {
       log.scripts.set(key, { key, ...locator.locate(script) });
@@ -105,7 +104,7 @@ function watch(log) {
     }
     const breakpoints = new Map();
     for (const [path, places] of Object.entries(log.scripts.get(key).located)) {
-      noteCompiled(script.scriptId);
+      noteCompiled(script.scriptId, pathOf(script.url));
       for (const [line, lineNumber, columnNumber] of places) {
         if (log.ran.has(String([path, line]))) continue;
         const place = `${lineNumber}:${columnNumber}`;
@@ -132,6 +131,7 @@ function watch(log) {
 
   session.on("Debugger.scriptParsed", ({ params }) => guarded(log, () => onScript(params)));
   session.on("Debugger.paused", ({ params }) => guarded(log, () => onPause(params)));
+  cacheJestScripts(mayShareScript);
   ask("enable", { maxScriptsCacheSize: 0 });
 }
 

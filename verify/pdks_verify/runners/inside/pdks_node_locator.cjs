@@ -3,10 +3,11 @@
 const { SourceMap } = require("module");
 const { basename, dirname, relative, resolve } = require("path");
 const { fileURLToPath } = require("url");
+const { JEST_WRAPPER } = require("./pdks_node_script_cache.cjs");
 
 const { parse } = JSON;
 const INSTALLED = /(^|\/)(node_modules\/|\.yarn\/|\.pnp\.)/;
-const JEST_WRAPPER = /^\(\{"Object\.<anonymous>":(async )?function\([^)]*\)\{/;
+const ISTANBUL_SETUP = [/function cov_\w+\(\) \{$/, /^\s*cov_\w+\(\);$/];
 const LINE_END = /\r\n|[\r\n\u2028\u2029]/;
 
 const compare = (a, b) => a[0] - b[0] || a[1] - b[1];
@@ -40,6 +41,7 @@ function firstStep(steps, start, end) {
   return first;
 }
 
+exports.pathOf = pathOf;
 exports.Locator = class {
   constructor(root, wanted, ask, readText) {
     Object.assign(this, { root, ask, readText, wanted: new Map(Object.entries(wanted)) });
@@ -52,6 +54,9 @@ exports.Locator = class {
 
   mayHoldWanted(script) {
     if (script.url.startsWith("node:") || script.scriptLanguage === "WebAssembly") return false;
+    const hasWantedName = this.names.has(basename(script.url).split(".")[0]);
+    // Most scripts are these, and working out their paths would add up.
+    if (!hasWantedName && script.url.includes(`${this.root}/node_modules/`)) return false;
     const path = this.#inProject(pathOf(script.url));
     if (this.wanted.has(path)) return true;
     if (INSTALLED.test(path)) return false;
@@ -136,21 +141,30 @@ exports.Locator = class {
 
   // Returns every row and column at which V8 can stop. It lists a thousand at a time.
   #steps({ scriptId }) {
-    const steps = [];
-    for (let next = [0, 0]; ; next = [steps.at(-1)[0], steps.at(-1)[1] + 1]) {
-      const start = { scriptId, lineNumber: next[0], columnNumber: next[1] };
+    const stepOf = (location) => [location.lineNumber, location.columnNumber];
+    const locations = [];
+    for (let start = { scriptId, lineNumber: 0, columnNumber: 0 }; ; ) {
       const listed = this.ask("getPossibleBreakpoints", { start }).locations;
-      const found = listed.map((it) => [it.lineNumber, it.columnNumber]).filter((it) => compare(it, next) >= 0);
-      if (!found.length) return steps;
-      steps.push(...found);
+      const found = listed.filter((it) => compare(stepOf(it), stepOf(start)) >= 0);
+      if (!found.length) break;
+      locations.push(...found);
+      start = { ...found.at(-1), columnNumber: found.at(-1).columnNumber + 1 };
     }
+    // V8 does not optimise a function that it has listed, until a breakpoint is removed from it.
+    for (const location of locations.filter((it) => it.type === "return")) {
+      this.ask("removeBreakpoint", this.ask("setBreakpoint", { location }));
+    }
+    return locations.map(stepOf);
   }
 
   #mappedSteps(script, map, code, own) {
     const lines = code.split(LINE_END);
     const entries = new SourceMap({ version: 3, mappings: map.mappings, sources: map.sources.map((_, it) => it) });
+    const [first, last] = ISTANBUL_SETUP.map((pattern) => lines.findIndex((line) => pattern.test(line)));
     return this.#steps(script).flatMap((loaded) => {
       const [row, column] = own(loaded);
+      // Istanbul's setup carries places in its own template.
+      if (first >= 0 && first <= row && row <= last) return [];
       const text = lines[row]?.slice(column, column + 7) ?? "";
       // Istanbul's counters carry the place of whatever came before them.
       if (text.startsWith("cov_")) return [];

@@ -10,6 +10,8 @@ const { threadId } = require("worker_threads");
 
 const folder = process.env.NODE_V8_COVERAGE && resolve(process.env.NODE_V8_COVERAGE);
 const compiled = new Set();
+const compiledFiles = new Set();
+let isCounting = false;
 
 function restore(coverage) {
   for (const script of coverage?.result ?? []) {
@@ -34,6 +36,7 @@ function restoreFiles() {
 
 Session.prototype.post = new Proxy(Session.prototype.post, {
   apply(post, session, given) {
+    isCounting ||= given[0] === "Profiler.startPreciseCoverage";
     const callback = given.at(-1);
     if (given[0] === "Profiler.takePreciseCoverage" && typeof callback === "function") {
       given = [...given.slice(0, -1), (error, coverage) => callback(error, restore(coverage))];
@@ -42,9 +45,13 @@ Session.prototype.post = new Proxy(Session.prototype.post, {
   },
 });
 
-exports.noteCompiled = function (scriptId) {
+exports.noteCompiled = function (scriptId, file) {
   if (folder && !compiled.size) process.once("exit", restoreFiles);
   compiled.add(scriptId);
+  compiledFiles.add(file);
 };
+
+// Jest stops the counters after each test file, and a function that is compiled by then gets no new ones.
+exports.mayShareScript = (file) => !(isCounting && compiledFiles.has(file));
 // Under this name, Node leaves the file out of the project's own coverage.
 //# sourceURL=node_modules/pdks/pdks_node_own_coverage.cjs
