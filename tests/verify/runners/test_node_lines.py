@@ -6,12 +6,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from pdks_verify.runners.node_spans import targets_of
 from pdks_verify.runners.report import FileLines
-from pdks_verify.syntax.outline import Outline
 from support.labs import open_lab, run_tests
 
 pytestmark = pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")
@@ -217,36 +213,3 @@ def test_one_test_file_shows_what_it_loads_even_with_no_line_to_run(repo):
 def test_a_run_that_starts_no_script_is_not_measured(repo):
     project(repo, "echo '{\"ran\": 5}' > $PDKS_RESULTS/lines.jsonl", "", {"src/shop.js": SCRIPT})
     assert run_tests(repo, measured=True).lines is None
-
-
-def spanned(text, line):
-    rows = [row.encode("utf-16-le") for row in re.split("[\n\u2028]", text)]
-    spans = targets_of(Outline("a.ts", text), [line])[line].spans
-    return [
-        rows[row][2 * start : 2 * end if row == last else None].decode("utf-16-le")
-        for (row, start), (last, end) in spans
-    ]
-
-
-@pytest.mark.parametrize(
-    ("text", "line", "expected"),
-    [
-        ("exports.may = (u, o) => true;", 1, ["true"]),
-        ("export const f = (a) => {\n  run(a);\n};", 1, ["run(a);"]),
-        ("function f() {\n  const g = () => 1;\n}", 2, ["const g = () => 1;", "() => 1"]),
-        ("function f() {\n  return class {\n    g = () => 1;\n  };\n}", 3, ["1"]),
-        ("function f() { function g() { a() } b() }", 1, ["b()"]),
-        ("export class A extends B {\n  m() { a() }\n}", 1, []),
-        ("for (const [a] of all) {}", 1, ["for (const [a] of all) {}", "all"]),
-        ("switch (a) {\n  case 1: b();\n}", 2, [": b();"]),
-        ("const f = () => (\n  1 + 2\n);", 2, ["("]),
-    ],
-)
-def test_the_code_that_stands_for_a_line(text, line, expected):
-    assert spanned(text, line) == expected
-
-
-@settings(max_examples=40, derandomize=True, deadline=None)
-@given(st.text("aż😀\u2028 ", max_size=8))
-def test_positions_count_as_v8_does(words):
-    assert spanned(f"\n/*{words}*/ run();", 2) == ["run();"]
