@@ -64,7 +64,7 @@ def show(
 ) -> None:
     """Show one entry in full, or one finding."""
     from polydeukes.ledger import records
-    from polydeukes.reports import terminal
+    from polydeukes.reports import formats, terminal
     from polydeukes.work import all_work
 
     ledger = _open()
@@ -87,7 +87,7 @@ def show(
         data, text = finding.model_dump(mode="json"), terminal.finding_report(finding)
     elif (entry := records.find_entry(ledger, wanted))["kind"] == "verdict":
         verdict = records.verdict_of(ledger, entry)
-        data, text = {**entry, **verdict.model_dump(mode="json")}, terminal.report(verdict, show_all=True)
+        data, text = {**entry, **formats.json_of(verdict)}, terminal.report(verdict, show_all=True)
     else:
         data, text = entry, Text(for_terminal(_row(entry, width=10_000)))
     if as_json:

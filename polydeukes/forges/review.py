@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from pdks_core.text import counted, one_line
+from pdks_verify.reconcile import line_count
 from pdks_verify.reconcile.findings import dismissal_of
 from pdks_verify.verdict import Finding, Status, Verdict
 from polydeukes.forges.dismissing import Answers
@@ -54,7 +55,9 @@ class Review:
 
     def wanting_a_comment(self) -> Iterator[Finding]:
         for finding in wording.shown_findings(self.verdict, show_all=False):
-            if finding.id not in self.standing.threads and (finding.blocking or not finding.expected):
+            # The summary's headline counts the lines that did not run, and a thread on one would go stale.
+            is_minor = finding.expected or finding.by == (line_count.BY,)
+            if finding.id not in self.standing.threads and (finding.blocking or not is_minor):
                 yield finding
 
     def within_caps(self, placed: list[Finding]) -> list[Finding]:

@@ -10,6 +10,7 @@ from typing import Any
 from pdks_core.text import one_line, shorten
 from pdks_memory.precedent.kinds import DISMISSAL, FINDING, touches
 from pdks_memory.records import Record, Section
+from pdks_verify.reconcile import line_count
 from polydeukes.ledger.chain import Entry
 from polydeukes.precedent.archive import Archive
 
@@ -40,7 +41,9 @@ class Findings:
     def content(self, record_id: str) -> bytes | None:
         entry = self._verdicts[record_id]
         finding = self._archive.finding(entry, record_id)
-        return json.dumps([entry["at"], finding.model_dump(mode="json")]).encode() if finding else None
+        if finding is None or finding.by == (line_count.BY,):
+            return None
+        return json.dumps([entry["at"], finding.model_dump(mode="json")]).encode()
 
     def parse(self, record_id: str, content: bytes) -> Record:
         at, finding = json.loads(content)

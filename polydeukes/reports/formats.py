@@ -34,10 +34,13 @@ def _from(module: str) -> Callable[[Subject], str]:
     return lambda subject: str(import_module(f"{__package__}.{module}").render(subject))
 
 
+def json_of(verdict: Verdict) -> dict[str, Any]:
+    return {"headline": wording.headline(verdict), **verdict.model_dump(mode="json")}
+
+
 def _as_json(subject: Subject) -> str:
     shard = {"shard": subject.shard} if subject.shard else {}
-    headline = {"headline": wording.headline(subject.verdict)}
-    return json.dumps(headline | subject.verdict.model_dump(mode="json") | shard, indent=2)
+    return json.dumps(json_of(subject.verdict) | shard, indent=2)
 
 
 FORMATS = {

@@ -227,8 +227,9 @@ def test_the_gitlab_templates_own_scripts(repo, start_forge, check_out):
         )
         assert done.returncode == code, done.stderr
         shutil.rmtree(clone.root / ".git", ignore_errors=True)
-    (entry,) = json.loads(
+    headline, entry = json.loads(
         (clone.root / jobs["pdks-verify"]["artifacts"]["reports"]["codequality"]).read_text()
     )
+    assert "1 of 1 changed line ran" in headline["description"]
     assert (entry["location"]["path"], forge.inline[0]["position"]["new_line"]) == ("shop.py", 6)
     assert (forge.rejections, "refs/polydeukes/ledger" in repo.git("for-each-ref")) == ([], True)

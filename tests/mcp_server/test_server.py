@@ -75,7 +75,10 @@ def test_verify_reports_progress_and_a_proof_and_the_ledger_follows(served):
     assert finding["replay"] in status["summary"]
     assert finding["id"] in served.ask("memory_precedent", query=finding["title"])[0]
 
-    assert verify(repo.write({"shop.py": shop.HARMLESS + "# Mended.\n"}))["verdict"] == "attested"
+    assert (
+        verify(repo.write({"shop.py": shop.SHOP.replace("return 5", "return 2 + 3")}))["verdict"]
+        == "attested"
+    )
     assert pdks(repo, "ledger", "start", "T-1", "--accept", "true").code == 0
     text, status = served.ask("ledger_status")
     assert (status["attested"], [each["verdict"] for each in status["verdicts"]]) == (

@@ -123,7 +123,9 @@ def test_a_real_run_shows_the_finding_under_its_line(broken, sandbox, tmp_path):
     assert run.code == 1
     assert in_order(
         text_of(page.read_text()),
-        "6- if total >= FREE_FROM: 6+ if total > FREE_FROM: proven, blocks An order of exactly 50 is charged",
+        "shop.py 1 of 1 line ran",
+        "6- if total >= FREE_FROM: 6+ if total > FREE_FROM: ran",
+        "proven, blocks An order of exactly 50 is charged",
         "Trial base passed head failed Adversary no ruling Status proven, blocks",
         "pdks verify replay F-",
         "assert shop.fee(50) == 0",

@@ -30,6 +30,7 @@ EDITS = {
         {},
     ),
     "documented.py": (VIEW, "import os\n" + VIEW.replace("):\n", '):\n    """Shows."""\n', 1), {}),
+    "released.py": ("__version__ = '1.0'\n", "__version__ = '1.1'\n", {}),
     "protocol.py": ("a = 1\n", "a = 1\nif TYPE_CHECKING:\n    B = int\ndef f(): ...\n", {}),
     "windows.py": (
         VIEW.encode(),
@@ -103,3 +104,17 @@ def test_a_file_belongs_to_the_tests_of_its_language_in_the_nearest_package_that
     }
     with open_lab(repo) as lab:
         assert {path: Suites(lab.snapshot.head).of(path) for path in expected} == expected
+
+
+def test_a_folder_within_a_package_may_have_tests_of_its_own(repo):
+    files = ["tests/test_a.py", "billing/tests/unit/test_b.py", "orders/tests.py"]
+    repo.commit(dict.fromkeys(files, "def test_it(): pass\n") | {"tools/test_utils.py": "def help(): pass\n"})
+    expected = {
+        "billing/api/views.py": "the Python tests in billing",
+        "billing/tests/unit/test_b.py": "the Python tests in billing",
+        "orders/models.py": "the Python tests in orders",
+        "tools/run.py": None,
+        "shop.py": None,
+    }
+    with open_lab(repo) as lab:
+        assert {path: Suites(lab.snapshot.head).beside(path) for path in expected} == expected

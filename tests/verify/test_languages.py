@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.command import only_finding, pdks, verify
+from support.command import claimed, only_finding, pdks, verify
 
 # Read now: the session's fixtures clear every PDKS_ variable.
 INSTALLED = os.environ.get("PDKS_TEST_NODE_MODULES")
@@ -140,10 +140,13 @@ def place(finding):
 
 
 @pytest.mark.parametrize("runner", ["vitest", "go", "cargo"])
-def test_a_harmless_change_is_attested(repo, monkeypatch, runner):
-    change(repo, monkeypatch, runner)
+def test_a_harmless_change_that_its_tests_run_is_attested(repo, monkeypatch, runner):
+    change(repo, monkeypatch, runner, (">= 50", "> 49"))
     verdict = verify(repo)
-    assert (verdict["verdict"], verdict["findings"]) == ("attested", [])
+    assert (verdict["verdict"], claimed(verdict)) == ("attested", [])
+    assert "1 of 2 changed lines ran" in verdict["headline"] or (
+        runner == "cargo" and not os.environ.get("CI")
+    )
     assert verdict["coverage"]["checks"][0]["passed"] >= 2
 
 
@@ -181,7 +184,7 @@ def test_only_a_true_proof_blocks_and_it_replays(repo, monkeypatch, runner):
         }
         for title, given in inputs.items()
     ]
-    findings = {finding["title"]: finding for finding in verify(repo, claims=claims)["findings"]}
+    findings = {finding["title"]: finding for finding in claimed(verify(repo, claims=claims))}
     assert {title: finding["status"] for title, finding in findings.items()} == {
         "true": "proven",
         "passes on head": "rebutted",

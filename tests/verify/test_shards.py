@@ -99,3 +99,14 @@ def test_every_part_has_one_shard_and_the_loads_are_even(weights, count):
     assert sorted(part for share in shares for part in share) == sorted(weights)
     heaviest = max(sum(map(weights.get, share)) for share in shares)
     assert heaviest <= sum(weights.values()) / count + max(weights.values(), default=0)
+
+
+def test_shards_that_were_stored_without_evidence_still_merge(broken):
+    paths = shards(broken, 2, claims=[shop.claim()], config=shop.NO_CHECKS)
+    for path in paths:
+        report = json.loads(path.read_text())
+        account = report["shard"]["account"]
+        del account["required"], account["evidence"], account["coverage"]["changed_lines"]
+        path.write_text(json.dumps(report))
+    merged = merge(broken, *paths).json
+    assert (statuses(merged), merged["headline"]) == (["proven"], "1 finding blocks this change")

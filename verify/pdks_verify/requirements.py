@@ -1,7 +1,7 @@
 """Work out what a change requires, and gather the evidence that a run found for it."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 from pdks_core.globs import path_matcher
@@ -38,7 +38,7 @@ def required_for(inquiry: Inquiry) -> Required:
     texts = (change.new_path for change in snapshot.changes if change.content == "text")
     return Required(
         checks=tuple(check.id for check in project_checks(lab) if not check.is_optional),
-        suites=tuple(sorted(set(filter(None, map(_suites(lab).of, code))))),
+        suites=_suites_of(lab, code),
         static_checks=tuple(path for path in texts if path and grammar_of(path)),
         sources=tuple(sources),
         other_code=tuple(path for path in code if path not in lab.changed_lines),
@@ -65,7 +65,7 @@ def evidence_of_check(lab: Lab, check: Check, report: Report, *, has_judged: boo
     return CheckEvidence(
         check.id,
         has_judged,
-        suites=tuple(sorted(set(filter(None, _suites_run(lab, check, report))))),
+        suites=_suites_run(lab, check, report),
         ran=tuple(_lines_at(lab, path, lines.ran) for path, lines in seen.items()),
         not_executable=tuple(_not_executable(lab, path, lines) for path, lines in measured.items()),
         unmeasurable=tuple(hidden),
@@ -104,15 +104,21 @@ def _is_hidden(lab: Lab, check: Check, report: Report, path: str) -> bool:
     return _might_run(lab, check, path)
 
 
-def _suites_run(lab: Lab, check: Check, report: Report) -> Iterator[str | None]:
-    """Yield the suites whose tests the check reported, and those that it might have run with no report."""
+def _suites_of(lab: Lab, paths: Iterable[str]) -> tuple[str, ...]:
     suites = _suites(lab)
-    yield from map(suites.of, {test.file for test in report.tests if test.outcome != "skipped"})
-    has_report = any(test.file for test in report.tests)
-    for path in _code_to_test(lab):
-        is_reported = has_report and path.endswith(check.suite.runner.suffixes)
-        if not is_reported and _might_run(lab, check, path):
-            yield suites.of(path)
+    return tuple(sorted({name for path in paths for name in (suites.of(path), suites.beside(path)) if name}))
+
+
+def _suites_run(lab: Lab, check: Check, report: Report) -> tuple[str, ...]:
+    """Return the suites whose tests the check reported, and those that it might have run with no report."""
+    own = check.suite.runner.suffixes if any(report.by_file) else ()
+    unreported = (
+        path for path in _code_to_test(lab) if not path.endswith(own) and _might_run(lab, check, path)
+    )
+    ran = {test.file for test in report.tests if test.outcome != "skipped"}
+    # Where other tests reach a file, leaving out those of its own folder is the project's choice.
+    reached = filter(None, map(_suites(lab).beside, report.lines or ()))
+    return tuple(sorted({*_suites_of(lab, (*ran, *unreported)), *reached}))
 
 
 def _lines_at(lab: Lab, path: str, starts: Collection[int]) -> Lines:

@@ -1,6 +1,7 @@
 """Name the suite that a file belongs to: the tests of its language in the nearest package that has any."""
 
 import posixpath
+import re
 from functools import cache
 
 from pdks_core.git.objects import Tree
@@ -14,6 +15,8 @@ _MANIFESTS = {
 }
 _SHARED_SUITES = {"TypeScript": "JavaScript", "Kotlin": "Java", "C++": "C"}
 _SHOWN_AS = {"JavaScript": "Node"}
+_TEST_FOLDER = re.compile(r"(^|/)(tests?|__tests__)(/.*)?$")
+_DEFINES_A_TEST = re.compile(r"\bdef test|^\s*(it|test)(\.\w+)*\(|^func Test|#\[test", re.MULTILINE)
 _NOT_OURS = frozenset({"node_modules", "vendor", "third_party", "testdata", "fixtures", "__fixtures__"})
 
 
@@ -21,10 +24,14 @@ class Suites:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._package_of = cache(self._find_package)
-        tests = (
-            path for path in tree.entries if is_test_module(path) and _NOT_OURS.isdisjoint(path.split("/"))
-        )
-        self._existing = {self._home_of(path) for path in tests}
+        self._existing: set[tuple[str, str]] = set()
+        self._in_folder: dict[tuple[str, str], list[str]] = {}
+        self._has_tests = cache(self._defines_tests)
+        for path in filter(is_test_module, tree.entries):
+            if _NOT_OURS.isdisjoint(path.split("/")):
+                language, package = self._home_of(path)
+                self._existing.add((language, package))
+                self._in_folder.setdefault((language, _tested_folder(path)), []).append(path)
 
     def of(self, path: str) -> str | None:
         """Return a name such as `the Go tests in api`, or None if no tests are meant for this file."""
@@ -33,7 +40,21 @@ class Suites:
             folder = self._package_of(language, posixpath.dirname(folder))
         if not language or (language, folder) not in self._existing:
             return None
-        return f"the {_SHOWN_AS.get(language, language)} tests" + (f" in {folder}" if folder else "")
+        return _name(language, folder)
+
+    def beside(self, path: str) -> str | None:
+        """Name the tests of the nearest folder within the file's package that has its own, as an app may."""
+        language, package = self._home_of(path)
+        folder = posixpath.dirname(path)
+        while folder != package and language in _MANIFESTS:
+            if self._has_tests(language, folder):
+                return _name(language, folder)
+            folder = posixpath.dirname(folder)
+        return None
+
+    def _defines_tests(self, language: str, folder: str) -> bool:
+        texts = (self._tree.text(path) or "" for path in self._in_folder.get((language, folder), ()))
+        return any(map(_DEFINES_A_TEST.search, texts))
 
     def _home_of(self, path: str) -> tuple[str, str]:
         language = language_of(path) or ""
@@ -45,3 +66,11 @@ class Suites:
         if not folder or any(manifest in self._tree for manifest in manifests):
             return folder
         return self._package_of(language, posixpath.dirname(folder))
+
+
+def _tested_folder(test: str) -> str:
+    return _TEST_FOLDER.sub("", posixpath.dirname(test))
+
+
+def _name(language: str, folder: str) -> str:
+    return f"the {_SHOWN_AS.get(language, language)} tests" + (f" in {folder}" if folder else "")

@@ -244,7 +244,7 @@ def test_deleted_modules_are_one_finding_and_a_rerun_runs_nothing(repo):
         ({}, core("count=1", "n=1"), "Cart().add(1, count=1)"),
         (
             core("return total * rate", "return total.amount"),
-            core(", rate=1", ""),
+            core(", rate=1):\n    return total * rate", "):\n    return total.amount"),
             '.bind("total", rate=None)',
         ),
         ({}, core("rate=1", "unit=0, rate=1"), '.arguments.get("rate"), "rate")'),
@@ -267,7 +267,8 @@ def test_an_announced_removal_is_expected_under_unittest(repo):
 
 def test_a_name_that_is_made_at_run_time_is_no_finding(repo):
     verdict = by_api(repo.branch(BASE, core(FEE, 'globals()["fee"] = print\n')), "--same-behaviour")
-    assert (verdict["verdict"], verdict["findings"]) == ("attested", [])
+    assert verdict["findings"] == []
+    assert [gap.partition(":")[0] for gap in verdict["gaps"]] == ["--same-behaviour was not checked"]
 
 
 def test_without_a_sandbox_it_is_not_reached_and_nothing_is_imported(repo, no_sandbox, tmp_path):

@@ -11,6 +11,10 @@ def checked(command):
     return {"checks": [{"id": "lint", "run": command}]}
 
 
+def blocks_of_checks(verdict):
+    return [it["title"] for it in verdict["findings"] if it["blocking"] and it["by"] == ["checks"]]
+
+
 def test_a_green_change_is_attested_after_one_run_and_a_rerun_runs_none(repo):
     repo.branch(BASE, {"shop.py": HARMLESS})
     first, second = verify(repo), verify(repo)
@@ -74,12 +78,14 @@ def test_a_failure_that_needs_the_tests_before_it_is_still_blamed(repo):
 
 @pytest.mark.parametrize("source", ["def fee(:\n", "import mispelt_module\n" + SHOP])
 def test_code_that_no_longer_loads_is_refuted(repo, source):
-    assert "does not load" in only_finding(verify(repo.branch(BASE, {"shop.py": source})))["title"]
+    assert blocks_of_checks(verify(repo.branch(BASE, {"shop.py": source}))) == [
+        "tests/test_shop.py does not load"
+    ]
 
 
 def test_a_broken_conftest_is_refuted(repo):
     repo.branch({**BASE, "tests/conftest.py": "import shop\n"}, {"shop.py": "def fee(:\n"})
-    assert only_finding(verify(repo))["title"] == "The check `tests` fails"
+    assert blocks_of_checks(verify(repo)) == ["The check `tests` fails"]
 
 
 def test_a_declared_dependency_that_is_not_installed_is_a_gap(repo):

@@ -2,6 +2,8 @@
 
 import pytest
 
+from pdks_verify.probes.blame import counterpart
+from pdks_verify.runners.report import Report, Result
 from pdks_verify.trial.sandbox_causes import sandbox_cause
 from support.command import only_finding, pdks, verify
 from support.labs import open_lab
@@ -50,6 +52,12 @@ ON_BOTH_SIDES = {
 @pytest.mark.parametrize(("base", "gap"), ON_BOTH_SIDES.values(), ids=ON_BOTH_SIDES)
 def test_a_test_that_fails_on_both_sides_and_could_hide_the_change_is_a_gap(repo, base, gap):
     assert gap in only_gap(verify(repo.branch(base, {"shop.py": BROKEN})))
+
+
+def test_a_new_test_file_is_not_blamed_for_a_load_error_that_base_has_too(repo):
+    base = {**with_test("pass", imports="orders"), "orders.py": "from os import absent\n"}
+    head = {"tests/test_new.py": "import orders\ndef test_new():\n    pass\n"}
+    assert "tests/test_new.py" in only_gap(verify(repo.branch(base, head)))
 
 
 def test_no_old_failure_can_hide_a_change_of_prose(repo):
@@ -167,3 +175,32 @@ def test_a_changed_package_whose_own_suite_did_not_run_is_a_gap(repo):
     base = {**BASE, "web/package.json": "{}", "web/a.js": "f(1)\n", "web/a.test.js": "\n"}
     verdict = verify(repo.branch(base, {"shop.py": HARMLESS, "web/a.js": "f(2)\n"}))
     assert "No check ran the Node tests in web" in only_gap(verdict)
+
+
+def test_an_apps_own_tests_must_run_unless_other_tests_load_the_changed_file(repo):
+    base = {**BASE, "app/a.py": "A = 1\n", "app/tests/test_a.py": "def test_a():\n    pass\n"}
+    repo.branch(base, {"shop.py": HARMLESS, "app/a.py": "A = 2\n"})
+    assert "No check ran the Python tests in app" in only_gap(verify(repo, config=run_by("pytest tests")))
+    repo.write({"shop.py": "import app.a\n" + HARMLESS})
+    assert verify(repo, config=run_by("pytest tests"))["verdict"] == "attested"
+
+
+def run_of(*titles):
+    return Report(tests=[Result(id=f"a.js::{it}", file="a.js", name=it, outcome="passed") for it in titles])
+
+
+def test_a_test_with_a_computed_title_is_known_by_its_place_in_its_file():
+    first = run_of("key 1", "fixed", "key 2")
+    assert counterpart(first.tests[2], first, run_of("key 8", "fixed", "key 9")).name == "key 9"
+    assert counterpart(first.tests[2], first, run_of("key 8", "key 9")) is None
+
+
+def test_a_failure_that_no_later_run_reports_is_a_gap(repo):
+    once = """
+        import os, shop
+        if os.environ["PYTHONHASHSEED"] == "0":
+            def test_it():
+                assert shop.fee(50) == 0
+    """
+    repo.branch({**BASE, "tests/test_once.py": once}, {"shop.py": BROKEN})
+    assert "not confirmed" in only_gap(verify(repo))

@@ -73,8 +73,12 @@ def test_each_requirement_needs_its_evidence(given_evidence, gap):
 def test_lines_that_did_not_run_are_counted_and_named_in_one_open_finding():
     verdict = verdict_with(**ONE)
     (finding,) = verdict.findings
-    assert (finding.status, finding.title, finding.line) == ("open", "Nothing ran 3 of 4 changed lines", 1)
-    assert finding.explanation == "No test or probe ran a.py:1, 3-4."
+    assert (finding.status, finding.title, finding.line) == (
+        "open",
+        "No test or probe ran 3 of 4 changed lines",
+        1,
+    )
+    assert finding.explanation == "Not run: a.py (1, 3-4)."
     assert verdict_with().findings == ()
 
 

@@ -70,6 +70,8 @@ def test_javascript(repo, no_sandbox):
             try { require('./optional') } catch {}
             export const b = [supplied, new SomeBrowserThing(), <p>{fee + a}</p>]
             """,
+        "common.js": "exports.f = (total) => totl\n",
+        "sloppy.js": "exports.f = (all) => { for (each in all) count = each; return count }\n",
         "page.js": "drawChart()\n",
         "flow.js": "// @flow\nexport const f = (a: number) => a\n",
     }
@@ -78,6 +80,7 @@ def test_javascript(repo, no_sandbox):
         ("twice.mjs", "syntax", ""),
         ("names.js", "undefined-name", "totl"),
         ("names.js", "undefined-name", "fee"),
+        ("common.js", "undefined-name", "totl"),
         ("user.js", "import", "tax from ./index.js"),
         ("loader.cjs", "import", "./gone"),
     }

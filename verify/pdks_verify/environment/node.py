@@ -13,6 +13,9 @@ _OFFLINE = {
     "npm_config_update_notifier": "false",
     "COREPACK_ENABLE_NETWORK": "0",
     "COREPACK_ENABLE_AUTO_PIN": "0",
+    # pnpm would try to download the release that `packageManager` names.
+    "npm_config_manage_package_manager_versions": "false",
+    "pnpm_config_manage_package_manager_versions": "false",
     # pnpm would take the copy for an outdated install, and install again.
     "pnpm_config_verify_deps_before_run": "false",
 }

@@ -31,17 +31,16 @@ class ProjectEnvironment:
         self._provisions: dict[str, Provisions] = {}
 
     def runner_for_command(self, command: str) -> Runner:
-        return next((it for it in self.runners if it.recognises(command)), None) or self._likeliest_runner
+        """Choose among the runners that the command names, else those with tests here: changed code first."""
+        fitting = [it for it in self.runners if it.recognises(command)] or self._runners_with_tests
+        changed = [change.path for change in self.checkout.snapshot.changes]
+        touched = (it for it in fitting if any(path.endswith(it.suffixes) for path in changed))
+        return [*touched, *fitting, *self.runners][0]
 
     @cached_property
-    def _likeliest_runner(self) -> Runner:
-        """The runner behind a command such as `make test`: one that has tests here, and changed code."""
+    def _runners_with_tests(self) -> list[Runner]:
         snapshot = self.checkout.snapshot
-        with_tests = [
-            it for it in self.runners_in_use if it.detect(snapshot.base) or it.detect(snapshot.head)
-        ]
-        touched = (it for it in with_tests if any(c.path.endswith(it.suffixes) for c in snapshot.changes))
-        return [*touched, *with_tests, *self.runners][0]
+        return [it for it in self.runners_in_use if it.detect(snapshot.base) or it.detect(snapshot.head)]
 
     def runner_for_file(self, path: str) -> Runner | None:
         return next((runner for runner in self.runners if path.endswith(runner.suffixes)), None)

@@ -25,6 +25,8 @@ class Blame:
     different: list[Result] = field(default_factory=list)
     """They fail on base too, for another reason."""
     flaky: list[Result] = field(default_factory=list)
+    unconfirmed: list[Result] = field(default_factory=list)
+    """A later run did not report them, so they are known neither to fail again nor to pass."""
     unknown: list[Result] = field(default_factory=list)
     """Base has their file but did not get as far as running them."""
 
@@ -39,14 +41,14 @@ async def blame_failures(
     first = await (lab.test_head(suite) if tree.id == snapshot.head.id else lab.test(suite, tree))
     base = await lab.test(suite, snapshot.base) if snapshot.base_commit else Report(complete=True)
     failed_before = set(map(_likeness, base.failures.values()))
-    suspects, controls = [], {}
+    suspects, reruns = [], _Reruns(lab, suite, tree, first, base)
     for test in failures:
         earlier = on_base(snapshot, test)
         earlier = counterpart(earlier, first, base) or earlier
         if base.passed(earlier):
             suspects.append(test)
-            controls[test.id] = earlier
-        elif _likeness(test) in failed_before or _likeness(earlier, test.message) in failed_before:
+            reruns.controls[test.id] = earlier
+        elif _likeness(test) in failed_before:
             blame.old.append(test)
         elif earlier.id in base.failures:
             blame.different.append(test)
@@ -55,45 +57,69 @@ async def blame_failures(
         else:
             suspects.append(test)
 
-    def is_blamed(test: Result, again: Report, before: Report) -> bool:
-        now, control = counterpart(test, first, again), controls.get(test.id)
-        holds = control is None or before.passed(counterpart(control, base, before) or control)
-        return now is not None and now.outcome == "failed" and holds
-
-    async def steady(tests: list[Result], rounds: range, *, alone: bool) -> list[Result]:
-        for repeat in rounds:
-            if not tests:
-                break
-            wanted = tuple(controls[test.id] for test in tests if test.id in controls)
-            runs = [lab.test(suite, tree, repeat=repeat, only=tuple(tests) if alone else ())]
-            if wanted:
-                runs.append(lab.test(suite, snapshot.base, repeat=repeat, only=wanted if alone else ()))
-            reports = await asyncio.gather(*runs)
-            tests = [test for test in tests if is_blamed(test, reports[0], reports[-1])]
-        return tests
-
     # A test that behaves otherwise alone depends on its neighbours or on chance. The whole suite tells.
-    isolable = await steady(suspects, range(1, 2), alone=True) if suite.runner.selects else []
+    isolable = await reruns.steady(suspects, range(1, 2), alone=True) if suite.runner.selects else []
     alone = {test.id for test in isolable}
-    blame.new = await steady(isolable, range(2, repeats + 1), alone=True)
-    blame.new += await steady(
-        [t for t in suspects if t.id not in alone],
+    blame.new = await reruns.steady(isolable, range(2, repeats + 1), alone=True)
+    blame.new += await reruns.steady(
+        [test for test in suspects if test.id not in alone],
         range(1, min(repeats, _MOST_WHOLE_REPEATS) + 1),
         alone=False,
     )
     confirmed = {test.id for test in blame.new}
-    blame.flaky = [test for test in suspects if test.id not in confirmed]
+    for test in (test for test in suspects if test.id not in confirmed):
+        (blame.flaky if test.id in reruns.wavered else blame.unconfirmed).append(test)
     return blame
+
+
+@dataclass
+class _Reruns:
+    lab: Lab
+    suite: Suite
+    tree: Tree
+    first: Report
+    base: Report
+    controls: dict[str, Result] = field(default_factory=dict)
+    """By failing test, its version that passed on base."""
+    wavered: set[str] = field(default_factory=set)
+    """The tests that were seen to pass on `tree`, or to fail on base."""
+
+    async def steady(self, tests: list[Result], seeds: range, *, alone: bool) -> list[Result]:
+        """Return the tests that fail on the tree, and pass on base, under every seed."""
+        for seed in seeds:
+            if not tests:
+                break
+            wanted = tuple(self.controls[test.id] for test in tests if test.id in self.controls)
+            runs = [self.lab.test(self.suite, self.tree, repeat=seed, only=tuple(tests) if alone else ())]
+            if wanted:
+                base = self.lab.snapshot.base
+                runs.append(self.lab.test(self.suite, base, repeat=seed, only=wanted if alone else ()))
+            reports = await asyncio.gather(*runs)
+            tests = [test for test in tests if self._holds(test, reports[0], reports[-1])]
+        return tests
+
+    def _holds(self, test: Result, again: Report, before: Report) -> bool:
+        now, control = counterpart(test, self.first, again), self.controls.get(test.id)
+        earlier = control and (counterpart(control, self.base, before) or control)
+        if again.passed(now or test) or (earlier and earlier.id in before.failures):
+            self.wavered.add(test.id)
+        return now is not None and now.outcome == "failed" and (not earlier or before.passed(earlier))
 
 
 def counterpart(test: Result, origin: Report, other: Report) -> Result | None:
     """Return the same test in another run. One whose id changes is known by its place among its kind."""
     if test.id in other.by_id or not test.name:
         return other.by_id.get(test.id)
-    kind = (test.file, test.name)
-    ours = [it.id for it in origin.by_function.get(kind, ()) if it.id not in other.by_id]
-    theirs = [it for it in other.by_function.get(kind, ()) if it.id not in origin.by_id]
-    return theirs[ours.index(test.id)] if test.id in ours and len(ours) == len(theirs) else None
+    function = (test.file, test.name)
+    ours, theirs = origin.by_function.get(function, []), other.by_function.get(function, [])
+    if not theirs:
+        # A title that is computed leaves nothing to know the function by.
+        ours, theirs = origin.by_file.get(test.file, []), other.by_file.get(test.file, [])
+        if len(ours) != len(theirs):
+            return None
+    gone = [it.id for it in ours if it.id not in other.by_id]
+    come = [it for it in theirs if it.id not in origin.by_id]
+    return come[gone.index(test.id)] if test.id in gone and len(gone) == len(come) else None
 
 
 async def fails_only_after_base(lab: Lab, suite: Suite, tree: Tree) -> bool:
@@ -137,6 +163,9 @@ def by_file(tests: list[Result]) -> dict[str, list[Result]]:
     return groups
 
 
-def _likeness(test: Result, message: str | None = None) -> str:
-    """Return what stays the same of a failure when its test moves, or it prints a time or an address."""
-    return f"{test.name or test.file} {_VARIES.sub('', test.message if message is None else message)}"
+def _likeness(test: Result) -> str:
+    """Return what stays the same of a failure when its test moves, or it prints a time or an address.
+
+    A file that does not load has no name, so a new one that meets base's own load error is like the old ones.
+    """
+    return f"{test.name} {_VARIES.sub('', test.message)}"

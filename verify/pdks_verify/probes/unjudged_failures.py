@@ -39,7 +39,7 @@ async def sandbox_causes(lab: Lab, suite: Suite, head: Report, tests: list[Resul
 
 
 async def unexcused(lab: Lab, suite: Suite, head: Report, blame: Blame) -> list[str]:
-    """Return why tests that fail on both sides could hide this change, as clauses about the check.
+    """Return why the failures that are not blamed could hide this change, as clauses about the check.
 
     Only the same failure is excused, where the sandbox is not its cause and it loads no changed code.
     """
@@ -47,7 +47,7 @@ async def unexcused(lab: Lab, suite: Suite, head: Report, blame: Blame) -> list[
     changes_product = any(is_product(it.path) and not is_tooling(it.path) for it in snapshot.changes)
     concerned = [
         test
-        for test in (*blame.old, *blame.different, *blame.unknown)
+        for test in (*blame.old, *blame.different, *blame.unknown, *blame.unconfirmed)
         if changes_product or _is_edited(snapshot, test, head)
     ]
     causes = _causes(snapshot, concerned)
@@ -55,9 +55,12 @@ async def unexcused(lab: Lab, suite: Suite, head: Report, blame: Blame) -> list[
     same = [test for test in blame.old if test in rest and test.name]
     loads = await tests_that_load_change(lab, suite, head, same)
     reasons = {
+        "later runs did not report, so the failure is not confirmed": blame.unconfirmed,
         "does not get that far on base, so the cause cannot be told": blame.unknown,
         "fails on base for another reason, so the change may be the cause": blame.different,
-        f"does not load on base either; {_LEAVE_OUT}": [test for test in blame.old if not test.name],
+        "does not load on base either; fix that, or leave it out in verify.checks": [
+            test for test in blame.old if not test.name
+        ],
         f"fails on base too, and loads changed code, so it could hide a fault; {_LEAVE_OUT}": loads,
     }
     problems = list(cannot_judge(causes))

@@ -50,7 +50,7 @@ def conclude(
             f"Left out: {counted(len(late), 'new finding')} without a proof, on code that is "
             "unchanged since the last review. To see such findings, pass --afresh."
         )
-    if required and count:
+    if required and count and not any(finding.blocking for finding in findings):
         gaps.update(shortfalls(required, evidence, count, is_explained=bool(gaps)))
     decision = decide(findings, gaps)
     read_code = coverage.read_code if decision == "refuted" else {}

@@ -49,19 +49,14 @@ def case_of_lines_not_run(required: Required, count: LineCount) -> Case | None:
     files = sorted((file for file in count.files if file.not_run), key=lambda file: -len(file.not_run))
     if not files:
         return None
-    named = [f"{file.path}:{some_of(list(_ranges(file.not_run)), _MOST_RANGES_NAMED)}" for file in files]
+    named = [f"{file.path} ({some_of(list(_ranges(file.not_run)), _MOST_RANGES_NAMED)})" for file in files]
     missing = count.total - count.ran
     claim = Claim(
-        title=f"Nothing ran {missing:,} of {counted(count.total, 'changed line')}",
+        title=f"No test or probe ran {missing:,} of {counted(count.total, 'changed line')}",
         path=files[0].path,
         line=files[0].not_run[0],
         severity="low",
-        explanation=f"No test or probe ran {one_line('; '.join(named[:_MOST_FILES_NAMED]), 4000)}"
-        + (
-            f", nor lines of {counted(len(named) - _MOST_FILES_NAMED, 'more file')}."
-            if len(named) > _MOST_FILES_NAMED
-            else "."
-        ),
+        explanation=one_line(f"Not run: {some_of(named, _MOST_FILES_NAMED)}.", 5000),
     )
     paths = {file.path for file in files}
     code_hash = digest([source.content for source in required.sources if source.path in paths])

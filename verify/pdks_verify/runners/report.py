@@ -103,6 +103,13 @@ class Report(Results, frozen=True):
         return {test.id: test for test in self.tests}
 
     @cached_property
+    def by_file(self) -> dict[str, list[Result]]:
+        groups: dict[str, list[Result]] = {}
+        for test in self.tests:
+            groups.setdefault(test.file, []).append(test)
+        return groups
+
+    @cached_property
     def by_function(self) -> dict[tuple[str, str], list[Result]]:
         """Group the runs of each test function, one for each set of parameters, by its file and name."""
         groups: dict[tuple[str, str], list[Result]] = {}

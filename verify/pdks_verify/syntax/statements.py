@@ -44,6 +44,7 @@ _TRANSPARENT = frozenset({"parenthesized_expression", "typed_parameter", "export
 _PUNCTUATION = re.compile(r"""[][(){},;:'"]*|->""")
 _ONLY_STRUCTURE = frozenset({"else", "try", "finally", "do", "default", "export"})
 _IMPORTS = re.compile(r"""(export\b[^=(]*\bfrom|(const|let|var)\b[^=]*= *require\() *["'][^"']*["']\)?;?""")
+_METADATA = re.compile(r"__(version|version_info|all|author|copyright|license)__")
 _LONGEST_IMPORT = 2000
 
 
@@ -134,7 +135,9 @@ def _first_statement(node: Node) -> int:
 def _is_inert(node: Node) -> bool:
     kind = node.type
     if kind == "expression_statement":
-        return [child.type for child in node.named_children] in (["string"], ["ellipsis"])
+        parts = node.named_children
+        is_metadata = _METADATA.fullmatch(text_of(parts[0].child_by_field_name("left"))) if parts else None
+        return bool(is_metadata) or [part.type for part in parts] in (["string"], ["ellipsis"])
     if kind == "if_statement":
         is_for_types = text_of(node.child_by_field_name("condition")).endswith("TYPE_CHECKING")
         return is_for_types and node.child_by_field_name("alternative") is None

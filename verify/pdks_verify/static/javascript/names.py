@@ -61,7 +61,7 @@ def is_surely_undefined(snapshot: Snapshot, fault: Fault) -> bool:
     facts = facts_in(head, fault.path)
     if (
         name.startswith(("_", "$"))
-        or not facts.is_module
+        or not (facts.is_module or _only_reads_in_commonjs(snapshot, fault))
         or any(map(_IMPORTS_BY_ITSELF.search, head.entries))
     ):
         return False
@@ -76,6 +76,13 @@ def is_surely_undefined(snapshot: Snapshot, fault: Fault) -> bool:
         return False
     has_a_page = any(path.endswith(_HOSTS) for path in head.entries) or {"window", "document"} & {*facts.free}
     return not has_a_page or bool(get_close_matches(name, facts.bound, cutoff=0.8))
+
+
+def _only_reads_in_commonjs(snapshot: Snapshot, fault: Fault) -> bool:
+    """Say whether a CommonJS file never assigns the name, which outside a module would define it."""
+    text, word = text_in(snapshot.head, fault.path), re.escape(fault.subject)
+    is_commonjs = re.search(r"^(module\.)?exports\b|^(const|let|var)\b.*\brequire\(", text, re.MULTILINE)
+    return bool(is_commonjs) and not re.search(rf"\b{word}\s*(=(?![=>])|\s(in|of)\b)|\bwith\s*\(", text)
 
 
 def _may_make_global(snapshot: Snapshot, path: str, name: str) -> bool:
