@@ -40,6 +40,13 @@ def test_a_suite_that_crashes_behind_a_script_that_hides_it_is_a_gap(repo):
     assert "no complete per-test report" in only_gap(verdict)
 
 
+@pytest.mark.parametrize(
+    "command", ["python -m absent_runner | cat", "absent-runner || true", "pytest gone; true"]
+)
+def test_a_suite_that_starts_on_neither_side_is_a_gap_behind_status_0(broken, command):
+    only_gap(verify(broken, config=run_by(command)))
+
+
 ON_BOTH_SIDES = {
     "it loads the change": (with_test("assert shop.tax(1) == 9"), "loads changed code"),
     "for another reason": (with_test("assert shop.fee(50) == 9"), "for another reason"),

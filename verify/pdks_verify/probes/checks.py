@@ -1,6 +1,7 @@
 """Probe: run the project's checks on head, and blame the change only for what it broke."""
 
 import asyncio
+import re
 
 from pdks_core.text import counted, one_line, some_of
 from pdks_verify.cases import Case, Showing, Trial
@@ -29,6 +30,11 @@ from pdks_verify.verdict import CheckCoverage, Proof
 
 NAME = "checks"
 _MOST_FILES_TRACED = 5
+_DID_NOT_START = re.compile(
+    r"^\S*python[\d.]*: No module named|^\S*sh: .*not found$|^\w+ while loading conftest"
+    r"|^ERROR: (usage:|file or directory not found)|^Error: Cannot find module",
+    re.MULTILINE,
+)
 
 
 async def probe(inquiry: Inquiry) -> list[Case]:
@@ -47,11 +53,12 @@ async def _run(inquiry: Inquiry, check: Check) -> list[Case]:
             blame, cases, problems = await _judge_tests(inquiry, check, report)
     else:
         blame, (cases, problems) = Blame(), await _judge_command(inquiry, check, report)
-    for each in await made_flaky(lab, check.suite, report, blame.flaky) if not cases else ():
-        problems.append(
-            f"fails {each.test.id} in {each.failures} of {each.runs} runs of head, and in none of base; "
+    if not cases:
+        problems += [
+            f"fails {it.test.id} in {it.failures} of {it.runs} runs of head, and in none of base; "
             "make its result independent of order, time and chance"
-        )
+            for it in await made_flaky(lab, check.suite, report, blame.flaky)
+        ]
     (inquiry.notes if check.is_optional else inquiry.gaps).update(f"`{command}` {it}." for it in problems)
     result = "failed" if cases else "not judged" if problems else "passed"
     inquiry.checks.append(_coverage(check, report, blame, result))
@@ -106,10 +113,10 @@ async def _unexplained(inquiry: Inquiry, check: Check, report: Report) -> str:
 
 
 async def _hollow_pass(inquiry: Inquiry, check: Check, report: Report) -> str | None:
-    """Status 0 also comes from a suite that skipped everything, or that something ended early."""
+    """Say why status 0 shows nothing: the suite skipped everything, ended early or never started."""
     if report.complete:
         return None if report.passes else trouble(report)
-    if report.tests:
+    if report.tests or _DID_NOT_START.search(report.output):
         return trouble(report)
     if check.suite.runner.recognises(check.suite.command) or report.prints_an_error:
         base = await inquiry.lab.test(check.suite, inquiry.snapshot.base)

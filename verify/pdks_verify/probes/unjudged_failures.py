@@ -68,12 +68,19 @@ async def unexcused(lab: Lab, suite: Suite, head: Report, blame: Blame) -> list[
         if left := [test for test in tests if test in rest]:
             named = some_of([test.id for test in left])
             problems.append(f"fails in {named} ({one_line(left[0].message, 120)}), which {reason}")
-    if blame.old and head.exit_code != 0 and _may_stop_short(snapshot, suite):
-        problems.append(
-            f"stops at the old failure of {blame.old[0].id}, so what follows it may never run; "
-            "give each command a check of its own in verify.checks"
-        )
-    return problems
+    return problems + await _unfinished_chain(lab, suite, head, blame)
+
+
+async def _unfinished_chain(lab: Lab, suite: Suite, head: Report, blame: Blame) -> list[str]:
+    excused = [*blame.old, *blame.flaky]
+    if blame.new or not excused or head.exit_code == 0 or not _may_stop_short(lab.snapshot, suite):
+        return []
+    if not blame.old and (await lab.test(suite, lab.snapshot.head, repeat=1)).exit_code == 0:
+        return []
+    return [
+        f"stops at the failure of {excused[0].id}, so what follows it may never run; "
+        "give each command a check of its own in verify.checks"
+    ]
 
 
 def cannot_judge(causes: dict[str, str]) -> Iterator[str]:

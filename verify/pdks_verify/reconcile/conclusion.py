@@ -18,18 +18,20 @@ from pdks_verify.verdict import Coverage, Verdict
 def conclude(
     accounts: Sequence[Account], verdict_id: str, known_gaps: Collection[str] = (), *, is_slice: bool = False
 ) -> Verdict:
-    """A slice does not answer for what it left to the other shards."""
-    matter = accounts[0].matter
+    """Combine the accounts into a verdict. A slice does not answer for what it left to the other shards."""
+    matter, required = accounts[0].matter, None if is_slice else accounts[0].required
     heard = [each for account in accounts for each in account.heard]
     cases, hearings = [each.case for each in heard], _hearings(heard, is_pooled=len(accounts) > 1)
     rulings = {key: each.rulings or () for key, each in hearings.items()}
-    coverage, required = totals.coverage(accounts), accounts[0].required
-    evidence = pooled([account.evidence for account in accounts])
-    read = {file.path for file in coverage.files if file.review == "read"}
-    count = count_lines(required, evidence, read) if required and not is_slice else None
-    coverage = coverage.model_copy(update={"changed_lines": count})
-    if required and count and not checks_without_result(required, evidence):
-        cases += filter(None, [case_of_lines_not_run(required, count)])
+
+    coverage, evidence = totals.coverage(accounts), pooled([account.evidence for account in accounts])
+    if required:
+        read = {file.path for file in coverage.files if file.review == "read"}
+        count = count_lines(required, evidence, read)
+        coverage = coverage.model_copy(update={"changed_lines": count})
+        if not checks_without_result(required, evidence):
+            cases += filter(None, [case_of_lines_not_run(required, count)])
+
     dismissals = dict.fromkeys(
         dismissal.model_copy(update={"path": path}) for it in accounts for dismissal, path in it.dismissals
     )
@@ -50,7 +52,7 @@ def conclude(
             f"Left out: {counted(len(late), 'new finding')} without a proof, on code that is "
             "unchanged since the last review. To see such findings, pass --afresh."
         )
-    if required and count and not any(finding.blocking for finding in findings):
+    if required and not any(finding.blocking for finding in findings):
         gaps.update(shortfalls(required, evidence, count, is_explained=bool(gaps)))
     decision = decide(findings, gaps)
     read_code = coverage.read_code if decision == "refuted" else {}
