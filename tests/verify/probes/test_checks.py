@@ -1,6 +1,6 @@
 import pytest
 
-from support.command import only_finding, verify
+from support.command import only_finding, pdks, verify
 from support.shop import BASE, BROKEN, EDGE_TEST, HARMLESS, SHOP, TESTS, claim
 
 WITH_EDGE = {**BASE, "tests/test_shop.py": TESTS + EDGE_TEST}
@@ -81,6 +81,13 @@ def test_code_that_no_longer_loads_is_refuted(repo, source):
     assert blocks_of_checks(verify(repo.branch(BASE, {"shop.py": source}))) == [
         "tests/test_shop.py does not load"
     ]
+
+
+def test_files_that_one_error_keeps_from_loading_are_one_finding(repo):
+    repo.branch({**BASE, "tests/test_more.py": TESTS}, {"shop.py": "1 / 0\n" + SHOP})
+    finding = only_finding(verify(repo))
+    assert finding["title"] == "2 test files do not load: tests/test_more.py, tests/test_shop.py"
+    assert pdks(repo, "verify", "replay", finding["id"]).code == 1
 
 
 def test_a_broken_conftest_is_refuted(repo):

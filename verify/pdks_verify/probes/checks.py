@@ -72,13 +72,23 @@ async def _judge_tests(inquiry: Inquiry, check: Check, report: Report) -> tuple[
     blame = await blame_failures(lab, suite, inquiry.snapshot.head, list(report.failures.values()))
     causes = await sandbox_causes(lab, suite, report, blame.new)
     blame.new = [test for test in blame.new if test.id not in causes]
-    groups = enumerate(by_file(innermost(blame.new)).values())
+    groups = enumerate(_by_cause(innermost(blame.new)))
     cases = await asyncio.gather(*(_tests_case(inquiry, check, g, n < _MOST_FILES_TRACED) for n, g in groups))
     problems = [*cannot_judge(causes), *await unexcused(lab, suite, report, blame)]
     is_whole = report.complete and report.passes
     if not (is_whole or problems or (cases and not report.passes)):
         problems.append(trouble(report))
     return blame, cases, problems
+
+
+def _by_cause(tests: list[Result]) -> list[list[Result]]:
+    """Group failing tests by file, and the files that do not load by their error."""
+    groups: dict[str, list[Result]] = {}
+    for file, failures in by_file(tests).items():
+        groups.setdefault(file if any(it.name for it in failures) else failures[0].message, []).extend(
+            failures
+        )
+    return list(groups.values())
 
 
 async def _judge_command(inquiry: Inquiry, check: Check, report: Report) -> tuple[list[Case], list[str]]:
@@ -129,12 +139,6 @@ async def _tests_case(inquiry: Inquiry, check: Check, tests: list[Result], trace
     edits = await edits_run_by(inquiry.lab, check.suite, snapshot.head, first) if trace else []
     at_test = place_at(snapshot, first.file, line_of(snapshot.head, first))
     place = place_of(snapshot, (NAME, check.id, first.file), tests, edits, at_test)
-    if len(tests) > 1:
-        title = (
-            f"{counted(len(tests), 'test')} fail in {first.file}: {some_of([t.name or t.id for t in tests])}"
-        )
-    else:
-        title = f"{first.id} fails" if first.name else f"{first.id} does not load"
     base = await inquiry.lab.test(check.suite, snapshot.base) if snapshot.base_commit else Report()
     head = await inquiry.lab.test_head(check.suite)
     earlier = {test: counterpart(test, head, base) or test for test in tests}
@@ -157,8 +161,19 @@ async def _tests_case(inquiry: Inquiry, check: Check, tests: list[Result], trace
         "passed this test on base" if is_old_test else "did not fail this way on base"
     )
     trial = Trial(Showing.DIFFERENCE, "it fails on every run of head", proof, oracle)
-    claim = Claim(title=one_line(title, 300), path=place.path or ".", line=place.line, severity="high")
+    claim = Claim(
+        title=one_line(_title(tests), 300), path=place.path or ".", line=place.line, severity="high"
+    )
     return Case(claim, NAME, place, trial, yields_to="nothing")
+
+
+def _title(tests: list[Result]) -> str:
+    first, files = tests[0], list(by_file(tests))
+    if len(files) > 1:
+        return f"{len(files)} test files do not load: {some_of(files)}"
+    if len(tests) > 1:
+        return f"{len(tests)} tests fail in {first.file}: {some_of([it.name or it.id for it in tests])}"
+    return f"{first.id} fails" if first.name else f"{first.id} does not load"
 
 
 def command_case(
