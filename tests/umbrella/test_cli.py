@@ -133,3 +133,22 @@ def test_no_sdk_is_loaded_unless_a_model_is_called(broken):
     )
     loaded = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
     assert loaded & {"pydantic", "anthropic", "openai"} == {"pydantic"}
+
+
+@pytest.mark.parametrize("form", ["text", "json", "markdown", "html", "sarif", "gitlab"])
+def test_every_format_says_how_much_was_checked_before_any_finding(repo, form):
+    repo.branch(BASE, {"shop.py": HARMLESS.replace("// 10", "// 5")})
+    report = pdks(repo, "verify", "--budget", 0, "--format", form).out
+    assert (
+        0 < report.find("1 of 2 changed lines ran; no model read them") < report.find("No test or probe ran")
+    )
+
+
+def test_the_headline_says_that_there_was_no_sandbox(broken, no_sandbox):
+    assert verify(broken)["headline"].endswith("no search compared base and head; no sandbox")
+
+
+def test_a_block_is_named_as_soon_as_it_is_known(repo):
+    repo.branch(BASE, {"shop.py": HARMLESS, "cli.py": "def main(:\n"})
+    progress = pdks(repo, "verify", "--budget", 0).err
+    assert "Blocks so far: cli.py does not parse (cli.py:1)" in progress
