@@ -40,7 +40,7 @@ def _how_much(coverage: Coverage) -> Iterator[str]:
     if count.unmeasured:
         yield f"coverage cannot be measured for {some_of(list(map(printable, count.unmeasured)), 2)}"
     if not (count.total or count.unmeasured):
-        yield "no line that needs a test changed"
+        yield "the change has no line to run"
     yield _who_read(coverage, count)
     if count.no_search_for:
         yield f"no search exists for {' or '.join(count.no_search_for)}"

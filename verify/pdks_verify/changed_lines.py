@@ -1,30 +1,49 @@
 """Work out which lines of a change can be run, and so should be."""
 
+import re
+import sys
+from collections.abc import Iterator
+
 from pdks_core.change import FileChange, Hunk
-from pdks_core.languages import grammar_of
+from pdks_core.languages import grammar_of, text_of
 from pdks_core.snapshot import Snapshot
 from pdks_verify.file_kinds import is_code
-from pdks_verify.syntax.outline import Outline, outline_in
-from pdks_verify.syntax.statements import Statements, statements_of
+from pdks_verify.syntax.outline import Outline, names_in, outline_in
+from pdks_verify.syntax.statements import Statements, imports_of, statements_of
 
 ChangedLines = dict[str, dict[int, int]]
 """By file, each executable changed line with the first line of its statement."""
+ON_LOAD = 0
+"""Stands for the statement of a line that runs whenever its file is loaded."""
+_IMPORT_WORDS = frozenset({"import", "from", "as", "export", "const", "let", "var", "require"})
 
 
 def changed_lines(snapshot: Snapshot) -> ChangedLines:
     """Return a key for every changed source file, also where none of its changed lines is executable."""
-    return {
-        change.path: _in_file(snapshot, change)
-        for change in snapshot.changes
-        if change.new_path and change.hunks and is_code(change.path) and grammar_of(change.path)
-    }
+    edited = (change for change in snapshot.changes if change.new_path and change.hunks)
+    sources = [change for change in edited if is_code(change.path) and grammar_of(change.path)]
+    found = {change.path: _in_file(*_sides(snapshot, change), change) for change in sources}
+    if any(found.values()):
+        return found
+    # Beside other code, an import that ran would pass for evidence. Alone, it is all that can go wrong.
+    return {it.path: dict.fromkeys(_new_imports(*_sides(snapshot, it)), ON_LOAD) for it in sources}
 
 
-def _in_file(snapshot: Snapshot, change: FileChange) -> dict[int, int]:
-    old_file, new_file = (
-        outline_in(snapshot.base, change.old_path or ""),
-        outline_in(snapshot.head, change.path),
-    )
+def _sides(snapshot: Snapshot, change: FileChange) -> tuple[Outline, Outline]:
+    return outline_in(snapshot.base, change.old_path or ""), outline_in(snapshot.head, change.path)
+
+
+def _new_imports(old_file: Outline, new_file: Outline) -> Iterator[int]:
+    known = _IMPORT_WORDS.union(*(names_in(text_of(node)) for node in imports_of(old_file)))
+    for node in imports_of(new_file):
+        text = text_of(node)
+        module = re.match(r"(?:from|import) (\w+)", text) if new_file.path.endswith(".py") else None
+        is_built_in = module[1] in sys.stdlib_module_names if module else "node:" in text
+        if names_in(text) - known and not is_built_in:
+            yield node.start_point.row + 1
+
+
+def _in_file(old_file: Outline, new_file: Outline, change: FileChange) -> dict[int, int]:
     old, new = statements_of(old_file), statements_of(new_file)
     lines: set[int] = set()
     for hunk in change.hunks:

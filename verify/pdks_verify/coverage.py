@@ -1,6 +1,7 @@
 """Account for what a run did and did not look at."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from pdks_core.redaction import is_secret_file
 from pdks_core.text import some_of
@@ -10,7 +11,11 @@ from pdks_verify.file_kinds import is_compiled_source, is_generated, is_manifest
 from pdks_verify.inquiry import Inquiry
 from pdks_verify.past.code_units import hashes_of_read_code
 from pdks_verify.reconcile.totals import VERY_LONG_LINES
+from pdks_verify.trial.sandbox_causes import NOT_INSTALLED
 from pdks_verify.verdict import Coverage, FileCoverage, ReviewerCoverage
+
+if TYPE_CHECKING:
+    from pdks_verify.environment.outdated import Outdated
 
 
 def coverage_of(inquiry: Inquiry, panel: Panel, *, with_read_code: bool) -> Coverage:
@@ -70,14 +75,20 @@ def account_for_pins(inquiry: Inquiry) -> None:
         return
     from pdks_verify.environment.outdated import outdated_installs
 
-    outdated = list(outdated_installs(inquiry.lab.environment.checkout))
+    # A test that missed a package has said so already.
+    is_said = any(NOT_INSTALLED in gap for gap in inquiry.gaps)
+    outdated = [
+        it for it in outdated_installs(inquiry.lab.environment.checkout) if it.installed or not is_said
+    ]
     for remarks, is_for_product in ((inquiry.gaps, True), (inquiry.notes, False)):
-        if named := [
-            f"{it.pin.name} {it.installed} ({it.path} asks for {it.pin.wanted})"
-            for it in outdated
-            if it.is_for_product is is_for_product
-        ]:
+        if named := [_mismatch(it) for it in outdated if it.is_for_product is is_for_product]:
             remarks.add(f"The tests ran with {some_of(named)}. Install the change's dependencies.")
+
+
+def _mismatch(outdated: "Outdated") -> str:
+    pin = outdated.pin
+    found = f"{pin.name} {outdated.installed}" if outdated.installed else f"no {pin.name}"
+    return f"{found} ({outdated.path} asks for {pin.wanted or 'it'})"
 
 
 def _account_for_submodule(inquiry: Inquiry, path: str) -> None:

@@ -28,6 +28,7 @@ _TOOLING = re.compile(
     r"|(^|/)(setup\.py|(vite|eslint|prettier|rollup|webpack|tsup|tsdown|babel|build|postcss|tailwind"
     r"|playwright|cypress|commitlint|lint-staged|stylelint|knip)\.config(\.\w+)+)$"
 )
+_TEMPLATE = re.compile(r"\.(jinja2?|j2|ejs|erb|hbs|pug|twig|gohtml)$|(^|/)(templates|views)/.*\.html$")
 _ONLY_TYPES = (".pyi", ".d.ts", ".d.mts", ".d.cts")
 _LANGUAGES = {
     suffix: language
@@ -106,6 +107,6 @@ def language_of(path: str) -> str | None:
 
 
 def is_code(path: str) -> bool:
-    """A source file that people wrote for the product, and that its tests should therefore run."""
+    """A source file or template that people wrote for the product, and that its tests should run."""
     is_ours = is_product(path) and not (is_generated(path) or is_tooling(path) or is_test_module(path))
-    return is_ours and language_of(path) is not None and not path.endswith(_ONLY_TYPES)
+    return is_ours and bool(language_of(path) or _TEMPLATE.search(path)) and not path.endswith(_ONLY_TYPES)

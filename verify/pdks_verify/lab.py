@@ -17,7 +17,7 @@ from pdks_core.snapshot import Snapshot
 from pdks_core.text import shorten, without_colour
 from pdks_verify.cache import Cache
 from pdks_verify.cache_rules import is_repeatable, source_fingerprint
-from pdks_verify.changed_lines import ChangedLines, changed_lines
+from pdks_verify.changed_lines import ON_LOAD, ChangedLines, changed_lines
 from pdks_verify.environment.checkout import Checkout
 from pdks_verify.environment.needs import stamp
 from pdks_verify.environment.project import ProjectEnvironment
@@ -159,7 +159,7 @@ class Lab:
 
     def _wanted_lines(self, runner: Runner) -> WantedLines:
         return {
-            path: tuple(sorted(set(lines.values())))
+            path: tuple(sorted(set(lines.values()) - {ON_LOAD}))
             for path, lines in self.changed_lines.items()
             if path.endswith(runner.suffixes)
         }

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from pdks_core.globs import path_matcher
 from pdks_core.languages import grammar_of
+from pdks_verify.changed_lines import ON_LOAD
 from pdks_verify.environment.programs import program_words
 from pdks_verify.file_kinds import is_code, language_of
 from pdks_verify.inquiry import Inquiry
@@ -66,7 +67,7 @@ def evidence_of_check(lab: Lab, check: Check, report: Report, *, has_judged: boo
         check.id,
         has_judged,
         suites=_suites_run(lab, check, report),
-        ran=tuple(_lines_at(lab, path, lines.ran) for path, lines in seen.items()),
+        ran=tuple(_lines_at(lab, path, _ran(lines)) for path, lines in seen.items()),
         not_executable=tuple(_not_executable(lab, path, lines) for path, lines in measured.items()),
         unmeasurable=tuple(hidden),
     )
@@ -121,6 +122,10 @@ def _suites_run(lab: Lab, check: Check, report: Report) -> tuple[str, ...]:
     return tuple(sorted({*_suites_of(lab, (*ran, *unreported)), *reached}))
 
 
+def _ran(lines: FileLines) -> frozenset[int]:
+    return lines.ran | {ON_LOAD} if lines.is_measured else lines.ran
+
+
 def _lines_at(lab: Lab, path: str, starts: Collection[int]) -> Lines:
     changed = lab.changed_lines.get(path, {})
     return Lines(path, tuple(line for line, start in changed.items() if start in starts))
@@ -128,4 +133,4 @@ def _lines_at(lab: Lab, path: str, starts: Collection[int]) -> Lines:
 
 def _not_executable(lab: Lab, path: str, lines: FileLines) -> Lines:
     starts = set(lab.changed_lines.get(path, {}).values())
-    return _lines_at(lab, path, starts - lines.ran - lines.missed)
+    return _lines_at(lab, path, starts - _ran(lines) - lines.missed)

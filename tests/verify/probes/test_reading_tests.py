@@ -211,3 +211,16 @@ def test_a_failure_that_no_later_run_reports_is_a_gap(repo):
     """
     repo.branch({**BASE, "tests/test_once.py": once}, {"shop.py": BROKEN})
     assert "not confirmed" in only_gap(verify(repo))
+
+
+def test_a_change_of_imports_alone_needs_one_of_its_files_to_load(repo):
+    repo.branch({**BASE, "cli.py": "import shop\n"}, {"cli.py": "import os\nimport shop\n"})
+    assert "has no line to run" in verify(repo)["headline"]
+    assert "a changed line of cli.py" in only_gap(verify(repo.write({"cli.py": "import shop, mispelt\n"})))
+    verdict = verify(repo.write({"shop.py": "import pytest\n" + SHOP}))
+    assert (verdict["verdict"], "1 of 2 changed lines ran" in verdict["headline"]) == ("attested", True)
+
+
+def test_a_changed_template_is_named_as_not_measured(repo):
+    verdict = verify(repo.branch(BASE, {"app/templates/user.html": "{% if user %}\n"}))
+    assert "coverage cannot be measured for app/templates/user.html" in verdict["headline"]

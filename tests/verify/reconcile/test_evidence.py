@@ -98,7 +98,7 @@ def test_lines_that_did_not_run_are_counted_and_named_in_one_open_finding():
         ),
         (
             {"required": replace(REQUIRED, sources=(replace(SOURCE, lines=()),))},
-            "nothing blocks; no line that needs a test changed; no model read the change",
+            "nothing blocks; the change has no line to run; no model read the change",
         ),
     ],
 )

@@ -13,30 +13,38 @@ from pdks_core.git.objects import Tree
 from pdks_verify.environment.checkout import Checkout
 from pdks_verify.environment.pins import Pin, holds_pins, pins_in
 from pdks_verify.environment.python import find_interpreter
+from pdks_verify.file_kinds import is_product, is_tooling
 
 
 @dataclass(frozen=True)
 class Outdated:
     path: str
     pin: Pin
-    installed: str
+    installed: str | None
     is_for_product: bool
 
 
 def outdated_installs(checkout: Checkout) -> Iterator[Outdated]:
-    """Yield each once. A package that is not installed at all is left to fail the tests that need it."""
+    """Yield each package once."""
     snapshot, seen = checkout.snapshot, set()
-    for change in (it for it in snapshot.changes if it.new_path and holds_pins(it.path)):
+    changes = (it for it in snapshot.changes if it.new_path and holds_pins(it.path))
+    for change in (it for it in changes if is_product(it.path) and not is_tooling(it.path)):
         now = _pins(snapshot.head, change.path)
         for pin in sorted(now - _pins(snapshot.base, change.old_path or "")):
-            installed = _installed_version(checkout, pin) if pin.wanted else None
-            if installed is None or _package(pin) in seen:
-                continue
-            # A lock file lists one version for each Python or platform.
-            if not any(other.allows(installed) for other in now if _package(other) == _package(pin)):
+            installed = _installed_version(checkout, pin)
+            if _package(pin) not in seen and not _is_met(checkout, pin, installed, now):
                 seen.add(_package(pin))
                 is_for_product = pin.is_for_product or _is_named_for_product(snapshot.head, change.path, pin)
                 yield Outdated(change.path, pin, installed, is_for_product)
+
+
+def _is_met(checkout: Checkout, pin: Pin, installed: str | None, all_pins: set[Pin]) -> bool:
+    if installed is not None:
+        # A lock file lists one version for each Python or platform.
+        return any(other.allows(installed) for other in all_pins if _package(other) == _package(pin))
+    # Yarn can do without node_modules, and then we cannot see what it has.
+    is_unseen = pin.registry == "npm" and not checkout.ignored("node_modules")
+    return is_unseen or pin.is_optional or not pin.is_for_product
 
 
 def _package(pin: Pin) -> tuple[str, str, str]:

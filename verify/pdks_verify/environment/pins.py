@@ -6,7 +6,7 @@ import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import yaml
@@ -29,6 +29,8 @@ class Pin:
     """The versions that it allows, in the registry's own notation. Empty for any."""
     is_for_product: bool = False
     """The manifest says that the product needs it, and not only its developers."""
+    is_optional: bool = False
+    """It belongs to an extra or to some platforms, so an install may lack it."""
 
     def allows(self, version: str) -> bool:
         """Say whether the version fits. One that cannot be compared, such as a path or a tag, does."""
@@ -57,7 +59,8 @@ def _reader_of(path: str) -> Callable[[str, str], Iterable[Pin]] | None:
 
 def _in_requirements(path: str, text: str) -> Iterator[Pin]:
     lines = (re.split(r"\s(?:#|--)", line)[0] for line in text.replace("\\\n", " ").split("\n"))
-    return _python_pins(lines, is_for_product=not _FOR_DEVELOPERS.search(path))
+    pins = _python_pins(lines, is_for_product=not _FOR_DEVELOPERS.search(path))
+    return (replace(pin, is_optional=True) if "constraints" in path else pin for pin in pins)
 
 
 def _in_pyproject(path: str, text: str) -> Iterator[Pin]:
@@ -65,12 +68,13 @@ def _in_pyproject(path: str, text: str) -> Iterator[Pin]:
     project = manifest.get("project", {})
     yield from _python_pins(project.get("dependencies", ()), is_for_product=True)
     for name, extra in project.get("optional-dependencies", {}).items():
-        yield from _python_pins(extra, is_for_product=not _FOR_DEVELOPERS.search(name))
+        pins = _python_pins(extra, is_for_product=not _FOR_DEVELOPERS.search(name))
+        yield from (replace(pin, is_optional=True) for pin in pins)
     for group in manifest.get("dependency-groups", {}).values():
         yield from _python_pins(filter(lambda it: isinstance(it, str), group), is_for_product=False)
     for name in manifest.get("tool", {}).get("poetry", {}).get("dependencies", {}):
         # Poetry's ranges have a notation of their own, and its lock file gives the version.
-        yield Pin("pypi", "", canonicalize_name(name), "", is_for_product=True)
+        yield Pin("pypi", "", canonicalize_name(name), "", is_for_product=True, is_optional=True)
 
 
 def _python_pins(lines: Iterable[str], *, is_for_product: bool) -> Iterator[Pin]:
@@ -79,7 +83,7 @@ def _python_pins(lines: Iterable[str], *, is_for_product: bool) -> Iterator[Pin]
             found = Requirement(line.strip())
             # A marker is about the project's interpreter, which need not be ours.
             wanted = "" if found.marker else str(found.specifier)
-            yield Pin("pypi", "", canonicalize_name(found.name), wanted, is_for_product)
+            yield Pin("pypi", "", canonicalize_name(found.name), wanted, is_for_product, bool(found.marker))
 
 
 def _in_python_lock(path: str, text: str) -> Iterator[Pin]:

@@ -10,7 +10,7 @@ NOTHING_TO_CHECK_WITH = (
     "There is nothing to check this change with: no tests could be run and no model is named. "
     "Set verify.checks in polydeukes.config.yaml, or pass --model."
 )
-_EXEMPT = "list the paths in verify.untested"
+_EXEMPT = "list the paths in verify.untested of the base branch's config"
 
 
 def shortfalls(required: Required, evidence: Evidence, count: LineCount, *, is_explained: bool) -> list[str]:

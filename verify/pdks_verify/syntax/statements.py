@@ -31,7 +31,7 @@ _FUNCTION_VALUES = frozenset({"arrow_function", "function_expression", "generato
 _BRANCHES = frozenset({"except_clause", "case_clause", "catch_clause"})
 _DECLARATIONS = frozenset(
     {
-        *("import_statement", "import_from_statement", "future_import_statement", "import_declaration"),
+        *("future_import_statement", "import_declaration"),
         *("use_declaration", "extern_crate_declaration", "package_clause", "export_clause", "hash_bang_line"),
         *("type_alias_statement", "type_alias_declaration", "interface_declaration", "ambient_declaration"),
         *("type_annotation", "type_parameters", "type_arguments", "function_signature", "method_signature"),
@@ -88,6 +88,19 @@ def statements_of(file: Outline) -> Statements:
     return found
 
 
+def imports_of(file: Outline) -> list[Node]:
+    """Return the imports of Python or JavaScript that run when the file loads."""
+    nodes = file.root.named_children if file.root else []
+    return [node for node in nodes if _is_import(node) and not text_of(node).startswith("import type")]
+
+
+def _is_import(node: Node) -> bool:
+    if node.type in ("export_statement", "lexical_declaration", "variable_declaration"):
+        is_short = node.end_byte - node.start_byte < _LONGEST_IMPORT
+        return is_short and _IMPORTS.fullmatch(text_of(node)) is not None
+    return node.type in ("import_statement", "import_from_statement")
+
+
 def _children(visit: _Visit, functions: frozenset[str]) -> list[_Visit]:
     node, kind = visit.node, visit.node.type
     definition = node.child_by_field_name("definition") or node
@@ -141,10 +154,7 @@ def _is_inert(node: Node) -> bool:
     if kind == "if_statement":
         is_for_types = text_of(node.child_by_field_name("condition")).endswith("TYPE_CHECKING")
         return is_for_types and node.child_by_field_name("alternative") is None
-    if kind in ("export_statement", "lexical_declaration", "variable_declaration"):
-        is_short = node.end_byte - node.start_byte < _LONGEST_IMPORT
-        return is_short and _IMPORTS.fullmatch(text_of(node)) is not None
-    return kind in _DECLARATIONS or kind.endswith("comment")
+    return kind in _DECLARATIONS or _is_import(node) or kind.endswith("comment")
 
 
 def _add_token(found: Statements, visit: _Visit) -> None:

@@ -10,6 +10,7 @@ from pdks_verify.environment.checkout import Checkout
 from pdks_verify.environment.needs import SYSTEM_PATH, find_program
 from pdks_verify.file_kinds import is_manifest
 
+NOT_INSTALLED = "which is not installed; install the change's dependencies"
 _BY_MESSAGE = {
     r"[Nn]etwork is unreachable|Temporary failure in name resolution|Name or service not known"
     r"|nodename nor servname|ENETUNREACH|EAI_AGAIN|ENOTFOUND|GOPROXY=off|--offline|Failed to resolve '"
@@ -79,7 +80,10 @@ def hidden_variables(snapshot: Snapshot) -> set[str]:
 
 
 def needs_variable(name: str) -> str:
-    return f"it needs the variable {name}, which the sandbox hides; give it a test value in verify.env"
+    return (
+        f"it needs the variable {name}, which the sandbox hides; "
+        "give it a test value in verify.env of the base branch's config"
+    )
 
 
 def _hidden_variable(snapshot: Snapshot, message: str) -> str | None:
@@ -138,7 +142,7 @@ def _missing_package(snapshot: Snapshot, message: str, *, declared_only: bool) -
         or (declared_only and not _is_declared(snapshot, name))
     ):
         return None
-    return f"it needs {name}, which is not installed; install the change's dependencies"
+    return f"it needs {name}, {NOT_INSTALLED}"
 
 
 def _belongs_to_project(snapshot: Snapshot, name: str) -> bool:
