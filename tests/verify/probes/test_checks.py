@@ -175,3 +175,14 @@ def test_a_submodule_that_is_not_checked_out_is_not_the_changes_fault(repo):
     verdict = verify(repo)
     assert (verdict["verdict"], verdict["findings"]) == ("inconclusive", [])
     assert "git submodule update" in verdict["gaps"][0]
+
+
+def test_base_files_that_one_rename_keeps_from_loading_are_one_question(repo):
+    test = "from shop import {0}\ndef test_it():\n    assert {0}(80) == 0\n"
+    base, head = (dict.fromkeys(("test_a.py", "test_b.py"), test.format(name)) for name in ("fee", "cost"))
+    repo.branch({"shop.py": SHOP, **base}, {"shop.py": SHOP.replace("fee", "cost"), **head})
+    finding = only_finding(verify(repo))
+    assert (finding["status"], finding["title"]) == (
+        "changed",
+        "Head cannot load base's version of 2 test files: test_a.py, test_b.py",
+    )

@@ -13,7 +13,7 @@ from pdks_verify.file_kinds import is_harness, is_test
 from pdks_verify.inquiry import Inquiry
 from pdks_verify.probes.blame import (
     blame_failures,
-    by_file,
+    by_cause,
     counterpart,
     fails_only_after_base,
     innermost,
@@ -135,7 +135,7 @@ class BaseTestsRun:
         for test in confirmed:
             groups.setdefault(lost[test], []).append(test)
         ordered = sorted(groups, key=lambda key: (list(Fate).index(key[0]), key[1]))
-        return [Loss(tests, *key) for key in ordered for tests in by_file(groups[key]).values()]
+        return [Loss(tests, *key) for key in ordered for tests in by_cause(groups[key])]
 
     async def _look_behind_load_errors(self, fates: Fates, unloaded: list[Result]) -> None:
         """What fails here is a gap, because a replay would run base's whole file, which does not load."""

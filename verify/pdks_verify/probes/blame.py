@@ -163,6 +163,16 @@ def by_file(tests: list[Result]) -> dict[str, list[Result]]:
     return groups
 
 
+def by_cause(tests: list[Result]) -> list[list[Result]]:
+    """Group failing tests by file, and the files that do not load by their error."""
+    groups: dict[str, list[Result]] = {}
+    for file, failures in by_file(tests).items():
+        groups.setdefault(file if any(it.name for it in failures) else failures[0].message, []).extend(
+            failures
+        )
+    return list(groups.values())
+
+
 def _likeness(test: Result) -> str:
     """Return what stays the same of a failure when its test moves, or it prints a time or an address.
 

@@ -11,6 +11,7 @@ from pdks_verify.inquiry import Inquiry
 from pdks_verify.probes.blame import (
     Blame,
     blame_failures,
+    by_cause,
     by_file,
     counterpart,
     fails_only_after_base,
@@ -72,23 +73,13 @@ async def _judge_tests(inquiry: Inquiry, check: Check, report: Report) -> tuple[
     blame = await blame_failures(lab, suite, inquiry.snapshot.head, list(report.failures.values()))
     causes = await sandbox_causes(lab, suite, report, blame.new)
     blame.new = [test for test in blame.new if test.id not in causes]
-    groups = enumerate(_by_cause(innermost(blame.new)))
+    groups = enumerate(by_cause(innermost(blame.new)))
     cases = await asyncio.gather(*(_tests_case(inquiry, check, g, n < _MOST_FILES_TRACED) for n, g in groups))
     problems = [*cannot_judge(causes), *await unexcused(lab, suite, report, blame)]
     is_whole = report.complete and report.passes
     if not (is_whole or problems or (cases and not report.passes)):
         problems.append(trouble(report))
     return blame, cases, problems
-
-
-def _by_cause(tests: list[Result]) -> list[list[Result]]:
-    """Group failing tests by file, and the files that do not load by their error."""
-    groups: dict[str, list[Result]] = {}
-    for file, failures in by_file(tests).items():
-        groups.setdefault(file if any(it.name for it in failures) else failures[0].message, []).extend(
-            failures
-        )
-    return list(groups.values())
 
 
 async def _judge_command(inquiry: Inquiry, check: Check, report: Report) -> tuple[list[Case], list[str]]:

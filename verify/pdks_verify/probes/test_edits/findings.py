@@ -10,6 +10,7 @@ from pdks_core.text import counted, one_line, some_of
 from pdks_verify.cases import Case, Showing, Trial
 from pdks_verify.claims import Claim
 from pdks_verify.inquiry import Inquiry
+from pdks_verify.probes.blame import by_file
 from pdks_verify.probes.selection import Check
 from pdks_verify.probes.suspects import edits_run_by, line_of, place_of, source_of
 from pdks_verify.probes.test_edits.fate import Fate
@@ -28,7 +29,7 @@ _WAY_OUT = (
 
 @dataclass(frozen=True)
 class Loss:
-    """Tests of one file that fail on head's code and met the same fate."""
+    """Tests that fail on head's code in one file, or for one load error, and met the same fate."""
 
     tests: list[Result]
     fate: Fate
@@ -47,6 +48,8 @@ async def failure_case(
     place = place_of(snapshot, identity, tests, edits, at_test)
     if len(tests) == 1:
         title = f"{first.id} was {fate}, and head {'fails' if first.name else 'cannot load'} base's version"
+    elif len(files := list(by_file(tests))) > 1:
+        title = f"Head cannot load base's version of {len(files)} test files: {some_of(files)}"
     else:
         names = some_of(list(dict.fromkeys(test.name or test.id for test in tests)))
         title = f"{len(tests)} tests in {first.file} were {fate}, and head fails base's versions: {names}"
