@@ -69,7 +69,7 @@ func TestWords(t *testing.T) {{
 PROJECTS = {
     "python": ("text.py", PYTHON, {"test_text.py": PYTHON_TESTS}),
     "node": ("text.js", NODE, {"text.test.js": NODE_TESTS}),
-    "go": ("text.go", GO, {"text_test.go": GO_TESTS, "go.mod": "module text\n"}),
+    "go": ("text.go", GO, {"text_test.go": GO_TESTS, "go.mod": "module example.com/text\n"}),
 }
 
 
