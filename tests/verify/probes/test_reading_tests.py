@@ -41,7 +41,7 @@ def test_a_suite_that_crashes_behind_a_script_that_hides_it_is_a_gap(repo):
 
 
 @pytest.mark.parametrize(
-    "command", ["python -m absent_runner | cat", "absent-runner || true", "pytest gone; true"]
+    "command", ["python -m absent_runner | cat", "./bin/pytest || true", "pytest gone; true"]
 )
 def test_a_suite_that_starts_on_neither_side_is_a_gap_behind_status_0(broken, command):
     only_gap(verify(broken, config=run_by(command)))

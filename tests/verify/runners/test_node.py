@@ -223,6 +223,7 @@ def test_commands_find_their_runner(repo):
         **dict.fromkeys(["go vet && go test -race ./node/...", "go -C api test"], "go"),
         **dict.fromkeys(["cargo +nightly test -p node", "cargo test --workspace"], "cargo"),
         "make test-node": "python",
+        "pytest && npm test": "node",
     }
     with open_lab(repo) as lab:
         assert {command: lab.environment.runner_for_command(command).id for command in expected} == expected

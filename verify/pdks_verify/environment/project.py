@@ -1,6 +1,7 @@
 """Everything that the project's commands get from this machine."""
 
 import os
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -32,7 +33,9 @@ class ProjectEnvironment:
 
     def runner_for_command(self, command: str) -> Runner:
         """Choose among the runners that the command names, else those with tests here: changed code first."""
-        fitting = [it for it in self.runners if it.recognises(command)] or self._runners_with_tests
+        parts = re.split(r"&&|[;\n]", command)
+        named = {next((it for it in self.runners if it.recognises(part)), None) for part in parts}
+        fitting = [it for it in self.runners if it in named] or self._runners_with_tests
         changed = [change.path for change in self.checkout.snapshot.changes]
         touched = (it for it in fitting if any(path.endswith(it.suffixes) for path in changed))
         return [*touched, *fitting, *self.runners][0]

@@ -32,7 +32,8 @@ from pdks_verify.verdict import CheckCoverage, Proof
 NAME = "checks"
 _MOST_FILES_TRACED = 5
 _DID_NOT_START = re.compile(
-    r"^\S*python[\d.]*: No module named|^\S*sh: .*not found$|^\w+ while loading conftest"
+    r"^\S*python[\d.]*: No module named|^\w+ while loading conftest"
+    r"|^\S*sh: .*\b(python[\d.]*|pytest|uv|tox|node|p?np[mx]|yarn|jest|vitest|mocha|go|cargo): .*not found$"
     r"|^ERROR: (usage:|file or directory not found)|^Error: Cannot find module",
     re.MULTILINE,
 )
