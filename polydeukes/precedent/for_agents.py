@@ -16,7 +16,7 @@ from pdks_memory.precedent.lookups import Result
 from pdks_memory.settings import MemorySettings
 from pdks_memory.text_forms import precedent_text
 from pdks_memory.usage import UsageLog
-from pdks_verify.agents.scope import Scope
+from pdks_verify.agents.scope import ReadableFiles
 from pdks_verify.inquiry import Inquiry
 from pdks_verify.protocols import PastRecord
 from polydeukes.precedent.archive import Archive
@@ -39,7 +39,7 @@ class ReviewPrecedent:
         self._findings, self._dismissals = Findings(archive, own_verdicts), Dismissals(archive)
         self._for_paths: dict[tuple[str, ...], list[PastRecord]] = {}
         self._is_broken = False
-        self._scope = Scope(inquiry.snapshot, inquiry.settings.exclude)
+        self._scope = ReadableFiles(inquiry.snapshot, inquiry.settings.exclude)
 
     def for_paths(self, paths: Sequence[str]) -> Sequence[PastRecord]:
         snapshot, key = self._inquiry.snapshot, tuple(paths)

@@ -6,7 +6,7 @@ import pytest
 
 from pdks_verify.cache_rules import is_repeatable, source_fingerprint
 from pdks_verify.environment.needs import stamp
-from pdks_verify.probes.budget import Budget
+from pdks_verify.probes.budget import SearchBudget
 from pdks_verify.probes.differential import search
 from pdks_verify.runners.report import Report, Result
 from pdks_verify.sandbox.job import Ending, Outcome
@@ -49,7 +49,7 @@ def test_a_search_that_was_starved_is_made_again(repo, sandbox, monkeypatch):
     repo.branch({**BASE, "polydeukes.config.yaml": "verify: {probes: [differential]}"}, {"shop.py": HARMLESS})
     with monkeypatch.context() as patch:
         patch.setattr(search, "_EXPLORING", 0)
-        patch.setattr(Budget, "is_starved", lambda _: True)
+        patch.setattr(SearchBudget, "is_starved", lambda _: True)
         assert searches()
     assert [searches(), searches()] == [True, False]
 

@@ -92,7 +92,7 @@ def test_a_file_belongs_to_the_tests_of_its_language_in_the_nearest_package_that
         "web/package.json",
     ]
     files += ["web/a.test.js", "tests/fixtures/x/a_test.go", "src/test/java/ATest.java"]
-    repo.commit(dict.fromkeys(files, "\n"))
+    repo.commit(dict.fromkeys(files, "def test_it(): pass\nit('works')\n") | {"static/test.js": "helper()\n"})
     expected = {
         "app/a.py": "the Python tests",
         "plugin/src/b.py": "the Python tests in plugin",

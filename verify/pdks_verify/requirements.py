@@ -12,7 +12,7 @@ from pdks_verify.file_kinds import is_code, language_of
 from pdks_verify.inquiry import Inquiry
 from pdks_verify.lab import Lab
 from pdks_verify.probes.selection import Check, project_checks
-from pdks_verify.reconcile.evidence import ChangedSource, CheckEvidence, Evidence, Lines, Required
+from pdks_verify.reconcile.evidence import ChangedSource, CheckEvidence, Lines, Required, RunEvidence
 from pdks_verify.runners.report import FileLines, Report
 from pdks_verify.suites import Suites
 
@@ -48,8 +48,8 @@ def required_for(inquiry: Inquiry) -> Required:
     )
 
 
-def evidence_of(inquiry: Inquiry) -> Evidence:
-    return Evidence(
+def evidence_of(inquiry: Inquiry) -> RunEvidence:
+    return RunEvidence(
         checks=tuple(inquiry.check_evidence),
         static_checks=tuple(sorted(inquiry.statically_checked)),
         probed=tuple(_lines_at(inquiry.lab, path, ran) for path, ran in inquiry.probed_lines.items()),

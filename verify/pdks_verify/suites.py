@@ -5,7 +5,7 @@ import re
 from functools import cache
 
 from pdks_core.git.objects import Tree
-from pdks_verify.file_kinds import is_test_module, language_of
+from pdks_verify.file_kinds import is_test_module, is_tooling, language_of
 
 _MANIFESTS = {
     "Python": ("pyproject.toml", "setup.py", "setup.cfg", "manage.py"),
@@ -16,7 +16,7 @@ _MANIFESTS = {
 _SHARED_SUITES = {"TypeScript": "JavaScript", "Kotlin": "Java", "C++": "C"}
 _SHOWN_AS = {"JavaScript": "Node"}
 _TEST_FOLDER = re.compile(r"(^|/)(tests?|__tests__)(/.*)?$")
-_DEFINES_A_TEST = re.compile(r"\bdef test|^\s*(it|test)(\.\w+)*\(|^func Test|#\[test", re.MULTILINE)
+_DEFINES_A_TEST = re.compile(r"\bdef test|^\s*(it|test)(\.\w+)*\(|^func Test|#\[(\w+::)?test", re.MULTILINE)
 _NOT_OURS = frozenset({"node_modules", "vendor", "third_party", "testdata", "fixtures", "__fixtures__"})
 
 
@@ -24,22 +24,22 @@ class Suites:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._package_of = cache(self._find_package)
-        self._existing: set[tuple[str, str]] = set()
+        self._in_package: dict[tuple[str, str], list[str]] = {}
         self._in_folder: dict[tuple[str, str], list[str]] = {}
-        self._has_tests = cache(self._defines_tests)
+        self._defines_a_test = cache(lambda path: bool(_DEFINES_A_TEST.search(tree.text(path) or "")))
         for path in filter(is_test_module, tree.entries):
-            if _NOT_OURS.isdisjoint(path.split("/")):
+            if _NOT_OURS.isdisjoint(path.split("/")) and not is_tooling(path):
                 language, package = self._home_of(path)
-                self._existing.add((language, package))
+                self._in_package.setdefault((language, package), []).append(path)
                 self._in_folder.setdefault((language, _tested_folder(path)), []).append(path)
 
     def of(self, path: str) -> str | None:
         """Return a name such as `the Go tests in api`, or None if no tests are meant for this file."""
         language, folder = self._home_of(path)
-        while folder and (language, folder) not in self._existing:
+        while not self._has_tests(self._in_package, language, folder):
+            if not folder:
+                return None
             folder = self._package_of(language, posixpath.dirname(folder))
-        if not language or (language, folder) not in self._existing:
-            return None
         return _name(language, folder)
 
     def beside(self, path: str) -> str | None:
@@ -47,14 +47,15 @@ class Suites:
         language, package = self._home_of(path)
         folder = posixpath.dirname(path)
         while folder != package and language in _MANIFESTS:
-            if self._has_tests(language, folder):
+            if self._has_tests(self._in_folder, language, folder):
                 return _name(language, folder)
             folder = posixpath.dirname(folder)
         return None
 
-    def _defines_tests(self, language: str, folder: str) -> bool:
-        texts = (self._tree.text(path) or "" for path in self._in_folder.get((language, folder), ()))
-        return any(map(_DEFINES_A_TEST.search, texts))
+    def _has_tests(self, files: dict[tuple[str, str], list[str]], language: str, folder: str) -> bool:
+        """A helper may be named like a test. In a language whose tests we cannot tell, the name must do."""
+        paths = files.get((language, folder), ())
+        return any(language not in _MANIFESTS or self._defines_a_test(path) for path in paths)
 
     def _home_of(self, path: str) -> tuple[str, str]:
         language = language_of(path) or ""

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from pdks_verify.probes.budget import Budget, Deadline
+from pdks_verify.probes.budget import Deadline, SearchBudget
 from pdks_verify.probes.registry import could_not_start
 from pdks_verify.runners.report import Report, Result
 from pdks_verify.scheduling import JobPool, SharedTasks
@@ -19,7 +19,7 @@ def test_a_deadline_ends_a_loop_and_says_so():
 
 
 def test_source_that_there_was_no_time_to_read_is_named(repo, sandbox, shared_runs, monkeypatch):
-    monkeypatch.setattr(Budget, "deadline", lambda *_: Deadline(-1))
+    monkeypatch.setattr(SearchBudget, "deadline", lambda *_: Deadline(-1))
     verdict = verify(repo.branch(BASE, {"shop.py": HARMLESS}), probes=["differential", "api", "mutation"])
     left = {it["name"]: it["not_reached"] for it in verdict["coverage"]["probes"] if it["not_reached"]}
     assert sorted(left) == ["api", "differential", "mutation"]

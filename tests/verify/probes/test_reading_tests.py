@@ -179,7 +179,7 @@ def test_a_change_that_nothing_runs_is_inconclusive_unless_its_path_is_exempt(re
 
 
 def test_a_changed_package_whose_own_suite_did_not_run_is_a_gap(repo):
-    base = {**BASE, "web/package.json": "{}", "web/a.js": "f(1)\n", "web/a.test.js": "\n"}
+    base = {**BASE, "web/package.json": "{}", "web/a.js": "f(1)\n", "web/a.test.js": "test('a', f)\n"}
     verdict = verify(repo.branch(base, {"shop.py": HARMLESS, "web/a.js": "f(2)\n"}))
     assert "No check ran the Node tests in web" in only_gap(verdict)
 

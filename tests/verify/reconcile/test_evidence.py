@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pdks_verify.reconcile.account import Account, Asked, Matter
 from pdks_verify.reconcile.conclusion import conclude
-from pdks_verify.reconcile.evidence import ChangedSource, CheckEvidence, Evidence, Lines, Required
+from pdks_verify.reconcile.evidence import ChangedSource, CheckEvidence, Lines, Required, RunEvidence
 from pdks_verify.verdict import CheckCoverage, Coverage, FileCoverage, Usage
 from polydeukes.reports.wording import headline
 
@@ -32,7 +32,7 @@ def account(required, evidence, read=(), *, has_model=False):
 
 
 def verdict_with(required=REQUIRED, read=(), probed=(), compared=(), static=("a.py",), **check):
-    evidence = Evidence((replace(CHECK, **check),), static, probed, compared)
+    evidence = RunEvidence((replace(CHECK, **check),), static, probed, compared)
     return conclude([account(required, evidence, read, has_model=bool(read))], "V-1")
 
 
@@ -129,7 +129,7 @@ REQUIREMENTS = st.builds(
     same_behaviour=st.booleans(),
 )
 EVIDENCE = st.builds(
-    Evidence,
+    RunEvidence,
     checks=st.tuples(
         *(
             st.builds(CheckEvidence, st.just(it), st.sampled_from([True] * 5 + [False]), most(SUITES), LINES)
@@ -163,13 +163,13 @@ def test_taking_evidence_away_never_earns_attested(required, evidence, read, has
         (evidence, read[:-1]),
     ]
     assert decision(evidence, read) == "attested" or "attested" not in {decision(*it) for it in poorer}
-    assert decision(Evidence(), ()) == "inconclusive"
+    assert decision(RunEvidence(), ()) == "inconclusive"
 
 
 def test_shards_pool_their_evidence_and_none_answers_for_the_others():
     parts = [
-        account(REQUIRED, Evidence(checks=(CHECK,))),
-        account(REQUIRED, Evidence(static_checks=("a.py",))),
+        account(REQUIRED, RunEvidence(checks=(CHECK,))),
+        account(REQUIRED, RunEvidence(static_checks=("a.py",))),
     ]
     assert conclude(parts, "V-1").verdict == "attested"
     assert [conclude([part], "V-1").verdict for part in parts] == ["inconclusive"] * 2

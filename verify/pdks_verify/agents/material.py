@@ -9,7 +9,7 @@ from pdks_core.git.objects import Tree
 from pdks_verify.agents import chunks
 from pdks_verify.agents.chunks import Piece
 from pdks_verify.agents.public_copy import PublicCopy
-from pdks_verify.agents.scope import Scope, exclusions
+from pdks_verify.agents.scope import ReadableFiles, exclusions
 from pdks_verify.claims import Claim
 from pdks_verify.inquiry import Inquiry
 from pdks_verify.syntax.outline import Outline
@@ -21,7 +21,7 @@ class Material:
     def __init__(self, inquiry: Inquiry) -> None:
         self._inquiry = inquiry
         self.snapshot = inquiry.snapshot
-        self._scope = Scope(inquiry.snapshot, inquiry.settings.exclude)
+        self._scope = ReadableFiles(inquiry.snapshot, inquiry.settings.exclude)
         self.may_read = self._scope.may_read
         self.public_copy = PublicCopy(inquiry, self._scope)
         self._views: dict[str, list[list[Piece]]] = {}

@@ -11,7 +11,7 @@ from functools import cached_property
 from pdks_core.git.objects import Entry, Tree
 from pdks_core.redaction import is_secret_file
 from pdks_core.secret_values import files_holding
-from pdks_verify.agents.scope import Scope
+from pdks_verify.agents.scope import ReadableFiles
 from pdks_verify.cases import Case, Showing, Trial
 from pdks_verify.inquiry import Inquiry
 from pdks_verify.trial.bench import Bench
@@ -22,7 +22,7 @@ WITHHELD = "its output is withheld, as it may show secret or excluded files"
 
 
 class PublicCopy:
-    def __init__(self, inquiry: Inquiry, scope: Scope) -> None:
+    def __init__(self, inquiry: Inquiry, scope: ReadableFiles) -> None:
         self._real, self._scope = inquiry, scope
 
     @cached_property

@@ -14,7 +14,7 @@ _GENERATED_HEADER = re.compile(r"@generated|[Gg]enerated .*DO NOT EDIT")
 _HEADER_LENGTH = 500
 
 
-class Scope:
+class ReadableFiles:
     """Tells the files that no model may read. A file that the change moved is judged by both its names."""
 
     def __init__(self, snapshot: Snapshot, patterns: Sequence[str]) -> None:
@@ -31,7 +31,7 @@ class Scope:
         return self.why_withheld(path) is None
 
 
-def exclusions(snapshot: Snapshot, scope: Scope) -> dict[str, str]:
+def exclusions(snapshot: Snapshot, scope: ReadableFiles) -> dict[str, str]:
     """Marks of generated code count only where base has them: a change cannot hide itself."""
     marked = _marked_generated(snapshot)
 

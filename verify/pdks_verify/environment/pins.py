@@ -58,7 +58,7 @@ def _reader_of(path: str) -> Callable[[str, str], Iterable[Pin]] | None:
 
 
 def _in_requirements(path: str, text: str) -> Iterator[Pin]:
-    lines = (re.split(r"\s(?:#|--)", line)[0] for line in text.replace("\\\n", " ").split("\n"))
+    lines = (re.split(r"\s(?:#|--)", line)[0] for line in text.replace("\\\n", " ").splitlines())
     pins = _python_pins(lines, is_for_product=not _FOR_DEVELOPERS.search(path))
     return (replace(pin, is_optional=True) if "constraints" in path else pin for pin in pins)
 

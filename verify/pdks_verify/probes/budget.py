@@ -34,7 +34,7 @@ class Deadline:
 NO_DEADLINE = Deadline(math.inf)
 
 
-class Budget:
+class SearchBudget:
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
         self._started = time.monotonic()

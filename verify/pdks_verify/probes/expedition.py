@@ -7,7 +7,7 @@ from random import Random
 from typing import TypeVar
 
 from pdks_verify.inquiry import Inquiry
-from pdks_verify.probes.budget import Budget
+from pdks_verify.probes.budget import SearchBudget
 from pdks_verify.probes.python.survey import Survey, take_survey
 from pdks_verify.probes.python.targets import Targets
 from pdks_verify.scheduling import SharedTasks
@@ -20,7 +20,7 @@ _SURVEY_SHARE = 0.2
 class Expedition:
     def __init__(self, inquiry: Inquiry) -> None:
         self.inquiry = inquiry
-        self.budget = Budget(inquiry.settings.budget)
+        self.budget = SearchBudget(inquiry.settings.budget)
         self._surveys = SharedTasks[Survey]()
 
     async def in_time(self, work: Awaitable[Answer], share: float = 1) -> Answer | None:

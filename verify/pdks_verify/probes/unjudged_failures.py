@@ -53,7 +53,7 @@ async def unexcused(lab: Lab, suite: Suite, head: Report, blame: Blame) -> list[
     causes = _causes(snapshot, concerned)
     rest = {test for test in concerned if test.id not in causes}
     same = [test for test in blame.old if test in rest and test.name]
-    loads = await tests_that_load_change(lab, suite, head, same)
+    loads = await _that_load_the_change(lab, suite, head, same)
     reasons = {
         "later runs did not report, so the failure is not confirmed": blame.unconfirmed,
         "does not get that far on base, so the cause cannot be told": blame.unknown,
@@ -88,7 +88,7 @@ def cannot_judge(causes: dict[str, str]) -> Iterator[str]:
         yield f"cannot judge {some_of([test for test in causes if causes[test] == cause])}: {cause}"
 
 
-async def tests_that_load_change(lab: Lab, suite: Suite, head: Report, tests: list[Result]) -> list[Result]:
+async def _that_load_the_change(lab: Lab, suite: Suite, head: Report, tests: list[Result]) -> list[Result]:
     """Return those whose files load changed code, or cannot be shown not to."""
     changed = {
         path for path, lines in lab.changed_lines.items() if lines and path.endswith(suite.runner.suffixes)
@@ -102,9 +102,8 @@ async def tests_that_load_change(lab: Lab, suite: Suite, head: Report, tests: li
         if suite.runner.selects:
             report = await lab.test(suite, tree, only=own, measured=True)
         else:
-            report = await lab.test(
-                Suite(suite.runner.proof_command(file, tree), suite.runner), tree, measured=True
-            )
+            alone = Suite(suite.runner.proof_command(file, tree), suite.runner)
+            report = await lab.test(alone, tree, measured=True)
         return report.lines is None or not report.complete or not changed.isdisjoint(report.lines)
 
     if head.lines is None or len(files) > _MOST_FILES_RERUN or not all(file in tree for file in files):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pdks_verify.cases import Case
-from pdks_verify.reconcile.evidence import Evidence, Required
+from pdks_verify.reconcile.evidence import Required, RunEvidence
 from pdks_verify.verdict import Coverage, Dismissal, FailOn, Usage, WeighedRuling
 
 Role = Literal["proposer", "adversary"]
@@ -67,4 +67,4 @@ class Account:
     usage: Usage
     required: Required | None = None
     """None in a stored shard that does not say."""
-    evidence: Evidence = field(default_factory=Evidence)
+    evidence: RunEvidence = field(default_factory=RunEvidence)

@@ -1,7 +1,7 @@
 """What a change needs before it is attested, and what a run gathered towards that.
 
-`Required` follows from the change and the config alone, so every shard works out the same. `Evidence` holds
-only things that did happen, so losing any of it can only count against the change.
+`Required` follows from the change and the config alone, so every shard works out the same. `RunEvidence`
+holds only things that did happen, so losing any of it can only count against the change.
 """
 
 from collections.abc import Sequence
@@ -53,7 +53,7 @@ class CheckEvidence:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class RunEvidence:
     checks: tuple[CheckEvidence, ...] = ()
     static_checks: tuple[str, ...] = ()
     probed: tuple[Lines, ...] = ()
@@ -61,8 +61,8 @@ class Evidence:
     """The files in which a search ran base and head on the same input."""
 
 
-def pooled(parts: Sequence[Evidence]) -> Evidence:
-    return Evidence(
+def pooled(parts: Sequence[RunEvidence]) -> RunEvidence:
+    return RunEvidence(
         checks=tuple(check for part in parts for check in part.checks),
         static_checks=tuple(path for part in parts for path in part.static_checks),
         probed=tuple(lines for part in parts for lines in part.probed),

@@ -8,7 +8,7 @@ from pdks_core.digest import digest
 from pdks_core.text import counted, one_line, some_of
 from pdks_verify.cases import Case, Place, Showing, Trial
 from pdks_verify.claims import Claim
-from pdks_verify.reconcile.evidence import Evidence, Lines, Required
+from pdks_verify.reconcile.evidence import Lines, Required, RunEvidence
 from pdks_verify.verdict import Excerpt, FileLineCount, LineCount
 
 BY = "coverage"
@@ -18,7 +18,7 @@ _MOST_FILES_NAMED = 20
 _MOST_RANGES_NAMED = 12
 
 
-def count_lines(required: Required, evidence: Evidence, read: Collection[str]) -> LineCount:
+def count_lines(required: Required, evidence: RunEvidence, read: Collection[str]) -> LineCount:
     """`read` are the files that a model read whole."""
     ran = _by_path([*evidence.probed, *(lines for check in evidence.checks for lines in check.ran)])
     empty = _by_path(lines for check in evidence.checks for lines in check.not_executable)

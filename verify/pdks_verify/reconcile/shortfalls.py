@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pdks_core.text import counted, some_of
-from pdks_verify.reconcile.evidence import Evidence, Required
+from pdks_verify.reconcile.evidence import Required, RunEvidence
 from pdks_verify.verdict import LineCount
 
 NOTHING_TO_CHECK_WITH = (
@@ -13,7 +13,9 @@ NOTHING_TO_CHECK_WITH = (
 _EXEMPT = "list the paths in verify.untested of the base branch's config"
 
 
-def shortfalls(required: Required, evidence: Evidence, count: LineCount, *, is_explained: bool) -> list[str]:
+def shortfalls(
+    required: Required, evidence: RunEvidence, count: LineCount, *, is_explained: bool
+) -> list[str]:
     """Return a gap for each requirement that is not met, with its remedy.
 
     `is_explained` says that another gap stands already. A check that could not judge leaves such a gap
@@ -29,17 +31,17 @@ def shortfalls(required: Required, evidence: Evidence, count: LineCount, *, is_e
     ]
 
 
-def checks_without_result(required: Required, evidence: Evidence) -> list[str]:
+def checks_without_result(required: Required, evidence: RunEvidence) -> list[str]:
     judged = {check.id for check in evidence.checks if check.has_judged}
     return [check for check in required.checks if check not in judged]
 
 
-def _of_static_checks(required: Required, evidence: Evidence) -> Iterator[str]:
+def _of_static_checks(required: Required, evidence: RunEvidence) -> Iterator[str]:
     if unchecked := sorted(set(required.static_checks) - set(evidence.static_checks)):
         yield f"The static checks did not read {some_of(unchecked)}. Run verify again."
 
 
-def _of_suites(required: Required, evidence: Evidence) -> Iterator[str]:
+def _of_suites(required: Required, evidence: RunEvidence) -> Iterator[str]:
     ran = {suite for check in evidence.checks for suite in check.suites}
     if missing := [suite for suite in required.suites if suite not in ran]:
         yield (
@@ -56,17 +58,15 @@ def _of_lines(required: Required, count: LineCount) -> Iterator[str]:
             f"{required.min_coverage:.0%}. Add tests for {paths}, or {_EXEMPT}."
         )
     elif count.total and not (count.ran or count.read):
+        untested = f"No test or probe ran a changed line of {paths}, and no model read one."
         yield (
-            NOTHING_TO_CHECK_WITH
-            if not required.checks
-            else (
-                f"No test or probe ran a changed line of {paths}, and no model read one. "
-                f"Add a test, pass --model, or {_EXEMPT}."
-            )
+            f"{untested} Add a test, pass --model, or {_EXEMPT}."
+            if required.checks
+            else NOTHING_TO_CHECK_WITH
         )
 
 
-def _of_comparison(required: Required, evidence: Evidence) -> Iterator[str]:
+def _of_comparison(required: Required, evidence: RunEvidence) -> Iterator[str]:
     has_code = required.other_code or any(source.lines for source in required.sources)
     if required.same_behaviour and has_code and not evidence.compared:
         yield (

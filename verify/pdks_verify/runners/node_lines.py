@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from pdks_core.git.objects import Tree
 from pdks_verify.file_kinds import is_generated, is_test
-from pdks_verify.runners.node_spans import Target, targets_of
+from pdks_verify.runners.node_spans import LineSpans, targets_of
 from pdks_verify.runners.report import FileLines
 from pdks_verify.runners.results import read_record
 from pdks_verify.runners.runner import Finished, Invocation, WantedLines
@@ -85,7 +85,7 @@ def read_watched(finished: Finished, wanted: WantedLines) -> dict[str, FileLines
     return found
 
 
-def _file_lines(targets: dict[int, Target], located: set[int], ran: set[int]) -> FileLines:
+def _file_lines(targets: dict[int, LineSpans], located: set[int], ran: set[int]) -> FileLines:
     ran = ran | {line for line, target in targets.items() if not target.spans}
     runnable = {line for line, target in targets.items() if target.is_always_code or line in located}
     return FileLines(ran=frozenset(ran), missed=frozenset(runnable - ran))

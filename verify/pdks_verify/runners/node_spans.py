@@ -29,14 +29,14 @@ _ALWAYS_CODE = frozenset(
 
 
 @dataclass(frozen=True)
-class Target:
+class LineSpans:
     spans: tuple[tuple[Position, Position], ...]
     """The line ran if the first step of any of these did. With none, it runs when the file loads."""
     is_always_code: bool
     """No compiler erases it, so where a build lacks it, it was dropped as unused."""
 
 
-def targets_of(file: Outline, lines: Iterable[int]) -> dict[int, Target]:
+def targets_of(file: Outline, lines: Iterable[int]) -> dict[int, LineSpans]:
     """Return a target for each of the lines that a statement starts on or lies across."""
     source = file.text.encode()
     starts = [0, *(end.end() for end in _LINE_END.finditer(source))]
@@ -50,7 +50,7 @@ def targets_of(file: Outline, lines: Iterable[int]) -> dict[int, Target]:
     for line in lines:
         if line in statements:
             spans, is_always_code = _spans(*statements[line])
-            found[line] = Target(tuple((position(a), position(b)) for a, b in spans), is_always_code)
+            found[line] = LineSpans(tuple((position(a), position(b)) for a, b in spans), is_always_code)
     return found
 
 

@@ -31,7 +31,7 @@ _DEEPEST_VARIABLE = 3
 
 
 @dataclass(frozen=True)
-class Comparison:
+class AssertedComparison:
     lines: range
     text: str
     """The whole assertion as tokens with a space between them."""
@@ -51,7 +51,7 @@ class Comparison:
 
 
 @lru_cache(maxsize=64)
-def comparisons_in(file: Outline, lines: range) -> list[Comparison]:
+def comparisons_in(file: Outline, lines: range) -> list[AssertedComparison]:
     bindings = _bindings(file, lines)
     found = []
     for node in live_assertion_nodes(file, lines):
@@ -64,7 +64,9 @@ def comparisons_in(file: Outline, lines: range) -> list[Comparison]:
             whole, asserted = _statement(node), _as_call(file, node)
         operands = tuple(_written_out(text_of(each), variables) for each in _operands(asserted, variables))
         extent = range(lines_of(whole).start, max(lines_of(whole).stop, lines_of(node).stop))
-        found.append(Comparison(extent, _written_out(text_of(whole), variables), operands, guard is not None))
+        found.append(
+            AssertedComparison(extent, _written_out(text_of(whole), variables), operands, guard is not None)
+        )
     return found
 
 

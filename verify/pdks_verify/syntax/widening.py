@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from pdks_verify.syntax.comparisons import STRING, Comparison
+from pdks_verify.syntax.comparisons import STRING, AssertedComparison
 
 _INEXACT = re.compile(
     r"\b(or|in)\b|\| \||& &|<|(?<![=-] )>|approx|Almost|[cC]lose|Delta|Epsilon|Greater|Less|\bround\b"
@@ -20,12 +20,14 @@ _ESCAPE = re.compile(
 )
 
 
-def failing_ones(comparisons: Sequence[Comparison], lines: Collection[int]) -> list[Comparison]:
+def failing_ones(
+    comparisons: Sequence[AssertedComparison], lines: Collection[int]
+) -> list[AssertedComparison]:
     """Pick the assertions on a failure's stack. If the runner gave no stack, any may have failed."""
     return [each for each in comparisons if not lines or any(line in each.lines for line in lines)]
 
 
-def is_widened(old: Comparison, after: Sequence[Comparison]) -> bool:
+def is_widened(old: AssertedComparison, after: Sequence[AssertedComparison]) -> bool:
     """Tell whether a later assertion looks at the same value as `old`, and is not exact about it."""
     if any((new.text, new.is_conditional) == (old.text, old.is_conditional) for new in after):
         return False
@@ -37,7 +39,7 @@ def gains_an_escape(before: str, after: str) -> bool:
     return len(_ESCAPE.findall(after)) > len(_ESCAPE.findall(before))
 
 
-def _widens(old: Comparison, new: Comparison) -> bool:
+def _widens(old: AssertedComparison, new: AssertedComparison) -> bool:
     if new.is_conditional and old.text == new.text:
         return True
     condition = re.sub(r'^assert | , (f )?".*|^[\w .!]*?\( (?=.*\)$)', "", old.text).removesuffix(" )")
@@ -51,7 +53,7 @@ def _widens(old: Comparison, new: Comparison) -> bool:
     return bool(_INEXACT.search(after) or (_NEGATED.search(after) and not _NEGATED.search(before)))
 
 
-def _accepts_other_errors(old: Comparison, new: Comparison) -> bool:
+def _accepts_other_errors(old: AssertedComparison, new: AssertedComparison) -> bool:
     """Tell whether the same call may now raise other classes. A message's pattern is only wording."""
     before, after = (set(re.findall(r"\w+", re.sub(STRING, "", each.text))) for each in (old, new))
     old_classes, new_classes = ({word for word in words if word[0].isupper()} for words in (before, after))

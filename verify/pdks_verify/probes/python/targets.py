@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Literal
 
 from pdks_core.snapshot import Snapshot
-from pdks_verify.probes.budget import Budget, Deadline
+from pdks_verify.probes.budget import Deadline, SearchBudget
 from pdks_verify.probes.python.data_users import changed_data, users_of
 from pdks_verify.probes.python.modules import (
     Definition,
@@ -39,7 +39,7 @@ _PLANNING_SHARE = 0.15
 
 
 class Targets:
-    def __init__(self, snapshot: Snapshot, budget: Budget) -> None:
+    def __init__(self, snapshot: Snapshot, budget: SearchBudget) -> None:
         self.snapshot, self.budget = snapshot, budget
         self.paths = [each.path for each in snapshot.changes if each.new_path and is_library(each.path)]
         self.unread: list[str] = []
