@@ -113,6 +113,18 @@ def test_flakiness_that_the_change_brings_is_a_gap_whichever_way_the_first_run_g
     assert "runs of head, and in none of base" in only_gap(verify(repo))
 
 
+@pytest.mark.parametrize(("fails_on_base", "decision"), [(["15"], "attested"), ([], "inconclusive")])
+def test_a_test_that_seldom_fails_on_base_was_not_made_flaky(repo, fails_on_base, decision):
+    code = "def works(seed):\n    return seed not in {}\n"
+    test = """
+        import os, luck
+        def test_it():
+            assert luck.works(os.getenv("PYTHONHASHSEED"))
+    """
+    base = {"luck.py": code.format(fails_on_base), "test_it.py": test}
+    assert verify(repo.branch(base, {"luck.py": code.format("set('23')")}))["verdict"] == decision
+
+
 @pytest.mark.parametrize("reading", ["os.environ['SHOP_REGION']", "os.getenv('SHOP_REGION').lower()"])
 def test_a_variable_that_only_the_sandbox_lacks_is_a_gap(repo, monkeypatch, reading):
     monkeypatch.setenv("SHOP_REGION", "eu-west")

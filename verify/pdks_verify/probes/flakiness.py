@@ -21,6 +21,8 @@ _RUNS, _WHOLE_RUNS = 6, 3
 _SECONDS = 30
 _ENOUGH_FAILURES = 2
 """One failure can be the machine's."""
+_BASE_RUNS = 24
+"""A test that fails one run in six passes six in a row a third of the time, and this many once in eighty."""
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,8 @@ async def made_flaky(lab: Lab, suite: Suite, head: Report, flaky: list[Result]) 
         failures.update(test for test, outcome in more.elements() if outcome == "failed")
         seen, seeds = seen + more, range(1, 2 * seeds.stop - 1)
     suspects = {on_base(lab.snapshot, test): test for test in tests if failures[test.id] >= _ENOUGH_FAILURES}
-    if not suspects:
-        return []
-    before = await _outcomes(lab, suite, lab.snapshot.base, head, list(suspects), seeds)
+    base_seeds = range(1, 1 + _BASE_RUNS) if suite.runner.selects else seeds
+    before = await _outcomes_on_base(lab, suite, head, list(suspects), base_seeds)
     return [
         Unsteady(test, failures[test.id], 1 + seen[test.id, "failed"] + seen[test.id, "passed"])
         for earlier, test in suspects.items()
@@ -82,6 +83,20 @@ def _adds_chance(lab: Lab, path: str, ran: frozenset[int]) -> bool:
         for line, text in zip(hunk.new_lines, hunk.added, strict=True)
         if starts.get(line) in ran
     )
+
+
+async def _outcomes_on_base(
+    lab: Lab, suite: Suite, head: Report, tests: Sequence[Result], seeds: range
+) -> Counter[tuple[str, str]]:
+    """Count the tests' outcomes on base, running each again only while it passes there."""
+    seen = Counter[tuple[str, str]]()
+    for seed in seeds:
+        if not tests:
+            break
+        outcomes = await _outcomes(lab, suite, lab.snapshot.base, head, tests, range(seed, seed + 1))
+        seen += outcomes
+        tests = [test for test in tests if outcomes[test.id, "passed"]]
+    return seen
 
 
 async def _outcomes(
