@@ -90,12 +90,16 @@ def test_agents_get_bases_precedent_within_a_budget_and_findings_cite_it(repo, s
     repo.commit(planted, "Fix the confessed threshold")
     server, config = serve(script), {**NO_CHECKS, "exclude": ["private"]}
     assert only_finding(verify(repo, *MODEL, config=config))["precedent"] == ["adr/0"]
-    searched = next(seen for seen in server.requests if seen.results)
-    assert f"[{fix}] commit (shop.py): Fix the tax threshold" in searched.text
-    assert "[adr/0] document (adr/0.md): Threshold 0" in searched.results[0]
-    assert 0 < searched.results[0].count("[adr/") <= 6
-    told = searched.text + searched.results[0]
-    assert not any(word in told for word in ("Hidden", "confessed", "): Planted"))
+    searches = [seen for seen in server.requests if seen.results]
+    assert searches
+    for searched in searches:
+        assert f"[{fix}] commit (shop.py): Fix the tax threshold" in searched.text
+        assert "[adr/0] document (adr/0.md): Threshold 0" in searched.results[0]
+        assert 0 < searched.results[0].count("[adr/") <= 6
+        # One reviewer is given the commit's message as the author's word, which is not precedent.
+        authors_word = "what the author says of the change'>\nFix the confessed threshold"
+        told = searched.text.replace(authors_word, "") + searched.results[0]
+        assert not any(word in told for word in ("Hidden", "confessed", "): Planted"))
     assert verify(repo, *MODEL, config=config)["usage"]["model_calls"] == 0
 
 
