@@ -23,7 +23,7 @@ def record_call(step: Step) -> None:
 
         args["command"], code = action.line, step.host.exit_code(event)
         analysis = commands_of(action.line)
-        goes_on = args.get("run_in_background") or at(event.payload, "tool_response", "backgroundTaskId")
+        goes_on = action.runs_in_background
         fields = {"exit": code, **({} if code is None or goes_on else {"succeeded": code == 0})}
         fields["said"] = "" if goes_on else _what_its_tests_said(step)
         fields["commands"] = [] if analysis.unread else analysis.spellings

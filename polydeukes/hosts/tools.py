@@ -7,6 +7,7 @@ import os
 from pdks_covenant.calls import FileChange
 from pdks_covenant.workspace import Workspace
 from polydeukes.hosts.event import PayloadError
+from polydeukes.hosts.host import at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 SHELLS = ("Bash", "run_terminal_command", "shell", "exec_command", "local_shell", "Monitor")
 FOREIGN_SHELLS = ("PowerShell",)
+_IN_BACKGROUND = ("run_in_background", "background", "is_background")
 
 
 class Files:
@@ -100,6 +102,19 @@ class Action:
 
             return shlex.join(map(str, command))
         return text_in({"command": command}, "command")
+
+    @property
+    def runs_in_background(self) -> bool:
+        """Whether the command goes on after the call returns, so that the call's result is not its result."""
+        event = self._event
+        args = event.args if isinstance(event.args, dict) else {}
+        response = event.payload.get("tool_response")
+        return (
+            event.tool.lower() == "monitor"
+            or any(args.get(key) in (True, "true") for key in _IN_BACKGROUND)
+            or bool(at(response, "backgroundTaskId"))
+            or at(response, "type") == "BackgroundTaskStarted"
+        )
 
     def changes(self) -> list[FileChange]:
         """With absolute paths."""
