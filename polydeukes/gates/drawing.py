@@ -6,10 +6,10 @@ from itertools import pairwise
 from typing import Any
 
 from pdks_covenant.declarations.gate_expansion import Placed, placed_gates
-from pdks_covenant.declarations.gate_settings import AgentEvents, GateSettings
+from pdks_covenant.declarations.gate_settings import AgentEvents, GateSettings, GitEvents
 from pdks_covenant.declarations.gate_soundness import conditions_in
 
-_ORDER = [*AgentEvents.model_fields, "git:pre_commit", "git:commit_msg"]
+_ORDER = [*AgentEvents.model_fields, *(f"git:{event}" for event in GitEvents.model_fields)]
 
 
 def parts_of(gate: Placed) -> list[str]:

@@ -8,6 +8,7 @@ from pdks_covenant.declarations.gate_expansion import Placed, placed_gates
 from pdks_covenant.declarations.gate_patterns import glob_regex, re2_as_python
 from pdks_covenant.declarations.gate_settings import GateSettings
 from pdks_covenant.declarations.reading import Data
+from pdks_covenant.gates.git_commands import SUBCOMMANDS_OF_ACTION
 
 _CHEAPEST_FIRST = (
     *(
@@ -15,6 +16,7 @@ _CHEAPEST_FIRST = (
         "path",
         "exit",
         "command",
+        "git",
         "writes",
         "branch",
         "var",
@@ -45,13 +47,7 @@ def compile_gates(settings: GateSettings) -> Data:
     return {
         "events": events,
         "edited_paths": "|".join(_needed(events.get("pre_edit", []), "path")),
-        "command_starts": [
-            *(
-                re.split(r"[*?{]", each.strip())[0]
-                for each in _needed(events.get("pre_command", []), "command")
-            ),
-            *["git commit"] * ("pre_commit" in events),
-        ],
+        "command_starts": _command_starts(events),
         "reviews": reviews,
         "requirements": settings.requirements,
         "vars": {name: re2_as_python(variable.branch) for name, variable in settings.vars.items()},
@@ -60,6 +56,18 @@ def compile_gates(settings: GateSettings) -> Data:
         "rule_runners": [[glob_regex(glob), argv] for glob, argv in settings.rules.run.items()],
         "retries": settings.max_stop_retries or _USUAL_RETRIES,
     }
+
+
+def _command_starts(events: dict[str, list[Data]]) -> list[str]:
+    """Texts with one of which a command must start, for any gate to apply before it runs."""
+    starts = ["git commit"] if "pre_commit" in events else []
+    for gate in events.get("pre_command", []):
+        actions = list(filter(None, _needed([gate], "git")))
+        if actions:
+            starts += [f"git {name}" for action in actions for name in SUBCOMMANDS_OF_ACTION[action]]
+        else:
+            starts += [re.split(r"[*?{]", pattern.strip())[0] for pattern in _needed([gate], "command")]
+    return list(dict.fromkeys(starts))
 
 
 def _needed(gates: list[Data], name: str) -> list[str]:
@@ -101,6 +109,7 @@ def _conditions(written: Data, scope: list[str], fallback: list[str], reviews: l
         extra: Data = {
             "file": {"contains": written.get("contains")},
             "command": {"must_decide": "exit" in written},
+            "git": {"must_decide": "exit" in written},
         }
         found.append(condition | extra.get(name, {}))
     return found

@@ -10,6 +10,16 @@ from pdks_covenant.declarations.gate_settings import GateSettings, Guardrails
 from pdks_covenant.declarations.reading import Data
 
 _POSTPONED = "The checks that run on a stop are postponed while subagents are at work."
+_FORBIDDEN_GIT = {
+    "force_push": (
+        "A forced push can destroy others' work. Push without force, or use `--force-with-lease` on a topic "
+        "branch. A person has to run any other forced push."
+    ),
+    "skip_hooks": (
+        "This skips git's hooks. Run it with them, and fix what they report. If a hook itself is broken, "
+        "tell the user."
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -56,6 +66,11 @@ def _from_guardrails(rails: Guardrails) -> Iterator[Placed]:
         message = f"{item.reason or 'A person has to run this command.'}\n{{command}}"
         entry = {"when": {"command": [item.pattern]}, "action": {"block": {"message": message}}}
         yield Placed("pre_command", ("guardrails", "forbidden_commands", number), entry, is_protection=True)
+    for action in dict.fromkeys(rails.forbidden_git):
+        message = f"{_FORBIDDEN_GIT[action]}\n{{command}}"
+        entry = {"when": {"git": [action]}, "action": {"block": {"message": message}}}
+        at = ("guardrails", "forbidden_git", rails.forbidden_git.index(action))
+        yield Placed("pre_command", at, entry, is_protection=True)
     if rails.protected_branches:
         names = "|".join(".*".join(map(re.escape, name.split("*"))) for name in rails.protected_branches)
         block = {"message": "The branch {branch} is protected. Make a new branch, and commit there."}

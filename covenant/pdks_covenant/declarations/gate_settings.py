@@ -1,6 +1,6 @@
 """The config's keys for gates."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -30,6 +30,15 @@ Count = Annotated[int, Field(ge=0)]
 Regex = Annotated[Text, AfterValidator(_compiles)]
 Some = Annotated[list[Words], Field(min_length=1), OR_JUST_ONE]
 Regexes = Annotated[list[Regex], Field(min_length=1), OR_JUST_ONE]
+GitAction = Literal["commit", "push", "force_push", "skip_hooks"]
+GitActions = Annotated[
+    list[GitAction],
+    Field(min_length=1),
+    BeforeValidator(
+        lambda value: [value] if isinstance(value, str) else value,
+        json_schema_input_type=GitAction | list[GitAction],
+    ),
+]
 Argv = Annotated[
     list[str],
     Field(min_length=1),
@@ -53,6 +62,7 @@ class Conditions(Section):
     file: Some | None = None
     contains: Text | None = None
     command: Some | None = None
+    git: GitActions | None = None
     writes: Some | None = None
     exit: int | None = None
     actor: Some | None = None
@@ -155,6 +165,7 @@ class AgentEvents(Section):
 class GitEvents(Section):
     pre_commit: list[Gate] = []
     commit_msg: list[Gate] = []
+    pre_push: list[Gate] = []
 
 
 class ForbiddenCommand(Section):
@@ -178,6 +189,7 @@ class RunOnStop(Section):
 class Guardrails(Section):
     protected_files: list[Words] = []
     forbidden_commands: list[ForbiddenCommand] = []
+    forbidden_git: list[Literal["force_push", "skip_hooks"]] = []
     protected_branches: list[Words] = []
     format_on_edit: list[FormatOnEdit] = []
     run_on_stop: list[RunOnStop] = []

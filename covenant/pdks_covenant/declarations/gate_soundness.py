@@ -17,11 +17,12 @@ _COMMAND_EVENTS = ("pre_command", "pre_commit", "post_command", "post_commit")
 _EVENTS_OF_CONDITION = {
     "path": ("pre_edit", "post_edit"),
     "command": _COMMAND_EVENTS,
+    "git": (*_COMMAND_EVENTS, "git:pre_push"),
     "writes": _COMMAND_EVENTS,
     "exit": ("post_command",),
     "message": ("git:commit_msg",),
 }
-_IN_GIT_HOOKS = ("branch", "changed", "message", "verified")
+_IN_GIT_HOOKS = ("branch", "changed", "message", "verified", "git")
 _RUNNER_PLACEHOLDERS = ["file", "dir", "id", "name", "names", "files", "dirs"]
 
 
@@ -91,6 +92,9 @@ def _of_condition(event: str, key: str, value: Any, known: list[str], variables:
         event.startswith("git:") and key not in _IN_GIT_HOOKS
     ):
         yield f"The event {event.removeprefix('git:')} has no such condition."
+    elif key == "git" and event == "git:pre_push":
+        unseen = [action for action in value if action not in ("push", "force_push")]
+        yield from (f"Git's hook cannot see `{action}`. Use it in `on.pre_command`." for action in unseen)
     elif key == "var":
         yield from (f"`vars` has no `{name}`. Define it there." for name in value if name not in variables)
     elif key != "branch":

@@ -75,6 +75,14 @@ class Conditions:
             runs(it, analysis, must_decide=condition["must_decide"]) for it in wildcards
         )
 
+    def _git(self, actions: list[str], condition: Data) -> bool:
+        from pdks_covenant.gates.git_commands import actions_of
+
+        occasion = self._occasion
+        commands = occasion.analysis.commands if occasion.analysis else []
+        judged = (command for command in commands if command.decides_exit or not condition["must_decide"])
+        return not occasion.git_actions.union(*map(actions_of, judged)).isdisjoint(actions)
+
     def _writes(self, globs: list[str], _: Data) -> object:
         return matching(self.globs(globs), self._facts.written_by(self._occasion))
 

@@ -16,6 +16,7 @@ BLOCKING_EVENTS = (
     *STOPS,
     "git:pre_commit",
     "git:commit_msg",
+    "git:pre_push",
 )
 
 
@@ -29,16 +30,19 @@ class Occasion:
         self.analysis: Analysis | None = None
         self.exit_code: int | None = None
         self.message = ""
+        self.git_actions: set[str] = set()
+        """Words of the condition `git` that hold besides those that `analysis` shows, as in git's hooks."""
         self.can_block = event in BLOCKING_EVENTS
         """False also for an edit that is judged after a command has made it."""
 
 
 def is_commit(command: Command) -> bool:
-    return command.words[:2] == ["git", "commit"] and command.words[2:3] not in (
-        ["--dry-run"],
-        ["--help"],
-        ["-h"],
-    )
+    """Whether it is a `git commit` that is meant to commit."""
+    if command.words[:2] != ["git", "commit"]:
+        return False
+    from pdks_covenant.gates.git_commands import GitCommand
+
+    return GitCommand(command).does("commit")
 
 
 def commits(analysis: Analysis) -> bool:

@@ -77,6 +77,8 @@ class Call:
         spellings = list(dict.fromkeys(" ".join(_shown(layer)) for layer in layers))
         written = as_typed(self.node.source) if typed else spellings[0]
         command = Command(written, spellings, _shown(self.unwrapped.words) or [""], self.cwd)
+        command.arguments, command.git_options = self.unwrapped.words[1:], self.unwrapped.git_options
+        command.environment = self.exported_texts()
         command.decides_exit = self.context.decides_exit and not self.shell.may_end_early
         command.is_plain = bool(typed) and _is_plain(self.node) and UNKNOWN not in "".join(words)
         self.shell.recorder.command((self.node, bool(typed)), command)
@@ -115,6 +117,9 @@ class Call:
             name: value for name, value in self.state.variables.items() if name in self.state.exported
         }
         return {**inherited, **self.environment, "PWD": self.cwd or UNKNOWN}
+
+    def exported_texts(self) -> dict[str, str]:
+        return {name: value for name, value in self.exported().items() if isinstance(value, str)}
 
     def path(self, word: str, *, follow: bool = True) -> str | None:
         return self.disk.resolve(self.cwd, word, follow=follow)

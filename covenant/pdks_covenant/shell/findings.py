@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pdks_covenant.shell.options import Options
+
 CONTENT, REMOVAL, ATTRIBUTES = "content", "removal", "attributes"
 
 
@@ -15,6 +17,12 @@ class Command:
         """Its unquoted words joined by spaces: first as typed, then as each wrapper comes off."""
         self.words = words
         """What really runs: no assignments, wrappers or global git options, and the program's base name."""
+        self.arguments = words[1:]
+        """The words after the program, with what the line does not decide still marked as unknown."""
+        self.git_options = Options([])
+        """Those before git's subcommand."""
+        self.environment: dict[str, str] = {}
+        """The variables that the line passes to it."""
         self.cwd = cwd
         """Absolute, after `cd` and `git -C`. None if unknown."""
         self.decides_exit = False

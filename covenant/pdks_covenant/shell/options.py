@@ -23,7 +23,8 @@ class Options:
                 self.after_dashes = pending[::-1]
                 break
             if word.startswith("--") or word in self._valued:
-                name, equals, value = word.partition("=")
+                typed, equals, value = word.partition("=")
+                name = self._full_name(typed)
                 takes_next = not equals and name in self._valued and pending
                 self.given.append((name, pending.pop() if takes_next else value))
             elif word.startswith("-") and len(word) > 1:
@@ -34,9 +35,13 @@ class Options:
                     break
         self.operands += pending[::-1]
 
+    def _full_name(self, typed: str) -> str:
+        """For a subclass that knows a program's synonyms and abbreviations."""
+        return typed
+
     def _cluster(self, word: str, pending: list[str]) -> None:
         for at, letter in enumerate(word[1:], 2):
-            name = "-" + letter
+            name = self._full_name("-" + letter)
             if name in self._valued or name in self._attached:
                 takes_next = at == len(word) and name in self._valued and pending
                 self.given.append((name, pending.pop() if takes_next else word[at:]))
