@@ -10,6 +10,7 @@ from pdks_core.errors import PdksError
 from polydeukes.cli.flags import read_stdin
 from polydeukes.hooks import deadline
 from polydeukes.hosts.event import BEFORE, PayloadError, Reply
+from polydeukes.hosts.senders import sender_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ usage: pdks hook {"|".join(HOSTS)}
 
 Answer the host's event on stdin. `pdks adapter HOST init` registers it."""
 _LARGEST_PAYLOAD = 100_000_000
+_SECONDS_TO_LOG = 3
 
 
 def run(words: list[str]) -> int:
@@ -32,14 +34,15 @@ def run(words: list[str]) -> int:
     if len(words) != 1 or words[0] not in HOSTS:
         raise PdksError(USAGE)
     host, event_name, reply = _host(words[0]), "", Reply()
+    payload: dict[str, Any] = {}
     try:
         deadline.start()
         payload = _payload()
-        if "hookEventName" in payload and "hook_event_name" not in payload and host.name != "grok":
-            # Grok also runs the hooks that are registered for Claude Code.
-            if _grok_has_its_own(payload):
+        sender = sender_of(payload, host.name, os.environ)
+        if sender != host.name:
+            if sender == "grok" and _grok_has_its_own(payload):
                 return 0
-            host = _host("grok")
+            host = _host(sender)
         event = host.read(payload)
         event_name = event.name
         from polydeukes.hooks.dispatch import handle
@@ -51,6 +54,7 @@ def run(words: list[str]) -> int:
         if event_name in ("", BEFORE):
             reply.blocks.append(f"Polydeukes could not judge this step, so it is blocked: {explain(error)}")
             reply.blocks.append("If it happens again, ask the user to run `pdks doctor`.")
+            _log_failure(payload)
         else:
             reply.notices.append(f"Polydeukes could not finish its {event_name} hook: {explain(error)}")
     finally:
@@ -59,6 +63,17 @@ def run(words: list[str]) -> int:
     sys.stdout.write(out)
     sys.stderr.write(err)
     return code
+
+
+def _log_failure(payload: dict[str, Any]) -> None:
+    """Whatever kept the step from being judged may strike again here, and the block must still go out."""
+    from contextlib import suppress
+
+    deadline.start(_SECONDS_TO_LOG)
+    with suppress(Exception, deadline.OverdueError):
+        from polydeukes.hooks.unjudged import log_unjudged
+
+        log_unjudged(payload)
 
 
 def _host(name: str) -> Host:

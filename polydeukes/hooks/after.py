@@ -21,16 +21,17 @@ def record_call(step: Step) -> None:
     if action.is_shell:
         from pdks_covenant.shell.analysis import commands_of
 
-        args["command"], code = action.line, step.host.exit_code(event)
+        args["command"], goes_on = action.line, action.runs_in_background
+        code = None if goes_on else step.host.exit_code(event)
         analysis = commands_of(action.line)
-        goes_on = action.runs_in_background
-        fields = {"exit": code, **({} if code is None or goes_on else {"succeeded": code == 0})}
+        fields = {"exit": code, **({} if code is None else {"succeeded": code == 0})}
         fields["said"] = "" if goes_on else _what_its_tests_said(step)
         fields["commands"] = [] if analysis.unread else analysis.spellings
     elif event.tool in ("Agent", "Task") or event.tool.endswith(("spawn_agent", "spawn_subagent")):
         usual = "default" if event.tool.endswith("spawn_agent") else "general-purpose"
         args.setdefault("subagent_type", args.get("agent_type") or usual)
-        if usual == "default" or at(event.payload, "tool_response", "status") == "async_launched":
+        is_launched = at(event.payload, "tool_response", "status") == "async_launched"
+        if usual == "default" or is_launched or action.runs_in_background:
             fields = {}
     step.history.record(
         "call", timestamp(step.now_ms), id=event.call_id, name=event.tool, args=args, **fields
@@ -52,7 +53,4 @@ def _what_its_tests_said(step: Step) -> str:
         vocabulary = Vocabulary(step.policy.data["habits"])
     except PdksError:
         vocabulary = Vocabulary({})
-    response = step.event.payload.get("tool_response")
-    streams = (at(response, "stdout"), at(response, "stderr"), response, step.event.text("error"))
-    output = "\n".join(it for it in streams if it and isinstance(it, str))
-    return vocabulary.said(output) if vocabulary.may_verify(step.action.line) else ""
+    return vocabulary.said(step.host.output(step.event)) if vocabulary.may_verify(step.action.line) else ""

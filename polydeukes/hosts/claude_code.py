@@ -6,10 +6,17 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from polydeukes.hosts.event import Event
+
 
 class ClaudeCode(Host):
     name = "claude-code"
     human_mark = b'"human"'
+
+    def exit_code(self, event: Event) -> int | None:
+        """Its own shells give no code for a success, but a failure has an event of its own."""
+        code = super().exit_code(event)
+        return 0 if code is None and event.tool in ("Bash", "PowerShell") else code
 
     def typed_text(self, row: dict[str, Any]) -> str | None:
         if row.get("isSidechain") or row.get("isMeta") or row.get("isCompactSummary"):

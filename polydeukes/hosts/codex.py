@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from polydeukes.hosts.event import Event
 
 _ROWS_SEARCHED = 200
+_OWN_APPS = ("codex_vscode", "codex-tui", "codex_cli_rs", "Codex ")
 
 
 class Codex(Host):
@@ -28,7 +29,12 @@ class Codex(Host):
 
     def has_a_person(self, first_row: dict[str, Any]) -> bool:
         """The prompts of `codex exec` and of a subagent look typed, but for the header."""
-        return first_row.get("type") == "session_meta" and at(first_row, "payload", "source") == "cli"
+        header = first_row.get("payload") if first_row.get("type") == "session_meta" else None
+        if at(header, "source") != "vscode":
+            return bool(at(header, "source") == "cli")
+        # Every client of the app server has this source, a program that drives Codex too.
+        is_own_app = str(at(header, "originator") or _OWN_APPS[0]).startswith(_OWN_APPS)
+        return is_own_app and at(header, "thread_source") in (None, "user")
 
     def typed_text(self, row: dict[str, Any]) -> str | None:
         item = item_of(row)

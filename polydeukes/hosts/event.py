@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from pdks_core.errors import PdksError
 
 TYPE_CHECKING = False
@@ -12,6 +14,8 @@ BEFORE, AFTER, FAILED = "PreToolUse", "PostToolUse", "PostToolUseFailure"
 START, PROMPT, STOP = "SessionStart", "UserPromptSubmit", "Stop"
 SUBAGENT_START, SUBAGENT_STOP, CONFIG_CHANGE = "SubagentStart", "SubagentStop", "ConfigChange"
 DOCTOR_SESSION = "pdks-doctor"
+COMMAND_KEYS = ("command", "cmd", "commands", "command_line", "commandLine")
+_FOLDER_KEYS = ("cwd", "workdir", "working_directory", "workingDirectory")
 
 
 class PayloadError(PdksError):
@@ -19,7 +23,7 @@ class PayloadError(PdksError):
 
 
 class Event:
-    """From a payload with Claude Code's keys, which Codex shares and Grok's are renamed to."""
+    """From a payload with Claude Code's keys, which Codex shares and the other hosts' are renamed to."""
 
     def __init__(self, payload: dict[str, Any]) -> None:
         self.payload = payload
@@ -34,6 +38,9 @@ class Event:
         self.tool = self.text("tool_name")
         self.call_id = self.text("tool_use_id")
         self.args: Any = payload.get("tool_input")
+        if isinstance(self.args, dict) and not self.args.keys().isdisjoint(COMMAND_KEYS):
+            folder = next(filter(None, map(self.args.get, _FOLDER_KEYS)), None)
+            self.cwd = os.path.join(self.cwd, folder) if isinstance(folder, str) else self.cwd
 
     def text(self, key: str) -> str:
         value = self.payload.get(key)

@@ -25,6 +25,9 @@ class Grok(Host):
         event = Event(renamed)
         event.name = "".join(word[:1].upper() + word[1:] for word in event.name.split("_"))
         event.cwd = event.cwd or event.text("workspace_root")
+        if isinstance(event.args, dict) and event.args.keys() == {"tool_name", "tool_input"}:
+            # An MCP call has the real tool's name, but the arguments of `use_tool`, which dispatches it.
+            event.args = event.args["tool_input"]
         if event.name == STOP and event.text("reason") not in ("", "end_turn"):
             event.name = "StopCancelled"
         return event

@@ -14,11 +14,20 @@ if TYPE_CHECKING:
     from polydeukes.hosts.event import Reply
 
 _LONGEST_MESSAGE = 9000
+STOP_FEEDBACK = "Stop hook feedback:"
+"""Marks a blocked stop's reason, which some hosts send back as if a person had typed it."""
 
 
 def message(parts: list[str]) -> str:
     """Hosts replace a long text with a preview."""
     return shorten(for_terminal("\n\n".join(dict.fromkeys(parts))), _LONGEST_MESSAGE)
+
+
+def json_answer(fields: dict[str, Any], refusal: str = "") -> tuple[int, str, str]:
+    """Return the exit status, stdout and stderr for the fields that are not empty."""
+    said = {key: value for key, value in fields.items() if value != ""}
+    out = json.dumps(said) + "\n" if said else ""
+    return (2, out, refusal + "\n") if refusal else (0, out, "")
 
 
 class Host:
@@ -39,7 +48,7 @@ class Host:
         said: dict[str, Any] = {"systemMessage": message(notices)} if notices else {}
         if context:
             said["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": message(context)}
-        return 0, json.dumps(said) + "\n" if said else "", ""
+        return json_answer(said)
 
     def exit_code(self, event: Event) -> int | None:
         """Of a shell call that has ended. None if the host does not tell."""
@@ -49,7 +58,16 @@ class Host:
         words = event.text("error").split(maxsplit=3)
         if words[:2] == ["Exit", "code"] and "".join(words[2:3]).isdecimal():
             codes.append(int(words[2]))
-        return next(iter(codes), 0) or int(event.name == FAILED or given.get("interrupted") is True)
+        code = next(iter(codes), None)
+        if not code and (event.name == FAILED or True in (given.get("interrupted"), given.get("timed_out"))):
+            return 1
+        return code
+
+    def output(self, event: Event) -> str:
+        """Return what a shell call that has ended printed."""
+        response = event.payload.get("tool_response")
+        streams = [at(response, key) for key in ("stdout", "stderr", "output", "output_for_prompt")]
+        return "\n".join(it for it in (*streams, response, event.text("error")) if it and isinstance(it, str))
 
     def has_a_person(self, first_row: dict[str, Any]) -> bool:
         return True

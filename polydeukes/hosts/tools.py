@@ -6,7 +6,7 @@ import os
 
 from pdks_covenant.calls import FileChange
 from pdks_covenant.workspace import Workspace
-from polydeukes.hosts.event import PayloadError
+from polydeukes.hosts.event import COMMAND_KEYS, PayloadError
 from polydeukes.hosts.host import at
 
 TYPE_CHECKING = False
@@ -16,9 +16,25 @@ if TYPE_CHECKING:
 
     from polydeukes.hosts.event import Event
 
-SHELLS = ("Bash", "run_terminal_command", "shell", "exec_command", "local_shell", "Monitor")
+    Translator = Callable[[dict[str, Any], "Files"], None]
+
+SHELLS = (
+    *("Bash", "bash", "Shell", "shell", "exec_command", "local_shell"),
+    *("run_terminal_command", "run_terminal_cmd", "Monitor", "monitor"),
+)
 FOREIGN_SHELLS = ("PowerShell",)
-_IN_BACKGROUND = ("run_in_background", "background", "is_background")
+_IN_BACKGROUND = ("run_in_background", "background", "is_background", "isBackground", "detach")
+# The hosts' own tools that may name a path or a command, but neither write nor run it.
+_HARMLESS = {
+    *("read", "grep", "glob", "ls", "view", "lsp", "webfetch", "todowrite", "skill", "slashcommand"),
+    *("task", "agent", "spawnagent", "collaborationspawnagent", "spawnsubagent", "workflow"),
+    *("exitplanmode", "enterworktree", "senduserfile", "artifact"),
+}
+_PATH_KEYS = ("file_path", "path", "filePath", "target_file", "notebook_path")
+_CONTENT_KEYS = ("content", "file_text", "contents")
+_OLD_KEYS = ("old_string", "old_str", "oldText", "oldString", "old_text")
+_NEW_KEYS = ("new_string", "new_str", "newText", "newString", "new_text")
+_PATCH_KEYS = ("command", "input", "patch", "patchText")
 
 
 class Files:
@@ -69,39 +85,48 @@ class Action:
     def __init__(self, event: Event) -> None:
         self._event = event
         self._paths: list[str] | None = None
+        self._args = {"input": event.args} if _is_patch(event.args) else event.args
+        args = self._args if isinstance(self._args, dict) else {}
         self._translate = _TRANSLATORS.get(event.tool)
         self.is_shell = event.tool in (*SHELLS, *FOREIGN_SHELLS)
         self.is_opaque = False
         """It may write files that its arguments do not show, so protected files are compared afterwards."""
-        if "__" in event.tool and isinstance(event.args, dict):
-            from polydeukes.hosts import mcp
+        if self.is_shell:
+            self.is_shell = event.tool.lower() != "monitor" or "command" in args
+        elif event.tool.replace("_", "").lower() in _HARMLESS:
+            pass
+        elif any(_is_patch(args.get(key)) for key in _PATCH_KEYS):
+            self._translate = _patch
+        elif self._translate:
+            self.is_opaque = not has_new_text(args)
+        elif args or "__" in event.tool:
+            from polydeukes.hosts.unknown_tools import UnknownTool
 
-            self.is_shell, self._translate = mcp.is_shell(event.tool, event.args), mcp.translator(event.tool)
-            self.is_opaque = not mcp.only_reads(event.tool)
-        elif event.tool == "Monitor":
-            self.is_shell = isinstance(event.args, dict) and "command" in event.args
+            tool = UnknownTool(event.tool, args)
+            self.is_shell, self.is_opaque = tool.is_shell, tool.is_opaque
+            self._translate = tool.translate if tool.is_edit else None
         self.is_edit = self._translate is not None and not self.is_shell
         self.is_opaque = self.is_opaque or self.is_shell
 
     @property
     def args(self) -> dict[str, Any]:
-        args = self._event.args
         if self._event.payload.get("tool_input_truncated"):
             raise PayloadError(
                 "The host cut this call short, so it cannot be judged.", "Make it in smaller steps."
             )
-        if not isinstance(args, dict):
+        if not isinstance(self._args, dict):
             raise PayloadError(f"The host sent no arguments for {self._event.tool}.", "Run `pdks doctor`.")
-        return args
+        return self._args
 
     @property
     def line(self) -> str:
-        command = self.args.get("command", self.args.get("cmd"))
+        key = next((key for key in COMMAND_KEYS if key in self.args), "command")
+        command = self.args.get(key)
         if isinstance(command, list):
             import shlex
 
-            return shlex.join(map(str, command))
-        return text_in({"command": command}, "command")
+            return "\n".join(map(str, command)) if key == "commands" else shlex.join(map(str, command))
+        return text_in(self.args, key)
 
     @property
     def runs_in_background(self) -> bool:
@@ -112,6 +137,7 @@ class Action:
         return (
             event.tool.lower() == "monitor"
             or any(args.get(key) in (True, "true") for key in _IN_BACKGROUND)
+            or args.get("mode") in ("async", "background")
             or bool(at(response, "backgroundTaskId"))
             or at(response, "type") == "BackgroundTaskStarted"
         )
@@ -138,28 +164,61 @@ def text_in(args: Any, *keys: str) -> str:
     raise PayloadError(f"The call has no text under `{keys[0]}`, so it cannot be judged.", "Send it again.")
 
 
+def has_new_text(args: dict[str, Any]) -> bool:
+    """Return whether the arguments hold text to write, in a form that we can read."""
+    edits = args.get("edits")
+    if isinstance(edits, list) and edits:
+        return all(isinstance(each, dict) and has_new_text(each) for each in edits)
+    return any(isinstance(args.get(key), str) for key in (*_CONTENT_KEYS, *_NEW_KEYS, "new_source"))
+
+
+def _is_patch(value: object) -> bool:
+    return isinstance(value, str) and value.lstrip().startswith("*** Begin Patch")
+
+
+def _or_by_path(translate: Translator) -> Translator:
+    """Fall back on the path alone when the rest of the arguments cannot be read."""
+
+    def translate_or_name(args: dict[str, Any], files: Files) -> None:
+        path = text_in(args, *_PATH_KEYS)
+        try:
+            translate(args, files)
+        except PayloadError:
+            files.write_unknown(path)
+
+    return translate_or_name
+
+
 def write(args: dict[str, Any], files: Files) -> None:
-    path, content = text_in(args, "file_path", "path"), text_in(args, "content")
+    path, content = text_in(args, *_PATH_KEYS), text_in(args, *_CONTENT_KEYS)
     keeps_mark = (files.text(path) or "").startswith("\ufeff") and not content.startswith("\ufeff")
-    files.write(path, "\ufeff" * keeps_mark + content)
+    files.write(path, "\ufeff" + content if keeps_mark else content)
 
 
 def edit(args: dict[str, Any], files: Files) -> None:
     from polydeukes.hosts.edits import replaced
 
-    path, edits = text_in(args, "file_path", "path"), args.get("edits")
+    path, edits = text_in(args, *_PATH_KEYS), args.get("edits")
     text: str | None = files.text(path) or ""
     olds, news = [], []
     for each in edits if isinstance(edits, list) else [args]:
-        olds.append(text_in(each, "old_string", "oldText"))
-        news.append(text_in(each, "new_string", "newText"))
-        text = (
-            None
-            if text is None
-            else replaced(text, olds[-1], news[-1], every=each.get("replace_all") is True)
-        )
+        olds.append(text_in(each, *_OLD_KEYS))
+        news.append(text_in(each, *_NEW_KEYS))
+        every = each.get("replace_all", each.get("replaceAll")) is True
+        text = None if text is None else replaced(text, olds[-1], news[-1], every=every)
     if text is None:
         files.write_part(path, "\n".join(olds), "\n".join(news))
+    else:
+        files.write(path, text)
+
+
+def _edit_at_anchors(args: dict[str, Any], files: Files) -> None:
+    from polydeukes.hosts.anchored_edits import edited
+
+    path = text_in(args, *_PATH_KEYS)
+    text = edited(files.text(path) or "", args.get("edits"))
+    if text is None:
+        edit(args, files)
     else:
         files.write(path, text)
 
@@ -178,7 +237,7 @@ def _edit_notebook(args: dict[str, Any], files: Files) -> None:
 def _patch(args: dict[str, Any], files: Files) -> None:
     from polydeukes.hosts.patches import read_patch
 
-    patches = read_patch(text_in(args, "command", "input", "patch"))
+    patches = read_patch(text_in(args, *_PATCH_KEYS))
     if not patches:
         raise PayloadError("The patch names no file, so it cannot be judged.", "Send it again.")
     for patch in patches:
@@ -199,9 +258,10 @@ def _patch(args: dict[str, Any], files: Files) -> None:
             files.changes[-2:] = FileChange.renamed(gone, arrived)
 
 
-_TRANSLATORS: dict[str, Callable[[dict[str, Any], Files], None]] = {
-    **dict.fromkeys(("Write", "write"), write),
-    **dict.fromkeys(("Edit", "MultiEdit", "search_replace"), edit),
-    "NotebookEdit": _edit_notebook,
+_TRANSLATORS: dict[str, Translator] = {
+    **dict.fromkeys(("Write", "write"), _or_by_path(write)),
+    **dict.fromkeys(("Edit", "edit", "MultiEdit", "search_replace"), _or_by_path(edit)),
+    "hashline_edit": _or_by_path(_edit_at_anchors),
+    "NotebookEdit": _or_by_path(_edit_notebook),
     "apply_patch": _patch,
 }
