@@ -19,7 +19,7 @@ gc.set_threshold(100_000)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
 
-_USERS_OWN = ("GIT_", "PDKS_", "ANTHROPIC_", "OPENAI_", "GITHUB_", "GITLAB_", "CI_")
+_USERS_OWN = ("GIT_", "PDKS_", "ANTHROPIC_", "OPENAI_", "GITHUB_", "GITLAB_", "CI_", "CLAUDE", "CODEX_")
 GIT_CONFIG = """\
 [user]
 name = Test
@@ -58,6 +58,7 @@ def _own_environment(tmp_path_factory, _common_folder):
                 patch.delenv(name)
         patch.setenv("GIT_CONFIG_GLOBAL", str(config))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        patch.setenv("XDG_STATE_HOME", str(config.with_name("state")))
         patch.setenv("PATH", str(python / "bin"), prepend=os.pathsep)
         yield
 

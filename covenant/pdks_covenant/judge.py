@@ -34,12 +34,13 @@ class Judge:
         *,
         blocking: bool = True,
         unattended: bool = False,
+        valve: Valve | None = None,
     ) -> None:
         self._request = request
         self._workspace = workspace
         self._blocking = blocking
         self._scene = Scene(request, workspace, now_ms)
-        self._valve = Valve(policy.witness, None if unattended else request.session, now_ms)
+        self._valve = valve or Valve(policy.witness, None if unattended else request.session, now_ms)
         self._rules = [rule for rule in policy.rules if request.surface in rule.surfaces]
         on_disk = request.surface == SESSION
         self._offers = frozenset(["person"] * (not unattended) + ["changes"] * (not on_disk))
@@ -63,7 +64,7 @@ class Judge:
         return judgment
 
     def _through_valve(self, ruling: Ruling) -> Ruling:
-        if ruling.outcome == BLOCKED and self._valve.opens(ruling.label, ruling.subject):
+        if ruling.outcome == BLOCKED and self._valve.lifts(ruling):
             ruling.outcome = WITNESSED
         return ruling
 
@@ -79,7 +80,7 @@ class Judge:
             headline = (
                 f"{call.name} has no command under {', '.join(tools.command_args)}, so it cannot be read"
             )
-            yield self._meta(words.SHELL_MOD, "-", headline, None)
+            yield self._meta(words.SHELL_MOD, "-", headline, [])
         if call.change and (path := self._workspace.relative(call.change.path)):
             change = call.change
             change.path, change.other_path = (
@@ -134,28 +135,28 @@ class Judge:
                 entry = protection.entry_for(change.path, recursive=is_removal, follows=not is_removal)
             if entry:
                 headline = f"{call.name} would modify protected path {entry}"
-                yield self._meta(label or words.SELF_MOD, entry, headline, change.path if change else None)
+                yield self._meta(label or words.SELF_MOD, entry, headline, [change.path] if change else [])
 
     def _protect_from_shell(self, analysis: Analysis) -> Iterator[Ruling]:
         for label, protection in self._guards:
-            found: dict[str, tuple[str, str | None]] = {}
+            found: dict[str, tuple[str, list[str]]] = {}
             for write in analysis.writes:
                 entry = protection.entry_for(write.path, recursive=write.recursive, follows=False)
                 # Clearing out what is not there is harmless, if this is the tree that has the entry.
                 if entry and not (
                     write.finds_nothing and os.path.lexists(self._workspace.root + os.sep + entry)
                 ):
-                    found.setdefault(entry, (f"{write.by} would modify protected path {entry}", write.path))
+                    headline = f"{write.by} would modify protected path {entry}"
+                    found.setdefault(entry, (headline, []))[1].append(write.path)
             for span in analysis.unread:
                 if entry := protection.entry_in_arguments(mentions(span)):
                     found.setdefault(
-                        entry, (f"a command that does not parse names protected path {entry}", None)
+                        entry, (f"a command that does not parse names protected path {entry}", [])
                     )
-            for entry, (headline, path) in found.items():
-                yield self._meta(label or words.SHELL_MOD, entry, headline, path)
+            for entry, (headline, paths) in found.items():
+                yield self._meta(label or words.SHELL_MOD, entry, headline, paths)
 
-    def _meta(self, label: str, subject: str, headline: str, path: str | None) -> Ruling:
-        place = path and (self._workspace.relative(path) or path)
-        return Ruling(
-            BLOCKED if self._blocking else ADVISED, label, subject, headline, [Break(headline, place)]
-        )
+    def _meta(self, label: str, subject: str, headline: str, paths: list[str]) -> Ruling:
+        places = [self._workspace.relative(path) or path for path in paths]
+        breaks = [Break(headline, next(iter(places), None))]
+        return Ruling(BLOCKED if self._blocking else ADVISED, label, subject, headline, breaks, paths=places)

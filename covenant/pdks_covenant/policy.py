@@ -64,3 +64,24 @@ class Policy:
         protected = base.protected + [each for each in self.protected if each not in base.protected]
         kept = {"rules": base.data["rules"] + added, "protected": protected}
         return Policy({**self.data, **kept, "git_posture": base.git_posture or self.git_posture})
+
+    def added_to(self, earlier: Policy) -> Policy:
+        """Returns the earlier policy, with the rules, protected paths and gates that this one adds."""
+        held = self.held_to(earlier).data
+        added = {"rules": held["rules"], "protected": held["protected"]}
+        return Policy({**earlier.data, **added, "gates": _joined(earlier.gates, self.gates)})
+
+
+def _joined(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    events = {event: list(gates) for event, gates in earlier["events"].items()}
+    for event, gates in later["events"].items():
+        known = {gate["id"] for gate in events.setdefault(event, [])}
+        events[event] += [gate for gate in gates if gate["id"] not in known]
+    lists = {name: value for name, value in earlier.items() if isinstance(value, list)}
+    return {
+        **earlier,
+        **{name: value + [it for it in later[name] if it not in value] for name, value in lists.items()},
+        "events": events,
+        "vars": later["vars"] | earlier["vars"],
+        "edited_paths": f"{earlier['edited_paths']}|{later['edited_paths']}",
+    }

@@ -32,7 +32,7 @@ class Break:
 class Ruling:
     """One covenant on one call: one row of the log."""
 
-    __slots__ = ("breaks", "headline", "label", "outcome", "skip", "subject", "why")
+    __slots__ = ("breaks", "headline", "label", "outcome", "paths", "skip", "subject", "why")
 
     def __init__(
         self,
@@ -44,6 +44,7 @@ class Ruling:
         *,
         why: str = "",
         skip: str = "",
+        paths: Sequence[str] = (),
     ) -> None:
         self.outcome = outcome
         self.label = label
@@ -53,6 +54,8 @@ class Ruling:
         self.breaks = breaks
         self.why = why
         self.skip = skip
+        self.paths = paths
+        """Where `subject` is a protected entry: each path below it that would change."""
 
     @property
     def is_unjudged(self) -> bool:

@@ -1,4 +1,4 @@
-"""The witness valve: a person's fresh token lifts blocks. It keeps no state."""
+"""The witness valve: a person's fresh token lifts the blocks that it names, or the one that it answers."""
 
 from __future__ import annotations
 
@@ -6,26 +6,56 @@ from functools import cached_property
 
 from pdks_core.telemetry import timestamp
 from pdks_covenant.language.values import BLANKS, as_text, is_number
+from pdks_covenant.rulings import BUILT_IN, SHELL_MOD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from pdks_covenant.calls import Session
+    from pdks_covenant.rulings import Ruling
+
+    Target = tuple[str, str]
+    """One thing that can be allowed: a rule, and the path or event that it was applied to."""
+
+PROTECTION = "protectedPaths"
 
 
 class Valve:
-    def __init__(self, witness: dict[str, Any] | None, session: Session | None, now_ms: float) -> None:
+    def __init__(
+        self,
+        witness: dict[str, Any] | None,
+        session: Session | None,
+        now_ms: float,
+        blocked_before: Callable[[list[float]], set[Target]] | None = None,
+    ) -> None:
+        """`blocked_before` gets the times of the bare tokens up to one, and says what that one answers.
+
+        A caller that keeps no record of its blocks gives none, and then a bare token opens everything.
+        """
         self._witness = witness
         self._session = session
         self._now_ms = now_ms
+        self._blocked_before = blocked_before
+        self.lifted: list[Ruling] = []
+        self.refused: list[Ruling] = []
 
-    def opens(self, *names: str) -> bool:
-        """The bare token opens everything. `TOKEN: a, b` opens only the rules and paths that it names."""
-        return any(
-            self._now_ms <= ends and (only is None or not only.isdisjoint(names))
-            for ends, only in self._grants
-        )
+    def lifts(self, ruling: Ruling) -> bool:
+        """Says whether a person allows all that the ruling blocks, and notes the answer."""
+        names = {ruling.label, ruling.subject}
+        is_open = all(self._opens(target, names, self._now_ms) for target in targets_of(ruling))
+        (self.lifted if is_open else self.refused).append(ruling)
+        return is_open
+
+    def opens(self, label: str, subject: str) -> bool:
+        from pdks_covenant.rulings import BLOCKED, Ruling
+
+        return self.lifts(Ruling(BLOCKED, label, subject))
+
+    def opens_path(self, entry: str, path: str, since_ms: float) -> bool:
+        """Says whether a person has allowed a change of this protected path at any moment since then."""
+        return self._opens((PROTECTION, path), {SHELL_MOD, entry}, since_ms)
 
     def why_shut(self) -> str | None:
         """Only where a person is there to hear it. It never quotes the token."""
@@ -33,22 +63,61 @@ class Valve:
             return None
         if self._witness is None:
             return "no witness is configured, so only a person's edit of the config can lift this"
-        ended = [ends for ends, _ in self._grants if 0 < ends < self._now_ms]
         minutes = as_text(self._witness["ttlMinutes"])
         how = "by sending the witness token as the first line of a message"
-        expiry = f"; the last witness expired at {timestamp(max(ended))}" if ended else ""
-        return f"a person can open this for {minutes} minutes, {how}{expiry}"
+        return f"a person can open this for {minutes} minutes, {how}{self.expiry()}"
+
+    def expiry(self) -> str:
+        ended = [self._end_of(sent) for sent, _ in self._tokens if 0 < self._end_of(sent) < self._now_ms]
+        return f"; the last witness expired at {timestamp(max(ended))}" if ended else ""
+
+    @property
+    def bare_tokens(self) -> list[float]:
+        return [sent for sent, named in self._tokens if named is None]
+
+    def _opens(self, target: Target, names: set[str], at_ms: float) -> bool:
+        rule, path = target
+        bare = []
+        for sent, named in self._tokens:
+            if named is None:
+                bare.append(sent)
+            if at_ms > self._end_of(sent):
+                continue
+            if named is not None:
+                is_below = rule == PROTECTION and any(_covers(name, path) for name in named)
+                is_open = is_below or not named.isdisjoint(names)
+            elif self._blocked_before is None:
+                is_open = True
+            else:
+                is_open = any(it == rule and _covers(place, path) for it, place in self._blocked_before(bare))
+            if is_open:
+                return True
+        return False
+
+    def _end_of(self, sent: float) -> float:
+        return sent + (self._witness["ttlMinutes"] * 60_000 if self._witness else 0)
 
     @cached_property
-    def _grants(self) -> list[tuple[float, set[str] | None]]:
+    def _tokens(self) -> list[tuple[float, set[str] | None]]:
+        """When each was sent, and what it names after its colon."""
         if self._witness is None or self._session is None:
             return []
-        token, grants = self._witness["token"].strip(BLANKS), []
+        token, found = self._witness["token"].strip(BLANKS), []
         for message in self._session.user_messages():
             if not isinstance(message, dict) or not isinstance(message.get("text"), str):
                 continue
             line, sent = message["text"].partition("\n")[0].strip(BLANKS), message.get("timestampMs", "")
             if is_number(sent) and sent <= self._now_ms and (line == token or line.startswith(f"{token}:")):
                 names = {name.strip(BLANKS) for name in line[len(token) + 1 :].split(",")}
-                grants.append((sent + self._witness["ttlMinutes"] * 60_000, None if line == token else names))
-        return grants
+                found.append((sent, None if line == token else names))
+        return found
+
+
+def targets_of(ruling: Ruling) -> set[Target]:
+    """A protected path is the same thing whichever tool would change it."""
+    rule = PROTECTION if ruling.label in BUILT_IN else ruling.label
+    return {(rule, path) for path in ruling.paths or [ruling.subject]}
+
+
+def _covers(name: str, path: str) -> bool:
+    return bool(name) and f"{path}/".startswith(f"{name.rstrip('/')}/")

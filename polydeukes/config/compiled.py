@@ -7,7 +7,8 @@ import os
 from zlib import crc32
 
 import polydeukes
-from pdks_core.state import load_json
+from pdks_core.errors import PdksError
+from pdks_core.state import load_json, save_json
 from pdks_core.telemetry import DEFAULT_PATH, Log
 from pdks_covenant.policy import COMPILED, Policy
 from polydeukes.config.discovery import LARGEST, require_name
@@ -26,6 +27,26 @@ def load_policy(root: str, layer: str | None = None) -> Policy:
     return _compile(root, layer, key)
 
 
+def load_pinned(root: str, path: str) -> Policy:
+    """Loads the policy, from which nothing of the one pinned at `path` is taken away."""
+    pinned = load_json(path)
+    if pinned.get("program") != _program():
+        return load_policy(root)
+    earlier = Policy(pinned["policy"])
+    try:
+        is_unchanged = pinned["key"] and pinned["key"] == _key(root, [require_name(root)])
+        return earlier if is_unchanged else load_policy(root).added_to(earlier)
+    except PdksError:
+        return earlier
+
+
+def pin(root: str, path: str, policy: Policy) -> None:
+    """With the key under which it was compiled, if it was, so that an unchanged config is not loaded."""
+    cached = load_json(os.path.join(root, COMPILED))
+    key = cached.get("key") if cached.get("policy") == policy.data else None
+    save_json(path, {"program": _program(), "key": key, "policy": policy.data})
+
+
 def log_of(root: str, given: str | None, policy: Policy | None) -> Log:
     return log_at(root, given, policy.log_path if policy else None)
 
@@ -34,9 +55,13 @@ def log_at(root: str, given: str | None, configured: str | None) -> Log:
     return Log(root, given or os.environ.get("POLYDEUKES_TELEMETRY_PATH") or configured or DEFAULT_PATH)
 
 
+def _program() -> list[object]:
+    return [_FORMAT, polydeukes.__version__, os.stat(__file__).st_mtime_ns]
+
+
 def _key(root: str, names: list[str]) -> list[object] | None:
     """With each file's inode and change time, which no commit can fix: a change cannot ship its own cache."""
-    key: list[object] = [_FORMAT, polydeukes.__version__, os.stat(__file__).st_mtime_ns]
+    key = _program()
     try:
         for name in names:
             with open(os.path.join(root, name), "rb") as file:

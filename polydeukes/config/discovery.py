@@ -14,6 +14,10 @@ class InvalidConfigError(PdksError):
     """There is one config, and it does not load. An edit can repair that."""
 
 
+def has_config(folder: str) -> bool:
+    return any(os.access(f"{folder}{os.sep}{name}", os.F_OK) for name in NAMES)
+
+
 def find_name(root: str) -> str | None:
     present = [name for name in NAMES if os.path.lexists(os.path.join(root, name))]
     if len(present) > 1:

@@ -5,24 +5,19 @@ from __future__ import annotations
 import os
 
 from pdks_core.errors import PdksError
-from pdks_core.telemetry import timestamp
 from pdks_covenant import reporting
 from pdks_covenant.calls import Call, Request, Tools
 from pdks_covenant.judge import Judge
 from pdks_covenant.rulings import BLOCKED, BUILT_IN, CHECK, SHELL_MOD, Break, Judgment, Ruling
 from pdks_covenant.workspace import Workspace
-from polydeukes.config.compiled import log_of
-from polydeukes.config.discovery import NAMES, InvalidConfigError
-from polydeukes.hooks.own_files import for_a_person, our_arguments
+from polydeukes.config.compiled import load_policy
+from polydeukes.config.discovery import NAMES, has_config
+from polydeukes.hooks.own_files import for_a_person
 from polydeukes.hosts.tools import FOREIGN_SHELLS, SHELLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.policy import Policy
     from polydeukes.hooks.step import Step
-    from polydeukes.hosts.tools import Action
-
-_DIAGNOSES = (["config", "check"], ["doctor"], ["init"], ["docs"], ["--version"])
 
 
 def request_of(step: Step, foreign: list[str]) -> Request:
@@ -43,66 +38,39 @@ def judge_call(step: Step, foreign: list[str]) -> bool:
     request, workspace = request_of(step, foreign), Workspace(step.project.root, foreign)
     try:
         policy = step.full_policy
+        if step.action.is_edit and any(os.path.basename(path) in NAMES for path in step.action.paths()):
+            _require_no_repair(step.project.config_root)
     except PdksError as error:
-        _without_config(step, request, error)
+        from polydeukes.hooks.broken_config import judge_without_config
+
+        report(step, judge_without_config(step, request, error))
         return False
-    judgment = Judge(policy, request, workspace, step.now_ms).judge()
+    judgment = Judge(policy, request, workspace, step.now_ms, valve=step.valve).judge()
     for call in request.calls:
         if call.analysis:
             step.analysis = call.analysis
         commands = call.analysis.commands if call.analysis else ()
         for refusal in filter(None, (for_a_person(command, policy) for command in commands)):
             judgment.rulings.append(Ruling(BLOCKED, SHELL_MOD, "-", refusal, [Break(refusal, None)]))
-            judgment.valve_hint = None
-    report(step, policy, judgment)
+            step.valve.refused.clear()
+    report(step, judgment)
     return True
 
 
-def is_diagnosis(action: Action) -> bool:
-    """A line that only asks us what is wrong, or reads the config: Codex has no other way to."""
-    from pdks_covenant.shell.analysis import analyse
-
-    analysis = analyse(action.line, os.sep, {}) if action.is_shell else None
-    if analysis is None or analysis.writes or analysis.unread:
-        return False
-    if (
-        not analysis.unknown
-        and analysis.commands
-        and set(map(os.path.basename, analysis.commands[0].words)) & set(NAMES)
-    ):
-        return True
-    asked = [our_arguments(command) or [] for command in analysis.commands if command.words[:1] != ["cd"]]
-    return bool(asked) and all(any(words[: len(it)] == it for it in _DIAGNOSES) for words in asked)
+def _require_no_repair(root: str) -> None:
+    """Raises for a config that does not load, which the turn's pinned policy would hide."""
+    if has_config(root):
+        load_policy(root)
 
 
-def _without_config(step: Step, request: Request, error: PdksError) -> None:
-    from polydeukes.covenants.repairing import judge_repair
-
-    if is_diagnosis(step.action) or not (step.action.is_shell or request.calls):
-        return
-    try:
-        if not isinstance(error, InvalidConfigError):
-            raise error
-        judgment = judge_repair(step.project.config_root, None, request, error)
-    except PdksError as refusal:
-        from polydeukes.failures import explain
-
-        how = "repair it in one edit, or ask the user to; `pdks config check` and `pdks doctor` still run"
-        headline = f"Edits and commands are blocked until the config loads: {how}."
-        step.reply.blocks.append(f"In {step.project.config_root}: {explain(refusal)}\n{headline}")
-        judgment = Judgment([Ruling(BLOCKED, CHECK, "-")])
-    report(step, None, judgment)
-
-
-def report(step: Step, policy: Policy | None, judgment: Judgment) -> None:
+def report(step: Step, judgment: Judgment) -> None:
     reporting.redact(judgment)
-    if step.is_recorded:
-        log_of(step.project.root, None, policy).append(timestamp(step.now_ms), reporting.rows(judgment))
+    step.log(reporting.rows(judgment))
     blocked = [ruling for ruling in judgment.spoken if ruling.outcome == BLOCKED]
     if blocked:
         lines = [line for ruling in blocked for line in reporting.lines_of(ruling)]
         lines += dict.fromkeys(filter(None, map(_what_to_do, blocked)))
-        step.reply.blocks.append("\n".join([*lines, *filter(None, [judgment.valve_hint])]))
+        step.reply.blocks.append("\n".join(lines))
     for ruling in judgment.spoken:
         if ruling.outcome != BLOCKED and ruling.label != CHECK:
             lead = (

@@ -31,11 +31,17 @@ def handle(host: Host, event: Event, reply: Reply) -> None:
     for step in steps:
         step.is_at_home = step.project.root in home or not home
     if event.name == events.BEFORE:
-        _before(steps, action, reply)
+        _before(steps, action, event, reply)
+    elif event.name == events.PROMPT:
+        _begin_turn(steps, event)
     for step in (step for step in steps if step.is_recorded):
         step.project.note_call(host.name)
         if event.name != events.BEFORE:
             _HANDLERS.get(event.name, _keep_gates)(step)
+    if any(step.met_the_valve for step in steps):
+        from polydeukes.hooks.overrides import settle_overrides
+
+        settle_overrides(steps)
 
 
 def _projects(event: Event, action: Action) -> list[Project]:
@@ -46,28 +52,45 @@ def _projects(event: Event, action: Action) -> list[Project]:
     found: dict[str, Project] = {}
     for folder in dict.fromkeys(folders):
         found |= {project.root: project for project in projects_above(folder) if project.root not in found}
-    if not found and action.is_opaque and event.name != events.BEFORE:
-        from polydeukes.hooks.watch import Watch
-
-        # The call may have removed the config, which is then the first thing to put back.
+    if not found:
+        # The config may have gone in this session, by a script or with a switch to an old branch.
         places = dict.fromkeys(place for folder in folders for place in upwards(os.path.realpath(folder)))
-        return [project for project in map(Project, places) if Watch(project, event).has_begun]
+        return [it for it in map(Project, places) if os.access(it.pinned_policy(event.session), os.F_OK)]
     return list(found.values())
 
 
-def _before(steps: list[Step], action: Action, reply: Reply) -> None:
-    from polydeukes.hooks.before import is_diagnosis, judge_call
+def _before(steps: list[Step], action: Action, event: Event, reply: Reply) -> None:
+    from polydeukes.hooks.before import judge_call
 
-    if not steps and (action.is_shell or action.paths()) and not is_diagnosis(action):
-        reply.blocks.append(
-            f"The Polydeukes hook is registered, but there is no {NAMES[0]}, so this step is blocked. "
-            "Ask the user to restore it, to run `pdks init`, or to run `pdks adapter HOST remove`."
-        )
+    if not steps and (action.is_shell or action.paths()):
+        _without_a_project(action, event, reply)
     judged = [step for step in steps if judge_call(step, _nested_worktrees(step.project, steps))]
-    for stage in (_keep_habits, _keep_gates, _tell_precedent, _begin_watch):
+    for stage in (_keep_habits, _hold_commit, _keep_gates, _tell_precedent, _begin_watch):
         for step in judged:
             if step.is_recorded and not reply.blocks:
                 stage(step)
+
+
+def _begin_turn(steps: list[Step], event: Event) -> None:
+    from polydeukes.hooks.turns import begin_turn
+    from polydeukes.hosts.claude_code import is_a_prompt
+
+    if not event.agent_id and is_a_prompt(event.text("prompt")):
+        begin_turn(steps)
+
+
+def _without_a_project(action: Action, event: Event, reply: Reply) -> None:
+    from polydeukes.hooks.broken_config import WAYS_OUT, is_a_way_out
+
+    if not is_a_way_out(action, event.cwd):
+        reply.blocks.append(
+            f"The Polydeukes hook is registered, but there is no {NAMES[0]}, so this step is blocked. "
+            f"Ask the user to restore it, to run `pdks init`, or to run `pdks uninstall`. {WAYS_OUT}"
+        )
+
+
+def _hold_commit(step: Step) -> None:
+    pass
 
 
 def _keep_habits(step: Step) -> None:
@@ -75,7 +98,7 @@ def _keep_habits(step: Step) -> None:
         from polydeukes.hooks.before import report
         from polydeukes.hooks.habits import judge_habits
 
-        report(step, step.policy, judge_habits(step))
+        report(step, judge_habits(step))
 
 
 def _tell_precedent(step: Step) -> None:
@@ -86,12 +109,22 @@ def _tell_precedent(step: Step) -> None:
 
 
 def _begin_watch(step: Step) -> None:
-    if step.action.is_opaque:
-        from polydeukes.hooks.watch import Watch
+    """Also for an edit that a person has allowed, whose result must not look like a stranger's."""
+    if step.action.is_opaque or step.valve.lifted:
+        from polydeukes.hooks.open_calls import begin_call
+        from polydeukes.hooks.survey import MOST_FILES
 
-        step.reply.notices += filter(
-            None, [Watch(step.project, step.event).begin(step.full_policy, step.now_ms)]
-        )
+        if step.watch.has_changes():
+            from polydeukes.hooks.comparing import compare
+
+            compare(step)
+        step.pin_policy()
+        step.watch.cover(step.full_policy)
+        if step.watch.is_partial:
+            step.reply.notices.append(
+                f"Over {MOST_FILES:,} files are protected, so they are not compared after a command."
+            )
+        begin_call(step)
 
 
 def _keep_gates(step: Step) -> None:
@@ -116,10 +149,10 @@ def _nested_worktrees(project: Project, steps: list[Step]) -> list[str]:
 def _after_call(step: Step) -> None:
     from polydeukes.hooks.after import record_call
 
-    if step.action.is_opaque:
-        from polydeukes.hooks.aftermath import compare
+    if step.action.is_opaque or step.action.is_edit:
+        from polydeukes.hooks.after_call import check_effects
 
-        compare(step)
+        check_effects(step)
     record_call(step)
     _keep_gates(step)
 
@@ -132,7 +165,7 @@ def _subagent(step: Step) -> None:
 
 
 def _start(step: Step) -> None:
-    from polydeukes.hooks.open_calls import clear_old_files
+    from polydeukes.hooks.clearing import clear_old_files
 
     _keep_gates(step)
     clear_old_files(step.project)
@@ -144,6 +177,13 @@ def _prompt(step: Step) -> None:
     _keep_gates(step)
     if not step.reply.blocks:
         record_prompt(step)
+
+
+def _stop(step: Step) -> None:
+    from polydeukes.hooks.turns import report_at_stop
+
+    _keep_gates(step)
+    report_at_stop(step)
 
 
 def _config_change(step: Step) -> None:
@@ -158,5 +198,6 @@ _HANDLERS = {
     **dict.fromkeys((events.SUBAGENT_START, events.SUBAGENT_STOP), _subagent),
     events.START: _start,
     events.PROMPT: _prompt,
+    events.STOP: _stop,
     events.CONFIG_CHANGE: _config_change,
 }

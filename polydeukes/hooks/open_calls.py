@@ -1,30 +1,129 @@
-"""The calls that have begun and not ended, and clearing away what older ones left."""
+"""The agents' calls that have begun and not ended, and whether this process runs under one."""
+
+from __future__ import annotations
 
 import os
 import time
+from zlib import crc32
 
-from pdks_core.state import load_json
-from polydeukes.hooks.places import Project, projects_above
+from pdks_core.state import load_json, save_json
+from pdks_covenant.policy import COMPILED
+from polydeukes.hooks.git_marks import git_marks
+from polydeukes.hooks.places import name_for, projects_above
+from polydeukes.hooks.survey import version_at
+from polydeukes.hosts.event import Event
 
-_DAY = 86_400
-_KEPT_FOR = {"open": _DAY, "copies": 7 * _DAY, "sessions": 90 * _DAY}
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from polydeukes.hooks.places import Project
+    from polydeukes.hooks.step import Step
+
+_SET_BY_HOSTS = ("CLAUDECODE", "CODEX_THREAD_ID", "GROK_SESSION_ID")
+_WHO_CALLS = ("hook_event_name", "session_id", "cwd", "transcript_path", "agent_type", "agent_id")
+_LONGEST_CALL = 3600
+_CLOCK_SLACK = 2
 
 
-def clear_old_files(project: Project) -> None:
-    """A copy is made anew by the next call that needs it, so only those of open calls must stay."""
-    in_use: set[str] = set()
-    for name, seconds in _KEPT_FOR.items():
-        for file in os.scandir(project.folder(name)):
-            if file.stat().st_mtime < time.time() - seconds and file.name not in in_use:
-                os.unlink(file)
-            elif name == "open":
-                in_use |= {version for _, _, version in load_json(file.path).get("files", {}).values()}
+def begin_call(step: Step) -> None:
+    """Notes who calls and how things stand. The commands are noted as checksums, as they may hold keys."""
+    project, lines = step.project, list[str]()
+    if step.action.is_shell:
+        commands = step.analysis.commands
+        lines = [step.action.line, *step.analysis.spellings, *(" ".join(each.words) for each in commands)]
+    project.shared_folder("open")
+    noted = {
+        "event": {**{key: step.event.text(key) for key in _WHO_CALLS}, "host": step.host.name},
+        "at": step.now_ms,
+        "commands": list(map(_checksum, lines)),
+        "git": git_marks(project),
+        "ledger": version_at(project.ledger),
+        "compiled": version_at(os.path.join(project.config_root, COMPILED)),
+    }
+    save_json(_path(step), noted)
+
+
+def end_call(step: Step) -> dict[str, Any]:
+    """Returns what was noted at its beginning, once. Empty if nothing was."""
+    path = _path(step)
+    noted = load_json(path)
+    if noted:
+        noted["began_ns"] = os.stat(path).st_mtime_ns
+        os.unlink(path)
+    return noted
+
+
+def end_interrupted_calls(step: Step) -> bool:
+    """Forgets the main agent's calls, and says if any was open. A refused or interrupted one has no end."""
+    own = {
+        path: call["event"]
+        for path, call in _open_calls(step.project).items()
+        if path.endswith(f".{name_for(step.project.root)}.json")
+        and call["event"]["session_id"] == step.event.session
+    }
+    for path, event in own.items():
+        if not event["agent_id"]:
+            os.unlink(path)
+    return bool(own)
+
+
+def agents_call(project: Project) -> Event | None:
+    """Finds the agent's call that this process runs under. None if a person started it.
+
+    A host's variable alone does not tell, as editors also set it in a person's terminal.
+    """
+    is_marked, has_terminal = has_a_hosts_variable(), os.isatty(2)
+    calls = sorted(_open_calls(project).values(), key=lambda call: -call["at"])
+    if not calls or (has_terminal and not is_marked):
+        return None
+    ancestors = _ancestors()
+    for call in calls:
+        began = call["at"] / 1000 - _CLOCK_SLACK
+        if any(started >= began and line in call["commands"] for started, line in ancestors):
+            return Event(call["event"])
+    return Event(calls[0]["event"]) if is_marked and not has_terminal else None
+
+
+def has_a_hosts_variable() -> bool:
+    return any(map(os.environ.get, _SET_BY_HOSTS))
 
 
 def is_within_a_call(root: str) -> bool:
-    """Whether this process runs under an agent's tool call that our hooks have seen begin."""
-    if not any(map(os.environ.get, ("CLAUDECODE", "CODEX_THREAD_ID", "GROK_SESSION_ID"))):
-        return False
-    folders = [os.path.join(project.state, "open") for project in projects_above(root)]
-    calls = (file for folder in filter(os.path.isdir, folders) for file in os.scandir(folder))
-    return any(file.stat().st_mtime > time.time() - 3600 for file in calls)
+    """Says whether a host started this process while one of its calls is open."""
+    return has_a_hosts_variable() and any(map(_open_calls, projects_above(root)))
+
+
+def _path(step: Step) -> str:
+    event = step.event
+    call = event.call_id or str(_checksum(ascii(event.args)))
+    name = ".".join(map(name_for, (event.session, call, step.project.root)))
+    return f"{step.project.shared}/open/{name}.json"
+
+
+def _open_calls(project: Project) -> dict[str, dict[str, Any]]:
+    """In any working tree of the repository, since a line may commit in another."""
+    folder, oldest = os.path.join(project.shared, "open"), (time.time() - _LONGEST_CALL) * 1000
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    calls = {f"{folder}/{name}": load_json(f"{folder}/{name}") for name in names if name.endswith(".json")}
+    return {path: call for path, call in calls.items() if "event" in call and call["at"] > oldest}
+
+
+def _ancestors() -> list[tuple[float, int]]:
+    """When each process above this one started, with each way in which a shell line may have named it."""
+    from contextlib import suppress
+
+    import psutil
+
+    found = []
+    with suppress(psutil.Error, OSError):
+        for process in psutil.Process().parents():
+            program, *arguments = process.cmdline() or [""]
+            spellings = ([program, *arguments], [os.path.basename(program), *arguments], arguments)
+            lines = [*map(" ".join, spellings), *(arguments[-1:] if "-c" in arguments else ())]
+            found += [(process.create_time(), _checksum(line)) for line in lines if line]
+    return found
+
+
+def _checksum(text: str) -> int:
+    return crc32(text.encode(errors="backslashreplace"))

@@ -27,7 +27,7 @@ _PROGRAMS = ("pdks", "polydeukes", "polydeukes.cli.main", "polydeukes.__main__")
 def with_own_files(policy: Policy, project: Project) -> Policy:
     watched = [*REGISTRATIONS, LOCAL_SETTINGS]
     # We and the hosts write these while a command runs, so they cannot be compared afterwards.
-    unwatched = [STATE_FOLDER, project.state]
+    unwatched = list(dict.fromkeys([STATE_FOLDER, project.state, project.shared]))
     unwatched += [os.path.join(project.common_dir, "polydeukes")] if project.common_dir else []
     if project.common_dir and policy.has_git_hooks:
         unwatched.append(os.path.join(project.common_dir, "hooks"))
@@ -71,7 +71,9 @@ def for_a_person(command: Command, policy: Policy) -> str | None:
         return (
             "Only a person can adopt a habit or change what verifies. Tell the user what you would propose."
         )
-    if words[:1] == ["adapter"] and {"init", "remove"} & set(words):
+    if words[:1] == ["restore"] and any(not word.startswith("-") for word in words[1:]):
+        return "Only a person can restore a file. Tell the user which one, and why."
+    if words[:1] == ["uninstall"] or (words[:1] == ["adapter"] and {"init", "remove"} & set(words)):
         return "Only a person can change these hooks. Tell the user what they keep you from doing."
     return None
 

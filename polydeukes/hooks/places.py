@@ -6,7 +6,7 @@ import os
 from zlib import crc32
 
 from pdks_core.state import STATE_FOLDER
-from polydeukes.config.discovery import NAMES
+from polydeukes.config.discovery import has_config
 
 
 class Project:
@@ -17,29 +17,39 @@ class Project:
         self.top, self.git_dir, self.common_dir = next(
             filter(None, map(_checkout, upwards(root))), ("", "", "")
         )
-        # In git's folder, `git clean` cannot take the copies along with the files that they are to restore.
-        folder = (
-            os.path.join(self.git_dir, "polydeukes-hooks")
-            if self.git_dir
-            else os.path.join(root, STATE_FOLDER, "hooks")
-        )
+        # In git's folder, `git clean` cannot take our copies along with the files.
+        outside_git = f"{root}/{STATE_FOLDER}/hooks"
+        folder = f"{self.git_dir}/polydeukes-hooks" if self.git_dir else outside_git
         self.state = folder if self.top in ("", root) else os.path.join(folder, name_for(root))
+        self.shared = f"{self.common_dir}/polydeukes-hooks" if self.git_dir else outside_git
+        """For all projects and working trees of the repository. It outlives a linked one."""
+        self.ledger = os.path.join(self.common_dir, "polydeukes", "ledger.jsonl")
 
     def folder(self, *names: str) -> str:
+        return self._made(self.state, names)
+
+    def shared_folder(self, *names: str) -> str:
+        return self._made(self.shared, names)
+
+    def pinned_policy(self, session: str) -> str:
+        return f"{self.shared}/policies/{name_for(session)}.{name_for(self.root)}.json"
+
+    def note_call(self, host: str) -> None:
+        with open(os.path.join(self.folder(), f"called-by-{host}"), "wb"):
+            pass
+
+    def _made(self, top: str, names: tuple[str, ...]) -> str:
         """Private, since it holds copies of protected files."""
-        path = os.path.join(self.state, *names)
+        path = os.path.join(top, *names)
         if not os.path.isdir(path):
             if not self.git_dir:
                 from pdks_core.state import make_state_folder
 
                 make_state_folder(self.root)
-            os.makedirs(self.state, 0o700, exist_ok=True)
+            for private in (self.shared, top):
+                os.makedirs(private, 0o700, exist_ok=True)
             os.makedirs(path, exist_ok=True)
         return path
-
-    def note_call(self, host: str) -> None:
-        with open(os.path.join(self.folder(), f"called-by-{host}"), "wb"):
-            pass
 
 
 def last_call(root: str, host: str) -> float | None:
@@ -57,12 +67,12 @@ def projects_above(folder: str) -> list[Project]:
     """Nearest first. Every config above counts, so neither a submodule nor a planted config is a way out."""
     found = []
     for place in upwards(os.path.realpath(folder)):
-        if _has_config(place):
+        if has_config(place):
             found.append(Project(place))
         _, git_dir, common_dir = _checkout(place) or ("", "", "")
         if git_dir != common_dir:
             main = os.path.dirname(common_dir)
-            return found + ([Project(place, main)] if not _has_config(place) and _has_config(main) else [])
+            return found + ([Project(place, main)] if not has_config(place) and has_config(main) else [])
     return found
 
 
@@ -71,10 +81,6 @@ def upwards(folder: str) -> list[str]:
     while (parent := os.path.dirname(folders[-1])) != folders[-1]:
         folders.append(parent)
     return folders
-
-
-def _has_config(folder: str) -> bool:
-    return any(os.access(f"{folder}{os.sep}{name}", os.F_OK) for name in NAMES)
 
 
 def _checkout(folder: str) -> tuple[str, str, str] | None:

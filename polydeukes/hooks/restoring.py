@@ -1,68 +1,109 @@
-"""Put files back as a survey found them. Nothing is lost: what stands in their place is kept."""
+"""`pdks restore`: list the kept versions of files, and put one back when a person asks."""
 
-import filecmp
 import os
-import shutil
 import stat
-from contextlib import suppress
-from typing import Any
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
 
-Survey = dict[str, list[Any]]
-
-
-def differing(before: Survey, after: Survey, copies: str) -> list[str]:
-    """In order, a folder before what it holds. A file that was only touched does not differ."""
-    return sorted(
-        path
-        for path in before.keys() | after.keys()
-        if not _is_same(path, before.get(path), after.get(path), copies)
-    )
+from pdks_core.errors import PdksError
+from polydeukes.hooks.kept import REPLACED, Batch, Version, batches, keep_present
+from polydeukes.hooks.kept_migration import migrate_kept
+from polydeukes.hooks.open_calls import is_within_a_call
+from polydeukes.hooks.places import Project
+from polydeukes.hooks.turns import accept_from_person
 
 
-def _is_same(path: str, old: list[Any] | None, new: list[Any] | None, copies: str) -> bool:
-    if old is None or new is None or old[1] != new[1]:
-        return False
-    if old[2] == new[2] or not stat.S_ISREG(old[1]):
-        return bool(old[2] == new[2])
-    copy = os.path.join(copies, old[2])
-    return os.path.isfile(copy) and filecmp.cmp(copy, path, shallow=False)
+@dataclass(frozen=True)
+class Kept:
+    number: int
+    """Among the versions of its path, from 1 for the oldest."""
+    version: Version
+    batch: Batch
 
 
-def restore(paths: list[str], before: Survey, copies: str, root: str, kept: str) -> list[str]:
-    """Returns the paths that could not be put back."""
-    failed = []
-    for path in paths:
-        try:
-            _restore(path, before.get(path), copies, os.path.join(kept, os.path.relpath(path, root)))
-        except OSError:
-            failed.append(path)
-    return failed
+def list_kept(project: Project) -> list[Kept]:
+    """Returns the versions of every working tree, newest first."""
+    migrate_kept(project)
+    found, counts = [], dict[str, int]()
+    for batch in batches(project):
+        for version in batch.versions:
+            counts[version.path] = counts.get(version.path, 0) + 1
+            found.append(Kept(counts[version.path], version, batch))
+    return found[::-1]
 
 
-def _restore(path: str, old: list[Any] | None, copies: str, keep_at: str) -> None:
-    _, mode, version = old or (None, 0, "")
-    copy, folder = os.path.join(copies, version), os.path.dirname(path)
-    if old is None and not os.path.lexists(path):
+def restore(project: Project, places: list[str], number: int | None = None) -> list[Kept]:
+    """Puts kept versions in their files' places, and keeps what was there. Returns those that it put."""
+    if is_within_a_call(project.root):
+        raise PdksError("Only a person can restore a file.", "Tell the user which file, and why.")
+    top, kept = project.top or project.root, list_kept(project)
+    chosen = {
+        os.path.join(top, each.version.path): each
+        for place in places
+        for each in _choose(kept, top, os.path.relpath(place, top), number)
+    }
+    # Everything is read and checked first, so that an error leaves every file as it is.
+    contents = {place: _content(each) for place, each in chosen.items()}
+    for place in chosen:
+        _require_room(place, top)
+    keep_present(project, list(chosen))
+    for place, each in chosen.items():
+        _put(Path(place), each.version, contents[place])
+    accept_from_person(project, list(chosen))
+    return list(chosen.values())
+
+
+def _choose(kept: list[Kept], top: str, path: str, number: int | None) -> list[Kept]:
+    """By default, what it was before the last turn that changed it; for a folder, all of that moment."""
+    found = [each for each in kept if path == "." or f"{each.version.path}/".startswith(f"{path}/")]
+    if not found:
+        raise PdksError(f"No version of {path} is kept.", "`pdks restore` lists those that are.")
+    if number is not None:
+        found = [each for each in found if (each.version.path, each.number) == (path, number)]
+        if not found:
+            raise PdksError(
+                f"{path} has no version {number}.", "`pdks restore` lists the versions of each file."
+            )
+        return found
+    found = [each for each in found if each.batch.worktree == top] or found
+    found = [each for each in found if each.version.why != REPLACED] or found
+    return [each for each in found if each.batch is found[0].batch]
+
+
+def _content(kept: Kept) -> bytes:
+    try:
+        return kept.batch.read(kept.version) if stat.S_ISREG(kept.version.mode) else b""
+    except OSError as error:
+        raise PdksError(
+            f"The kept copy {error.filename} cannot be read: {error.strerror}.",
+            "Choose another with --version.",
+        ) from None
+
+
+def _require_room(place: str, top: str) -> None:
+    path = Path(place)
+    folders = (folder for folder in path.parents if folder.is_relative_to(top))
+    obstacles = [it for it in folders if it.is_symlink() or (it.exists() and not it.is_dir())]
+    if not path.is_symlink() and path.exists() and not path.is_file():
+        obstacles.append(path)
+    if obstacles:
+        raise PdksError(
+            f"{obstacles[0].relative_to(top)} is in the way of {path.relative_to(top)}.",
+            "Move it away, and run this again. Nothing was changed.",
+        )
+
+
+def _put(path: Path, version: Version, content: bytes) -> None:
+    if not version.mode:
+        path.unlink(missing_ok=True)
         return
-    if os.path.realpath(folder) != folder or (stat.S_ISREG(mode) and not os.path.isfile(copy)):
-        raise OSError("Its folder has become a link, or it was too large to copy.")
-    stays = stat.S_ISDIR(mode) and os.path.isdir(path) and not os.path.islink(path)
-    if os.path.lexists(path) and not stays:
-        os.makedirs(os.path.dirname(keep_at), exist_ok=True)
-        shutil.move(path, keep_at)
-    if old is None:
-        return
-    os.makedirs(folder, exist_ok=True)
-    if stat.S_ISLNK(mode):
-        os.symlink(version, path)
-        return
-    if stat.S_ISDIR(mode):
-        with suppress(FileExistsError):
-            os.mkdir(path)
-    else:
-        with (
-            open(copy, "rb") as source,
-            open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as target,
-        ):
-            shutil.copyfileobj(source, target)
-    os.chmod(path, stat.S_IMODE(mode))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".pdks-") as folder:
+        partial = Path(folder, path.name)
+        if version.link:
+            partial.symlink_to(version.link)
+        else:
+            partial.write_bytes(content)
+            partial.chmod(stat.S_IMODE(version.mode))
+        partial.replace(path)

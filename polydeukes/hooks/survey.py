@@ -13,8 +13,10 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    Survey = dict[str, list[Any]]
-    """By real path: its entry, its mode, and a link's target or a name that changes with the file."""
+    Seen = list[Any]
+    """A path's entry, its mode, and a link's target or a name that changes with the file."""
+    Survey = dict[str, Seen]
+    """By real path."""
 
 MOST_FILES = 20_000
 
@@ -78,6 +80,14 @@ def _note(path: str, root: str, entry: str, found: Survey, *, follows: bool) -> 
 
 def version_of(details: os.stat_result) -> str:
     return f"{details.st_size}-{details.st_ino}-{details.st_mtime_ns}-{details.st_ctime_ns}"
+
+
+def version_at(path: str) -> str | None:
+    return version_of(os.stat(path)) if os.access(path, os.F_OK) else None
+
+
+def size_of(version: str) -> int:
+    return int(version.partition("-")[0])
 
 
 def _matching(root: str, entry: dict[str, Any]) -> Iterator[str]:

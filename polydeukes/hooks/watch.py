@@ -1,93 +1,187 @@
-"""Before a call whose writes cannot all be known: note the protected files, and keep a copy of each."""
+"""One session's view of the protected files: as last seen, and which have changed since the person spoke."""
 
 from __future__ import annotations
 
 import os
-import stat
-from zlib import crc32
+import time
+from functools import cached_property
 
-from pdks_core.state import load_json, save_json
+from pdks_core.state import FolderLock, load_json, save_json
 from pdks_covenant.calls import SESSION
-from pdks_covenant.policy import COMPILED
-from polydeukes.hooks.git_marks import git_marks
 from polydeukes.hooks.places import name_for
-from polydeukes.hooks.survey import MOST_FILES, places_of, survey, version_of
+from polydeukes.hooks.survey import places_of, survey
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
     from typing import Any
 
     from pdks_covenant.policy import Policy
+    from polydeukes.hooks.copies import Copies
     from polydeukes.hooks.places import Project
-    from polydeukes.hosts.event import Event
-
-LARGEST_COPY = 20_000_000
-_MOST_COPIED_AT_ONCE = 200_000_000
+    from polydeukes.hooks.survey import Seen, Survey
 
 
 class Watch:
-    def __init__(self, project: Project, event: Event) -> None:
+    """Its state has `files`, the last survey; `held`, what each changed path was when the turn began; and
+    `touched`, the paths that were written at all. A held path stays out of the agent's commits."""
+
+    def __init__(self, project: Project, session: str) -> None:
         self._project = project
-        call = event.call_id or str(crc32(ascii(event.args).encode()))
-        self._path = os.path.join(project.state, "open", f"{name_for(event.session)}.{name_for(call)}.json")
-        self.copies = os.path.join(project.state, "copies")
-        self.ledger = os.path.join(project.common_dir, "polydeukes", "ledger.jsonl")
-        self.compiled = os.path.join(project.config_root, COMPILED)
+        self.session = session
+        self._path = f"{project.shared}/watches/{name_for(session)}.{name_for(project.root)}.json"
+
+    @cached_property
+    def state(self) -> dict[str, Any]:
+        """Empty until it has begun."""
+        return load_json(self._path)
+
+    @cached_property
+    def copies(self) -> Copies:
+        from polydeukes.hooks.copies import Copies
+
+        return Copies(self._project)
 
     @property
-    def has_begun(self) -> bool:
-        return os.path.isfile(self._path)
+    def is_partial(self) -> bool:
+        return bool(self.state["entries"] != self.state["asked"])
 
-    def begin(self, policy: Policy, now_ms: float) -> str | None:
-        """Returns a warning if some files go unwatched."""
-        entries = [
-            each for each in policy.protected if SESSION in each["surfaces"] and not each.get("unwatched")
-        ]
-        files, warning = survey(self._project.root, entries), None
-        if files is None:
-            entries = [each for each in entries if each.get("unlisted") or each.get("is_config")]
-            files = survey(self._project.root, entries) or {}
-            warning = f"Over {MOST_FILES:,} files are protected, so they are not compared after a command."
-        self._copy(files)
-        self._project.folder("open")
-        noted = {
-            "at": now_ms,
-            "entries": entries,
-            "files": files,
-            "places": places_of(self._project.root, entries, files),
-            "git": git_marks(self._project),
+    def has_changes(self) -> bool:
+        return bool(self.state) and self._survey() != self.state["files"]
+
+    def cover(self, policy: Policy) -> None:
+        """Watches what the policy protects. With no word of the person's yet, what others hold is held."""
+        entries = _watched_entries(policy)
+        if self.state.get("asked") == entries:
+            return
+        with self._lock():
+            others = (each.state["held"] for each in watches_of(self._project))
+            held = self.state["held"] if self.state else {path: it[path] for it in others for path in it}
+            self._begin(entries, {"since_ns": time.time_ns(), "touched": [], **self.state, "held": held})
+
+    def begin_turn(self, policy: Policy) -> None:
+        """Takes the files as they are now for what the person means them to be."""
+        with self._lock():
+            self._begin(_watched_entries(policy), {"since_ns": time.time_ns(), "touched": [], "held": {}})
+
+    def held_now(self) -> dict[str, str]:
+        """Returns the entry of each path that an update would leave held, and changes nothing."""
+        if not self.state:
+            return {}
+        files, now = self.state["files"], self._survey() or self.state["files"]
+        first = {path: files.get(path) for path in _rewritten(files, now)} | self.state["held"]
+        return {
+            path: (seen or now[path])[0]
+            for path, seen in first.items()
+            if not self.copies.is_same(path, seen, now.get(path))
         }
-        own = {"ledger": version_at(self.ledger), "compiled": version_at(self.compiled)}
-        save_json(self._path, {**noted, **own, "witness": policy.witness, "log_path": policy.log_path})
-        return warning
 
-    def end(self) -> dict[str, Any]:
-        """What was noted, once. Empty if nothing was."""
-        noted = load_json(self._path)
-        if noted:
-            noted["began_ns"] = os.stat(self._path).st_mtime_ns
-            os.unlink(self._path)
-        return noted
+    def touched_now(self) -> set[str]:
+        files = self.state.get("files", {})
+        return {*self.state["touched"], *_rewritten(files, self._survey() or files)} if self.state else set()
 
-    def _copy(self, files: dict[str, list[Any]]) -> None:
-        kept, room = set(os.listdir(self._project.folder("copies"))), _MOST_COPIED_AT_ONCE
-        for path, (_, mode, version) in files.items():
-            if stat.S_ISREG(mode) and version not in kept and os.access(path, os.R_OK):
-                size = int(version.partition("-")[0])
-                if size <= min(room, LARGEST_COPY):
-                    room -= size
-                    _copy_file(path, os.path.join(self.copies, version))
+    def update(self, is_accepted: Callable[[str, str, Seen | None], bool]) -> dict[str, str] | None:
+        """Holds each changed path that is not accepted, and keeps its earlier content.
+
+        `is_accepted` gets the path, its entry and what it was. Returns the entry of each other changed path;
+        None if there are now too many to compare.
+        """
+        from polydeukes.hooks.kept import keep_earlier
+
+        with self._lock():
+            state = self.state = load_json(self._path)
+            files, held, now = state["files"], dict(state["held"]), self._survey()
+            if now is None:
+                self._begin(state["asked"], state)
+                return None
+            rewritten, changed = _rewritten(files, now), {}
+            for path in (it for it in rewritten if not self.copies.is_same(it, files.get(it), now.get(it))):
+                entry = (files.get(path) or now[path])[0]
+                if is_accepted(path, entry, files.get(path)):
+                    held.pop(path, None)
+                    continue
+                changed[path] = entry
+                if self.copies.is_same(path, held.setdefault(path, files.get(path)), now.get(path)):
+                    del held[path]
+            keep_earlier(
+                self._project, {it: files.get(it) for it in changed}, set(state["held"]), self.copies
+            )
+            touched = sorted({*state["touched"], *rewritten})
+            self._save({**state, "files": now, "held": held, "touched": touched})
+        return changed
+
+    def accept(self, paths: list[str]) -> None:
+        """Takes these paths as they are now for what the person means them to be."""
+        with self._lock():
+            state = self.state = load_json(self._path)
+            now = self._survey() or state["files"]
+            files = {path: seen for path, seen in state["files"].items() if path not in paths}
+            files |= {path: now[path] for path in paths if path in now}
+            held = {path: seen for path, seen in state["held"].items() if path not in paths}
+            self._save({**state, "files": files, "held": held})
+
+    def end(self) -> None:
+        for path in filter(os.path.exists, (self._path, self._project.pinned_policy(self.session))):
+            os.unlink(path)
+
+    def _survey(self) -> Survey | None:
+        return survey(self._project.root, self.state["entries"], self.state["places"])
+
+    def _lock(self) -> FolderLock:
+        return FolderLock(self._project.shared_folder("watches"))
+
+    def _begin(self, asked: list[dict[str, Any]], turn: dict[str, Any]) -> None:
+        root, entries = self._project.root, asked
+        files = survey(root, entries)
+        if files is None:
+            entries = [each for each in asked if each.get("unlisted") or each.get("is_config")]
+            files = survey(root, entries) or {}
+        found = {
+            "asked": asked,
+            "entries": entries,
+            "places": places_of(root, entries, files),
+            "files": files,
+        }
+        self._save({**turn, **found, "root": root, "config_root": self._project.config_root})
+
+    def _save(self, state: dict[str, Any]) -> None:
+        before, self.state = _versions(self.state), {**state, "session": self.session}
+        self.copies.add(state["files"])
+        save_json(self._path, self.state)
+        if not before <= _versions(state):
+            remove_unused_copies(self._project)
 
 
-def version_at(path: str) -> str | None:
-    return version_of(os.stat(path)) if os.access(path, os.F_OK) else None
+def watches_of(project: Project) -> list[Watch]:
+    """Returns the watch of each session in this project."""
+    return [Watch(project, it["session"]) for it in _states(project) if it["root"] == project.root]
 
 
-def _copy_file(path: str, copy: str) -> None:
-    partial = f"{copy}.{os.getpid()}"
-    try:
-        with open(path, "rb") as source, open(partial, "wb") as target:
-            target.write(source.read())
-    except FileNotFoundError:
-        return
-    os.replace(partial, copy)
+def watched_elsewhere(project: Project, session: str) -> list[tuple[str, str]]:
+    """Returns the root and the config's folder of each other project of the repository that it watches."""
+    own = _states(project, f"{name_for(session)}.")
+    return [(state["root"], state["config_root"]) for state in own if state["root"] != project.root]
+
+
+def remove_unused_copies(project: Project) -> None:
+    from polydeukes.hooks.copies import Copies
+
+    Copies(project).remove_all_but(set().union(*map(_versions, _states(project))))
+
+
+def _states(project: Project, prefix: str = "") -> Iterator[dict[str, Any]]:
+    files = os.scandir(project.shared_folder("watches"))
+    paths = [file.path for file in files if file.name.startswith(prefix) and file.name.endswith(".json")]
+    return filter(None, map(load_json, paths))
+
+
+def _versions(state: dict[str, Any]) -> set[str]:
+    return {seen[2] for part in ("files", "held") for seen in state.get(part, {}).values() if seen}
+
+
+def _rewritten(before: Survey, after: Survey) -> list[str]:
+    return sorted(path for path in before.keys() | after.keys() if before.get(path) != after.get(path))
+
+
+def _watched_entries(policy: Policy) -> list[dict[str, Any]]:
+    return [each for each in policy.protected if SESSION in each["surfaces"] and not each.get("unwatched")]

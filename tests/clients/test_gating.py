@@ -37,8 +37,9 @@ def test_a_session_is_gated(repo, kind):
         assert (is_blocked(result), path in result) == (True, True), result
     assert not any(map(is_blocked, (read, *ordinary, advised))), (read, *ordinary, advised)
     assert "Use the logger." in advised
-    assert ("locked/terms.txt" in script, "put back" in script) == (True, True), script
-    assert repo.git("status", "--porcelain").split() == ["??", "copy.txt", "??", "noisy.py", "??", "plain.py"]
+    assert ("locked/terms.txt" in script, "left as they are" in script) == (True, True), script
+    changed = repo.git("status", "--porcelain").split()[1::2]
+    assert changed == ["locked/terms.txt", "copy.txt", "noisy.py", "plain.py"]
     assert (repo.root / "copy.txt").read_text() == "original\n"
     assert "discipline-draft" in client.prompt
 

@@ -13,6 +13,8 @@ from support.rules import CONFIG
 CASES = [json.loads(line) for line in Path(__file__).with_name("cases.jsonl").read_text("utf-8").splitlines()]
 # Polix takes the source of a copy for a write. Here protection judges only what a call writes.
 OURS = {"cp NOTICE.txt copy.txt": {"decision": "allow"}}
+# Polix puts a protected file back. Here it stays, as a person may have written it, and both are told.
+LEFT_AS_IT_IS = {2: {"decision": "allow", "says": "NOTICE.txt"}, 3: {"ok": False}}
 
 
 @pytest.mark.parametrize("case", CASES, ids=[case["id"] for case in CASES])
@@ -21,7 +23,8 @@ def test_case(repo, case):
     repo.commit({**case["base"], CONFIG: case["config"]})
     assert pdks(repo, "init").code == 0
     for number, step in enumerate(case["steps"]):
-        expected = step.get("expect", {})
+        ours = LEFT_AS_IT_IS if case["id"] == "gates-04-protected-file-restored-after-command" else {}
+        expected = ours.get(number, step.get("expect", {}))
         if "write" in step:
             repo.write({name: text.encode() for name, text in step["write"].items()})
         elif "git" in step:

@@ -1,7 +1,7 @@
 import json
 import os
-import re
 import shutil
+import subprocess
 import time
 from pathlib import Path
 
@@ -42,14 +42,14 @@ def test_every_other_write_is_reported_afterwards(tmp_path, case):
     before = contents(repo, FIXTURE["protected"])
     reply = Agent(repo).run(case["command"])
     assert ("changed protected files" in reply.out + reply.err) == case["modifies_protected"]
-    assert (contents(repo, FIXTURE["protected"]) == before) == (case["command"] != "git stash")
+    assert (contents(repo, FIXTURE["protected"]) != before) == case["modifies_protected"]
 
 
 def contents(repo, entries):
     paths = [path for entry in entries for path in (repo.root / entry, *(repo.root / entry).rglob("*"))]
     return {
         path: (path.lstat().st_mode, path.is_file() and path.read_bytes())
-        for path in paths
+        for path in sorted(paths)
         if os.path.lexists(path)
     }
 
@@ -79,32 +79,16 @@ def agent(repo):
         "git clean -fdxq; rm -r conf",
     ],
 )
-def test_what_a_script_changed_is_put_back(agent, script):
-    watched = [
-        "src",
-        "db",
-        "a",
-        "conf",
-        "b/k.pem",
-        CONFIG,
-        "polydeukes.config.json",
-        ".claude/settings.local.json",
-    ]
-    before = contents(agent.repo, watched)
+def test_what_a_script_changed_is_left_and_told(agent, script, tmp_path):
+    watched = ["src", "db", "a", "b", "conf", CONFIG, "polydeukes.config.json", ".claude"]
+    unwatched = Repo(tmp_path / "unwatched")
+    shutil.copytree(agent.repo.root, unwatched.root, dirs_exist_ok=True)
+    subprocess.run(["sh", "-c", script], cwd=unwatched.root, check=True)
     reply = agent.script(script)
-    assert (reply.code, "They have been put back" in reply.err) == (2, True), reply
-    assert contents(agent.repo, watched) == before
-    assert agent.script("true").code == 0
-
-
-def test_what_it_wrote_is_kept_where_the_message_says(agent):
-    kept = re.search("kept in (.*)", agent.script("echo mine > db/1.sql; exit 1").err)[1]
-    assert (Path(kept, "db/1.sql").read_text(), agent.repo.git("status", "--porcelain")) == ("mine\n", "")
-
-
-def test_nothing_is_restored_through_a_link(agent):
-    assert "could not be put back: conf/prod" in agent.script("rm -r conf; ln -s src conf").err
-    assert (agent.repo.root / "src/prod").read_text() == "free"
+    assert "changed protected files" in context(reply)
+    assert "pdks restore" in reply.json["systemMessage"]
+    assert list(contents(agent.repo, watched).values()) == list(contents(unwatched, watched).values())
+    assert context(agent.script("true")) == ""
 
 
 def test_by_products_can_be_cleared_away(agent):
@@ -125,15 +109,26 @@ def test_no_alarm_without_a_change(agent, script):
     assert context(agent.script(script)) == ""
 
 
-def test_if_git_moved_it_is_only_reported(agent):
+def test_a_change_that_the_script_commits_is_told_too(agent):
     assert "db/1.sql" in context(agent.script("echo new > db/1.sql; git commit -qam x; git pack-refs --all"))
     assert (agent.repo.root / "db/1.sql").read_text() == "new\n"
+
+
+def test_a_switch_of_branch_is_told_only_if_it_wipes_uncommitted_work(agent):
+    agent.repo.git("switch", "-qc", "other")
+    agent.repo.commit({"db/1.sql": "other", "db/new/3.sql": "three"})
+    assert context(agent.run("git switch -q main")) == ""
+    agent.repo.write({"db/1.sql": "mine"})
+    agent.send("UserPromptSubmit", prompt="Go on.")
+    assert "files: db/1.sql. " in context(agent.run("git checkout -qf other"))
+    assert pdks(agent.repo, "restore", "db/1.sql").code == 0
+    assert (agent.repo.root / "db/1.sql").read_text() == "mine"
 
 
 def test_a_shell_that_cannot_be_parsed_is_watched(agent):
     assert agent.before("PowerShell", {"command": "Set-Content db/1.sql 'x"}).code == 0
     shutil.rmtree(agent.repo.root / "db")
-    assert (agent.after().code, (agent.repo.root / "db/old/2.sql").read_text()) == (2, "two")
+    assert "db/1.sql, db/old/2.sql" in context(agent.after())
 
 
 def test_a_witness_covers_what_a_command_then_does(agent):
@@ -141,7 +136,7 @@ def test_a_witness_covers_what_a_command_then_does(agent):
     row = {"type": "user", "origin": {"kind": "human"}, "message": {"content": "go: db"}, "timestamp": now}
     agent.journal.write_text(json.dumps(row) + "\n")
     assert (agent.run("rm db/1.sql").code, (agent.repo.root / "db/1.sql").exists()) == (0, False)
-    assert agent.script("rm conf/prod").code == 2
+    assert "files: conf/prod. " in context(agent.script("rm conf/prod db/old/2.sql"))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,98 @@
+"""What an agent may still do while the config is missing or does not load: look, go back, or repair it."""
+
+from __future__ import annotations
+
+import os
+
+from pdks_core.errors import PdksError
+from pdks_covenant.rulings import BLOCKED, CHECK, Judgment, Ruling
+from polydeukes.config.discovery import NAMES, InvalidConfigError
+from polydeukes.hooks.own_files import our_arguments
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pdks_covenant.calls import Request
+    from pdks_covenant.shell.findings import Command, Write
+    from polydeukes.hooks.step import Step
+    from polydeukes.hosts.tools import Action
+
+_DIAGNOSES = (["config", "check"], ["doctor"], ["init"], ["docs"], ["--version"])
+_READERS = ("cat", "cut", "echo", "grep", "head", "nl", "rg", "sed", "sort", "tail", "wc")
+_GIT_READERS = ("blame", "cat-file", "diff", "log", "ls-files", "ls-tree", "rev-parse", "show", "status")
+_GIT_LISTINGS = (["branch"], ["branch", "-a"], ["branch", "--show-current"], ["stash", "list"])
+_CAN_BE_ABORTED = ("am", "cherry-pick", "merge", "rebase", "revert")
+WAYS_OUT = (
+    "These still run: reading the config, `pdks config check`, `pdks doctor`, `git status`, `git diff`, "
+    "`git log`, `git switch BRANCH`, and the `--abort` of a merge or a rebase."
+)
+
+
+def is_a_way_out(action: Action, cwd: str) -> bool:
+    """Says whether a line only looks at what is wrong, or takes git back without losing work."""
+    from pdks_covenant.shell.analysis import analyse
+
+    analysis = analyse(action.line, cwd or os.getcwd(), {}) if action.is_shell else None
+    if analysis is None or analysis.unread or not all(map(_brings_the_config_back, analysis.writes)):
+        return False
+    commands = [command for command in analysis.commands if command.words[:1] != ["cd"]]
+    readers = [it for it in commands if _reads(it) and it.written not in analysis.unknown]
+    others = [command for command in commands if command not in readers]
+    return all(map(_goes_back, others)) and bool(others or any(map(_reads_git_or_the_config, readers)))
+
+
+def judge_without_config(step: Step, request: Request, error: PdksError) -> Judgment:
+    if is_a_way_out(step.action, step.event.cwd) or not (step.action.is_shell or request.calls):
+        return Judgment([])
+    try:
+        if not isinstance(error, InvalidConfigError):
+            raise error
+        return judge_config_repair(step, request, error)
+    except PdksError as refusal:
+        from polydeukes.failures import explain
+
+        how = "repair it in one edit, or ask the user to"
+        headline = f"Edits and commands are blocked until the config loads: {how}."
+        step.reply.blocks.append(f"In {step.project.config_root}: {explain(refusal)}\n{headline} {WAYS_OUT}")
+        return Judgment([Ruling(BLOCKED, CHECK, "-")])
+
+
+def judge_config_repair(step: Step, request: Request, error: InvalidConfigError) -> Judgment:
+    """Lets through an edit that makes it load. Like any changed config, that takes no rule away yet."""
+    from polydeukes.covenants.repairing import check_repair
+    from polydeukes.hooks.open_calls import begin_call
+
+    repair = check_repair(step.project.config_root, None, request, error)
+    step.reply.notices.append(f"The agent repairs the config, which did not load. {repair.comparison}")
+    if step.is_recorded:
+        step.policy = repair.earlier
+        step.pin_policy()
+        step.watch.cover(step.full_policy)
+        begin_call(step)
+    return repair.judgment
+
+
+def _brings_the_config_back(write: Write) -> bool:
+    return write.by == "git" and os.path.basename(write.path) in NAMES and not os.path.lexists(write.path)
+
+
+def _reads_git_or_the_config(command: Command) -> bool:
+    return command.words[0] == "git" or any(os.path.basename(word) in NAMES for word in command.words)
+
+
+def _reads(command: Command) -> bool:
+    program, *arguments = command.words or [""]
+    if program == "git":
+        return "".join(arguments[:1]) in _GIT_READERS or arguments in _GIT_LISTINGS
+    return program in _READERS
+
+
+def _goes_back(command: Command) -> bool:
+    asked = our_arguments(command) or []
+    match [word for word in command.words if word not in ("-q", "--quiet", "--")]:
+        case ["git", verb, "--abort"]:
+            return verb in _CAN_BE_ABORTED
+        case ["git", "checkout" | "switch" | "restore", name] | ["git", "checkout", _, name] if name in NAMES:
+            return True
+        case ["git", "checkout" | "switch", name]:
+            return name == "-" or not (name.startswith(("-", ":")) or name.strip("./") == "" or "*" in name)
+    return any(asked[: len(words)] == words for words in _DIAGNOSES)

@@ -1,0 +1,32 @@
+"""Clear away what earlier sessions left."""
+
+import os
+import time
+
+from pdks_core.state import FolderLock
+from polydeukes.hooks.places import Project
+from polydeukes.hooks.watch import remove_unused_copies
+
+_DAY = 86_400
+
+
+def clear_old_files(project: Project) -> None:
+    if os.path.isdir(os.path.join(project.state, "kept")):
+        from polydeukes.hooks.kept_migration import migrate_kept
+
+        migrate_kept(project)
+    _clear(project.folder("sessions"), 90 * _DAY)
+    _clear(project.shared_folder("open"), _DAY)
+    _clear(project.shared_folder("policies"), 7 * _DAY)
+    with FolderLock(project.shared_folder("watches")):
+        _clear(project.shared_folder("watches"), 7 * _DAY)
+        remove_unused_copies(project)
+    if project.state != project.shared and os.path.isdir(os.path.join(project.state, "copies")):
+        # Release 0.1 made them for each working tree, and those of secret files in clear.
+        _clear(project.folder("copies"), 0)
+
+
+def _clear(folder: str, seconds: float) -> None:
+    for file in os.scandir(folder):
+        if file.stat().st_mtime < time.time() - seconds:
+            os.unlink(file)

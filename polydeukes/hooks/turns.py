@@ -1,0 +1,64 @@
+"""A turn runs from the person's message to the agent's stop. Each begins from the files as they are."""
+
+from __future__ import annotations
+
+import os
+
+from pdks_core.errors import PdksError
+from polydeukes.config.discovery import NAMES, has_config
+from polydeukes.hooks.open_calls import end_interrupted_calls
+from polydeukes.hooks.places import Project
+from polydeukes.hooks.watch import Watch, watched_elsewhere, watches_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from polydeukes.hooks.step import Step
+
+
+def begin_turn(steps: list[Step]) -> None:
+    """Lets go of what was held, also in the repository's projects that do not hear of the message."""
+    roots = [step.project.root for step in steps]
+    for step in steps:
+        for root, config_root in watched_elsewhere(step.project, step.event.session):
+            if root not in roots:
+                Watch(Project(root, config_root), step.event.session).end()
+        _begin_in_project(step)
+
+
+def _begin_in_project(step: Step) -> None:
+    if end_interrupted_calls(step) and step.watch.has_changes():
+        from polydeukes.hooks.comparing import report_interrupted
+
+        report_interrupted(step)
+    if has_config(step.project.config_root):
+        step.unpin_policy()
+    else:
+        step.reply.notices.append(f"There is no {NAMES[0]} here, so the rules that it last had still apply.")
+    try:
+        step.watch.begin_turn(step.full_policy)
+    except PdksError:
+        step.watch.end()
+    else:
+        step.pin_policy()
+
+
+def report_at_stop(step: Step) -> None:
+    """Tells the person of all that stays out of the agent's commits."""
+    end_interrupted_calls(step)
+    if step.watch.has_changes() or step.watch.state.get("held"):
+        from polydeukes.hooks.comparing import report_held
+
+        report_held(step)
+    if step.watch.state and any(rule.blocks for rule in step.policy.rules):
+        from polydeukes.hooks.agent_commit import report_broken_rules
+
+        report_broken_rules(step)
+
+
+def accept_from_person(project: Project, paths: list[str]) -> None:
+    """Takes these files, in every session, for what the person means them to be."""
+    for watch in watches_of(project):
+        watch.accept(paths)
+        pinned = project.pinned_policy(watch.session)
+        if os.path.exists(pinned) and any(os.path.join(project.root, name) in paths for name in NAMES):
+            os.unlink(pinned)
