@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from pdks_core.errors import PdksError
 from pdks_core.git.repository import GitError, Repository
@@ -14,8 +15,10 @@ from polydeukes.adapters.server_entry import plan_server, plan_server_removal
 from polydeukes.adapters.settings import read_as_host, read_settings
 from polydeukes.adapters.skills import Plan, plan_skills
 from polydeukes.adapters.table import Adapter
-from polydeukes.config.loading import load_project
+from polydeukes.config.discovery import find_name
+from polydeukes.config.loading import load
 from polydeukes.gates import flow
+from polydeukes.gates.git_hook_files import install_git_hooks
 
 SKILLS = ("discipline-draft",)
 INSTALL_PDKS = "Put pdks on PATH, or install it in the project's .venv: see `pdks docs install`."
@@ -26,7 +29,7 @@ def install(root: Path, adapter: Adapter, *, with_server: bool = False) -> list[
     before = read_as_host(root, adapter)
     after = registered(adapter, before)
     # Hooks on a broken config would block every step.
-    load_project(root)
+    gates = load(str(root)).policy.gates if find_name(str(root)) else {}
     edits, said = scaffold.plan(root)
     if after == before:
         said.append(f"skipped {adapter.file} (already registered)")
@@ -39,7 +42,7 @@ def install(root: Path, adapter: Adapter, *, with_server: bool = False) -> list[
     server_edits, about_server = _server_plan(root, adapter, plan_server) if with_server else ({}, [])
     _write(root, edits | skill_edits | server_edits)
     scaffold.write_schema(root)
-    return said + about_skills + about_server
+    return said + about_skills + about_server + _install_git_hooks(root, gates)
 
 
 def uninstall(root: Path, adapter: Adapter) -> list[str]:
@@ -77,6 +80,14 @@ def warnings(root: Path, adapter: Adapter, *, with_server: bool = False) -> Iter
 
 def finds_pdks(root: Path) -> bool:
     return bool(shutil.which("pdks") or shutil.which("pdks", path=root / ".venv/bin"))
+
+
+def _install_git_hooks(root: Path, gates: dict[str, Any]) -> list[str]:
+    """The host is registered by now, so a failure is only reported."""
+    try:
+        return [line for line in install_git_hooks(str(root), gates) if not line.startswith("skipped")]
+    except PdksError as error:
+        return [f"left git's hooks as they are: {error}"]
 
 
 def _server_plan(root: Path, adapter: Adapter, plan: Callable[[Path, Adapter], Plan]) -> Plan:

@@ -20,6 +20,7 @@ from polydeukes.cli import (
     mcp,
     memory,
     output,
+    restore,
     telemetry,
     verify,
 )
@@ -28,6 +29,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(config.init)
 app.command()(adapter.adapter)
 app.command()(doctor.doctor)
+app.command()(restore.restore)
 app.command()(config.explain)
 app.command()(telemetry.log)
 app.command()(telemetry.gain)
@@ -35,7 +37,6 @@ app.command()(gates.graph)
 app.command()(gates.risk)
 app.command()(ci.publish)
 app.command()(mcp.mcp)
-app.command(hidden=True)(gates.githook)
 app.add_typer(gates.rules_app, name="rules")
 app.add_typer(gates.import_app, name="import")
 app.add_typer(verify.app, name="verify")
@@ -61,6 +62,14 @@ def hook(context: typer.Context) -> None:
     from polydeukes.cli import hook
 
     raise typer.Exit(hook.run(context.args))
+
+
+@app.command(add_help_option=False, context_settings=covenant.OWN_FLAGS)
+def githook(context: typer.Context) -> None:
+    """Install git's hooks, or answer one."""
+    from polydeukes.cli import githook
+
+    raise typer.Exit(githook.run(context.args))
 
 
 def _print_version(asked: bool) -> None:

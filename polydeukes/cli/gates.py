@@ -1,7 +1,6 @@
-"""`pdks graph`, `risk`, `rules check`, `import polix` and `githook`."""
+"""`pdks graph`, `risk`, `rules check` and `import polix`."""
 
 import os
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,11 +18,6 @@ if TYPE_CHECKING:
 
 rules_app = typer.Typer(help="The rules in ai/rules/.", no_args_is_help=True)
 import_app = typer.Typer(help="Bring in another tool's config.", no_args_is_help=True)
-
-
-class GitHook(StrEnum):
-    pre_commit = "pre-commit"
-    commit_msg = "commit-msg"
 
 
 def graph() -> None:
@@ -123,23 +117,6 @@ def polix(file: Annotated[Path | None, Argument(help="Default: polix.yaml.")] = 
     sections, notes = convert(document.data)
     check_document(Document(sections, document.lines), path.name)
     output.show("\n".join([*initialise(root, sections, f"Imported from {path.name}."), *notes]))
-
-
-def githook(
-    hook: GitHook,
-    message_file: Annotated[Path | None, Argument()] = None,
-    root: Annotated[str, Option(metavar="FOLDER")] = ".",
-) -> None:
-    """What git's hooks run. Exits 1 to abort the commit."""
-    from polydeukes.gates.in_git import refusals
-
-    try:
-        reasons = refusals(hook.value, message_file, os.path.abspath(root))
-    except PdksError as error:
-        reasons = [str(error)]
-    if reasons:
-        output.tell("\n".join(reasons))
-    raise typer.Exit(1 if reasons else 0)
 
 
 def _project() -> tuple[str, "Loaded"]:

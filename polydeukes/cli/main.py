@@ -17,7 +17,7 @@ def start() -> None:
     try:
         return main()
     except SystemExit as end:
-        if sys.argv[1:2] != ["hook"]:
+        if sys.argv[1:2] not in (["hook"], ["githook"]):
             gc.freeze()
             raise
         sys.stdout.flush()
@@ -51,6 +51,10 @@ def _run(words: list[str]) -> int:
         from polydeukes.cli import hook
 
         return hook.run(words[1:])
+    if words[:1] == ["githook"]:
+        from polydeukes.cli import githook
+
+        return githook.run(words[1:])
     if words[:2] == ["covenant", "check"]:
         from polydeukes.cli import check
 

@@ -10,9 +10,12 @@ from pdks_core.git.repository import Repository
 from pdks_core.text import counted, some_of
 from pdks_covenant.gates.rule_checks import command_for
 from polydeukes.config.loading import load
+from polydeukes.doctor.hosts import in_use
 from polydeukes.doctor.rows import Result
-from polydeukes.gates.git_hook_files import hook_file, hooks_wanted, is_installed
+from polydeukes.gates.git_hook_files import INSTALL_SHARED, block_of, file_to_write, hooks_wanted, will_run
+from polydeukes.gates.git_hook_places import hook_file, hooks_folder, read_script, why_shared
 from polydeukes.gates.project_rules import rules_on_disk
+from polydeukes.hooks.places import Project
 
 
 def requirements(root: Path) -> Result | None:
@@ -38,11 +41,27 @@ def rules(root: Path) -> Result | None:
 
 
 def git_hooks(root: Path) -> Result | None:
-    gates = _gates(root)
-    wanted = hooks_wanted(gates) if gates else []
-    if absent := [hook for hook in wanted if not is_installed(hook_file(Repository.discover(root), hook))]:
-        return Result("warn", f"Not installed: {', '.join(absent)}.", "Run `pdks init`.")
-    return Result("ok", ", ".join(wanted)) if wanted else None
+    project = Project(os.path.realpath(root))
+    wanted = hooks_wanted(_gates(root), for_agents=bool(project.top and in_use(root)))
+    if not wanted:
+        return None
+    folder = hooks_folder(str(Repository.discover(root).root))
+    absent = [hook for hook in wanted if not will_run(project, hook)]
+    scripts = {hook: read_script(hook_file(folder, hook)) for hook in wanted}
+    outdated = [hook for hook in wanted if block_of(project, hook, wanted) not in scripts[hook]]
+    if not absent and not outdated:
+        return Result("ok", ", ".join(wanted))
+    first = (absent or outdated)[0]
+    detail = (
+        f"Not installed: {', '.join(absent)}. A clone does not bring git's hooks."
+        if absent
+        else f"Not as this pdks writes them: {', '.join(outdated)}."
+    )
+    if why := why_shared(project, file_to_write(project, hook_file(folder, first))):
+        fix = f"{hook_file(folder, first)} {why}, so only {INSTALL_SHARED} edits it."
+    else:
+        fix = "Run `pdks githook install`. `pdks init` and an agent session's start do the same."
+    return Result("warn", detail, fix)
 
 
 def _gates(root: Path) -> dict[str, Any]:

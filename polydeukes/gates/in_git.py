@@ -1,58 +1,84 @@
-"""`pdks githook`: the gates that git runs for every committer."""
+"""Answer one of git's hooks: check an agent's commit, and keep the gates that bind every committer."""
+
+from __future__ import annotations
 
 import os
-import time
-from pathlib import Path
+import re
 
-from pdks_core.telemetry import timestamp
-from pdks_core.text import decode
-from pdks_covenant import reporting
-from pdks_covenant.gates.keeper import Keeper
-from pdks_covenant.gates.occasion import Occasion
-from pdks_covenant.rulings import Judgment
-from pdks_covenant.valve import Valve
-from polydeukes.config.compiled import load_policy, log_of
-from polydeukes.gates.project_facts import ProjectFacts
-from polydeukes.hooks.places import projects_above
+from pdks_core.errors import PdksError
+from pdks_core.git.hook_variables import HOOK_VARIABLE
+from pdks_core.state import load_json
+from pdks_covenant.policy import COMPILED
+from polydeukes.config.discovery import NAMES
+from polydeukes.gates.git_hook_places import read_script
+from polydeukes.hooks.open_calls import agents_call, has_a_hosts_variable
+from polydeukes.hooks.places import Project, projects_above
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from polydeukes.hosts.event import Event
+
+_GITHOOKS_SECTION = re.compile(rb"^[^#\n]*githooks[\"']?\s*:.*(?:\n(?![A-Za-z]).*)*", re.MULTILINE)
 
 
-def refusals(hook: str, message_file: Path | None, root: str) -> list[str]:
-    """Git runs its hooks at the top of the working tree, where `root` may be a folder."""
-    project = next((each for each in projects_above(root) if each.root == os.path.realpath(root)), None)
-    if project is None:
+def refusals(hook: str, arguments: list[str], root: str) -> list[str]:
+    """Return why git must not go on, with the ways out; nothing if it may."""
+    project = next((each for each in projects_above(root) if each.root == root), None) or Project(root)
+    _settle_variables(hook, project)
+    call = _agents_call(project)
+    if call and hook == "pre-commit":
+        from polydeukes.hooks.agent_commit import refusals_in_git
+
+        if refused := refusals_in_git(project, call):
+            return refused
+    return _refusals_of_gates(hook, arguments, project, is_agents=bool(call) or has_a_hosts_variable())
+
+
+def _agents_call(project: Project) -> Event | None:
+    try:
+        return agents_call(project)
+    except (OSError, LookupError, TypeError):
+        # A damaged record of ours must not hold up a person.
+        return None
+
+
+def _refusals_of_gates(hook: str, arguments: list[str], project: Project, *, is_agents: bool) -> list[str]:
+    """Keep the hook's gates. A config that does not load refuses only if it seems to have some."""
+    key, config = hook.replace("-", "_"), _config_text(project)
+    had_gates = f"git:{key}" in _last_compiled_events(project)
+    if not config or not (had_gates or b"githooks" in config):
         return []
-    policy, now_ms = load_policy(project.config_root), time.time() * 1000
-    occasion, facts = Occasion(f"git:{hook.replace('-', '_')}"), ProjectFacts(project, policy)
-    if occasion.event not in policy.gates["events"]:
+    from polydeukes.config.compiled import load_policy
+    from polydeukes.gates.git_gates import keep_git_gates, way_around
+
+    try:
+        policy = load_policy(project.config_root)
+    except PdksError as error:
+        section = _GITHOOKS_SECTION.search(config)
+        has_gates = had_gates or (section is not None and key.encode() in section[0])
+        return [str(error), f"Mend the config. {way_around(hook)}"] if has_gates else []
+    if f"git:{key}" not in policy.gates["events"]:
         return []
-    # Git gives these relative to the top. `commit -a` stages in an index of its own.
+    return keep_git_gates(hook, arguments, project, policy, is_agents=is_agents)
+
+
+def _settle_variables(hook: str, project: Project) -> None:
+    """Make git's paths absolute, as it gives them from the top. `commit -a` stages in an index of its own."""
     for name in {"GIT_INDEX_FILE", "GIT_DIR"} & os.environ.keys():
         os.environ[name] = os.path.abspath(os.environ[name])
     if "GIT_DIR" in os.environ:
         os.environ.setdefault("GIT_WORK_TREE", project.top)
-    facts.look_at(lambda worktree: worktree.numstat("diff", "--cached"))
-    if message_file:
-        markers = facts.worktree.git("config", "--get-regexp", r"^core\.comment(char|string)$", allow=1)
-        decoded = decode(message_file.read_bytes())
-        occasion.message = subject_of(
-            decoded.text if decoded else "", [it.partition(" ")[2] for it in markers]
-        )
-    keeper = Keeper(facts, Valve(None, None, now_ms))
-    keeper.keep(occasion)
-    judgment = Judgment(keeper.rulings)
-    reporting.redact(judgment)
-    log_of(project.root, None, policy).append(timestamp(now_ms), reporting.rows(judgment))
-    return [ruling.headline for ruling in judgment.spoken]
+    os.environ[HOOK_VARIABLE] = hook
 
 
-def subject_of(message: str, markers: list[str]) -> str:
-    marker = next((each for each in reversed(markers) if each != "auto"), "#")
-    above_scissors = message.partition(f"{marker} ------------------------ >8 ------------------------")[0]
-    return next(
-        (
-            line.rstrip()
-            for line in above_scissors.split("\n")
-            if line.strip() and not line.startswith(marker)
-        ),
-        "",
-    )
+def _config_text(project: Project) -> bytes:
+    """Return the config unparsed, and without the zero bytes of UTF-16. Loading it is too slow."""
+    texts = (read_script(os.path.join(project.config_root, name)) for name in NAMES)
+    return b"".join(texts).replace(b"\0", b"")
+
+
+def _last_compiled_events(project: Project) -> list[str]:
+    try:
+        return list(load_json(os.path.join(project.config_root, COMPILED))["policy"]["gates"]["events"])
+    except (LookupError, TypeError):
+        return []

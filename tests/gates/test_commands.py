@@ -11,6 +11,10 @@ from support.rules import CONFIG, configure
 from support.scripts import reviewing
 
 NO_SQL = {"githooks": {"pre_commit": [{"when": {"changed": "*.sql"}, "action": {"block": "No SQL"}}]}}
+NO_SQL_SAID = (
+    "No SQL\nFix that, or run git at a terminal, where you can allow it once. "
+    "A person can skip every hook with `git commit --no-verify`.\n"
+)
 
 
 def commit(repo, files):
@@ -39,13 +43,13 @@ def test_git_hooks_coexist_and_work_in_a_worktree(repo, tmp_path, folder, script
     assert pdks(repo, "init").out.count("skipped") == 3
     assert commit(repo, {"a": ""}) == "ran pre-commit\n"
     repo.git("worktree", "add", "-q", tmp_path / "linked")
-    assert commit(Repo(tmp_path / "linked", create=False), {"a.sql": ""}) == "No SQL\n"
+    assert commit(Repo(tmp_path / "linked", create=False), {"a.sql": ""}) == NO_SQL_SAID
 
 
 def test_a_session_installs_them_and_a_broken_config_aborts(repo):
     agent = Agent(configure(repo, NO_SQL))
     agent.send("SessionStart")
-    assert (commit(repo, {"a.sql": ""}), agent.ask("rm .git/hooks/pre-commit").code) == ("No SQL\n", 2)
+    assert (commit(repo, {"a.sql": ""}), agent.ask("rm .git/hooks/pre-commit").code) == (NO_SQL_SAID, 2)
     lines = (
         "git config core.hooksPath /dev/null",
         "git -c core.hooksPath=x commit",

@@ -45,7 +45,7 @@ def merge_base(repository: Repository, name: str, head: str) -> str:
 
 def fork_point(repository: Repository, head: str) -> str:
     """Where `head` left the default branch. On that branch itself, the last commit that was pushed."""
-    refs = _default_branch_refs(repository)
+    refs = default_branch_refs(repository)
     if not refs:
         if len(_branches(repository)) <= 1 and not is_shallow(repository):
             return head
@@ -97,7 +97,7 @@ def _branches(repository: Repository) -> list[str]:
     return (repository.ask("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes") or "").split()
 
 
-def _default_branch_refs(repository: Repository) -> list[str]:
+def default_branch_refs(repository: Repository) -> list[str]:
     existing = set(_branches(repository))
     remotes = sorted({ref.split("/")[2] for ref in existing if ref.startswith("refs/remotes/")})
     remotes = [name for name in ("upstream", "origin") if name in remotes] or remotes

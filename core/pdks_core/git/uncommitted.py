@@ -7,8 +7,9 @@ from pathlib import Path
 
 from pdks_core.errors import PdksError
 from pdks_core.git.foreign import own_untracked
+from pdks_core.git.hook_variables import INDEX_VARIABLE
 from pdks_core.git.objects import ObjectStore, Tree
-from pdks_core.git.repository import fields, nul_separated
+from pdks_core.git.repository import Repository, fields, nul_separated
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class WorkingTree:
 
 def staged_tree(store: ObjectStore) -> Tree:
     with store.index() as index:
-        _copy_index(store, index)
+        _copy_index(_index_to_commit(store.repository), index)
         if store.git("ls-files", "--unmerged", index=index):
             raise PdksError("The index has unresolved conflicts.", "Resolve and stage them, then try again.")
         return store.write_tree(index)
@@ -29,7 +30,7 @@ def staged_tree(store: ObjectStore) -> Tree:
 
 def working_tree(store: ObjectStore) -> WorkingTree:
     with store.index() as index:
-        _copy_index(store, index)
+        _copy_index(store.repository.index, index)
         _notice_hidden_edits(store, index)
         store.git("add", "--update", index=index)
         others = fields(store.git("ls-files", "-z", "--others", "--exclude-standard", index=index))
@@ -40,10 +41,18 @@ def working_tree(store: ObjectStore) -> WorkingTree:
         return WorkingTree(store.write_tree(index), tuple(untracked), foreign)
 
 
-def _copy_index(store: ObjectStore, index: Path) -> None:
-    if store.repository.index.exists():
+def _index_to_commit(repository: Repository) -> Path:
+    """Return the index that our variable names, if it is this working tree's, or else the usual one."""
+    named, git_dir = Path(os.environ.get(INDEX_VARIABLE, "")).resolve(), repository.git_dir.resolve()
+    of_another = any(named.is_relative_to(git_dir / folder) for folder in ("worktrees", "modules"))
+    is_own = named.is_file() and named.is_relative_to(git_dir) and not of_another
+    return named if is_own else repository.index
+
+
+def _copy_index(source: Path, index: Path) -> None:
+    if source.exists():
         # Git compares file times with the index's own time, so the copy must keep it.
-        shutil.copy2(store.repository.index, index)
+        shutil.copy2(source, index)
 
 
 def _notice_hidden_edits(store: ObjectStore, index: Path) -> None:

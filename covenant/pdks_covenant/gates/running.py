@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
 
+from pdks_core.git.hook_variables import without_gits_variables
 from pdks_core.text import without_colour
 
 _LINES, _LINE_BYTES = 15, 500
@@ -29,7 +30,7 @@ def failure_of(
             process = subprocess.Popen(
                 command,
                 cwd=root,
-                env={**os.environ, **(variables or {})},
+                env={**without_gits_variables(os.environ), **(variables or {})},
                 stdin=subprocess.DEVNULL,
                 stdout=None if seconds is None else output,
                 stderr=None if seconds is None else subprocess.STDOUT,

@@ -1,0 +1,83 @@
+"""Keep the gates of `githooks`, and let a person at a terminal answer a block."""
+
+from __future__ import annotations
+
+import time
+
+from pdks_core.telemetry import timestamp
+from pdks_covenant import reporting
+from pdks_covenant.gates.keeper import Keeper
+from pdks_covenant.rulings import BLOCKED, WITNESSED, Judgment
+from pdks_covenant.valve import Valve
+from polydeukes.config.compiled import log_of
+from polydeukes.gates import terminal
+from polydeukes.gates.git_occasions import occasions_of
+from polydeukes.gates.project_facts import ProjectFacts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from pdks_covenant.policy import Policy
+    from pdks_covenant.rulings import Ruling
+    from polydeukes.hooks.places import Project
+
+_FOR_A_PERSON = "Fix that, or run git at a terminal, where you can allow it once."
+_FOR_AN_AGENT = (
+    "Fix that and try again. If you cannot, tell the user, who can allow it by running git at a terminal."
+)
+
+
+def keep_git_gates(
+    hook: str, arguments: list[str], project: Project, policy: Policy, *, is_agents: bool
+) -> list[str]:
+    """Return the first block that no person allowed, with the ways out; nothing if git may go on."""
+    now_ms, judgment = time.time() * 1000, Judgment([])
+    can_ask = not is_agents and terminal.is_attended()
+    try:
+        for ruling in _rulings(hook, arguments, project, policy, now_ms):
+            reporting.redact(Judgment([ruling]))
+            judgment.rulings.append(ruling)
+            if ruling.outcome != BLOCKED:
+                continue
+            if not can_ask:
+                return [
+                    ruling.headline,
+                    _FOR_AN_AGENT if is_agents else f"{_FOR_A_PERSON} {way_around(hook)}",
+                ]
+            if not terminal.agrees(f"{ruling.headline}\nAllow {ruling.label} this once?"):
+                return [f"Fix that and try again. {way_around(hook)}"]
+            ruling.outcome = WITNESSED
+    finally:
+        log_of(project.root, None, policy).append(timestamp(now_ms), reporting.rows(judgment))
+    return []
+
+
+def way_around(hook: str) -> str:
+    command = "push" if hook == "pre-push" else "commit"
+    return f"A person can skip every hook with `git {command} --no-verify`."
+
+
+def _rulings(
+    hook: str, arguments: list[str], project: Project, policy: Policy, now_ms: float
+) -> Iterator[Ruling]:
+    """Keep one gate at a time, so that the caller can go on after a block."""
+    performed = set()
+    for occasion, facts in occasions_of(hook, arguments, lambda: ProjectFacts(project, policy)):
+        for gate in policy.gates["events"][occasion.event]:
+            # A push of many refs does the same thing only once.
+            deed = (gate["id"], facts.branch if _has_placeholders(gate) else "")
+            if deed in performed:
+                continue
+            facts.gates = {**policy.gates, "events": {occasion.event: [gate]}}
+            keeper = Keeper(facts, Valve(None, None, now_ms))
+            keeper.keep(occasion)
+            for ruling in keeper.rulings:
+                performed.add(deed)
+                yield ruling
+
+
+def _has_placeholders(gate: dict[str, Any]) -> bool:
+    action = gate["action"]
+    return any("{" in text for text in (action.get("message", ""), *action.get("command", ())))
