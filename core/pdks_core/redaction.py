@@ -1,10 +1,14 @@
 """Keep credentials out of prompts, reports and the ledger."""
 
+from __future__ import annotations
+
 import re
-from collections.abc import Callable, Iterable, Mapping
-from fnmatch import translate
 from functools import cache
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Mapping
+    from typing import Any
 
 MASK = "[redacted]"
 
@@ -36,11 +40,10 @@ _ASSIGNED_SECRET = re.compile(
     rf"|({_SECRET_NAME}(?:=|: )|Bearer ){_VALUE}[\w+/=-]{{16,500}}(?![\w.(\[])",
     re.IGNORECASE,
 )
-_GIVEN_SECRET = re.compile(
-    r"((?:key|token|secret|passw(?:or)?d|otp)\w{0,20}=|--[\w-]{0,20}(?:key|token|secret|password|otp) "
+_GIVEN_SECRET = (
+    r"(?i)((?:key|token|secret|passw(?:or)?d|otp)\w{0,20}=|--[\w-]{0,20}(?:key|token|secret|password|otp) "
     r"|\b(?:Bearer|Basic|(?:token|key|password):) |(?:-u|--user) [^\s:]{1,100}:"
-    r"|\b(?=sk-ant-[\w-]{8}|gh[pousr]_\w{16}|github_pat_\w{20}|xox[a-z]-[\w-]{10}))\S+",
-    re.IGNORECASE,
+    r"|\b(?=sk-ant-[\w-]{8}|gh[pousr]_\w{16}|github_pat_\w{20}|xox[a-z]-[\w-]{10}))\S+"
 )
 _CUT_VALUE = re.compile(r"(?<![\w+/-])([\w+/-]*+)(\.\.\.|…)([\w+/-]*)")
 _SECRET_FILES = (
@@ -77,6 +80,8 @@ def is_secret_file(path: str) -> bool:
 
 @cache
 def _secret_file_names() -> re.Pattern[str]:
+    from fnmatch import translate
+
     return re.compile("|".join(map(translate, _SECRET_FILES)))
 
 
@@ -107,7 +112,9 @@ class Redactor:
 
     def command(self, line: str) -> str:
         """Stricter, for a command that is only shown: there, whatever is given as a secret is one."""
-        return _GIVEN_SECRET.sub(lambda match: match[1] + MASK, self(line))
+        from pdks_core.passwords import without_passwords
+
+        return re.sub(_GIVEN_SECRET, lambda match: match[1] + MASK, self(without_passwords(line)))
 
     def certain(self, text: str) -> str:
         """No guessing from names: for code that must still run, where a password is likely made up."""

@@ -19,13 +19,17 @@ _LONGEST_VALUE = 200
 _LONGEST_LINE = 2000
 
 
-def redact(judgment: Judgment) -> None:
-    """A rule against keys would else copy each key that it finds into the log and into CI's output."""
+def redact(judgment: Judgment, line: str = "") -> None:
+    """Mask keys, and the passwords of the shell line that was judged.
+
+    A rule against keys would else copy each key that it finds into the log and into CI's output.
+    """
     if not judgment.spoken:
         return
-    from pdks_core.redaction import Redactor, map_strings
+    from pdks_core.passwords import passwords_in
+    from pdks_core.redaction import Redactor, could_be_secret, map_strings
 
-    masked = Redactor(os.environ)
+    masked = Redactor(os.environ, values=filter(could_be_secret, passwords_in(line)))
     for ruling in judgment.spoken:
         ruling.headline = masked(ruling.headline)
         for each in ruling.breaks:
@@ -130,12 +134,15 @@ def _witnesses(ruling: Ruling) -> str:
 
 
 def _witness(each: Break) -> dict[str, Any]:
+    from pdks_core.passwords import data_without_passwords, without_passwords
+
+    value = data_without_passwords(each.value)
     found = {
-        "key": each.key[:_LONGEST_LINE],
-        "value": each.value,
+        "key": without_passwords(each.key[:_LONGEST_LINE]),
+        "value": value,
         **({"side": each.side} if each.side else {}),
     }
-    units = as_json(each.value).encode("utf-16-le", "surrogatepass")
+    units = as_json(value).encode("utf-16-le", "surrogatepass")
     if len(units) > 2 * _LONGEST_VALUE:
         found |= {
             "value": units[: 2 * _LONGEST_VALUE].decode("utf-16-le", "ignore"),

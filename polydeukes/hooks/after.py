@@ -19,11 +19,13 @@ def record_call(step: Step) -> None:
     args = dict(event.args) if isinstance(event.args, dict) else {}
     fields: dict[str, Any] = {"succeeded": event.name != FAILED}
     if action.is_shell:
+        from pdks_core.passwords import without_passwords
         from pdks_covenant.shell.analysis import commands_of
 
         args["command"], goes_on = action.line, action.runs_in_background
         code = None if goes_on else step.host.exit_code(event)
-        analysis = commands_of(action.line)
+        # Masked first: a command's spellings lose the quotes that tell where a password ends.
+        analysis = commands_of(without_passwords(action.line))
         fields = {"exit": code, **({} if code is None else {"succeeded": code == 0})}
         fields["said"] = "" if goes_on else _what_its_tests_said(step)
         fields["commands"] = [] if analysis.unread else analysis.spellings

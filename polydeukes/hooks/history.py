@@ -31,7 +31,8 @@ class History(Session):
         self._path = os.path.join(project.state, "sessions", f"{name_for(event.session)}.jsonl")
 
     def record(self, kind: str, at: str, **fields: Any) -> None:
-        """Without file contents, and with keys masked."""
+        """Without file contents, and with keys and passwords masked."""
+        from pdks_core.passwords import data_without_passwords, without_passwords
         from pdks_core.redaction import Redactor, map_strings
 
         event = self._event
@@ -40,6 +41,8 @@ class History(Session):
             for key, value in fields.pop("args", {}).items()
             if len(str(value)) <= (_LONGEST_COMMAND if key == "command" else _LONGEST_ARGUMENT)
         }
+        if "commands" in fields:
+            fields["commands"] = list(map(without_passwords, fields["commands"]))
         actor = {"agentType": event.agent_type, "agentId": event.agent_id}
         row = {
             "format": FORMAT,
@@ -47,7 +50,7 @@ class History(Session):
             "at": at,
             "host": self._host.name,
             **actor,
-            "args": args,
+            "args": data_without_passwords(args),
             **fields,
         }
         self._project.folder("sessions")

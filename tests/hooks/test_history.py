@@ -121,3 +121,19 @@ def test_our_log_keeps_no_key(repo):
     agent.run(f"echo {key}")
     kept = b"".join(path.read_bytes() for path in repo.root.rglob("*") if path.is_file())
     assert (b"echo [redacted]" in kept, key.encode() in kept) == (True, False)
+
+
+def test_no_stored_file_holds_a_commands_password(repo):
+    gate = {
+        "when": {"command": "*psql*"},
+        "action": {"run": {"command": "false", "message": "Not {command}"}},
+    }
+    agent = Agent(configure(repo, {"on": {"post_command": [gate]}}))
+    for line in ("PGPASSWORD='canary and canary' psql db && npm test", "sh -c 'mysql -pcanary db'"):
+        assert agent.ask(line).code == 0
+        agent.after()
+    agent.before("mcp__db__connect", {"password": "canary", "url": "pg://me:canary@host"})
+    agent.after()
+    files = [*repo.root.glob(".git/polydeukes-hooks/**/*"), *repo.root.glob(".polydeukes/*")]
+    stored = "".join(file.read_text() for file in files if file.is_file())
+    assert ("canary" in stored, '"npm test"' in stored, "Not PGPASSWORD=" in stored) == (False, True, True)
