@@ -13,7 +13,7 @@ _FIRED = (BLOCKED, ADVISED, WITNESSED)
 
 def gain(newest_first: Iterable[Row], policy: Policy | None) -> dict[str, Any]:
     levels = {rule.id: rule.data["enforce"] for rule in policy.rules} if policy else {}
-    gates = (gate for each in policy.gates["events"].values() for gate in each) if policy else ()
+    gates = [gate for each in policy.gates["events"].values() for gate in each] if policy else []
     levels |= {gate["label"]: "gate" for gate in gates if gate["verb"] in ("block", "run")}
     counts = {name: Counter[str]() for name in levels}
     last: dict[str, str] = {}
@@ -35,11 +35,13 @@ def gain(newest_first: Iterable[Row], policy: Policy | None) -> dict[str, Any]:
             counts.items(), key=lambda item: (-sum(map(item[1].__getitem__, _FIRED)), item[0])
         )
     ]
+    # What such a gate lets through leaves no row, so the log cannot tell that nothing came before it.
+    unlogged = {gate["label"] for gate in gates if gate["verb"] == "block"}
     silent = [name for name in levels if name not in last]
     return {
         "schema": 1,
         "since": since,
         "rules": rules,
         "neverFired": silent,
-        "neverJudged": [name for name in silent if not counts[name][PASSED]],
+        "neverJudged": [name for name in silent if not counts[name][PASSED] and name not in unlogged],
     }

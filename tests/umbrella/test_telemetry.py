@@ -56,6 +56,16 @@ def test_log_and_gain_read_format_1(repo):
     assert "Never fired: idle" in pdks(repo, "gain").out
 
 
+def test_gain_does_not_doubt_the_scope_of_a_gate_that_logs_only_its_blocks(repo):
+    gates = {
+        "guardrails": {"forbidden_commands": [{"pattern": "npm publish"}]},
+        "githooks": {"commit_msg": [{"unless": {"message": "."}, "action": {"block": "No subject."}}]},
+        "on": {"stop": [{"id": "idle", "action": {"run": "true"}}]},
+    }
+    gain = pdks(configure(repo, gates), "gain", "--json").json
+    assert (len(gain["neverFired"]), gain["neverJudged"]) == (3, ["idle"])
+
+
 def test_writers_at_once_lose_no_row_across_a_rotation(tmp_path):
     log = Log(str(tmp_path))
     batches = [[("passed", f"{batch}-{n}", "x" * 5000) for n in range(25)] for batch in range(200)]
