@@ -56,6 +56,9 @@ def audit(
     if correct or discount:
         proposing.correct(library.root, correct or [], discount or [])
         output.tell("The config's `habits` has the correction.")
+        for pattern in (it for it in correct or () if not library.has_run(chosen, it)):
+            fix = "If that is a slip, take it out of the config's `habits.verify`."
+            output.tell(f"warning: no command in the journals starts with `{pattern}`. {fix}")
     if show is not None:
         _print(auditing.show(library, chosen, show), as_json, text_forms.shown)
         return

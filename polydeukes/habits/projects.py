@@ -14,7 +14,7 @@ from pdks_core.sections import nearest
 from pdks_core.text import counted
 from pdks_covenant.declarations.habit_settings import HabitSettings
 from pdks_covenant.habits import thresholds
-from pdks_covenant.habits.alphabet import Vocabulary, slug
+from pdks_covenant.habits.alphabet import Vocabulary, occurs_in, slug
 from pdks_covenant.habits.runs import Run, runs_of
 from polydeukes.config.discovery import project_root
 from polydeukes.config.loading import load_project
@@ -78,6 +78,11 @@ class Library:
     def runs(self, project: str, reading: Reading, latest: int = 0) -> Iterator[Run]:
         for session, journals in list(self._sessions.get(project, {}).items())[-latest:]:
             yield from runs_of(session, session_entries(journals, reading), reading.vocabulary)
+
+    def has_run(self, project: str, pattern: str) -> bool:
+        """Return whether some command of the project's journals fits the pattern."""
+        runs = self.runs(project, Reading(self.settings(project).vocabulary()))
+        return any(occurs_in(pattern, call.line) for run in runs for call in run.calls)
 
     def history(self, project: str, *also: str) -> History:
         """`also`: steps to keep beside the consequential ones."""

@@ -97,6 +97,14 @@ def correct(root: Path, counted_too: list[str], discounted: list[str]) -> None:
     if not all(pattern.strip("* ") for pattern in (*counted_too, *discounted)):
         raise PdksError("That would match every command.", "Name one, such as `make ci`.")
     settings = _written(root)
+    steps = {slug(kind): kind for kind in settings.vocabulary().subjects}
+    for pattern in counted_too:
+        if step := steps.get(slug(" ".join(pattern.split()))):
+            raise PdksError(
+                f"`{step}` is a step that needs a verification, so it cannot count as one.",
+                "Give --correct the command that checks your work, such as `make ci`. "
+                f"To see this step's records, use --show {slug(step)}.",
+            )
     verify = [it for it in dict.fromkeys([*settings.verify, *counted_too]) if it not in discounted]
     not_verify = [it for it in dict.fromkeys([*settings.not_verify, *discounted]) if it not in counted_too]
     _save(root, settings.model_copy(update={"verify": verify, "not_verify": not_verify}))

@@ -163,6 +163,20 @@ def test_a_correction_changes_every_later_figure_and_loses_nothing(repo, journal
     assert [line for line in (start or "").splitlines(True) if "[" not in line and line not in written] == []
 
 
+def test_a_correction_that_names_a_step_is_refused_and_one_that_fits_nothing_warns(repo, journals):
+    def corrected(pattern):
+        return pdks(repo, "habits", "audit", "--correct", pattern, "--journals", journals.folder)
+
+    journals.add([("make ci", *SHIP)])
+    for step in ("git-push", "git push"):
+        run = corrected(step)
+        assert (run.code, "--show git-push" in run.err, (repo.root / CONFIG).exists()) == (2, True, False)
+    assert ["no command in the journals" in corrected(it).err for it in ("make ci", "make-ci")] == [
+        False,
+        True,
+    ]
+
+
 def test_projects_are_never_pooled_and_a_borrowed_rule_is_never_proposed(repo, journals):
     journals.add(*[[SHIP]] * 5)
     for name in "ab":

@@ -193,6 +193,12 @@ class Vocabulary:
         return tuple(dict.fromkeys(map(_sign, self.subjects)))
 
 
+def occurs_in(pattern: str, line: str) -> bool:
+    from pdks_covenant.shell.analysis import commands_of
+
+    return _sign(pattern) in line and any(_starts(pattern, it) for it in commands_of(line).commands)
+
+
 def _sign(pattern: str) -> str:
     """A word that every such line holds."""
     return "".join(re.findall(r"\w+", pattern)[-1:])
