@@ -1,4 +1,4 @@
-"""YAML 1.2 with the core schema, as plain data that remembers its lines. PyYAML alone reads 1.1."""
+"""YAML 1.2 and merge keys, as plain data that remembers its lines. PyYAML alone reads 1.1."""
 
 import re
 from collections.abc import Callable
@@ -10,6 +10,8 @@ import yaml
 from pdks_core.errors import PdksError
 
 Location = tuple[str | int, ...]
+Entries = dict[str, tuple[int, yaml.Node]]
+"""A mapping's keys, each with the line that it is written on and its value."""
 
 _MOST_NODES = 200_000
 _ESCAPED_PAIR = re.compile(r"\\\\|\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})", re.IGNORECASE)
@@ -65,7 +67,7 @@ def parse_yaml(text: str, name: str) -> Document:
     lines: dict[Location, int] = {}
     try:
         root = yaml.compose(text, _CoreLoader)
-        return Document(None if root is None else _build(root, (), lines, name), lines)
+        return Document(None if root is None else _Builder(name, lines).build(root, ()), lines)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         nearby = "".join(text.split("\n")[max(line - 2, 0) : line])
@@ -86,29 +88,79 @@ def _as_one_escape(match: re.Match[str]) -> str:
     return f"\\U{ord(character):08x}"
 
 
-def _build(node: yaml.Node, at: Location, lines: dict[Location, int], name: str) -> Any:
-    where, tag = f"{name}:{node.start_mark.line + 1}", node.tag.removeprefix(_PREFIX)
-    lines.setdefault(at, node.start_mark.line + 1)
-    if len(lines) > _MOST_NODES:
-        raise PdksError(f"{name} expands to more than {_MOST_NODES:,} values.", "Use fewer aliases.")
-    if isinstance(node, yaml.SequenceNode) and tag == "seq":
-        return [_build(item, (*at, index), lines, name) for index, item in enumerate(node.value)]
-    if isinstance(node, yaml.MappingNode) and tag == "map":
-        mapping = {}
-        for key, value in node.value:
-            line = key.start_mark.line + 1
-            if not isinstance(key, yaml.ScalarNode):
-                raise PdksError(
-                    f"{name}:{line}: a key must be text.", "Put a value that starts with { in quotes."
-                )
-            if key.value in mapping:
-                first = lines[*at, key.value]
-                raise PdksError(
-                    f"{name}:{line}: the key `{key.value}` is already on line {first}.", "Keep one."
-                )
-            lines[*at, key.value] = line
-            mapping[key.value] = _build(value, (*at, key.value), lines, name)
-        return mapping
-    if isinstance(node, yaml.ScalarNode) and tag in _SCALARS and re.fullmatch(_SCALARS[tag][0], node.value):
-        return _SCALARS[tag][1](node.value)
-    raise PdksError(f"{where}: the tag {node.tag} is not allowed here.", "A config is plain data.")
+class _Builder:
+    def __init__(self, name: str, lines: dict[Location, int]) -> None:
+        self._name, self._lines = name, lines
+        self._known: dict[int, Entries] = {}
+        """By the node's id. A mapping that is merged many times is worked out once."""
+        self._merged = 0
+
+    def build(self, node: yaml.Node, at: Location) -> Any:
+        tag = node.tag.removeprefix(_PREFIX)
+        self._lines.setdefault(at, _line(node))
+        self._check_size()
+        if isinstance(node, yaml.SequenceNode) and tag == "seq":
+            return [self.build(item, (*at, index)) for index, item in enumerate(node.value)]
+        if isinstance(node, yaml.MappingNode) and tag == "map":
+            mapping = {}
+            for key, (line, value) in self._entries(node).items():
+                self._lines[*at, key] = line
+                mapping[key] = self.build(value, (*at, key))
+            return mapping
+        if (
+            isinstance(node, yaml.ScalarNode)
+            and tag in _SCALARS
+            and re.fullmatch(_SCALARS[tag][0], node.value)
+        ):
+            return _SCALARS[tag][1](node.value)
+        raise self._error(node, f"the tag {node.tag} is not allowed here.", "A config is plain data.")
+
+    def _entries(self, node: yaml.MappingNode) -> Entries:
+        """Return what `<<` merges in, under the mapping's own keys. Of several sources, the first wins."""
+        if id(node) not in self._known:
+            own: Entries = {}
+            merged: Entries = {}
+            for key, value in node.value:
+                if not isinstance(key, yaml.ScalarNode):
+                    raise self._error(key, "a key must be text.", "Put a value that starts with { in quotes.")
+                if key.value in own:
+                    fix = "List them in one: `<<: [*a, *b]`." if _is_merge(key) else "Keep one."
+                    raise self._error(
+                        key, f"the key `{key.value}` is already on line {own[key.value][0]}.", fix
+                    )
+                own[key.value] = (_line(key), value)
+                if _is_merge(key):
+                    merged = self._merge(key, value)
+            if any(_is_merge(key) for key, _ in node.value):
+                del own["<<"]
+            self._known[id(node)] = merged | own
+        return self._known[id(node)]
+
+    def _merge(self, key: yaml.Node, value: yaml.Node) -> Entries:
+        merged: Entries = {}
+        for source in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+            if not isinstance(source, yaml.MappingNode) or source.tag != _PREFIX + "map":
+                raise self._error(key, "`<<` merges only mappings.", "Write `<<: *name` or `<<: [*a, *b]`.")
+            entries = self._entries(source)
+            self._merged += len(entries)
+            self._check_size()
+            for name, entry in entries.items():
+                merged.setdefault(name, entry)
+        return merged
+
+    def _check_size(self) -> None:
+        if max(len(self._lines), self._merged) > _MOST_NODES:
+            raise PdksError(
+                f"{self._name} expands to more than {_MOST_NODES:,} values.", "Use fewer aliases."
+            )
+
+    def _error(self, node: yaml.Node, problem: str, fix: str) -> PdksError:
+        return PdksError(f"{self._name}:{_line(node)}: {problem}", fix)
+
+
+def _is_merge(key: yaml.ScalarNode) -> bool:
+    return key.value == "<<" and key.style is None
+
+
+def _line(node: yaml.Node) -> int:
+    return int(node.start_mark.line) + 1
