@@ -41,7 +41,10 @@ class Loaded:
         policy = compile_policy(
             self.config, name if name in NAMES else None, [it for it in NAMES if it != name]
         )
-        policy.data["precedent"] = bool(self.config.memory and self.config.memory.tell_on_first_edit)
+        memory = self.config.memory
+        policy.data["precedent"] = bool(memory and memory.tell_on_first_edit)
+        if memory and memory.tell_on_first_edit:
+            policy.data["memory"] = memory.model_dump(mode="json", by_alias=True, exclude_unset=True)
         return policy
 
     def describe(self, problem: Problem) -> str:

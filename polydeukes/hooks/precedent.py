@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 
 from pdks_core.state import append_lines, lines_backwards
@@ -9,6 +10,8 @@ from polydeukes.hooks.places import name_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from polydeukes.hooks.step import Step
 
 _MOST_RECORDS, _LONGEST_RECORD, _SECONDS = 5, 700, 8
@@ -18,7 +21,7 @@ def tell_precedent(step: Step) -> None:
     """It never blocks: a failure is only told to the person."""
     try:
         paths = _first_edited(step)
-        rows = _ask(step.project.root, paths) if paths else []
+        rows = _ask(step.project.root, step.policy.data.get("memory", {}), paths) if paths else []
     except OSError as error:
         step.reply.notices.append(f"Polydeukes could not look up precedent: {error}")
         return
@@ -44,20 +47,19 @@ def _first_edited(step: Step) -> list[str]:
     return paths
 
 
-def _ask(root: str, paths: list[str]) -> list[str]:
+def _ask(root: str, settings: dict[str, Any], paths: list[str]) -> list[str]:
     """In another process, which can be stopped well before the host's patience ends."""
     import subprocess
     import sys
 
     from pdks_core.text import one_line
 
-    command = [sys.executable, "-P", "-m", "polydeukes", "memory", "precedent", f"--limit={_MOST_RECORDS}"]
-    command += [f"--path={path}" for path in paths]
+    command = [sys.executable, "-P", "-m", "polydeukes.precedent.first_edit"]
+    asked = json.dumps({"settings": settings, "paths": paths, "limit": _MOST_RECORDS}).encode()
     try:
-        done = subprocess.run(command, cwd=root, input=b"", capture_output=True, timeout=_SECONDS)
+        done = subprocess.run(command, cwd=root, input=asked, capture_output=True, timeout=_SECONDS)
     except subprocess.TimeoutExpired:
         raise OSError(f"It took over {_SECONDS} seconds. Run `pdks memory ingest` once.") from None
     if done.returncode:
         raise OSError(one_line(done.stderr.decode(errors="replace"), _LONGEST_RECORD))
-    rows = done.stdout.decode(errors="replace").split("\n")
-    return [one_line(row.replace("\t", " | "), _LONGEST_RECORD) for row in rows if row.strip()]
+    return [one_line(row.replace("\t", " | "), _LONGEST_RECORD) for row in json.loads(done.stdout)]

@@ -115,6 +115,19 @@ def test_an_agent_is_told_once_for_each_file_and_session(project, fix):
     assert fix in told
 
 
+def test_the_skills_that_we_install_are_not_the_projects_records(repo):
+    repo.commit(
+        {"pyproject.toml": "", ".claude/skills/deploy/SKILL.md": "# Deploy\n\nRun pdks verify first.\n"}
+    )
+    for host in ("claude-code", "codex", "grok"):
+        assert pdks(repo, "adapter", host, "init").code == 0
+    assert pdks(repo, "init", "--flow").code == 0
+    repo.commit()
+    for command in ("search", "precedent"):
+        found = pdks(repo, "memory", command, "pdks verify config rule", "--json").json["results"]
+        assert {hit["id"].partition("#")[0] for hit in found} == {".claude/skills/deploy/SKILL"}
+
+
 def test_a_failed_lookup_is_told_to_the_person_and_blocks_nothing(project, fix):
     project.track({}, tellOnFirstEdit=True)
     (project.root / ".git/polydeukes/ledger.jsonl").mkdir(parents=True)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import stat
 import time
 from functools import cache
@@ -13,11 +14,12 @@ from pdks_memory.settings import MemorySettings
 
 # A file this young can change again without its times moving, on the coarsest file systems.
 _UNSETTLED_NANOSECONDS = 2_000_000_000
+_OUR_SKILL = re.compile(r"(^|/)\.(claude|agents|grok)/skills/(pdks-[\w-]+|discipline-draft)/SKILL\.md$")
 
 
 def markdown_paths(root: Path, settings: MemorySettings) -> list[str]:
     found = _reached(root, settings.include) if settings.include else _tracked(root)
-    paths = sorted({path for path in found if path.endswith(".md")})
+    paths = sorted({path for path in found if _is_a_record(path)})
     if settings.exclude:
         paths = _without(paths, settings.exclude)
     real_root = root.resolve()
@@ -27,11 +29,16 @@ def markdown_paths(root: Path, settings: MemorySettings) -> list[str]:
 
 def among(paths: list[str], settings: MemorySettings) -> list[str]:
     """The documents in a list of files that need not be on disk."""
-    paths = sorted(path for path in paths if path.endswith(".md"))
+    paths = sorted(path for path in paths if _is_a_record(path))
     if settings.include:
         not_included = set(_without(paths, settings.include))
         paths = [path for path in paths if path not in not_included]
     return _without(paths, settings.exclude) if settings.exclude else paths
+
+
+def _is_a_record(path: str) -> bool:
+    """The skills that `pdks init` and the adapters install say nothing about the project."""
+    return path.endswith(".md") and not _OUR_SKILL.search(path)
 
 
 def stamps_of(root: Path, paths: list[str]) -> dict[str, str]:
