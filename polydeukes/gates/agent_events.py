@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 
-from pdks_covenant.gates.occasion import MAIN_ACTOR, Occasion, commits, is_commit
+from pdks_covenant.gates.occasion import BRANCH_CHANGE, MAIN_ACTOR, Occasion
 from polydeukes.hosts import event as events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pdks_covenant.gates.keeper import Keeper
+    from polydeukes.gates.git_events import GitEvents
+    from polydeukes.gates.keepers import Keepers
     from polydeukes.hooks.step import Step
 
 _MOST_FILES = 25
-_QUIET = ("-q", "--quiet", "-f")
-_SPELLED_OUT = {"-qb": "-b", "-qc": "-c"}
 
 
 def occasion_of(step: Step, event: str, **more: str) -> Occasion:
@@ -23,15 +23,15 @@ def occasion_of(step: Step, event: str, **more: str) -> Occasion:
     return found
 
 
-def keep_tool_call(step: Step, keeper: Keeper) -> None:
-    is_before, waiting = step.event.name == events.BEFORE, keeper.facts.gates["events"]
+def keep_tool_call(step: Step, keepers: Keepers) -> None:
+    is_before, waiting = step.event.name == events.BEFORE, step.policy.gates["events"]
     if step.action.is_edit and step.event.name != events.FAILED:
         event = "pre_edit" if is_before else "post_edit"
         for path in step.edited_paths() if event in waiting else ():
             if is_before or os.path.lexists(os.path.join(step.project.root, path)):
-                keeper.keep(occasion_of(step, event, path=path))
+                keepers.of(step.project).keep(occasion_of(step, event, path=path))
     elif step.action.is_shell:
-        (_before_command if is_before else _after_command)(step, keeper)
+        (_before_command if is_before else _after_command)(step, keepers)
 
 
 def _of_command(step: Step, event: str) -> Occasion:
@@ -40,65 +40,54 @@ def _of_command(step: Step, event: str) -> Occasion:
     return occasion
 
 
-def _before_command(step: Step, keeper: Keeper) -> None:
-    keeper.keep(_of_command(step, "pre_command"), protections_only=not step.is_at_home)
-    was_refused = any(ruling.outcome == "blocked" for ruling in keeper.rulings)
-    if not was_refused and step.is_at_home and commits(step.analysis) and not _commits_elsewhere(step):
-        keeper.facts.branch = _branch_at_commit(step, keeper.facts.branch)
-        keeper.keep(_of_command(step, "pre_commit"))
+def _before_command(step: Step, keepers: Keepers) -> None:
+    keeper, gates, git = keepers.of(step.project), step.policy.gates, _git_events(step)
+    is_forced = git and gates["asks_about_force"] and git.forces_push()
+
+    def occasion(event: str) -> Occasion:
+        found = _of_command(step, event)
+        found.git_actions = {"force_push"} if is_forced else set()
+        return found
+
+    for branch in git.changed_branches() if git and BRANCH_CHANGE in gates["events"] else ():
+        if not keepers.have_blocked():
+            _keep_on(branch, keeper, occasion(BRANCH_CHANGE))
+    if not keepers.have_blocked():
+        keeper.keep(occasion("pre_command"), protections_only=not step.is_at_home)
+    if git and step.is_at_home and "pre_commit" in gates["events"]:
+        for project, branch in git.commits_to_come():
+            if not keepers.have_blocked():
+                _keep_on(branch, keepers.of(project), occasion("pre_commit"))
 
 
-def _branch_at_commit(step: Step, present: str) -> str:
-    """The line may first switch branches, or commit in another worktree."""
-    from polydeukes.hooks.git_marks import branch_of, is_branch
-    from polydeukes.hooks.places import Project
+def _git_events(step: Step) -> GitEvents | None:
+    analysis = step.analysis
+    if not analysis.unread and not any(command.words[0] == "git" for command in analysis.commands):
+        return None
+    from polydeukes.gates.git_events import GitEvents
 
-    switched: dict[str, str] = {}
-    for command in (each for each in step.analysis.commands if each.words[:1] == ["git"]):
-        place = Project(os.path.realpath(command.cwd)) if command.cwd else step.project
-        if is_commit(command):
-            is_linked = place.common_dir == step.project.common_dir and place.git_dir != step.project.git_dir
-            return switched.get(place.git_dir, branch_of(place) if is_linked else present)
-        match [_SPELLED_OUT.get(word, word) for word in command.words[1:] if word not in _QUIET]:
-            case ["checkout", "-b" | "-B", name, *_] | ["switch", "-c" | "-C" | "--create", name, *_]:
-                switched[place.git_dir] = name
-            case ["checkout" | "switch", name] if is_branch(place, name):
-                switched[place.git_dir] = name
-    return present
+    return GitEvents(step)
 
 
-def _commits_elsewhere(step: Step) -> bool:
-    """Only for plain `git -C dir add|commit` in a repository that shares nothing with this one."""
-    from polydeukes.hooks.places import Project
-
-    analysis, here = step.analysis, step.project
-    return not analysis.unread and all(
-        command.is_plain
-        and command.written.startswith("git ")
-        and command.words[1:2] in (["add"], ["commit"])
-        and "--git-dir" not in command.written
-        and command.cwd is not None
-        and not os.path.join(os.path.realpath(command.cwd), "").startswith(here.root + os.sep)
-        and Project(os.path.realpath(command.cwd)).common_dir not in ("", here.common_dir)
-        for command in analysis.commands
-    )
+def _keep_on(branch: str, keeper: Keeper, occasion: Occasion) -> None:
+    present, keeper.facts.branch = keeper.facts.branch, branch
+    keeper.keep(occasion)
+    keeper.facts.branch = present
 
 
-def _after_command(step: Step, keeper: Keeper) -> None:
-    waiting = keeper.facts.gates["events"]
+def _after_command(step: Step, keepers: Keepers) -> None:
+    keeper, waiting = keepers.of(step.project), step.policy.gates["events"]
     if step.began_ns and not waiting.keys().isdisjoint(("pre_edit", "post_edit")):
         _edits_by_command(step, keeper, step.began_ns)
     if waiting.keys().isdisjoint(("post_command", "post_commit")):
         return
     occasion = _of_command(step, "post_command")
-    occasion.exit_code = (
-        None if step.action.args.get("run_in_background") else step.host.exit_code(step.event)
-    )
+    occasion.exit_code = None if step.action.runs_in_background else step.host.exit_code(step.event)
     keeper.keep(occasion)
-    committed = any(is_commit(it) and it.decides_exit for it in step.analysis.commands)
-    if "post_commit" in waiting and committed and occasion.exit_code == 0 and not _commits_elsewhere(step):
-        keeper.facts.look_at(lambda worktree: worktree.lines_of_commit("HEAD"))
-        keeper.keep(_of_command(step, "post_commit"))
+    if "post_commit" in waiting and occasion.exit_code == 0 and (git := _git_events(step)):
+        for there in map(keepers.of, git.committed_in()):
+            there.facts.look_at(lambda worktree: worktree.lines_of_commit("HEAD"))
+            there.keep(_of_command(step, "post_commit"))
 
 
 def _edits_by_command(step: Step, keeper: Keeper, began_ns: int) -> None:

@@ -8,8 +8,9 @@ from typing import Any
 from pdks_covenant.declarations.gate_expansion import Placed, placed_gates
 from pdks_covenant.declarations.gate_settings import AgentEvents, GateSettings, GitEvents
 from pdks_covenant.declarations.gate_soundness import conditions_in
+from pdks_covenant.gates.occasion import BLOCKING_EVENTS, BRANCH_CHANGE
 
-_ORDER = [*AgentEvents.model_fields, *(f"git:{event}" for event in GitEvents.model_fields)]
+_ORDER = [BRANCH_CHANGE, *AgentEvents.model_fields, *(f"git:{event}" for event in GitEvents.model_fields)]
 
 
 def parts_of(gate: Placed) -> list[str]:
@@ -62,7 +63,7 @@ def _limits(gate: Placed) -> Iterator[str]:
     }
     if gate.verb in ("inject", "notify"):
         yield "grok: it has no channel for text that does not block"
-    elif gate.event not in ("pre_edit", "pre_command", "pre_commit", "stop", "subagent_stop"):
+    elif gate.event == "prompt" or gate.event not in BLOCKING_EVENTS:
         yield "grok: it lets this event neither block nor inform" + "; the command still runs" * (
             gate.verb == "run"
         )

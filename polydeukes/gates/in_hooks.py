@@ -4,32 +4,32 @@ from __future__ import annotations
 
 from pdks_core.telemetry import timestamp
 from pdks_covenant import reporting
-from pdks_covenant.gates.keeper import Keeper
 from pdks_covenant.rulings import BLOCKED, Judgment
 from pdks_covenant.valve import Valve
 from polydeukes.config.compiled import log_of
 from polydeukes.gates.agent_events import keep_tool_call
-from polydeukes.gates.project_facts import ProjectFacts
+from polydeukes.gates.keepers import Keepers
 from polydeukes.hooks import deadline
 from polydeukes.hosts import event as events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from pdks_covenant.gates.keeper import Keeper
     from polydeukes.hooks.step import Step
 
 
 def keep_gates(step: Step) -> None:
-    facts = ProjectFacts(step.project, step.policy, step.event.session)
-    keeper = Keeper(facts, Valve(step.policy.witness, step.history, step.now_ms))
+    keepers = Keepers(step, Valve(step.policy.witness, step.history, step.now_ms))
     deadline.start(deadline.SECONDS_WITH_GATES)
     if step.event.name in (events.BEFORE, events.AFTER, events.FAILED):
-        keep_tool_call(step, keeper)
+        keep_tool_call(step, keepers)
     elif step.is_at_home:
         from polydeukes.gates.session_events import HANDLERS
 
-        HANDLERS.get(step.event.name, lambda *_: None)(step, keeper)
-    if keeper.rulings or keeper.due["inject"] or facts.warnings:
-        _answer(step, keeper)
+        HANDLERS.get(step.event.name, lambda *_: None)(step, keepers.of(step.project))
+    for keeper in keepers.used():
+        if keeper.rulings or keeper.due["inject"] or keeper.facts.warnings:
+            _answer(step, keeper)
 
 
 def _answer(step: Step, keeper: Keeper) -> None:

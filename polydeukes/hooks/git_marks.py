@@ -23,8 +23,11 @@ def git_marks(project: Project) -> list[str]:
         for ref in (head.removeprefix("ref: "), "refs/stash")
         if ref.startswith("refs/")
     ]
-    under_way = [name for name in _UNDER_WAY if os.access(f"{project.git_dir}/{name}", os.F_OK)]
-    return [head, *refs, *under_way]
+    return [head, *refs, *operations_under_way(project)]
+
+
+def operations_under_way(project: Project) -> list[str]:
+    return [name for name in _UNDER_WAY if os.access(f"{project.git_dir}/{name}", os.F_OK)]
 
 
 def branch_of(project: Project) -> str:
@@ -32,8 +35,12 @@ def branch_of(project: Project) -> str:
     return read_line(f"{project.git_dir}/HEAD").partition("ref: refs/heads/")[2] if project.git_dir else ""
 
 
-def is_branch(project: Project, name: str) -> bool:
-    return any(_resolved(project, f"refs/{kind}/{name}") for kind in ("heads", "remotes/origin"))
+def rebased_branch(project: Project) -> str:
+    """The branch that an unfinished rebase will move."""
+    folders = ("rebase-merge", "rebase-apply") if project.git_dir else ()
+    return "".join(read_line(f"{project.git_dir}/{it}/head-name") for it in folders).partition("refs/heads/")[
+        2
+    ]
 
 
 def _resolved(project: Project, ref: str) -> str:

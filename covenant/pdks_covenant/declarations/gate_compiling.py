@@ -5,10 +5,13 @@ from typing import Any
 
 from pdks_core.digest import digest
 from pdks_covenant.declarations.gate_expansion import Placed, placed_gates
-from pdks_covenant.declarations.gate_patterns import glob_regex, re2_as_python
+from pdks_covenant.declarations.gate_patterns import branches_regex, glob_regex, re2_as_python
 from pdks_covenant.declarations.gate_settings import GateSettings
+from pdks_covenant.declarations.gate_soundness import conditions_in
 from pdks_covenant.declarations.reading import Data
+from pdks_covenant.gates.git_branches import CHANGES
 from pdks_covenant.gates.git_commands import SUBCOMMANDS_OF_ACTION
+from pdks_covenant.gates.occasion import BRANCH_CHANGE
 
 _CHEAPEST_FIRST = (
     *(
@@ -42,12 +45,20 @@ _USUAL_RETRIES = 3
 def compile_gates(settings: GateSettings) -> Data:
     events: dict[str, list[Data]] = {}
     reviews: list[list[Any]] = []
-    for gate in placed_gates(settings):
+    gates = placed_gates(settings)
+    for gate in gates:
         events.setdefault(gate.event, []).append(_compiled(gate, reviews))
     return {
         "events": events,
         "edited_paths": "|".join(_needed(events.get("pre_edit", []), "path")),
         "command_starts": _command_starts(events),
+        "asks_about_force": any(_asks_about_force(gate) for gate in gates),
+        "shared_branches": branches_regex(
+            [
+                *settings.guardrails.protected_branches,
+                *(name.removeprefix("origin/") for name in settings.base_branch),
+            ]
+        ),
         "reviews": reviews,
         "requirements": settings.requirements,
         "vars": {name: re2_as_python(variable.branch) for name, variable in settings.vars.items()},
@@ -58,9 +69,16 @@ def compile_gates(settings: GateSettings) -> Data:
     }
 
 
+def _asks_about_force(gate: Placed) -> bool:
+    conditions = conditions_in({key: gate.entry.get(key, {}) for key in ("when", "unless")})
+    return any(name == "git" and "force_push" in value for _, name, value in conditions)
+
+
 def _command_starts(events: dict[str, list[Data]]) -> list[str]:
     """Texts with one of which a command must start, for any gate to apply before it runs."""
     starts = ["git commit"] if "pre_commit" in events else []
+    if BRANCH_CHANGE in events:
+        starts += [f"git {name}" for name in CHANGES]
     for gate in events.get("pre_command", []):
         actions = list(filter(None, _needed([gate], "git")))
         if actions:

@@ -1,15 +1,20 @@
 """Every gate of a config in the order of evaluation, with the guardrails spelled out as entries."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pdks_core.sections import Section
 from pdks_core.yaml12 import Location
+from pdks_covenant.declarations.gate_patterns import branches_regex
 from pdks_covenant.declarations.gate_settings import GateSettings, Guardrails
 from pdks_covenant.declarations.reading import Data
+from pdks_covenant.gates.occasion import BRANCH_CHANGE
 
 _POSTPONED = "The checks that run on a stop are postponed while subagents are at work."
+_PROTECTED_BRANCH = (
+    "The branch {branch} is protected. Make a new branch, and commit there and push that: "
+    "`git switch -c NAME && ...`. Leave any merge into {branch}, and any other change to it, to the user."
+)
 _FORBIDDEN_GIT = {
     "force_push": (
         "A forced push can destroy others' work. Push without force, or use `--force-with-lease` on a topic "
@@ -72,13 +77,12 @@ def _from_guardrails(rails: Guardrails) -> Iterator[Placed]:
         at = ("guardrails", "forbidden_git", rails.forbidden_git.index(action))
         yield Placed("pre_command", at, entry, is_protection=True)
     if rails.protected_branches:
-        names = "|".join(".*".join(map(re.escape, name.split("*"))) for name in rails.protected_branches)
-        block = {"message": "The branch {branch} is protected. Make a new branch, and commit there."}
-        entry = {"when": {"branch": f"^(?:{names})$"}, "action": {"block": block}}
-        yield Placed("pre_commit", ("guardrails", "protected_branches"), entry)
+        when: Data = {"branch": branches_regex(rails.protected_branches)}
+        entry = {"when": when, "action": {"block": {"message": _PROTECTED_BRANCH}}}
+        yield Placed(BRANCH_CHANGE, ("guardrails", "protected_branches"), entry, is_protection=True)
     for key, event in (("format_on_edit", "post_edit"), ("run_on_stop", "stop")):
         for number, given in enumerate(map(_written, getattr(rails, key))):
-            when: Data = {name: given[name] for name in ("path", "changed") if name in given}
+            when = {name: given[name] for name in ("path", "changed") if name in given}
             when |= (
                 {"agents_are_running": False} if event == "stop" and given.get("wait_agents", True) else {}
             )

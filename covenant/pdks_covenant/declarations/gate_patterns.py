@@ -37,6 +37,11 @@ def _translated(glob: str) -> str:
     return "".join(map(part_regex, re.split(rf"({_CHOICES}|\*\*/|\*\*|\*|\?)", glob)))
 
 
+def branches_regex(names: list[str]) -> str:
+    """A name's `*` is any text."""
+    return "^(?:{})$".format("|".join(".*".join(map(re.escape, name.split("*"))) for name in names))
+
+
 def re2_as_python(pattern: str) -> str:
     def translated(token: re.Match[str]) -> str:
         if token[1] is not None:

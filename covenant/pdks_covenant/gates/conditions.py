@@ -76,10 +76,10 @@ class Conditions:
         )
 
     def _git(self, actions: list[str], condition: Data) -> bool:
-        from pdks_covenant.gates.git_commands import actions_of
+        from pdks_covenant.gates.git_commands import actions_of, git_commands
 
         occasion = self._occasion
-        commands = occasion.analysis.commands if occasion.analysis else []
+        commands = git_commands(occasion.analysis) if occasion.analysis else []
         judged = (command for command in commands if command.decides_exit or not condition["must_decide"])
         return not occasion.git_actions.union(*map(actions_of, judged)).isdisjoint(actions)
 

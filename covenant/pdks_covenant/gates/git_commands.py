@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import re
+
 from pdks_covenant.gates.git_options import GitOptions
+from pdks_covenant.shell.findings import Command
 from pdks_covenant.shell.git_settings import Settings, given_settings
 from pdks_covenant.shell.unknowns import as_typed
+from pdks_covenant.shell.wrappers import Unwrapped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.findings import Command
+    from pdks_covenant.shell.findings import Analysis
 
 COMMITTING = ("commit", "merge", "cherry-pick", "revert", "am", "rebase", "pull")
 SUBCOMMANDS_OF_ACTION = {
     "commit": COMMITTING,
     "push": ("push",),
     "force_push": ("push",),
-    "skip_hooks": (*COMMITTING, "push"),
+    "skip_hooks": (*COMMITTING, "push", "config"),
 }
 _CHANGES_NO_BRANCH = {
     "commit": "--dry-run --short --porcelain --long --null",
@@ -35,6 +39,7 @@ _HOOKS_OFF_AT = {
     "OVERCOMMIT_DISABLE": ("1", "true"),
     "SKIP_SIMPLE_GIT_HOOKS": ("1",),
 }
+_NO_HOOKS_FOLDER = [["core.hookspath", path] for path in ("", "/dev/null", "nul")]
 _LISTS_OF_SKIPPED_HOOKS = ("SKIP", "LEFTHOOK_EXCLUDE")
 
 
@@ -45,6 +50,7 @@ class GitCommand:
         words = command.arguments if command.words[0] == "git" else []
         self.subcommand = "".join(words[:1])
         """Empty if the command is not git."""
+        self.cwd = command.cwd
         self.options = GitOptions(self.subcommand, words[1:])
         """Its words keep the marks of `shell.unknowns`."""
         self.operands = list(map(as_typed, self.options.operands))
@@ -70,6 +76,24 @@ class Refspec:
         """None if it is left to git."""
 
 
+def git_commands(analysis: Analysis) -> list[Command]:
+    """Those with a subcommand. Text that does not parse is searched loosely."""
+    loose = (text for span in analysis.unread for text in re.findall(r"\bgit[ \t][^;&|()`\n]*", span))
+    commands = [*analysis.commands, *map(_loosely_read, loose)]
+    return [command for command in commands if command.words[0] == "git" and len(command.words) > 1]
+
+
+def _loosely_read(text: str) -> Command:
+    unwrapped = Unwrapped([word.strip("'\"") for word in text.split()])
+    command = Command(text, [text], unwrapped.words, None)
+    command.git_options, command.always_runs = unwrapped.git_options, False
+    return command
+
+
+def named_git_dir(command: Command) -> str:
+    return command.git_options.value("--git-dir") or command.environment.get("GIT_DIR", "")
+
+
 def makes_commit(command: Command) -> bool:
     """Whether it can create a commit: `git commit`, or a merge, cherry-pick, revert, am, rebase or pull."""
     git = GitCommand(command)
@@ -84,7 +108,10 @@ def pushes(command: Command) -> bool:
 
 def skips_hooks(command: Command) -> bool:
     git, environment = GitCommand(command), command.environment
-    return git.does(*SUBCOMMANDS_OF_ACTION["skip_hooks"]) and (
+    if git.does("config"):
+        # Any real folder may be the project's own.
+        return [word.lower() for word in git.operands[-2:]] in _NO_HOOKS_FOLDER
+    return git.does(*COMMITTING, "push") and (
         git.options.is_on("--no-verify")
         or bool(git.given.values("core.hooksPath"))
         or any(environment.get(name) in values for name, values in _HOOKS_OFF_AT.items())

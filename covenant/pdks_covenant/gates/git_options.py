@@ -38,6 +38,10 @@ _OPTIONS = {
     ),
     "checkout": f"{_SWITCHING} b/= B/= overlay 2/ours 3/theirs p/patch pathspec-from-file= pathspec-file-nul",
     "cherry-pick": f"{_PICKING} ff allow-empty allow-empty-message keep-redundant-commits empty=",
+    "clone": (
+        "o/origin= b/branch= u/upload-pack= c/config= j/jobs= depth= template= reference= filter= "
+        "separate-git-dir= shallow-since= shallow-exclude="
+    ),
     "commit": (
         "q/quiet v/verbose F/file= author= date= m/message= c/reedit-message= C/reuse-message= fixup= "
         "squash= reset-author trailer= s/signoff t/template= e/edit cleanup= status S/gpg-sign? a/all "
@@ -49,6 +53,7 @@ _OPTIONS = {
         f"{_FETCHING} v/verbose q/quiet progress atomic m/multiple j/jobs= prefetch P/prune-tags "
         "write-fetch-head u/update-head-ok refetch negotiate-only filter= auto-maintenance auto-gc stdin"
     ),
+    "init": "b/initial-branch= template= separate-git-dir= object-format=",
     "merge": (
         f"{_MERGING} m/message= F/file= into-name= abort quit continue rerere-autoupdate overwrite-ignore"
     ),

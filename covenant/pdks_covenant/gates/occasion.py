@@ -7,11 +7,14 @@ if TYPE_CHECKING:
     from pdks_covenant.shell.findings import Analysis, Command
 
 MAIN_ACTOR = "session"
+BRANCH_CHANGE = "branch_change"
+"""The event of `protected_branches`: a line would change the branch that the facts name."""
 STOPS = ("stop", "subagent_stop")
 BLOCKING_EVENTS = (
     "prompt",
     "pre_edit",
     "pre_command",
+    BRANCH_CHANGE,
     "pre_commit",
     *STOPS,
     "git:pre_commit",

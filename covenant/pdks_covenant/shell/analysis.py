@@ -1,4 +1,4 @@
-"""The entry points. They run nothing, write nothing and never raise."""
+"""The entry points. They write nothing, never raise, and run nothing but `git config`, for an alias."""
 
 from __future__ import annotations
 
@@ -9,14 +9,17 @@ from pdks_covenant.shell.state import State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Collection, Mapping
 
     from pdks_covenant.shell.findings import Analysis
 
 
-def analyse(line: str, cwd: str, variables: Mapping[str, str]) -> Analysis:
-    """`cwd` is absolute. A variable that is neither in `variables` nor set in the line is unknown."""
-    return _interpret(line, State(cwd, {**variables, "PWD": cwd}), Disk)
+def analyse(line: str, cwd: str, variables: Mapping[str, str], failing: Collection[str] = ()) -> Analysis:
+    """`cwd` is absolute. A variable that is neither in `variables` nor set in the line is unknown.
+
+    The commands that are written as one of `failing` are taken to fail.
+    """
+    return _interpret(line, State(cwd, {**variables, "PWD": cwd}), Disk, failing)
 
 
 def commands_of(line: str) -> Analysis:
@@ -26,9 +29,10 @@ def commands_of(line: str) -> Analysis:
     return analysis
 
 
-def _interpret(line: str, state: State, disk: type[Disk]) -> Analysis:
+def _interpret(line: str, state: State, disk: type[Disk], failing: Collection[str] = ()) -> Analysis:
     budget = limits.Budget()
     shell = Interpreter(disk(budget), budget)
+    shell.failing = failing
     analysis = shell.recorder.analysis
     try:
         if len(line) > limits.LINE_LENGTH:

@@ -38,10 +38,13 @@ class Call:
 
     def start(self, words: list[str], typed: list[str] | None = None, assignments: int = 0) -> list[State]:
         self.unwrapped = unwrapped = Unwrapped(words)
-        self.name, *self.args = unwrapped.words
         self.environment.update(unwrapped.environment)
-        for folder in filter(None, unwrapped.folders):
-            self.cwd = self.path(folder)
+        self.enter_folders()
+        if unwrapped.words[0] == "git" and len(unwrapped.words) > 1:
+            from pdks_covenant.shell.git_aliases import expand_aliases
+
+            expand_aliases(self)
+        self.name, *self.args = unwrapped.words
         self._record(words, typed, assignments)
         if typed and words[0] in self.state.functions:
             from pdks_covenant.shell.control import call_function
@@ -59,11 +62,19 @@ class Call:
             self.state.succeeded = self.succeeded
         return self.outcomes or [self.state]
 
+    def enter_folders(self) -> None:
+        """Those that a wrapper or `git -C` names."""
+        for folder in filter(None, self.unwrapped.folders):
+            self.cwd = self.path(folder)
+        self.unwrapped.folders = []
+
     def _dispatch(self) -> None:
         cut_before = self.disk.cut_walks
         for output in self.unwrapped.outputs:
             self.write(output)
         handler_of(self.name, self.unwrapped.program)(self)
+        if self.shell.failing and as_typed(self.node.source) in self.shell.failing:
+            self.succeeded = False
         if not self._has_printed:
             self.print(UNKNOWN)
         if self.disk.cut_walks > cut_before:
@@ -80,6 +91,8 @@ class Call:
         command.arguments, command.git_options = self.unwrapped.words[1:], self.unwrapped.git_options
         command.environment = self.exported_texts()
         command.decides_exit = self.context.decides_exit and not self.shell.may_end_early
+        command.is_reached = not self.shell.recorder.is_muted
+        command.always_runs = command.is_reached and not self.shell.is_on_one_of_several_ways
         command.is_plain = bool(typed) and _is_plain(self.node) and UNKNOWN not in "".join(words)
         self.shell.recorder.command((self.node, bool(typed)), command)
 

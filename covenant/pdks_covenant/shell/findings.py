@@ -27,6 +27,10 @@ class Command:
         """Absolute, after `cd` and `git -C`. None if unknown."""
         self.decides_exit = False
         """Whether the line's success proves that this command succeeded."""
+        self.is_reached = True
+        """False in code that cannot run."""
+        self.always_runs = True
+        """False if the line may go on without having run it."""
         self.is_plain = True
         """False if it has an expansion, a glob or a redirection."""
         self.chains: list[list[Command]] = []

@@ -13,6 +13,8 @@ from pdks_covenant.shell.unknowns import UNKNOWN, as_typed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection
+
     from pdks_covenant.shell.disk import Disk
     from pdks_covenant.shell.findings import Command
     from pdks_covenant.shell.state import State
@@ -28,6 +30,12 @@ class Interpreter:
         self.recorder = Recorder(disk)
         self.may_end_early = False
         """Whether an `exit` may already have ended the line with success."""
+        self.failing: Collection[str] = ()
+        """Commands, as written, that are taken to fail."""
+        self.is_on_one_of_several_ways = False
+        self.new_git_aliases: dict[str, str] = {}
+        self.stored_git_aliases: dict[str, dict[str, str]] = {}
+        """By folder."""
         self.defined: list[tuple[Node, State]] = []
         self.traps: list[tuple[str, State]] = []
         self._visited: set[Node] = set()
@@ -93,12 +101,15 @@ class Interpreter:
         results = [state for state in taking if state.jump]
         writes = self.recorder.analysis.writes
         first, printed = len(writes), len(context.stdout.text)
+        was_on_one = self.is_on_one_of_several_ways
+        self.is_on_one_of_several_ways |= any(state.jump != "exit" for state in (*others, *results))
         for state in running:
             start = len(writes)
             results += self.run(node, state, context)
             if first < start < len(writes):
                 earlier = {tuple(vars(write).values()) for write in writes[first:start]}
                 writes[start:] = [new for new in writes[start:] if tuple(vars(new).values()) not in earlier]
+        self.is_on_one_of_several_ways = was_on_one
         if len(taking) + len(others) > 1 and len(context.stdout.text) > printed:
             context.stdout.add(UNKNOWN)
         return merged(results)

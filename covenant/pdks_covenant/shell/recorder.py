@@ -23,14 +23,23 @@ class Recorder:
         self.has_guessed = False
         self.source = ""
         """The command being analysed."""
-        self._commands: set[object] = set()
+        self._commands: dict[object, Command] = {}
+        self._switches = 0
         self._unknown: set[str] = set()
 
     def command(self, place: object, command: Command) -> None:
-        key = (place, command.cwd, *command.words)
-        if key not in self._commands:
-            self._commands.add(key)
-            self.analysis.commands.append(command)
+        """One that runs again is listed once, unless it is git's and the branch may be another by then."""
+        is_git = command.words[0] == "git"
+        is_switch = is_git and command.words[1:2] in (["switch"], ["checkout"])
+        key = (place, command.cwd, self._switches if is_git and not is_switch else 0, *command.words)
+        if listed := self._commands.get(key):
+            listed.is_reached |= command.is_reached
+            listed.always_runs &= command.always_runs
+            return
+        self._commands[key] = command
+        self.analysis.commands.append(command)
+        if is_switch:
+            self._switches += 1
 
     def unknown(self, source: str = "") -> None:
         source = source or self.source

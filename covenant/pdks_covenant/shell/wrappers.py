@@ -80,13 +80,22 @@ class Unwrapped:
         self.git_options = Options([])
         while len(self.wrappers) < 16 and (inner := self._inner(self.layers[-1])):
             self.layers.append(inner)
+        self._read_last_layer()
+
+    def replace(self, words: list[str]) -> None:
+        """Go on with the words that an alias stands for."""
+        self.layers.append(words)
+        self._read_last_layer()
+
+    def _read_last_layer(self) -> None:
         self.program = self.layers[-1][0]
         """As typed, with its folders."""
         self.words = [program_name(self.program), *self.layers[-1][1:]]
         if self.words[0] == "git":
             options = Options(self.words[1:], _GIT, in_front=True)
             if options.operands:
-                self.git_options, self.words = options, ["git", *options.operands]
+                self.words = ["git", *options.operands]
+                self.git_options.given += options.given
                 self.folders += options.values("-C")
         self.layers.append(self.words)
 

@@ -147,6 +147,9 @@ def _config(call: Call, args: list[str]) -> None:
     removes = options.has("--unset --unset-all --remove-section -e --edit") or verb == "edit"
     if reads or not (removes or len(options.operands) > 1):
         return
+    key, value = ["", "", *options.operands][-2:]
+    if key.lower().startswith("alias.") and not removes:
+        call.shell.new_git_aliases[key.lower().removeprefix("alias.")] = value
     top = top_level(call)
     if options.has("-f --file"):
         call.write(options.value("-f --file"))
