@@ -5,7 +5,6 @@ from __future__ import annotations
 from pdks_core.telemetry import timestamp
 from pdks_covenant import reporting
 from pdks_covenant.rulings import BLOCKED, Judgment
-from pdks_covenant.valve import Valve
 from polydeukes.config.compiled import log_of
 from polydeukes.gates.agent_events import keep_tool_call
 from polydeukes.gates.keepers import Keepers
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def keep_gates(step: Step) -> None:
-    keepers = Keepers(step, Valve(step.policy.witness, step.history, step.now_ms))
+    keepers = Keepers(step)
     deadline.start(deadline.SECONDS_WITH_GATES)
     if step.event.name in (events.BEFORE, events.AFTER, events.FAILED):
         keep_tool_call(step, keepers)

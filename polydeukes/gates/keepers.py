@@ -8,21 +8,19 @@ from polydeukes.gates.project_facts import ProjectFacts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.valve import Valve
     from polydeukes.hooks.places import Project
     from polydeukes.hooks.step import Step
 
 
 class Keepers:
-    def __init__(self, step: Step, valve: Valve) -> None:
+    def __init__(self, step: Step) -> None:
         self._step = step
-        self._valve = valve
         self._by_root: dict[str, Keeper] = {}
 
     def of(self, project: Project) -> Keeper:
         if project.root not in self._by_root:
             facts = ProjectFacts(project, self._step.policy, self._step.event.session)
-            self._by_root[project.root] = Keeper(facts, self._valve)
+            self._by_root[project.root] = Keeper(facts, self._step.valve)
         return self._by_root[project.root]
 
     def used(self) -> list[Keeper]:
