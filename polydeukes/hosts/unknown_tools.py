@@ -39,12 +39,13 @@ class UnknownTool:
             has_command = any(_is_command(args.get(key)) for key in COMMAND_KEYS)
         self._verbs = set(words)
         says_change = bool(self._verbs & _CHANGES)
-        only_reads = name.startswith("polydeukes-") or (self._verbs & (_READS | _LOOKS) and not says_change)
+        is_ours = name.removeprefix("mcp__").startswith(("polydeukes__", "polydeukes-"))
+        only_reads = is_ours or (self._verbs & (_READS | _LOOKS) and not says_change)
         self.is_shell = has_command and bool(self._verbs & _RUNS or not only_reads)
         # An MCP tool's path is often not on this disk, so there the name or a new text must speak of a write.
         may_write = says_change or not is_mcp or tools.has_new_text(args)
         self.is_edit = names_a_path and may_write and not only_reads and not self._verbs & _NOT_FILES
-        is_getter = only_reads and words[0] in _READS
+        is_getter = only_reads and not _READS.isdisjoint(words[:1])
         self.is_opaque = not is_getter if is_mcp else self.is_edit
 
     def translate(self, args: dict[str, Any], files: tools.Files) -> None:
