@@ -1,19 +1,26 @@
 """Judge a step that is only being considered, as a hook would, and leave no trace of it."""
 
+import os
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
 
 from pdks_core.telemetry import Log
-from pdks_covenant.calls import SESSION, Call, Request, Tools
+from pdks_covenant.calls import SESSION
 from pdks_covenant.policy import Policy
 from pdks_covenant.rulings import BLOCKED, SHELL_MOD, Break, Judgment, Ruling
 from pdks_covenant.workspace import Workspace
-from polydeukes.config.compiled import load_policy
 from polydeukes.covenants.checking import Check, Outcome
-from polydeukes.hooks.own_files import for_a_person, with_own_files
-from polydeukes.hooks.places import Project
-from polydeukes.hosts.tools import Files, write
+from polydeukes.hooks.before import request_of
+from polydeukes.hooks.habits import judge_habits
+from polydeukes.hooks.own_files import for_a_person
+from polydeukes.hooks.places import Project, projects_above
+from polydeukes.hooks.step import Step
+from polydeukes.hosts.event import BEFORE, DOCTOR_SESSION, Event, Reply
+from polydeukes.hosts.host import Host
+from polydeukes.hosts.tools import Action
+from polydeukes.mcp_server.dry_gates import READS_THE_SESSION, ask_gates
 
-_SHELL, _WRITE = "Bash", "Write"
 _OF_THE_SESSION = {"transcript", "sidecar"}
 
 
@@ -27,28 +34,48 @@ class DryCheck(Check):
     def log(self) -> Log:
         return _Unwritten(self.root)
 
+    @cached_property
+    def undecided(self) -> dict[str, str]:
+        """The rules and gates that may still block the step, each with why it was not judged."""
+        return {}
+
     def of_command(self, line: str) -> Outcome:
-        return self.settle(lambda: self._judge_step(Call(_SHELL, {"command": line})))
+        return self.settle(lambda: self._judge_call("Bash", {"command": line}))
 
     def of_write(self, path: str, content: str | None) -> Outcome:
-        files = Files(self.root)
-        if content is None:
-            files.write_unknown(path)
-        else:
-            write({"path": path, "content": content}, files)
-        (change,) = files.changes
-        return self.settle(lambda: self._judge_step(Call(_WRITE, {"file_path": change.path}, change)))
+        return self.settle(lambda: self._judge_call("Write", {"path": path, "content": content}))
 
-    def _judge_step(self, call: Call) -> Judgment:
-        policy = with_own_files(load_policy(self.root), Project(self.root))
+    def _judge_call(self, tool: str, arguments: dict[str, Any]) -> Judgment:
+        call = {"hook_event_name": BEFORE, "tool_name": tool, "tool_input": arguments}
+        event = Event({**call, "session_id": DOCTOR_SESSION, "cwd": self.root})
+        action = Action(event)
+        folders = [self.root, *map(os.path.dirname, action.paths())]
+        projects = {it.root: it for folder in folders for it in projects_above(folder)}
+        steps = [Step(Host(), event, action, it, Reply()) for it in projects.values() or [Project(self.root)]]
+        judgment = Judgment([ruling for step in steps for ruling in self._covenants(step)])
+        for step in steps:
+            if not judgment.blocks:
+                self._note_habits(step)
+                judgment.rulings += ask_gates(step, self.undecided)
+        for why in dict.fromkeys(self.undecided.values()):
+            names = ", ".join(name for name in self.undecided if self.undecided[name] == why)
+            judgment.notes.append(f"note: not judged, as {why}: {names}")
+        return judgment
+
+    def _covenants(self, step: Step) -> list[Ruling]:
+        policy, request = step.full_policy, request_of(step, [])
         # With no session to read, these would fail closed, though the hook may well let the step through.
         unseen = [it.id for it in policy.rules if SESSION in it.surfaces and it.reads & _OF_THE_SESSION]
+        self.undecided.update(dict.fromkeys(unseen, READS_THE_SESSION))
         policy = Policy({**policy.data, "rules": [it.data for it in policy.rules if it.id not in unseen]})
-        request = Request([call], tools=Tools([_WRITE], [_SHELL], ["command"]), actor={})
-        judgment = self.judge(policy, request, Workspace(self.root))
-        commands = call.analysis.commands if call.analysis else ()
-        for refusal in filter(None, (for_a_person(command, policy) for command in commands)):
-            judgment.rulings.append(Ruling(BLOCKED, SHELL_MOD, "-", refusal, [Break(refusal, None)]))
-        if unseen:
-            judgment.notes.append(f"note: not judged, as they read the session: {', '.join(unseen)}")
-        return judgment
+        request.session = None
+        rulings = self.judge(policy, request, Workspace(step.project.root)).rulings
+        for analysis in filter(None, (call.analysis for call in request.calls)):
+            step.analysis = analysis
+            for refusal in filter(None, (for_a_person(command, policy) for command in analysis.commands)):
+                rulings.append(Ruling(BLOCKED, SHELL_MOD, "-", refusal, [Break(refusal, None)]))
+        return rulings
+
+    def _note_habits(self, step: Step) -> None:
+        if step.action.is_shell and step.policy.data["habits"]["rules"]:
+            self.undecided.update({it.label: READS_THE_SESSION for it in judge_habits(step).spoken})

@@ -38,12 +38,15 @@ def _check(root: Path, asked: Question) -> Answer:
         outcome = check.of_diff(asked.diff.encode) if asked.diff else check.of_git(selection)
     if outcome.error:
         raise PdksError(outcome.error)
-    headline = (
-        "UPHELD: no covenant blocks this." if outcome.code == UPHELD else "BLOCKED: a covenant forbids this."
-    )
+    if outcome.code != UPHELD:
+        headline = "BLOCKED: a covenant or a gate forbids this."
+    elif check.undecided:
+        headline = "UPHELD so far: nothing that could be judged blocks this. What is noted below still may."
+    else:
+        headline = "UPHELD: no covenant blocks this."
     lines = [headline, *outcome.text().splitlines()]
     lines += [note for note in outcome.judgment.notes if note not in lines]
-    return Answer("\n".join(lines), outcome.data())
+    return Answer("\n".join(lines), {**outcome.data(), "undecided": list(check.undecided)})
 
 
 def _explain(root: Path, _: NoArguments) -> Answer:
@@ -57,9 +60,10 @@ def _explain(root: Path, _: NoArguments) -> Answer:
 
 CHECK = Tool(
     "covenant_check",
-    "Ask whether the project's rules and protected paths allow a step, without taking it: a shell line "
-    "(command), a file write (path, with content), or a patch (diff). With none of these it judges the "
-    "present change. Nothing is run, written or logged. Gates and rules about earlier steps are left out.",
+    "Ask whether the project's rules, protected paths and gates allow a step, without taking it: a shell "
+    "line (command), a file write (path, with content), or a patch (diff). With none of these it judges "
+    "the present change. Nothing is run, written or logged, so gates that run a command and rules about "
+    "earlier steps are only named.",
     Question,
     in_a_thread(_check),
 )

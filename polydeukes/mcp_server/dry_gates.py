@@ -1,0 +1,73 @@
+"""Put a step that is only being considered before the gates, which then run nothing and remember nothing."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from pdks_covenant.gates.conditions import Conditions
+from pdks_covenant.gates.keeper import Keeper
+from pdks_covenant.gates.loop_guard import LoopGuard
+from pdks_covenant.gates.occasion import Occasion
+from pdks_covenant.gates.records import Records
+from pdks_covenant.rulings import Ruling
+from polydeukes.gates.agent_events import keep_tool_call
+from polydeukes.gates.keepers import Keepers
+from polydeukes.gates.project_facts import ProjectFacts
+from polydeukes.hooks.places import Project
+from polydeukes.hooks.step import Step
+
+Data = dict[str, Any]
+
+RUNS_A_COMMAND, READS_THE_SESSION = "they need a command to run", "they read the session"
+_OF_THE_SESSION = {"finished_since_commit", "agents_are_running"}
+
+
+def ask_gates(step: Step, undecided: dict[str, str]) -> list[Ruling]:
+    """Return the gates' rulings. Each gate that applies but cannot be decided goes into `undecided`."""
+    keepers = _DryKeepers(step, undecided)
+    keep_tool_call(step, keepers)
+    return [ruling for keeper in keepers.used() for ruling in keeper.rulings]
+
+
+class _UnchangedRecords(Records):
+    def change(self, part: str, change: Callable[[Data], Data], *, is_shared: bool = False) -> bool:
+        return False
+
+
+class _DryKeeper(Keeper):
+    undecided: dict[str, str]
+
+    def _perform(
+        self, gate: Data, occasion: Occasion, conditions: Conditions, guard: LoopGuard | None
+    ) -> Ruling | None:
+        # An earlier gate's command may be what brings the verdict.
+        awaits_a_run = conditions.asked_for_verdict and RUNS_A_COMMAND in self.undecided.values()
+        if gate["verb"] in self.due:
+            return None
+        if gate["verb"] == "run" or awaits_a_run:
+            self.undecided[gate["label"]] = RUNS_A_COMMAND
+        elif _reads_the_session([*gate["when"], *gate["unless"]]):
+            self.undecided[gate["label"]] = READS_THE_SESSION
+        else:
+            return super()._perform(gate, occasion, conditions, guard)
+        return None
+
+
+class _DryKeepers(Keepers):
+    def __init__(self, step: Step, undecided: dict[str, str]) -> None:
+        super().__init__(step)
+        self._undecided = undecided
+
+    def of(self, project: Project) -> Keeper:
+        if project.root not in self._by_root:
+            facts = ProjectFacts(project, self._step.policy)
+            facts.records = _UnchangedRecords(project.folder, self._step.event.session)
+            keeper = self._by_root[project.root] = _DryKeeper(facts, self._step.valve)
+            keeper.undecided = self._undecided
+        return self._by_root[project.root]
+
+
+def _reads_the_session(conditions: Iterable[Data]) -> bool:
+    return any(
+        _reads_the_session(it["value"]) if it["name"] in ("not", "any") else it["name"] in _OF_THE_SESSION
+        for it in conditions
+    )
