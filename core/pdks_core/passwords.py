@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import re
 
-from pdks_core.redaction import MASK
+from pdks_core.redaction import MASK, could_be_secret
 from pdks_core.shell_words import commands_in
 
 TYPE_CHECKING = False
@@ -51,7 +51,7 @@ _PASSWORD_OPTION = {
     **dict.fromkeys(("redis-cli", "valkey-cli", "http"), "-a"),
     "openssl": "-k",
     "curl": "-b",
-    **dict.fromkeys(("ssh", "scp", "sftp", "rsync", "git", "chown"), ""),
+    **dict.fromkeys(("ssh", "scp", "sftp", "rsync", "git", "sort"), ""),
 }
 _READS_A_PASSWORD = {"--password-stdin", "--with-token", "--passphrase-fd", "chpasswd"}
 _IN_ANY_TEXT = (
@@ -102,13 +102,16 @@ def data_without_passwords(data: Any) -> Any:
     return list(map(data_without_passwords, data)) if isinstance(data, list) else data
 
 
+def _has_a_sign(text: str) -> bool:
+    return any(map(text.lower().__contains__, _SIGNS))
+
+
 def _is_secret_field(key: str, value: object) -> bool:
     return isinstance(value, str | int) and _names_a_secret(key) and _may_be_secret(str(value))
 
 
 def _names_a_secret(name: str) -> bool:
-    lowered = name.lower()
-    if not any(sign in lowered for sign in _SIGNS):
+    if not _has_a_sign(name):
         return False
     words = [word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
     if not words or words[0] in _HARMLESS_FIRST_WORDS or words[-1] in _HARMLESS_LAST_WORDS:
@@ -120,14 +123,18 @@ def _names_a_secret(name: str) -> bool:
     )
 
 
+def _is_a_key_file(name: str, value: str) -> bool:
+    is_path = value.startswith(("./", "~/")) or (value.startswith("/") and not could_be_secret(value))
+    return is_path and name.lower().endswith(("key", "credentials"))
+
+
 def _may_be_secret(value: str) -> bool:
     return not (re.fullmatch(_NO_SECRET, value.lower()) or re.fullmatch(_VARIABLE, value))
 
 
 def _spans(line: str) -> list[Span]:
     """Return where the passwords are, in order and without overlaps."""
-    lowered = line.lower()
-    if not any(sign in lowered for sign in _SIGNS):
+    if not _has_a_sign(line):
         return []
     search = _Search()
     found = list(search.in_text(line))
@@ -152,19 +159,24 @@ class _Search:
         matches += [it for pattern in _IN_ANY_TEXT for it in re.finditer(pattern, text)]
         yield from (match.span("value") for match in matches if self._takes(match["value"]))
         commands = list(commands_in(text))
-        found = [*_given_on_stdin(commands), *(it for words, _ in commands for it in _given_as_words(words))]
+        suspects = [
+            words
+            for words, _ in commands
+            if self.variables or _has_a_sign(" ".join(it.written for it in words))
+        ]
+        found = [*_given_on_stdin(commands), *(it for words in suspects for it in _given_as_words(words))]
         for word, start in found:
             if self._takes(word.text[start:]):
                 yield from word.spans_of(start, len(word.text))
-        for words, _ in commands:
+        for words in suspects:
             yield from self._within_words(words, depth)
 
     def _within_words(self, words: list[Word], depth: int) -> Iterator[Span]:
         runs_scripts, before = any(word.text in ("ssh", "eval") for word in words), ""
         for word in words:
             is_script = " " in word.text and (runs_scripts or re.fullmatch(r"-[a-z]*c", before))
-            spans = [] if is_script and word.starts_quoted else list(self._assigned(word.text))
-            if word.is_quoted and depth < _DEEPEST_QUOTING:
+            spans = [] if is_script and word.written[0] in "'\"" else list(self._assigned(word.text))
+            if word.is_quoted and depth < _DEEPEST_QUOTING and (self.variables or _has_a_sign(word.text)):
                 spans += self.in_text(word.text, depth + 1)
             yield from (each for span in spans for each in word.spans_of(*span))
             before = word.text
@@ -180,10 +192,7 @@ class _Search:
                 is_whole = match.start() == 0 and (name.isupper() or name.startswith("-"))
                 field = None if is_whole else re.compile(r"[&;, ] ?[\w.-]++=").search(text, start)
                 end = field.start() if field else len(text)
-                is_key_file = name.lower().endswith(("key", "credentials")) and text.startswith(
-                    ("/", "./", "~/"), start
-                )
-                if not is_key_file and self._takes(text[start:end]):
+                if not _is_a_key_file(name, text[start:end]) and self._takes(text[start:end]):
                     yield start, end
 
     def _takes(self, value: str) -> bool:
@@ -204,7 +213,7 @@ def _given_as_words(words: list[Word]) -> Iterator[tuple[Word, int]]:
             yield word, 0
         elif option and text.startswith(option) and not re.fullmatch(r"-p[\d.]+:[\d:]+", text):
             yield word, len(option)
-        elif program in ("", "curl") and (user := _user_before_password(before, text)):
+        elif user := _user_before_password(program, before, text):
             yield word, len(user)
         elif os.path.basename(text) in _PASSWORD_OPTION:
             program = os.path.basename(text)
@@ -222,9 +231,10 @@ def _follows_its_name(words: list[Word], at: int) -> bool:
     return (is_yaml or is_option or (earlier == "set" and "=" not in name)) and _names_a_secret(name)
 
 
-def _user_before_password(before: str, text: str) -> str:
+def _user_before_password(program: str, before: str, text: str) -> str:
     """Return the `name:` of `-u name:password`, with the option if that is in the same word."""
-    if ":" not in text or re.search(r"(?<![a-z])\d+:\d+$|://", text[:200]):
+    are_ids = program != "curl" and re.fullmatch(r"(-u|--user=)?\d+:\d+", text)
+    if program not in ("", "curl") or ":" not in text or "://" in text or are_ids:
         return ""
     follows_option = re.fullmatch(r"-[a-zA-Z]{0,8}u|-U|--(proxy-)?user", before)
     found = re.match(r"[^\s:/]*+:" if follows_option else r"(-u|--(proxy-)?user=)[^\s:/]*+:", text)
@@ -234,7 +244,7 @@ def _user_before_password(before: str, text: str) -> str:
 def _given_on_stdin(commands: list[tuple[list[Word], str]]) -> Iterator[tuple[Word, int]]:
     """Yield the words that a pipe, a here-string or a heredoc hands to a program that reads a password."""
     for at, (words, _) in enumerate(commands):
-        texts = [word.text for word in words]
+        texts = [word.written for word in words]
         if _READS_A_PASSWORD.isdisjoint(texts) and texts[:2] != ["sudo", "-S"]:
             continue
         given: list[Word] = []

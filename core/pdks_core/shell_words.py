@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,12 +17,18 @@ _TOKEN = rf"(?s)\\\n|(?P<word>(?:{_PART})++)|(?P<end>\|\||[;&|()`\n])|<<<?"
 
 class Word:
     def __init__(self, written: str, start: int) -> None:
+        self.written = written
         self._start = start
-        self.starts_quoted = written[0] in "'\""
-        self.is_quoted = not set(written).isdisjoint("'\"\\")
-        self._places = list(_places(written)) if self.is_quoted else []
-        self.text = "".join(written[end - 1] for _, end in self._places) if self.is_quoted else written
-        """Without its quotes and escapes."""
+        self.is_quoted = "'" in written or '"' in written or "\\" in written
+
+    @cached_property
+    def text(self) -> str:
+        """The word without its quotes and escapes."""
+        return "".join(self.written[end - 1] for _, end in self._places) if self.is_quoted else self.written
+
+    @cached_property
+    def _places(self) -> list[Span]:
+        return list(_places_in(self.written))
 
     def spans_of(self, start: int, end: int) -> list[Span]:
         """Return where that part of `text` is written. The quotes between its pieces are left out."""
@@ -46,7 +53,7 @@ def commands_in(text: str) -> Iterator[tuple[list[Word], str]]:
         yield words, ""
 
 
-def _places(written: str) -> Iterator[Span]:
+def _places_in(written: str) -> Iterator[Span]:
     """Yield where each character of the word's text is written, with its backslash if it has one."""
     for part in re.finditer(_PART, written, re.DOTALL):
         at, end = part.span()

@@ -50,7 +50,7 @@ GIVEN += [
 HARMLESS = """
 mkdir -p x && git log -p -- login && cp -p a b
 docker run -u 1000:1000 -p 80:80 --name mysql -p3306:3306 mysql
-docker exec -u node:node app ls
+docker exec -u node:node app ls; runc exec -u 1000:1000 app ls
 git push -u origin work:work
 mysql -u root -p db
 sshpass -f file ssh -p 22 host
@@ -80,6 +80,10 @@ def test_only_the_password_is_masked(line):
 @pytest.mark.parametrize("line", HARMLESS)
 def test_what_is_no_secret_stays(line):
     assert without_passwords(line) == line
+
+
+def test_a_password_may_look_like_a_path_or_an_id():
+    assert without_passwords("API_KEY=/9j4A+b curl -u 12:34 x") == f"API_KEY={MASK} curl -u 12:{MASK} x"
 
 
 def test_any_password_is_gone_however_it_is_quoted_and_the_line_still_parses():
