@@ -28,7 +28,7 @@ _IN_BACKGROUND = ("run_in_background", "background", "is_background", "isBackgro
 _HARMLESS = {
     *("read", "grep", "glob", "ls", "view", "lsp", "webfetch", "todowrite", "skill", "slashcommand"),
     *("task", "agent", "spawnagent", "collaborationspawnagent", "spawnsubagent", "workflow"),
-    *("exitplanmode", "enterworktree", "senduserfile", "artifact"),
+    *("exitplanmode", "enterworktree", "reportfindings", "senduserfile", "artifact"),
 }
 _PATH_KEYS = ("file_path", "path", "filePath", "target_file", "notebook_path")
 _CONTENT_KEYS = ("content", "file_text", "contents")

@@ -281,7 +281,12 @@ def test_what_cannot_be_read_in_full_passes_and_is_compared_afterwards(project, 
             "SlashCommand",
         ),
         *("NotebookRead", "read_file", "list_dir", "hashline_read", "grep_files", "view_image", "get_errors"),
-        *("SemanticSearch", "mcp__polydeukes__covenant_check", "polydeukes-memory_precedent"),
+        *(
+            "SemanticSearch",
+            "ReportFindings",
+            "mcp__polydeukes__covenant_check",
+            "polydeukes-memory_precedent",
+        ),
     ],
 )
 def test_a_tool_that_only_reads_is_not_judged(tool):
