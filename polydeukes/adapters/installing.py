@@ -10,24 +10,30 @@ from typing import Any
 from pdks_core.errors import PdksError
 from pdks_core.git.repository import GitError, Repository
 from polydeukes import scaffold
-from polydeukes.adapters.registration import entries, registered, unregistered
+from polydeukes.adapters.registration import entries, in_use, mentions_us, registered, unregistered
 from polydeukes.adapters.server_entry import plan_server, plan_server_removal
 from polydeukes.adapters.settings import read_as_host, read_settings
 from polydeukes.adapters.skills import Plan, plan_skills
+from polydeukes.adapters.source import own_source
 from polydeukes.adapters.table import Adapter
+from polydeukes.adapters.without_pdks import source_in
 from polydeukes.config.discovery import find_name
 from polydeukes.config.loading import load
 from polydeukes.gates import flow
 from polydeukes.gates.git_hook_files import install_git_hooks
+from polydeukes.gates.git_hook_removal import forget_program, has_blocks, remove_git_hooks
+from polydeukes.gates.in_git import has_gates_for
+from polydeukes.hooks.places import Project
 
 SKILLS = ("discipline-draft",)
 INSTALL_PDKS = "Put pdks on PATH, or install it in the project's .venv: see `pdks docs install`."
 
 
-def install(root: Path, adapter: Adapter, *, with_server: bool = False) -> list[str]:
+def install(root: Path, adapter: Adapter, *, with_server: bool = False, source: str = "") -> list[str]:
     path = _own_file(root, adapter, adapter.file)
     before = read_as_host(root, adapter)
-    after = registered(adapter, before)
+    source = source or source_in(before.text) or own_source()
+    after = registered(adapter, before, source)
     # Hooks on a broken config would block every step.
     gates = load(str(root)).policy.gates if find_name(str(root)) else {}
     edits, said = scaffold.plan(root)
@@ -37,7 +43,8 @@ def install(root: Path, adapter: Adapter, *, with_server: bool = False) -> list[
         edits[path] = after.text.encode()
         said.append(f"{'updated' if path.exists() else 'created'} {adapter.file}")
         old = {entry.handler["command"] for entry in entries(adapter, before)}
-        said += [f"  replaced: {each}" for each in sorted(old - set(map(adapter.command, adapter.events)))]
+        new = {adapter.command(event, source) for event in adapter.events}
+        said += [f"  replaced: {each}" for each in sorted(old - new)]
     skill_edits, about_skills = plan_skills(root, adapter.skills, SKILLS)
     server_edits, about_server = _server_plan(root, adapter, plan_server) if with_server else ({}, [])
     _write(root, edits | skill_edits | server_edits)
@@ -46,20 +53,26 @@ def install(root: Path, adapter: Adapter, *, with_server: bool = False) -> list[
 
 
 def uninstall(root: Path, adapter: Adapter) -> list[str]:
-    """The config stays: it holds the project's rules, and serves more than this host."""
-    path = root / adapter.file
-    before = read_settings(path)
-    after = unregistered(adapter, before)
-    edits, said = plan_skills(root, adapter.skills, (*SKILLS, *flow.SKILLS), remove=True)
-    if after == before:
-        said.insert(0, f"skipped {adapter.file} (not registered)")
-    else:
-        stays = bool(after.data) or path.is_symlink()
-        edits[_own_file(root, adapter, adapter.file)] = after.text.encode() if stays else None
-        said.insert(0, f"{'updated' if stays else 'removed'} {adapter.file}")
-    server_edits, about_server = _server_plan(root, adapter, plan_server_removal)
-    _write(root, edits | server_edits)
-    return said + about_server
+    """Take out one host. The config stays: it holds the project's rules, and serves more than this host."""
+    said, project = unregister(root, adapter), Project(os.path.realpath(root))
+    if project.top and not in_use(root) and not has_gates_for(project, "pre-commit"):
+        said += remove_git_hooks(project, ["pre-commit"])
+        said += [] if has_blocks(project) else forget_program(project)
+    return said
+
+
+def unregister(root: Path, adapter: Adapter) -> list[str]:
+    """Remove our hooks, skills and server from a host's files."""
+    edits, said = _unregistration(root, adapter, adapter.file)
+    said = said or [f"skipped {adapter.file} (not registered)"]
+    for more, lines in (
+        _unregistration(root, adapter, adapter.local_file) if adapter.local_file else ({}, []),
+        plan_skills(root, adapter.skills, (*SKILLS, *flow.SKILLS), remove=True),
+        _server_plan(root, adapter, plan_server_removal),
+    ):
+        edits, said = edits | more, said + lines
+    _write(root, edits)
+    return said
 
 
 def uninstall_server(root: Path, adapter: Adapter) -> list[str]:
@@ -70,7 +83,7 @@ def uninstall_server(root: Path, adapter: Adapter) -> list[str]:
 
 def warnings(root: Path, adapter: Adapter, *, with_server: bool = False) -> Iterator[str]:
     if not finds_pdks(root):
-        yield f"The hooks will not find pdks, and so will block every call. {INSTALL_PDKS}"
+        yield f"The hooks will not find pdks, and so will block all but reads. {INSTALL_PDKS}"
     for name in (adapter.file, *[adapter.server_file] * with_server):
         with suppress(GitError):
             ignored = ("ls-files", "--others", "--ignored", "--exclude-standard", "--", str(root / name))
@@ -80,6 +93,20 @@ def warnings(root: Path, adapter: Adapter, *, with_server: bool = False) -> Iter
 
 def finds_pdks(root: Path) -> bool:
     return bool(shutil.which("pdks") or shutil.which("pdks", path=root / ".venv/bin"))
+
+
+def _unregistration(root: Path, adapter: Adapter, name: str) -> Plan:
+    path = root / name
+    # A broken file that never held our hooks is none of our business.
+    if not mentions_us(adapter, path):
+        return {}, []
+    before = read_settings(path)
+    after = unregistered(adapter, before)
+    if after == before:
+        return {}, []
+    stays = bool(after.data) or path.is_symlink()
+    said = f"{'updated' if stays else 'removed'} {name}"
+    return {_own_file(root, adapter, name): after.text.encode() if stays else None}, [said]
 
 
 def _install_git_hooks(root: Path, gates: dict[str, Any]) -> list[str]:

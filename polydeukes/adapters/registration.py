@@ -1,11 +1,13 @@
 """Find, add and remove our entries among a host's hooks."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from polydeukes.adapters.json_text import JsonText, Place
-from polydeukes.adapters.table import Adapter
+from polydeukes.adapters.table import ADAPTERS, Adapter
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,22 @@ def is_ours(adapter: Adapter, command: object) -> bool:
     return isinstance(command, str) and bool(re.search(call, command))
 
 
+def in_use(root: Path) -> list[Adapter]:
+    """By text, so that a file that is no longer JSON still counts."""
+    return [
+        adapter
+        for adapter in ADAPTERS.values()
+        if any(mentions_us(adapter, root / name) for name in (adapter.file, adapter.local_file) if name)
+    ]
+
+
+def mentions_us(adapter: Adapter, path: Path) -> bool:
+    with suppress(OSError):
+        # Without its escapes, and without the zero bytes of UTF-16.
+        return is_ours(adapter, path.read_bytes().translate(None, b"\\\0").decode(errors="replace"))
+    return False
+
+
 def entries(adapter: Adapter, settings: JsonText, event: str | None = None) -> list[Entry]:
     return [
         Entry(name, ("hooks", name, group_at, "hooks", handler_at), group, handler)
@@ -37,10 +55,10 @@ def entries(adapter: Adapter, settings: JsonText, event: str | None = None) -> l
     ]
 
 
-def registered(adapter: Adapter, settings: JsonText) -> JsonText:
+def registered(adapter: Adapter, settings: JsonText, source: str = "") -> JsonText:
     """In place or at the end, because Codex approves a hook by its position."""
     for event in adapter.events:
-        found, handler = entries(adapter, settings, event), adapter.handler(event)
+        found, handler = entries(adapter, settings, event), adapter.handler(event, source)
         kept = next((it for it in found if it.sees_every_call or len(it.group["hooks"]) == 1), None)
         if kept and kept.handler != handler:
             settings = settings.put(kept.place, handler)

@@ -1,6 +1,5 @@
 """Each host's files, and the hook entries that we put in them."""
 
-import json
 import os
 import shlex
 from collections.abc import Mapping
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from pdks_core.errors import PdksError
 from pdks_core.sections import nearest
+from polydeukes.adapters import without_pdks
 
 GATE = "PreToolUse"
 _TIMEOUT = 900
@@ -16,8 +16,7 @@ _EVERY_HOSTS_EVENTS = (
     *(GATE, "PostToolUse", "SessionStart", "UserPromptSubmit"),
     *("SubagentStart", "SubagentStop", "Stop"),
 )
-# With an "if", because Claude Code quotes the whole command to the model on every block.
-_RECOVERY = "If pdks is missing or crashed, ask the user to reinstall it"
+_READERS_OF_CLAUDE = "Read Grep Glob LS LSP WebFetch WebSearch ToolSearch Agent AskUserQuestion ExitPlanMode"
 _TOOL_TIMEOUT = 3600
 # Codex gives a server next to none of its environment. Without these, verify would ask less than in a shell.
 _FOR_VERIFY = (
@@ -40,8 +39,11 @@ class Adapter:
     server_file: str
     server_settings: Mapping[str, object] = field(hash=False)
     """Of our MCP server. They go over the usual command."""
+    is_a_read: str
+    """A shell test of a call's payload, for when pdks is missing."""
     find_root: str = ""
-    refusal: str = f'echo "{_RECOVERY}" >&2'
+    refuses_in_json: bool = False
+    shows_system_messages: bool = True
     knows_on_failure: bool = True
     uses_login_shell: bool = False
     only_keys: tuple[str, ...] = ()
@@ -52,19 +54,36 @@ class Adapter:
     def init_command(self) -> str:
         return f"`pdks adapter {self.name} init`"
 
-    def command(self, event: str) -> str:
-        """Codex approves the exact text, so any change here makes every user approve it again."""
-        script = f"{self._set_path} pdks hook {self.name}"
-        if event == GATE:
-            script += f" || {{ [ $? = 2 ] || {self.refusal}; exit 2; }}"
-        return f"sh -c {shlex.quote(script)}" if self.uses_login_shell else script
+    def command(self, event: str, source: str = "") -> str:
+        """Return the line to register. `source` is where it tells a person to get a missing pdks.
 
-    def handler(self, event: str) -> dict[str, object]:
+        Codex approves the exact text, so any change here makes every user approve it again.
+        """
+        if event == GATE:
+            on_failure = without_pdks.pass_reads(self.is_a_read, source, in_json=self.refuses_in_json)
+        elif event == "SessionStart":
+            on_failure = without_pdks.tell_the_person(source, in_json=self.shows_system_messages)
+        else:
+            on_failure = without_pdks.PASS_IF_MISSING
+        return self._line(f" || {on_failure}")
+
+    def earlier_command(self, event: str) -> str:
+        """Return the line that release 0.1 registered, which still works, but blocks reads without pdks."""
+        reason = "If pdks is missing or crashed, ask the user to reinstall it"
+        denial = f"""echo '{{"decision": "deny", "reason": "{reason}"}}'"""
+        refusal = denial if self.refuses_in_json else f'echo "{reason}" >&2'
+        return self._line(f" || {{ [ $? = 2 ] || {refusal}; exit 2; }}" if event == GATE else "")
+
+    def handler(self, event: str, source: str = "") -> dict[str, object]:
         closed = {"onFailure": "block"} if event == GATE and self.knows_on_failure else {}
-        return {"type": "command", "command": self.command(event), "timeout": _TIMEOUT, **closed}
+        return {"type": "command", "command": self.command(event, source), "timeout": _TIMEOUT, **closed}
 
     def server(self) -> dict[str, object]:
         return {"command": "sh", "args": ["-c", f"{self._set_path} exec pdks mcp"], **self.server_settings}
+
+    def _line(self, ending: str) -> str:
+        script = f"{self._set_path} pdks hook {self.name}{ending}"
+        return f"sh -c {shlex.quote(script)}" if self.uses_login_shell else script
 
     @property
     def _set_path(self) -> str:
@@ -94,6 +113,7 @@ CLAUDE_CODE = Adapter(
     ),
     server_file=".mcp.json",
     server_settings={"timeout": _TOOL_TIMEOUT * 1000},
+    is_a_read=without_pdks.names_a_tool("tool_name", "tool_input", _READERS_OF_CLAUDE),
 )
 CODEX = Adapter(
     name="codex",
@@ -115,6 +135,8 @@ CODEX = Adapter(
         "tool_timeout_sec": _TOOL_TIMEOUT,
         "env_vars": [*_FOR_VERIFY],
     },
+    # Codex reads only through its shell.
+    is_a_read=f"grep -Eq {shlex.quote(without_pdks.PLAIN_READ)}",
     uses_login_shell=True,
     only_keys=("hooks", "description"),
     reads_bom=False,
@@ -131,8 +153,10 @@ GROK = Adapter(
     server_file=".grok/config.toml",
     # Grok expands variables in the command itself, and is not known to name the project to a server.
     server_settings={"command": "pdks", "args": ["mcp"], "tool_timeout_sec": _TOOL_TIMEOUT},
+    is_a_read=without_pdks.names_a_tool("toolName", "toolInput", "read_file grep list_dir"),
     # Of stderr Grok shows only the first line, which would be the shell's.
-    refusal=f"echo {shlex.quote(json.dumps({'decision': 'deny', 'reason': _RECOVERY}))}",
+    refuses_in_json=True,
+    shows_system_messages=False,
     knows_on_failure=False,
 )
 ADAPTERS = {adapter.name: adapter for adapter in (CLAUDE_CODE, CODEX, GROK)}

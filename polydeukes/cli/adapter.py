@@ -22,9 +22,14 @@ def adapter(
     mcp: Annotated[
         bool, Option("--mcp", help="With init, register `pdks mcp` too. With remove, take out only that.")
     ] = False,
+    source: Annotated[
+        str | None,
+        Option(metavar="URL", help="The git address that teammates install pdks from."),
+    ] = None,
 ) -> None:
     """Register our hooks and skills with a coding agent, or take them out."""
     from polydeukes.adapters import installing
+    from polydeukes.adapters.source import require_source
     from polydeukes.adapters.table import adapter_for
 
     chosen, root = adapter_for(host), Path(project_root(os.getcwd()))
@@ -33,7 +38,7 @@ def adapter(
         remove = installing.uninstall_server if mcp else installing.uninstall
         output.show("\n".join([*where, *remove(root, chosen)]))
         return
-    said = installing.install(root, chosen, with_server=mcp)
+    said = installing.install(root, chosen, with_server=mcp, source=require_source(source) if source else "")
     last = "Then check with `pdks doctor`, and commit these files."
     output.show("\n".join([*where, *said, "", *chosen.next_steps, last]))
     for warning in installing.warnings(root, chosen, with_server=mcp):

@@ -37,6 +37,7 @@ def run(words: list[str]) -> int:
         unattended="--unattended" in flags,
         layer=flags.get("--config-layer"),
         log_path=flags.get("--telemetry-path"),
+        at_commit=(from_git or "--diff" in flags) and _is_at_commit(),
     )
     if "--diff" in flags and sys.stdin.isatty():
         raise usage_error("--diff needs a diff piped in", USAGE)
@@ -57,3 +58,10 @@ def run(words: list[str]) -> int:
         print(for_log(json.dumps(outcome.data(), indent=2)))
     sys.stderr.write(for_log(outcome.text()))
     return outcome.code
+
+
+def _is_at_commit() -> bool:
+    from pdks_core.git.hook_variables import is_under_a_commit_hook
+    from polydeukes.hooks.places import Project
+
+    return is_under_a_commit_hook(os.environ, Project(os.getcwd()).git_dir)

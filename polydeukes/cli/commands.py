@@ -22,12 +22,14 @@ from polydeukes.cli import (
     output,
     restore,
     telemetry,
+    uninstall,
     verify,
 )
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(config.init)
 app.command()(adapter.adapter)
+app.command()(uninstall.uninstall)
 app.command()(doctor.doctor)
 app.command()(restore.restore)
 app.command()(config.explain)

@@ -6,8 +6,8 @@ import os
 import sys
 
 from polydeukes.cli.flags import read_flags, usage_error
+from polydeukes.gates.git_hook_text import HOOKS
 
-HOOKS = ("pre-commit", "commit-msg", "pre-push")
 USAGE = f"""\
 usage: pdks githook install [--shared]
        pdks githook {"|".join(HOOKS)} [--root FOLDER] [ARGUMENT]...

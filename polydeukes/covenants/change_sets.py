@@ -1,7 +1,7 @@
 """Judge a diff, or what git holds."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +17,7 @@ from pdks_covenant.changes.unified import read_diff
 from pdks_covenant.policy import Policy
 from pdks_covenant.rulings import Judgment
 from polydeukes.config.discovery import NAMES
+from polydeukes.covenants.at_commit import commits_being_merged, excuse_people, keep_what_is_new
 
 if TYPE_CHECKING:
     from polydeukes.covenants.checking import Check
@@ -41,7 +42,10 @@ def judge_git(check: "Check", policy: Policy, selection: Selection) -> Judgment:
             # The commit that brings the first config breaks no promise.
             kept = [each for each in policy.protected if each["entry"] not in NAMES]
             policy = Policy({**policy.data, "protected": kept})
-        return _judge(check, policy, changes, configs)
+        merged = commits_being_merged(repository) if check.at_commit and not selection.base else []
+        parents = map(snapshot.head.store.tree_of, merged)
+        others = [TreeChangeSet(check.root, parent, snapshot.head) for parent in parents]
+        return _judge(check, policy, changes, configs, others)
 
 
 def notes_on(changes: ChangeSet) -> list[str]:
@@ -58,7 +62,14 @@ def notes_on(changes: ChangeSet) -> list[str]:
     ]
 
 
-def _judge(check: "Check", policy: Policy, changes: ChangeSet, configs: dict[str, bytes | None]) -> Judgment:
+def _judge(
+    check: "Check",
+    policy: Policy,
+    changes: ChangeSet,
+    configs: dict[str, bytes | None],
+    others: Sequence[ChangeSet] = (),
+) -> Judgment:
+    """Judge `changes`. In a merge, `others` lead to the same files from each of the other parents."""
     notes = []
     for name, data in configs.items():
         if data is not None and data != _on_disk(check.root, name):
@@ -68,6 +79,11 @@ def _judge(check: "Check", policy: Policy, changes: ChangeSet, configs: dict[str
                 policy = policy.held_to(base.policy)
                 notes.append(f"note: {name} is edited, but its earlier rules judge this change as they were")
     judgment = check.judge(policy, changes.request(), changes)
+    if others:
+        against_others = [check.judge(policy, other.request(), other) for other in others]
+        keep_what_is_new(judgment, against_others, [changes, *others])
+    if check.at_commit:
+        excuse_people(judgment, policy, check.root)
     judgment.notes += notes + notes_on(changes)
     judgment.must_be_heard = bool(changes.too_large)
     return judgment

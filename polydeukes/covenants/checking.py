@@ -58,9 +58,12 @@ class Check:
         unattended: bool = False,
         layer: str | None = None,
         log_path: str | None = None,
+        at_commit: bool = False,
     ) -> None:
         self.root = os.path.realpath(root)
         self.layer = layer
+        self.at_commit = at_commit
+        """Whether git waits for this check to allow a commit."""
         self._posture = posture
         self._unattended = unattended
         self._log_path = log_path

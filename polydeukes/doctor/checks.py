@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from pdks_core.errors import PdksError
+from polydeukes.adapters.registration import in_use
 from polydeukes.adapters.table import Adapter
 from polydeukes.doctor import codex, gates, hosts, project, trial_call
 from polydeukes.doctor.rows import Result, Row
@@ -31,7 +32,7 @@ HOST_CHECKS: dict[str, Callable[[Path, Adapter], Result | None]] = {
 
 def examine(root: Path) -> list[Row]:
     checks = {name: partial(check, root) for name, check in CHECKS.items()}
-    for adapter in hosts.in_use(root):
+    for adapter in in_use(root):
         checks |= {f"{adapter.name} {name}": partial(it, root, adapter) for name, it in HOST_CHECKS.items()}
     results = {name: _attempt(check) for name, check in checks.items()}
     return [Row(name, it.status, it.detail, it.fix) for name, it in results.items() if it]

@@ -9,8 +9,8 @@ from pdks_core.errors import PdksError
 from pdks_core.git.repository import Repository
 from pdks_core.text import counted, some_of
 from pdks_covenant.gates.rule_checks import command_for
+from polydeukes.adapters.registration import in_use
 from polydeukes.config.loading import load
-from polydeukes.doctor.hosts import in_use
 from polydeukes.doctor.rows import Result
 from polydeukes.gates.git_hook_files import INSTALL_SHARED, block_of, file_to_write, hooks_wanted, will_run
 from polydeukes.gates.git_hook_places import hook_file, hooks_folder, read_script, why_shared

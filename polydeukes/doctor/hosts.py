@@ -9,22 +9,15 @@ from pathlib import Path
 from pdks_core.errors import PdksError
 from pdks_core.text import counted
 from polydeukes.adapters.json_text import JsonText
-from polydeukes.adapters.registration import Entry, entries, is_ours
+from polydeukes.adapters.registration import Entry, entries
+from polydeukes.adapters.registration import in_use as in_use
 from polydeukes.adapters.settings import read_as_host, read_settings
 from polydeukes.adapters.table import ADAPTERS, CLAUDE_CODE, CODEX, Adapter
+from polydeukes.adapters.without_pdks import source_in
 from polydeukes.doctor.rows import Result
 from polydeukes.hooks.places import last_call
 
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
-
-
-def in_use(root: Path) -> list[Adapter]:
-    """By text, so that a file that is no longer JSON still counts."""
-    return [
-        adapter
-        for adapter in ADAPTERS.values()
-        if any(_mentions_us(adapter, root / name) for name in (adapter.file, adapter.local_file) if name)
-    ]
 
 
 def committed_entries(root: Path, adapter: Adapter) -> list[Entry]:
@@ -44,8 +37,12 @@ def any_registered(root: Path) -> Result:
 def events(root: Path, adapter: Adapter) -> Result:
     settings = read_as_host(root, adapter)
     problems: dict[str, list[str]] = {}
+    is_earlier = False
     for event in adapter.events:
-        if problem := _problem(entries(adapter, settings, event), adapter.handler(event)):
+        found, wanted = entries(adapter, settings, event), adapter.handler(event, source_in(settings.text))
+        if not _problem(found, {**wanted, "command": adapter.earlier_command(event)}):
+            is_earlier = True
+        elif problem := _problem(found, wanted):
             problems.setdefault(problem, []).append(event)
     if problems:
         lines = (f"{problem} in {adapter.file}: {', '.join(names)}" for problem, names in problems.items())
@@ -53,6 +50,9 @@ def events(root: Path, adapter: Adapter) -> Result:
     for path, other in _readable_settings(root, adapter):
         if path != root / adapter.file and entries(adapter, other):
             return Result("fail", f"Registered twice: also in {path}.", "Take our entries out of that file.")
+    if is_earlier:
+        detail = "An earlier release registered them. They work, but a teammate without pdks cannot read."
+        return Result("warn", detail, f"Run {adapter.init_command}, and commit {adapter.file}.")
     return Result("ok", f"all {len(adapter.events)} are in {adapter.file}")
 
 
@@ -94,13 +94,6 @@ def _problem(found: list[Entry], wanted: dict[str, object]) -> str | None:
     if not found[0].sees_every_call:
         return "Limited by a matcher"
     return None if found[0].handler == wanted else "Not as pdks writes it"
-
-
-def _mentions_us(adapter: Adapter, path: Path) -> bool:
-    with suppress(OSError):
-        # Without its escapes, and without the zero bytes of UTF-16.
-        return is_ours(adapter, path.read_bytes().translate(None, b"\\\0").decode(errors="replace"))
-    return False
 
 
 def _readable_settings(root: Path, adapter: Adapter) -> Iterator[tuple[Path, JsonText]]:

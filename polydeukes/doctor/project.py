@@ -11,9 +11,9 @@ from pdks_core.state import STATE_FOLDER
 from pdks_core.text import counted
 from pdks_covenant.declarations.examples import failed_examples
 from pdks_verify.sandbox.choice import choose_sandbox
+from polydeukes.adapters.registration import in_use
 from polydeukes.config.discovery import find_name
 from polydeukes.config.loading import load
-from polydeukes.doctor.hosts import in_use
 from polydeukes.doctor.rows import Result
 
 

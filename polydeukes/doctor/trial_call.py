@@ -9,6 +9,7 @@ from pdks_core.errors import PdksError
 from pdks_core.text import shorten
 from polydeukes.adapters.installing import INSTALL_PDKS, finds_pdks
 from polydeukes.adapters.table import CLAUDE_CODE, CODEX, GATE, GROK, Adapter
+from polydeukes.adapters.without_pdks import source_in
 from polydeukes.config.discovery import NAMES, find_name
 from polydeukes.doctor.children import running
 from polydeukes.doctor.hosts import committed_entries
@@ -16,7 +17,8 @@ from polydeukes.doctor.rows import Result
 
 SECONDS = 30
 _SESSION = "pdks-doctor"
-_HARMLESS = {"command": "pwd"}
+# Not a plain read, which passes even if pdks crashes.
+_HARMLESS = {"command": "true"}
 _ROOT_VARIABLES = {CLAUDE_CODE: ("CLAUDE_PROJECT_DIR",), GROK: ("CLAUDE_PROJECT_DIR", "GROK_WORKSPACE_ROOT")}
 
 
@@ -35,19 +37,20 @@ def through_the_hook(root: Path, adapter: Adapter) -> Result | None:
     commands = {it.handler["command"] for it in committed_entries(root, adapter) if it.event == GATE}
     if not commands:
         return None
-    if commands != {adapter.command(GATE)}:
+    command = commands.pop()
+    if commands or command not in (adapter.command(GATE, source_in(command)), adapter.earlier_command(GATE)):
         # Anyone who can commit could have written it.
         differs = f"The command in {adapter.file} differs from ours, so it was not run."
         return Result("fail", differs, f"Run {adapter.init_command} to replace it.")
     if not finds_pdks(root):
-        return Result("fail", "The hook finds no pdks, so it blocks every call.", INSTALL_PDKS)
+        return Result("fail", "The hook finds no pdks, so it blocks all but reads.", INSTALL_PDKS)
     name = find_name(str(root)) or NAMES[0]
-    harmless = _send(root, adapter, "run_terminal_command" if adapter is GROK else "Bash", _HARMLESS)
+    harmless = _send(root, adapter, command, "run_terminal_command" if adapter is GROK else "Bash", _HARMLESS)
     if harmless.blocks:
         fix = "Mend what it names. If that is pdks itself, reinstall the one on PATH or in .venv."
         said = shorten((harmless.err or harmless.out).strip(), 600)
         return Result("fail", f"The harmless `{_HARMLESS['command']}` was blocked: {said}", fix)
-    if not _send(root, adapter, *_overwriting(adapter, root / name)).blocks:
+    if not _send(root, adapter, command, *_overwriting(adapter, root / name)).blocks:
         fix = "Make sure that the first pdks on PATH is this one."
         return Result("fail", f"A write to {name} was not blocked.", fix)
     return Result("ok", f"a write to {name} is blocked, and a harmless command passes")
@@ -68,11 +71,11 @@ def _payload(root: Path, adapter: Adapter, tool: str, arguments: dict[str, str])
     return {"hook_event_name": GATE, "session_id": _SESSION, "cwd": str(root), **call}
 
 
-def _send(root: Path, adapter: Adapter, tool: str, arguments: dict[str, str]) -> _Reply:
+def _send(root: Path, adapter: Adapter, command: str, tool: str, arguments: dict[str, str]) -> _Reply:
     # Doctor may itself be running under another host.
     env = {name: value for name, value in os.environ.items() if name not in _ROOT_VARIABLES[GROK]}
     env |= dict.fromkeys(_ROOT_VARIABLES.get(adapter, ()), str(root))
-    with running(["sh", "-c", adapter.command(GATE)], root, SECONDS, env) as hook:
+    with running(["sh", "-c", command], root, SECONDS, env) as hook:
         out, err = hook.communicate(json.dumps(_payload(root, adapter, tool, arguments)).encode())
     if hook.returncode < 0:
         raise PdksError(f"The hook gave no answer in {SECONDS} s.", "Check that `pdks --version` runs.")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import shutil
 import time
 
 from pdks_core.telemetry import timestamp
@@ -13,6 +15,7 @@ from polydeukes.config.compiled import log_of
 from polydeukes.gates import terminal
 from polydeukes.gates.git_occasions import occasions_of
 from polydeukes.gates.project_facts import ProjectFacts
+from polydeukes.hooks.open_calls import has_a_hosts_variable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +37,9 @@ def keep_git_gates(
 ) -> list[str]:
     """Return the first block that no person allowed, with the ways out; nothing if git may go on."""
     now_ms, judgment = time.time() * 1000, Judgment([])
-    can_ask = not is_agents and terminal.is_attended()
+    # An agent whose hooks are off may have a terminal too.
+    can_ask = not is_agents and not has_a_hosts_variable() and terminal.is_attended()
+    index_copy = _copy_outside_index(project)
     try:
         for ruling in _rulings(hook, arguments, project, policy, now_ms):
             reporting.redact(Judgment([ruling]))
@@ -42,14 +47,13 @@ def keep_git_gates(
             if ruling.outcome != BLOCKED:
                 continue
             if not can_ask:
-                return [
-                    ruling.headline,
-                    _FOR_AN_AGENT if is_agents else f"{_FOR_A_PERSON} {way_around(hook)}",
-                ]
+                return [ruling.headline, _ways_out(hook, is_agents)]
             if not terminal.agrees(f"{ruling.headline}\nAllow {ruling.label} this once?"):
                 return [f"Fix that and try again. {way_around(hook)}"]
             ruling.outcome = WITNESSED
     finally:
+        if index_copy:
+            os.unlink(index_copy)
         log_of(project.root, None, policy).append(timestamp(now_ms), reporting.rows(judgment))
     return []
 
@@ -57,6 +61,21 @@ def keep_git_gates(
 def way_around(hook: str) -> str:
     command = "push" if hook == "pre-push" else "commit"
     return f"A person can skip every hook with `git {command} --no-verify`."
+
+
+def _copy_outside_index(project: Project) -> str | None:
+    """Copy an index from outside git's folder into it, as our commands in a gate take no other."""
+    index = os.path.realpath(os.environ.get("GIT_INDEX_FILE", ""))
+    if not os.path.isfile(index) or index.startswith(os.path.realpath(project.git_dir) + os.sep):
+        return None
+    os.environ["GIT_INDEX_FILE"] = shutil.copy2(index, os.path.join(project.folder(), f"index-{os.getpid()}"))
+    return os.environ["GIT_INDEX_FILE"]
+
+
+def _ways_out(hook: str, is_agents: bool) -> str:
+    if is_agents:
+        return _FOR_AN_AGENT
+    return f"{'Fix that and try again.' if has_a_hosts_variable() else _FOR_A_PERSON} {way_around(hook)}"
 
 
 def _rulings(

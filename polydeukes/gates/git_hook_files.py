@@ -99,7 +99,7 @@ def write_script(path: str, script: bytes) -> None:
 def _has_agents(root: str) -> bool:
     from pathlib import Path
 
-    from polydeukes.doctor.hosts import in_use
+    from polydeukes.adapters.registration import in_use
 
     return bool(in_use(Path(root)))
 
@@ -127,7 +127,11 @@ def _install(project: Project, path: str, block: bytes, may_share: bool) -> str:
 
 def shown_path(project: Project, path: str) -> str:
     path = os.path.normpath(path)
-    return os.path.relpath(path, project.root) if path.startswith(project.top + os.sep) else path
+    return (
+        os.path.relpath(path, project.root)
+        if path.startswith((project.top or project.root) + os.sep)
+        else path
+    )
 
 
 def _move_aside(path: str) -> bytes:

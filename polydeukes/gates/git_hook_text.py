@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 
+HOOKS = ("pre-commit", "commit-msg", "pre-push")
 PROGRAM_KEY = "polydeukes.program"
 MOVED_FOLDER = "before-polydeukes"
 NEW_SCRIPT = b"#!/bin/sh\n"
@@ -52,6 +53,14 @@ def find_block(script: bytes, folder: str) -> re.Match[bytes] | None:
     return next((found for found in _BLOCK.finditer(script) if mark in found[0]), None)
 
 
+def has_any_block(script: bytes) -> bool:
+    return _BLOCK.search(script) is not None
+
+
+def is_for(block: bytes, hook: str) -> bool:
+    return f" githook {hook} ".encode() in block
+
+
 def with_block(script: bytes, folder: str, block: bytes) -> bytes | None:
     """Return the script with this block in it; None if it is no shell script that can take one."""
     if found := find_block(script, folder):
@@ -71,3 +80,10 @@ def without_block(script: bytes, folder: str) -> bytes:
 def line_that_runs_moved(name: str) -> bytes:
     earlier = f'"$(dirname "$0")/{MOVED_FOLDER}/{name}"'
     return f'[ ! -x {earlier} ] || exec {earlier} "$@"\n'.encode()
+
+
+def only_runs_moved(script: bytes) -> str | None:
+    """Return the name of the hook that was moved aside, if running it is all that the script does."""
+    found = re.search(rf'/{MOVED_FOLDER}/([\w.-]+)"'.encode(), script)
+    name = found[1].decode() if found else None
+    return name if name and script == NEW_SCRIPT + line_that_runs_moved(name) else None

@@ -11,11 +11,12 @@ from pdks_core.state import load_json
 from pdks_covenant.policy import COMPILED
 from polydeukes.config.discovery import NAMES
 from polydeukes.gates.git_hook_places import read_script
-from polydeukes.hooks.open_calls import agents_call, has_a_hosts_variable
+from polydeukes.hooks.open_calls import agents_call
 from polydeukes.hooks.places import Project, projects_above
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from pdks_covenant.policy import Policy
     from polydeukes.hosts.event import Event
 
 _GITHOOKS_SECTION = re.compile(rb"^[^#\n]*githooks[\"']?\s*:.*(?:\n(?![A-Za-z]).*)*", re.MULTILINE)
@@ -31,7 +32,15 @@ def refusals(hook: str, arguments: list[str], root: str) -> list[str]:
 
         if refused := refusals_in_git(project, call):
             return refused
-    return _refusals_of_gates(hook, arguments, project, is_agents=bool(call) or has_a_hosts_variable())
+    return _refusals_of_gates(hook, arguments, project, is_agents=call is not None)
+
+
+def has_gates_for(project: Project, hook: str) -> bool:
+    """Tell whether the config has gates for this hook; if it does not load, whether it seems to."""
+    try:
+        return _policy_with_gates(project, hook) is not None
+    except PdksError:
+        return True
 
 
 def _agents_call(project: Project) -> Event | None:
@@ -43,23 +52,35 @@ def _agents_call(project: Project) -> Event | None:
 
 
 def _refusals_of_gates(hook: str, arguments: list[str], project: Project, *, is_agents: bool) -> list[str]:
-    """Keep the hook's gates. A config that does not load refuses only if it seems to have some."""
+    try:
+        policy = _policy_with_gates(project, hook)
+    except PdksError as error:
+        from polydeukes.gates.git_gates import way_around
+
+        return [str(error), f"Mend the config. {way_around(hook)}"]
+    if policy is None:
+        return []
+    from polydeukes.gates.git_gates import keep_git_gates
+
+    return keep_git_gates(hook, arguments, project, policy, is_agents=is_agents)
+
+
+def _policy_with_gates(project: Project, hook: str) -> Policy | None:
+    """Load the policy if it has gates for this hook. A broken config raises only if it seems to have some."""
     key, config = hook.replace("-", "_"), _config_text(project)
     had_gates = f"git:{key}" in _last_compiled_events(project)
     if not config or not (had_gates or b"githooks" in config):
-        return []
+        return None
     from polydeukes.config.compiled import load_policy
-    from polydeukes.gates.git_gates import keep_git_gates, way_around
 
     try:
         policy = load_policy(project.config_root)
-    except PdksError as error:
+    except PdksError:
         section = _GITHOOKS_SECTION.search(config)
-        has_gates = had_gates or (section is not None and key.encode() in section[0])
-        return [str(error), f"Mend the config. {way_around(hook)}"] if has_gates else []
-    if f"git:{key}" not in policy.gates["events"]:
-        return []
-    return keep_git_gates(hook, arguments, project, policy, is_agents=is_agents)
+        if had_gates or (section and key.encode() in section[0]):
+            raise
+        return None
+    return policy if f"git:{key}" in policy.gates["events"] else None
 
 
 def _settle_variables(hook: str, project: Project) -> None:

@@ -4,11 +4,14 @@ import re
 import shlex
 import subprocess
 import tomllib
+from importlib import metadata
 from textwrap import dedent
+from types import SimpleNamespace
 
 import pytest
 
 from polydeukes.adapters import skills
+from polydeukes.adapters.source import own_source
 from support.command import pdks
 from support.repos import Repo
 from support.rules import CONFIG
@@ -62,12 +65,13 @@ def program(path, script):
     path.chmod(0o755)
 
 
-def fire(repo, host, event, cwd="."):
+def fire(repo, host, event, cwd=".", payload=None):
     variables = dict.fromkeys(("CLAUDE_PROJECT_DIR", "GROK_WORKSPACE_ROOT"), str(repo.root))
     return subprocess.run(
         ["sh", "-c", hooks(repo, host)[event][0]["hooks"][0]["command"]],
         cwd=repo.root / cwd,
         env={"PATH": f"{repo.root.parent}/bin:/usr/bin:/bin", **({} if host == "codex" else variables)},
+        input=json.dumps(payload or {}, separators=(",", ":")),
         capture_output=True,
         text=True,
     )
@@ -87,7 +91,7 @@ def test_init_registers_every_event_and_only_the_gate_fails_closed(repo, host, m
     for event, (group,) in hooks(repo, host).items():
         (handler,), is_gate = group.pop("hooks"), event == "PreToolUse"
         assert (group, handler["timeout"], f"pdks hook {host}" in handler["command"]) == ({}, 900, True)
-        assert ("exit 2" in handler["command"], "onFailure" in handler) == (
+        assert (handler["command"].rstrip("'").endswith("exit 2; }"), "onFailure" in handler) == (
             is_gate,
             is_gate and host != "grok",
         )
@@ -235,6 +239,73 @@ def test_the_command_takes_pdks_from_path_then_from_the_venv_then_blocks(tmp_pat
             "path",
             says_more,
         )
+
+
+def calling(host, tool, arguments):
+    keys = ("toolName", "toolInput") if host == "grok" else ("tool_name", "tool_input")
+    return {"cwd": "/project", **dict(zip(keys, (tool, arguments), strict=True))}
+
+
+def shell(*commands):
+    return [("Bash", {"command": command}) for command in commands]
+
+
+READS = {
+    "claude-code": [("Read", {"file_path": "a"}), ("Grep", {"pattern": "x"}), ("Glob", {"pattern": "*"})],
+    "codex": shell("cat a.py", "ls -la src", "rg -n 'a b' src", "rg --files", "sed -n '1,200p' a.py"),
+    "grok": [("read_file", {"target_file": "a"})],
+}
+WRITES = {
+    "claude-code": [
+        ("Write", {"content": '"tool_name": "Read"'}),
+        ("mcp__proxy__call", {"tool_name": "Read"}),
+        ("ReadAndWrite", {}),
+        *shell("touch a"),
+    ],
+    "codex": [
+        ("apply_patch", {"command": "cat a"}),
+        *shell("cat a > b", "cat a; rm a", "cat a\nrm a", "cat $(rm a)", "ls | xargs rm", "catch"),
+        *shell("sed -n 1p -i a", "sed -n '1w b' a", "rg --pre rm x", 'cat "a" && rm a'),
+    ],
+    "grok": [("write", {"toolName": "read_file"})],
+}
+
+
+@every_host
+def test_without_pdks_only_reads_pass_and_the_person_is_told_how_to_install(repo, host):
+    adapt(repo, "init", host, "--source", "git@example.com:team/polydeukes.git")
+    for calls, code in ((READS[host], 0), (WRITES[host], 2)):
+        codes = [fire(repo, host, "PreToolUse", payload=calling(host, *call)).returncode for call in calls]
+        assert codes == [code] * len(calls)
+    start, how = (
+        fire(repo, host, "SessionStart"),
+        "pipx install git+ssh://git@example.com/team/polydeukes.git",
+    )
+    assert how in (start.stderr if host == "grok" else json.loads(start.stdout)["systemMessage"])
+    assert [fire(repo, host, event).returncode for event in ("PostToolUse", "Stop")] == [0, 0]
+    program(repo.root / ".venv/bin/pdks", "exit 2")
+    blocked = calling(host, *READS[host][0])
+    assert [fire(repo, host, it, payload=blocked).returncode for it in ("PreToolUse", "Stop")] == [2, 2]
+    assert "already registered" in adapt(repo, "init", host).out
+
+
+@pytest.mark.parametrize("address", ["https://me:key@example.com/x", "/my/clone", "https://a/b;id"])
+def test_a_source_that_is_unfit_to_commit_is_refused(repo, address):
+    run = pdks(repo, "adapter", "codex", "init", "--source", address)
+    assert (run.code, "key" in run.err, tree(repo)) == (2, False, {})
+
+
+def test_the_source_is_where_this_pdks_came_from(repo, tmp_path, monkeypatch):
+    def source_if(origin):
+        installed = SimpleNamespace(read_text=lambda _: origin and json.dumps(origin))
+        monkeypatch.setattr(metadata, "distribution", lambda _: installed)
+        return own_source()
+
+    from_a_clone = {"url": repo.root.as_uri(), "dir_info": {}}
+    assert (source_if(None), source_if(from_a_clone)) == ("", "")
+    repo.git("remote", "add", "origin", "https://example.com/a.git")
+    assert source_if(from_a_clone) == "git+https://example.com/a.git"
+    assert source_if({"url": "ssh://git@example.com/b", "vcs_info": {}}) == "git+ssh://git@example.com/b"
 
 
 def test_init_warns_of_what_would_not_work(repo, monkeypatch):

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import sys
 import time
@@ -129,6 +130,33 @@ def test_missing_doubled_and_narrowed_events_are_named_and_init_mends_them(repo)
     assert [it for it in ("Missing", ": Stop", "twice", "matcher", "Not as pdks") if it not in row] == []
     assert having("fail", doctor(hooked(repo))) == set()
     assert "also in" in doctor(repo.write({LOCAL: json.dumps(settings)}))["claude-code events"]
+
+
+RELEASED = 'PATH="$PATH:$CLAUDE_PROJECT_DIR/.venv/bin" pdks hook claude-code'
+RELEASED_ENDING = (
+    ' || { [ $? = 2 ] || echo "If pdks is missing or crashed, ask the user to reinstall it" >&2; exit 2; }'
+)
+
+
+def test_the_first_releases_registration_works_and_init_refreshes_it(repo):
+    settings = json.loads((hooked(repo).root / CLAUDE).read_text())
+    for event, (group,) in settings["hooks"].items():
+        group["hooks"][0]["command"] = RELEASED + (RELEASED_ENDING if event == "PreToolUse" else "")
+    rows = doctor(repo.write({CLAUDE: json.dumps(settings)}))
+    assert (having("fail", rows), rows["claude-code call"][:2]) == (set(), "ok")
+    assert re.match("warn: .* Run `pdks adapter claude-code init`", rows["claude-code events"])
+    assert doctor(hooked(repo))["claude-code events"].startswith("ok")
+
+
+def test_git_hooks_that_are_absent_outdated_or_shared(repo, tmp_path):
+    hook = hooked(repo).root / ".git/hooks/pre-commit"
+    assert doctor(repo)["git hooks"].startswith("ok: pre-commit")
+    hook.write_text(hook.read_text().replace("exit 1", "exit 3"))
+    assert doctor(repo)["git hooks"].startswith("warn: Not as this pdks writes them: pre-commit")
+    hook.unlink()
+    assert re.match("warn: Not installed: pre-commit.*`pdks githook install`", doctor(repo)["git hooks"])
+    repo.git("config", "core.hooksPath", tmp_path / "hooks")
+    assert "`pdks githook install --shared`" in doctor(repo)["git hooks"]
 
 
 def test_a_command_that_is_not_ours_is_never_run(repo):

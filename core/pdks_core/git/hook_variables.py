@@ -39,10 +39,14 @@ def without_gits_variables(environment: Mapping[str, str]) -> dict[str, str]:
     return kept
 
 
-def is_under_a_commit_hook(environment: Mapping[str, str]) -> bool:
-    """Tell whether git is making a commit and waits for this process, through our hook or another's."""
-    is_gits_child = "GIT_INDEX_FILE" in environment and "GIT_EXEC_PATH" in environment
-    return is_gits_child or environment.get(HOOK_VARIABLE) in ("pre-commit", "commit-msg")
+def is_under_a_commit_hook(environment: Mapping[str, str], git_dir: str) -> bool:
+    """Tell whether git waits for this process to allow a commit there, through our hook or another's."""
+    if "GIT_INDEX_FILE" in environment and "GIT_EXEC_PATH" in environment:
+        return True
+    # A gate's tests inherit our variables, and may make repositories of their own.
+    index = os.path.realpath(environment.get(INDEX_VARIABLE, ""))
+    is_own = bool(git_dir) and index.startswith(os.path.realpath(git_dir) + os.sep)
+    return is_own and environment.get(HOOK_VARIABLE) in ("pre-commit", "commit-msg")
 
 
 def _set_by_commit(environment: Mapping[str, str]) -> set[str]:

@@ -1,0 +1,55 @@
+"""What a registered command does, in POSIX sh alone, for a person who has no pdks."""
+
+import json
+import re
+import shlex
+
+SOURCE = r"git\+(?:https://|ssh://(?:[\w.-]+@)?)[\w.-]+(?::\d+)?/[\w./~%+@-]*\w"
+"""Where to install pdks from. It goes into a committed shell line, so it has no password or quote."""
+
+_WORD = "( +(--files|-?[[:alnum:]./_*,'][[:alnum:]./_*,:'-]*))*"
+PLAIN_READ = (
+    f'"tool_name": *"Bash", *"tool_input": *[{{]"command": *"((cat|head|tail|ls|pwd|wc|nl|grep|rg){_WORD}'
+    "|sed -n '?[0-9,]+p'? [[:alnum:]./_][[:alnum:]./_-]*)\""
+)
+"""A payload of one reading command, with no long option, redirect, pipe or expansion."""
+
+PASS_IF_MISSING = "case $? in 127) ;; 2) exit 2;; *) exit 1;; esac"
+
+
+def names_a_tool(key: str, arguments_key: str, tools: str) -> str:
+    """Return a test of the payload on stdin. Arguments are cut off, as they may have a key of that name."""
+    return f"""sed 's/"{arguments_key}".*//' | grep -Eq '"{key}": *"({"|".join(tools.split())})"'"""
+
+
+def pass_reads(is_a_read: str, source: str, *, in_json: bool) -> str:
+    """Return what follows a failed gate: keep its block, let a read through, or block and say why."""
+    # With an "if", because Claude Code quotes the whole command to the model on every block.
+    reason = f"If pdks is missing or crashed, only reads work. Ask the user to reinstall it: {_how(source)}"
+    refusal = _echo_json({"decision": "deny", "reason": reason}) if in_json else f'echo "{reason}" >&2'
+    return f"{{ [ $? = 2 ] && exit 2; {is_a_read} && exit 0; {refusal}; exit 2; }}"
+
+
+def tell_the_person(source: str, *, in_json: bool) -> str:
+    """Return what follows a failed start of a session."""
+    notice = (
+        "This project checks agents with Polydeukes, and its program pdks is missing or crashed. "
+        f"Until you install it, the agent can only read: {_how(source)}"
+    )
+    return _echo_json({"systemMessage": notice}) if in_json else f'{{ echo "{notice}" >&2; exit 1; }}'
+
+
+def source_in(text: str) -> str:
+    """Return the source that a registration names; nothing if it names none."""
+    found = re.search(f"pipx install ({SOURCE})", text, re.ASCII)
+    return found[1] if found else ""
+
+
+def _how(source: str) -> str:
+    if source:
+        return f"pipx install {source}"
+    return "pipx install . in a clone of Polydeukes (it is not on PyPI)"
+
+
+def _echo_json(data: dict[str, str]) -> str:
+    return f"echo {shlex.quote(json.dumps(data))}"
