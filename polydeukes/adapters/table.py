@@ -16,7 +16,7 @@ _EVERY_HOSTS_EVENTS = (
     *(GATE, "PostToolUse", "SessionStart", "UserPromptSubmit"),
     *("SubagentStart", "SubagentStop", "Stop"),
 )
-_READERS_OF_CLAUDE = "Read Grep Glob LS LSP WebFetch WebSearch ToolSearch Agent AskUserQuestion ExitPlanMode"
+_READERS_OF_CLAUDE = "Read Grep Glob LSP WebFetch WebSearch ToolSearch Agent AskUserQuestion ExitPlanMode"
 _TOOL_TIMEOUT = 3600
 # Codex gives a server next to none of its environment. Without these, verify would ask less than in a shell.
 _FOR_VERIFY = (
@@ -113,7 +113,7 @@ CLAUDE_CODE = Adapter(
     ),
     server_file=".mcp.json",
     server_settings={"timeout": _TOOL_TIMEOUT * 1000},
-    is_a_read=without_pdks.names_a_tool("tool_name", "tool_input", _READERS_OF_CLAUDE),
+    is_a_read=without_pdks.is_a_read(_READERS_OF_CLAUDE),
 )
 CODEX = Adapter(
     name="codex",
@@ -135,8 +135,7 @@ CODEX = Adapter(
         "tool_timeout_sec": _TOOL_TIMEOUT,
         "env_vars": [*_FOR_VERIFY],
     },
-    # Codex reads only through its shell.
-    is_a_read=f"grep -Eq {shlex.quote(without_pdks.PLAIN_READ)}",
+    is_a_read=without_pdks.is_a_read(),
     uses_login_shell=True,
     only_keys=("hooks", "description"),
     reads_bom=False,
@@ -153,7 +152,7 @@ GROK = Adapter(
     server_file=".grok/config.toml",
     # Grok expands variables in the command itself, and is not known to name the project to a server.
     server_settings={"command": "pdks", "args": ["mcp"], "tool_timeout_sec": _TOOL_TIMEOUT},
-    is_a_read=without_pdks.names_a_tool("toolName", "toolInput", "read_file grep list_dir"),
+    is_a_read=without_pdks.is_a_read("read_file grep list_dir", key="toolName", through_shell=False),
     # Of stderr Grok shows only the first line, which would be the shell's.
     refuses_in_json=True,
     shows_system_messages=False,

@@ -7,27 +7,33 @@ import shlex
 SOURCE = r"git\+(?:https://|ssh://(?:[\w.-]+@)?)[\w.-]+(?::\d+)?/[\w./~%+@-]*\w"
 """Where to install pdks from. It goes into a committed shell line, so it has no password or quote."""
 
-_WORD = "( +(--files|-?[[:alnum:]./_*,'][[:alnum:]./_*,:'-]*))*"
-PLAIN_READ = (
-    f'"tool_name": *"Bash", *"tool_input": *[{{]"command": *"((cat|head|tail|ls|pwd|wc|nl|grep|rg){_WORD}'
-    "|sed -n '?[0-9,]+p'? [[:alnum:]./_][[:alnum:]./_-]*)\""
-)
-"""A payload of one reading command, with no long option, redirect, pipe or expansion."""
-
 PASS_IF_MISSING = "case $? in 127) ;; 2) exit 2;; *) exit 1;; esac"
 
+# One command, as JSON spells it, with no redirect, pipe, expansion or long option.
+_PLAIN_READ = "|".join(
+    (
+        r"""(cat|head|tail|ls|pwd|wc|nl|grep|rg|rg --files)( ([[:alnum:] ./_*,:']|[\]"|-[[:alnum:]])*)?""",
+        r"""(sed -n '?[0-9,]+p'?|find) ([[:alnum:] ./_*']|[\]"|[[:alnum:]]-|-(name|type|maxdepth) )*""",
+    )
+)
 
-def names_a_tool(key: str, arguments_key: str, tools: str) -> str:
-    """Return a test of the payload on stdin. Arguments are cut off, as they may have a key of that name."""
-    return f"""sed 's/"{arguments_key}".*//' | grep -Eq '"{key}": *"({"|".join(tools.split())})"'"""
+
+def is_a_read(readers: str = "", *, key: str = "tool_name", through_shell: bool = True) -> str:
+    """Return a test of the payload on stdin: it calls one of these tools, or runs one reading command."""
+    # With the next key, as an argument may be called `tool_name` too.
+    calls = [f'({"|".join(readers.split())})", *"tool'] if readers else []
+    if through_shell:
+        calls.append(f'Bash".*"command": *"({_PLAIN_READ})"')
+    pattern = f'"{key}": *"({"|".join(calls)})'
+    return f"grep -Eq {shlex.quote(pattern)}"
 
 
-def pass_reads(is_a_read: str, source: str, *, in_json: bool) -> str:
+def pass_reads(test: str, source: str, *, in_json: bool) -> str:
     """Return what follows a failed gate: keep its block, let a read through, or block and say why."""
     # With an "if", because Claude Code quotes the whole command to the model on every block.
     reason = f"If pdks is missing or crashed, only reads work. Ask the user to reinstall it: {_how(source)}"
     refusal = _echo_json({"decision": "deny", "reason": reason}) if in_json else f'echo "{reason}" >&2'
-    return f"{{ [ $? = 2 ] && exit 2; {is_a_read} && exit 0; {refusal}; exit 2; }}"
+    return f"{{ [ $? = 2 ] && exit 2; {test} && exit 0; {refusal}; exit 2; }}"
 
 
 def tell_the_person(source: str, *, in_json: bool) -> str:

@@ -250,23 +250,28 @@ def shell(*commands):
     return [("Bash", {"command": command}) for command in commands]
 
 
+SHELL_READS = shell(
+    *("cat my-file.py", "ls -la src", "rg -n 'a b' src", "rg --files", "sed -n '1,200p' my-file.py"),
+    *('grep -rn "a b" .', 'find . -type f -name "*.py"'),
+)
+SHELL_WRITES = shell(
+    *("cat a > b", "cat a; rm a", "cat a\nrm a", "cat $(rm a)", "ls | xargs rm", "catch", 'cat "a" && rm a'),
+    *("sed -n 1p -i a", "sed -n 1p a '-i'", "sed -n '1w b' a", "rg --pre rm x", "rg '--pre' rm x"),
+    *("find . -delete", "find -name a -delete", "findmnt"),
+)
 READS = {
-    "claude-code": [("Read", {"file_path": "a"}), ("Grep", {"pattern": "x"}), ("Glob", {"pattern": "*"})],
-    "codex": shell("cat a.py", "ls -la src", "rg -n 'a b' src", "rg --files", "sed -n '1,200p' a.py"),
+    "claude-code": [*((tool, {"path": "a"}) for tool in ("Read", "Grep", "Glob")), *SHELL_READS],
+    "codex": SHELL_READS,
     "grok": [("read_file", {"target_file": "a"})],
 }
 WRITES = {
     "claude-code": [
-        ("Write", {"content": '"tool_name": "Read"'}),
+        ("Write", {"content": '"tool_name": "Read", "tool_input"'}),
         ("mcp__proxy__call", {"tool_name": "Read"}),
         ("ReadAndWrite", {}),
-        *shell("touch a"),
+        *SHELL_WRITES,
     ],
-    "codex": [
-        ("apply_patch", {"command": "cat a"}),
-        *shell("cat a > b", "cat a; rm a", "cat a\nrm a", "cat $(rm a)", "ls | xargs rm", "catch"),
-        *shell("sed -n 1p -i a", "sed -n '1w b' a", "rg --pre rm x", 'cat "a" && rm a'),
-    ],
+    "codex": [("apply_patch", {"command": "cat a"}), *SHELL_WRITES],
     "grok": [("write", {"toolName": "read_file"})],
 }
 
@@ -276,7 +281,7 @@ def test_without_pdks_only_reads_pass_and_the_person_is_told_how_to_install(repo
     adapt(repo, "init", host, "--source", "git@example.com:team/polydeukes.git")
     for calls, code in ((READS[host], 0), (WRITES[host], 2)):
         codes = [fire(repo, host, "PreToolUse", payload=calling(host, *call)).returncode for call in calls]
-        assert codes == [code] * len(calls)
+        assert [call for call, it in zip(calls, codes, strict=True) if it != code] == []
     start, how = (
         fire(repo, host, "SessionStart"),
         "pipx install git+ssh://git@example.com/team/polydeukes.git",
