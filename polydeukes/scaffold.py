@@ -13,6 +13,7 @@ from pdks_core.state import STATE_FOLDER
 from polydeukes.config.appending import with_sections
 from polydeukes.config.discovery import NAMES, find_name
 from polydeukes.config.loading import load_if_valid
+from polydeukes.config.merging import MergeRules
 from polydeukes.config.schema import json_schema
 
 _SCHEMA = "config.schema.json"
@@ -43,7 +44,11 @@ witness:
 
 
 def initialise(
-    root: Path, sections: dict[str, Any] | None = None, comment: str = "", skills: Sequence[str] = ()
+    root: Path,
+    sections: dict[str, Any] | None = None,
+    comment: str = "",
+    skills: Sequence[str] = (),
+    rules: MergeRules | None = None,
 ) -> list[str]:
     from polydeukes.adapters.skills import plan_skills
     from polydeukes.gates.git_hook_files import install_git_hooks
@@ -51,7 +56,7 @@ def initialise(
     edits, said = plan(root)
     path = root / (find_name(str(root)) or NAMES[0])
     present = edits.get(path) or _read(path) or b""
-    if sections and (merged := with_sections(path, present, sections, comment)) != present:
+    if sections and (merged := with_sections(path, present, sections, comment, rules)) != present:
         said[0] = said[0] if path in edits else f"updated {path.name}"
         edits[path] = present = merged
     for folder in _skill_folders(root) if skills else ():

@@ -20,11 +20,13 @@ from pdks_covenant.workspace import Workspace
 from polydeukes.config.compiled import load_policy, log_of
 from polydeukes.config.discovery import find_name
 from polydeukes.hooks.open_calls import is_within_a_call
+from polydeukes.ledger import start_trees
 from polydeukes.ledger.chain import Entry, is_intact
 from polydeukes.ledger.store import CHECK_IT, Ledger
 
 START, VERIFY, FINISH = "work-start", "work-verify", "work-finish"
 _COMMAND_SECONDS = 3600
+_MOST_LISTED = 20
 
 
 @dataclass
@@ -38,8 +40,12 @@ class Work:
         return bool(self.entries[-1]["kind"] != FINISH)
 
     @property
+    def starts(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry["kind"] == START]
+
+    @property
     def terms(self) -> Entry:
-        return next(entry for entry in reversed(self.entries) if entry["kind"] == START)
+        return self.starts[-1]
 
     def amendments(self) -> list[str]:
         return [
@@ -88,9 +94,11 @@ class Tracker:
                 f"This would drop `{dropped[0]}`.", "A person can do that, with a reason in --why."
             )
         files = {**_named_files(wanted, self._tree()[1]), **before.get("files", {})}
-        fields = {"title": title or before["title"], "commands": wanted, "files": files}
-        by = self._repository.ask("config", "user.name") or ""
-        return self._append(START, fields | ({"dropped": dropped, "why": why, "by": by} if dropped else {}))
+        fields: Entry = {"title": title or before["title"], "commands": wanted, "files": files}
+        fields |= {"dropped": dropped, "why": why, "by": self._user_name()} if dropped else {}
+        entry_id = _new_id()
+        fields["start_tree"] = start_trees.keep_tree(self._repository, entry_id)
+        return self._append(START, fields | {"id": entry_id})
 
     def verify(self, announce: Callable[[str], None]) -> Entry:
         terms, results = self.work.terms, []
@@ -113,8 +121,10 @@ class Tracker:
         }
         return self._append(VERIFY, fields)
 
-    def finish(self) -> Entry | str:
-        """Or why it is not done."""
+    def finish(self, why: str = "") -> Entry | str:
+        """Close the work, or say why it is not done. With `why`, a person accepts weakened tests."""
+        if why.strip() and is_within_a_call(str(self._repository.root)):
+            raise PdksError("Only a person can accept weakened tests.", "Tell the user what changed and why.")
         commands = self.work.terms["commands"]
         tree, runs = self._tree()[0], [entry for entry in self.work.entries if entry["kind"] == VERIFY]
         run = next((entry for entry in reversed(runs) if entry["tree"] == tree), None)
@@ -126,7 +136,29 @@ class Tracker:
             return f"On this tree, {some_of(wanting)} did not pass. {again}"
         if not run["passed"] and run["moved"]:
             return f"The tree changed while the commands ran: {some_of(run['moved'])}. {again}"
-        return self._append(FINISH, {"tree": tree, "run": run["id"], "edited": run["edited"]})
+        fields = {"tree": tree, "run": run["id"], "edited": run["edited"]}
+        if weakened := self._weakened():
+            if not why.strip():
+                return _about_weakened(self._name, weakened)
+            fields |= {"weakened": weakened, "why": Redactor(os.environ)(why), "by": self._user_name()}
+        finished = self._append(FINISH, fields)
+        for entry in self.work.starts:
+            start_trees.forget_tree(self._repository, entry["id"])
+        return finished
+
+    def _weakened(self) -> list[str]:
+        """Each command is held to the tests of the moment when it was first recorded."""
+        waiting, found = list(self.work.terms["commands"]), []
+        for entry in self.work.starts:
+            commands = [command for command in waiting if command in entry["commands"]]
+            waiting = [command for command in waiting if command not in commands]
+            if commands and "start_tree" in entry:
+                tree = entry["start_tree"]
+                found += start_trees.weakened_since(self._repository, entry["id"], tree, commands)
+        return list(dict.fromkeys(found))
+
+    def _user_name(self) -> str:
+        return self._repository.ask("config", "user.name") or ""
 
     @property
     def work(self) -> Work:
@@ -137,9 +169,7 @@ class Tracker:
     def _append(self, kind: str, fields: Entry) -> Entry:
         branch = self._repository.ask("branch", "--show-current") or ""
         place = {"branch": branch, "worktree": self._repository.root.name}
-        return self._ledger.append(
-            {"id": f"W-{secrets.token_hex(6)}", "kind": kind, "work": self._name, **place, **fields}
-        )
+        return self._ledger.append({"id": _new_id(), "kind": kind, "work": self._name, **place, **fields})
 
     def _tree(self) -> tuple[str, dict[str, str]]:
         """The working tree's id, and each file's."""
@@ -152,6 +182,20 @@ class Tracker:
             tree = working_tree(store).tree
             tree = tree.with_entries({log: None}) if log and log in tree else tree
             return tree.id, {path: f"{entry.mode} {entry.id}" for path, entry in tree.entries.items()}
+
+
+def _new_id() -> str:
+    return f"W-{secrets.token_hex(6)}"
+
+
+def _about_weakened(name: str, weakened: list[str]) -> str:
+    listed = "".join(f"  {each}\n" for each in weakened[:_MOST_LISTED])
+    rest = f"  and {len(weakened) - _MOST_LISTED} more\n" if weakened[_MOST_LISTED:] else ""
+    return (
+        f"The tests behind its commands were weakened since it began:\n{listed}{rest}"
+        "Restore them and make the code pass. If the change is right, a person can accept it with "
+        f"`pdks ledger finish {shlex.quote(name)} --why TEXT`."
+    )
 
 
 def _named_files(commands: Sequence[str], files: dict[str, str]) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -26,21 +27,28 @@ def init(
     ] = False,
 ) -> None:
     """Write a starter config in this folder, and install its git hooks. A second run changes nothing."""
-    from polydeukes.gates.flow import SKILLS, flow_sections
+    from polydeukes.gates.flow import MERGE_RULES, SKILLS, flow_sections, remarks
     from polydeukes.scaffold import initialise
 
-    root, comment = Path.cwd(), "Gates. `pdks docs gates` explains them, and `pdks graph` draws them."
-    output.show(
-        "\n".join(initialise(root, flow_sections(root), comment, SKILLS) if flow else initialise(root))
-    )
+    root, comment = Path.cwd(), "Gates. `pdks docs flow` explains them, and `pdks graph` draws them."
+    if not flow:
+        return output.show("\n".join(initialise(root)))
+    repository = Repository.discover(root)
+    said = initialise(root, flow_sections(root), comment, SKILLS, MERGE_RULES)
+    return output.show("\n".join([*said, *remarks(repository)]))
 
 
 def explain() -> None:
     """Show what judges each surface."""
     from polydeukes.config.loading import load
     from polydeukes.covenants.explaining import explain
+    from polydeukes.gates.flow import TESTS, remarks
 
-    output.show("\n".join(explain(load(project_root(os.getcwd())))))
+    lines = list(explain(load(project_root(os.getcwd()))))
+    if any(TESTS in line for line in lines):
+        with suppress(GitError):
+            lines += ["", *remarks(Repository.discover(Path.cwd()))]
+    output.show("\n".join(lines))
 
 
 @app.command()

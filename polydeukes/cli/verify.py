@@ -130,9 +130,10 @@ def verify(
 
 
 def _run(options: "Options", shard: str | None, outlet: Outlet) -> int:
+    from polydeukes.gates.foreseen import repository_here
     from polydeukes.verification import run_verify
 
-    repository = Repository.discover(Path.cwd())
+    repository = repository_here()
     with output.live_progress() as progress:
         if shard is None:
             verdict, part = run_verify(repository, options, progress), None
@@ -153,6 +154,40 @@ def _in_ci(options: "Options", shard: str | None, outlet: Outlet) -> int:
         return _run(options_for_event(Repository.discover(Path.cwd()), options), shard, outlet)
     except Exception as error:
         return outlet.deliver(unjudged(explain(error)))
+
+
+@app.command()
+def commit(
+    intent: Annotated[str | None, Option(metavar="TEXT", help="What the change is for.")] = None,
+) -> None:
+    """Verify what is staged, for a commit gate. Also exits 0 if the project has no test that can run it."""
+    from polydeukes.gates.flow_commands import verify_commit
+    from polydeukes.gates.foreseen import repository_here
+
+    verdict, may_commit = verify_commit(repository_here(), intent)
+    status = Outlet("text", None, False).deliver(verdict)
+    raise typer.Exit(0 if may_commit else status)
+
+
+@app.command("tests")
+def run_suite(
+    staged: Annotated[bool, Option("--staged", help="Test what is staged, in a copy if need be.")] = False,
+) -> None:
+    """Run the project's tests in its own environment, outside the sandbox. Exits 1 unless they pass."""
+    from polydeukes.gates.flow_commands import run_tests
+    from polydeukes.gates.foreseen import repository_here
+
+    have_passed, said = run_tests(repository_here(), staged=staged)
+    output.show(said)
+    raise typer.Exit(0 if have_passed else 1)
+
+
+@app.command("exec", context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
+def execute(argv: Annotated[list[str], Argument(metavar="PROGRAM [ARGUMENT]...")]) -> None:
+    """Run a program of the project's own environment, such as its formatter."""
+    from polydeukes.gates.flow_commands import run_program
+
+    raise typer.Exit(run_program(Repository.discover(Path.cwd()), argv))
 
 
 @app.command()

@@ -55,14 +55,18 @@ def verify(name: Name, as_json: AsJson = False) -> None:
         lines.append(
             f"This run does not count, as it changed the tree: {some_of(entry['moved'])}. Run it again."
         )
-    _show(entry, as_json, lines + _weakenings(tracker, entry))
+    _show(entry, as_json, lines + _notes(tracker, entry))
     raise typer.Exit(0 if entry["passed"] else 1)
 
 
-def finish(name: Name, as_json: AsJson = False) -> None:
-    """Close the work. Exits 1 unless every acceptance command has passed on the present tree."""
+def finish(
+    name: Name,
+    why: Annotated[str, Option(metavar="TEXT", help="For a person: why weakened tests are right.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Close the work. Exits 1 unless its commands passed on the present tree, with no test weakened."""
     tracker = _tracker(name)
-    entry = tracker.finish()
+    entry = tracker.finish(why)
     if isinstance(entry, str):
         output.tell(f"{name} is not done. {entry}")
         raise typer.Exit(1)
@@ -70,7 +74,7 @@ def finish(name: Name, as_json: AsJson = False) -> None:
     _show(
         entry,
         as_json,
-        [f"{name} is done: {passed} passed on tree {entry['tree'][:8]}.", *_weakenings(tracker, entry)],
+        [f"{name} is done: {passed} passed on tree {entry['tree'][:8]}.", *_notes(tracker, entry)],
     )
 
 
@@ -80,11 +84,15 @@ def _tracker(name: str) -> "Tracker":
     return Tracker(Repository.discover(Path.cwd()), name)
 
 
-def _weakenings(tracker: "Tracker", entry: dict[str, Any]) -> list[str]:
+def _notes(tracker: "Tracker", entry: dict[str, Any]) -> list[str]:
     edited = [f"the commands name files that were edited since: {some_of(entry['edited'], 10)}"] * bool(
         entry["edited"]
     )
-    return [f"Note: {each}" for each in tracker.work.amendments() + edited]
+    accepted = [
+        f"{each}; accepted by {entry['by'] or 'someone'}: {entry['why']}"
+        for each in entry.get("weakened", ())
+    ]
+    return [f"Note: {each}" for each in tracker.work.amendments() + edited + accepted]
 
 
 def _show(entry: dict[str, Any], as_json: bool, lines: list[str]) -> None:

@@ -2,43 +2,22 @@
 
 import json
 import re
+from functools import reduce
 from itertools import takewhile
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from pdks_core.errors import PdksError
-from pdks_core.text import Decoded, decode
+from pdks_core.text import Decoded, decode, decode_verbatim
 from pdks_core.yaml12 import parse_yaml
+from polydeukes.adapters.json_text import JsonText
+from polydeukes.config import merging
 from polydeukes.config.loading import parse
-
-
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-        super().increase_indent(flow, False)
-
-    def represent_text(self, text: str) -> yaml.ScalarNode:
-        """PyYAML leaves `1e3` and `0o7` bare, which YAML 1.2 takes for numbers."""
-        return self.represent_scalar(
-            "tag:yaml.org,2002:str", text, "'" if text[:1] in "0123456789.+-" else None
-        )
-
-
-_Dumper.add_representer(str, _Dumper.represent_text)
-
-
-def as_yaml(sections: dict[str, Any]) -> str:
-    parts = (
-        yaml.dump({key: value}, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000)
-        for key, value in sections.items()
-    )
-    return "\n".join(
-        "on:" + part.removeprefix("'on':") if part.startswith("'on':") else part for part in parts
-    )
+from polydeukes.config.yaml_text import as_yaml as as_yaml
+from polydeukes.config.yaml_text import edited
 
 
 def with_section_replaced(path: Path, key: str, section: dict[str, Any]) -> bytes:
@@ -68,22 +47,78 @@ def _checked(decoded: Decoded, text: str, path: Path) -> bytes:
     return decoded.encode(text)
 
 
-def with_sections(path: Path, present: bytes, sections: dict[str, Any], comment: str) -> bytes:
-    """The config's new content, which is known to load."""
-    decoded = decode(present) or Decoded("")
-    written = parse(decoded.text, path.name).source.document.data
-    added = {key: value for key, value in sections.items() if written.get(key) != value}
-    if taken := [key for key in added if key in written]:
-        raise PdksError(
-            f"{path.name} has `{taken[0]}` already, so nothing was changed.",
-            f"Merge this by hand:\n\n{as_yaml(added)}",
-        )
-    if not added:
+def with_sections(
+    path: Path,
+    present: bytes,
+    sections: dict[str, Any],
+    comment: str,
+    rules: merging.MergeRules | None = None,
+) -> bytes:
+    """Return the config with these sections merged in and outdated entries removed. It is known to load."""
+    text, encoding = decode_verbatim(present) or ("", "utf-8")
+    text = text.removeprefix("\ufeff")
+    # Through JSON, so that what an alias shares becomes a copy.
+    expected = json.loads(json.dumps(parse(text, path.name).source.document.data))
+    by_hand = f"Merge this by hand:\n\n{as_yaml(sections)}"
+    try:
+        edits = list(merging.edits_for(expected, sections, rules or merging.MergeRules()))
+    except merging.ConflictError as key:
+        raise PdksError(f"{path.name} has another `{key}`, so nothing was changed.", by_hand) from None
+    if not edits:
         return present
-    if path.suffix == ".json":
-        text = json.dumps(written | added, indent=2, ensure_ascii=False) + "\n"
-    else:
-        is_flow = decoded.text.lstrip().startswith("{")
-        start = as_yaml(written) if is_flow else decoded.text.rstrip("\n").removesuffix("\n...")
-        text = f"{start.rstrip()}\n\n# {comment}\n{as_yaml(added)}".lstrip("\n")
-    return _checked(decoded, text, path)
+    for edit in edits:
+        merging.apply(expected, edit)
+    try:
+        text = _with_edits(text, edits, comment, is_json=path.suffix == ".json")
+        is_as_meant = parse_yaml(text, path.name).data == expected
+    except (PdksError, yaml.YAMLError, LookupError):
+        is_as_meant = False
+    if not is_as_meant:
+        cause = f"{path.name} has an alias or another form that cannot be edited safely"
+        raise PdksError(f"{cause}, so nothing was changed.", by_hand)
+    parse(text, path.name)
+    return text.encode(encoding, "backslashreplace")
+
+
+def _with_edits(text: str, edits: list[merging.Edit], comment: str, *, is_json: bool) -> str:
+    if not is_json:
+        text = re.sub(r"\A((?:\s*#.*\n)*\s*)\{\s*\}\s*\Z", r"\1", text)
+    if _is_json(text):
+        return _json_with_edits(text, edits)
+    root = yaml.compose(text, yaml.BaseLoader)
+    is_block = not (isinstance(root, yaml.MappingNode) and root.flow_style)
+    added = {str(edit.place[0]): edit.value for edit in edits if len(edit.place) == 1 and is_block}
+    for edit in edits:
+        if edit.place[0] not in added:
+            text = edited(text, edit)
+    if not added:
+        return text
+    newline = "\r\n" if "\r\n" in text else "\n"
+    marker = re.search(r"(?m)^\.\.\.(\s|\Z)", text)
+    start, rest = (text[: marker.start()], text[marker.start() :]) if marker else (text, "")
+    while start and not start.endswith(newline * 2):
+        start += newline
+    return start + f"# {comment}\n{as_yaml(added)}".replace("\n", newline) + rest
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except ValueError:
+        return False
+    return True
+
+
+def _json_with_edits(text: str, edits: list[merging.Edit]) -> str:
+    document = JsonText(text)
+    for edit in edits:
+        if edit.value is None:
+            document = document.without(edit.place)
+            continue
+        siblings = reduce(getitem, edit.place[:-1], document.data)
+        *above, last = edit.place
+        if isinstance(last, int) and last < len(siblings):
+            document = document.put(tuple(above), [*siblings[:last], edit.value, *siblings[last:]])
+        else:
+            document = document.put(edit.place, edit.value)
+    return document.text

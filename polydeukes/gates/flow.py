@@ -1,100 +1,75 @@
-"""A working set of gates for the project's language."""
+"""The working set of gates that `pdks init --flow` writes."""
 
-import json
-import shutil
 from pathlib import Path
 from typing import Any
 
-SKILLS = ("pdks-plan", "pdks-build", "pdks-review", "pdks-audit")
-# No pattern for a commit has a `*` that could end inside its message.
-_FORBIDDEN = {
-    "The git hooks are there to be run. Mend what they report.": (
-        *(
-            "git commit --no-verify*",
-            "git commit -n*",
-            "git commit *' --no-verify*",
-            'git commit *" --no-verify*',
-        ),
-        "git push*--no-verify*",
-    ),
-    "A forced push can destroy others' work. A person has to run it.": (
-        "git push*--force*",
-        "git push* -f",
-        "git push* -f *",
-    ),
-}
-_SCRIPTS = ["*.js", "*.jsx", "*.mjs", "*.cjs", "*.ts", "*.tsx"]
+from pdks_core.git.foreign import own_untracked
+from pdks_core.git.repository import Repository, fields
+from pdks_core.text import some_of
+from polydeukes.config.merging import MergeRules
+from polydeukes.gates.outdated_flow import is_outdated
 
-Language = tuple[list[str], list[str], list[str] | None]
-"""Its files, the command that tests it, and the one that formats a file."""
+SKILLS = ("pdks-plan", "pdks-build", "pdks-review", "pdks-audit")
+TESTS = "pdks verify tests"
+MERGE_RULES = MergeRules(is_outdated, ("id", "run"))
+_SCRIPTS = ["*.js", "*.jsx", "*.mjs", "*.cjs", "*.ts", "*.tsx"]
+_UNATTESTED = (
+    "This commit goes through without an attested verdict: no test could run its changed lines in the "
+    "sandbox, or it has a protected file. Add tests where you can, and do not call the work verified."
+)
 
 
 def flow_sections(root: Path) -> dict[str, Any]:
-    languages = [found for detect in (_python, _node, _go, _rust) if (found := detect(root))]
-    not_verified = {"verified": True}
+    verify = {"command": "pdks verify commit", "message": "Verify does not let this commit through."}
     rails = {
-        "forbidden_commands": [
-            {"pattern": pattern, "reason": reason}
-            for reason, patterns in _FORBIDDEN.items()
-            for pattern in patterns
-        ],
+        "forbidden_git": ["force_push", "skip_hooks"],
         "format_on_edit": [
-            {"run": [*formatter, "{path}"], "path": files} for files, _, formatter in languages if formatter
+            {"run": f"pdks verify exec {formatter} {{path}}", "path": files}
+            for formatter, files in _formatters(root).items()
         ],
-        "run_on_stop": [
-            {"run": tests, "changed": "**", "message": "The tests fail. Fix that before you stop."}
-            for _, tests, _ in languages
-        ],
+        "run_on_stop": [{"run": TESTS, "changed": "**"}],
     }
-    verify = {"run": {"command": "pdks verify", "message": "Verify does not attest this change."}}
-    refuse = {"block": "Only content that verify has attested may be committed."}
     return {
         "guardrails": {key: value for key, value in rails.items() if value},
         "on": {
             "pre_edit": [{"action": {"inject": {"rules": "{path}"}}}],
+            "pre_command": [{"id": "tested-push", "when": {"git": "push"}, "action": {"run": TESTS}}],
             "pre_commit": [
-                {"id": "verify", "unless": not_verified, "action": verify},
-                {"id": "verified-commit", "unless": not_verified, "action": refuse},
+                {"id": "verify", "unless": {"verified": True}, "action": {"run": verify}},
+                {"id": "unattested", "unless": {"verified": True}, "action": {"inject": _UNATTESTED}},
             ],
         },
     }
 
 
+def remarks(repository: Repository) -> list[str]:
+    """Say what the gates will run here, and what will get in their way."""
+    from polydeukes.gates.flow_commands import survey_tests
+
+    commands, has_tests = survey_tests(repository)
+    found = [f"The tests are run with {some_of([f'`{it}`' for it in commands])}."] if commands else []
+    if not has_tests:
+        found.append(
+            "warning: no tests were found, so stops, commits and pushes go through untested. Tests that you "
+            "add are found by themselves; name any other command in verify.checks."
+        )
+    untracked = fields(repository.run("ls-files", "-z", "--others", "--exclude-standard"))
+    if folders := [it for it in own_untracked(untracked)[1] if it not in untracked]:
+        found.append(f"warning: git does not ignore {some_of(folders)}. Add that to .gitignore.")
+    return found
+
+
+def _formatters(root: Path) -> dict[str, list[str]]:
+    has_ruff_file = any((root / name).exists() for name in ("ruff.toml", ".ruff.toml"))
+    found = {}
+    if has_ruff_file or "[tool.ruff" in _text(root / "pyproject.toml"):
+        found["ruff format"] = ["*.py"]
+    if '"prettier"' in _text(root / "package.json"):
+        found["prettier --write"] = _SCRIPTS
+    if (root / "go.mod").exists():
+        found["gofmt -w"] = ["*.go"]
+    return found
+
+
 def _text(path: Path) -> str:
     return path.read_text("utf-8-sig", "replace") if path.is_file() else ""
-
-
-def _python(root: Path) -> Language | None:
-    settings = "".join(_text(root / name) for name in ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini"))
-    tests = [*root.glob("test*.py"), *root.glob("test*/test*.py")]
-    if not (settings or tests or any(root.glob("*.py"))):
-        return None
-    folder = next((f"{name}/bin/" for name in (".venv", "venv") if (root / name / "bin/python").exists()), "")
-    python = f"{folder}python" if folder or shutil.which("python") else "python3"
-    uses_unittest = (
-        "pytest" not in settings and bool(tests) and all("unittest" in _text(path) for path in tests[:20])
-    )
-    uses_ruff = "[tool.ruff" in settings or (root / "ruff.toml").exists()
-    return (
-        ["*.py"],
-        [python, "-m", *(["unittest"] if uses_unittest else ["pytest", "-q"])],
-        [f"{folder}ruff", "format"] if uses_ruff else None,
-    )
-
-
-def _node(root: Path) -> Language | None:
-    text = _text(root / "package.json")
-    try:
-        script = json.loads(text)["scripts"]["test"]
-    except (ValueError, LookupError, TypeError):
-        return None
-    formatter = ["npx", "--no-install", "prettier", "--write"] if '"prettier"' in text else None
-    return None if "no test specified" in str(script) else (_SCRIPTS, ["npm", "test"], formatter)
-
-
-def _go(root: Path) -> Language | None:
-    return (["*.go"], ["go", "test", "./..."], ["gofmt", "-w"]) if (root / "go.mod").exists() else None
-
-
-def _rust(root: Path) -> Language | None:
-    return (["*.rs"], ["cargo", "test", "--quiet"], None) if (root / "Cargo.toml").exists() else None

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from pdks_core.errors import PdksError
+from pdks_covenant.gates.content_gates import HOOK_STEPS
 from pdks_covenant.gates.facts import Facts
 from pdks_covenant.gates.records import Records
 from polydeukes.hooks.git_marks import branch_of
@@ -11,18 +13,25 @@ from polydeukes.hooks.places import name_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.gates.facts import Standing
+    from contextlib import AbstractContextManager
+
+    from pdks_covenant.gates.facts import Launch, Standing
     from pdks_covenant.gates.occasion import Occasion
+    from pdks_covenant.gates.turn import Turn
     from pdks_covenant.gates.worktree import Worktree
     from pdks_covenant.policy import Policy
+    from polydeukes.gates.outgoing import Outgoing
     from polydeukes.hooks.places import Project
 
 
 class ProjectFacts(Facts):
-    def __init__(self, project: Project, policy: Policy, session: str = "") -> None:
+    def __init__(
+        self, project: Project, policy: Policy, session: str = "", *, in_git_hook: bool = False
+    ) -> None:
         super().__init__(project.root, policy.gates, Records(project.folder, name_for(session)))
         self.project = project
         self._policy = policy
+        self._in_git_hook = in_git_hook
 
     @cached_property
     def worktree(self) -> Worktree:
@@ -37,6 +46,39 @@ class ProjectFacts(Facts):
         name = branch_of(self.project)
         # A repository that keeps its refs in tables leaves this in the file.
         return "".join(self.worktree.git("branch", "--show-current")) if name == ".invalid" else name
+
+    @cached_property
+    def turn(self) -> Turn:
+        from pdks_covenant.gates.turn import Turn
+
+        return Turn(self.worktree, self.project.git_dir, self.branch)
+
+    def outgoing(self, occasion: Occasion) -> AbstractContextManager[list[Outgoing]]:
+        from polydeukes.gates.outgoing import outgoing_of
+
+        pushed = getattr(occasion, "pushed", ())
+        return outgoing_of(self.project, occasion, in_git_hook=self._in_git_hook, pushed=pushed)
+
+    def is_left_to_git(self, occasion: Occasion) -> bool:
+        commands = occasion.analysis.commands if occasion.analysis else []
+        step = HOOK_STEPS[occasion.event]
+        if self._in_git_hook or all(command.words[:2] != ["git", step] for command in commands):
+            return False
+        from pdks_covenant.gates.git_commands import skips_hooks
+        from polydeukes.gates.git_hook_files import will_run
+
+        try:
+            with self.outgoing(occasion):
+                return False
+        except PdksError:
+            return not any(map(skips_hooks, commands)) and will_run(self.project, f"pre-{step}")
+
+    def launches(
+        self, argv: list[str], occasion: Occasion, *, needs_content: bool
+    ) -> AbstractContextManager[list[Launch]]:
+        from polydeukes.gates.aimed_runs import launches_of
+
+        return launches_of(self, argv, occasion, needs_content=needs_content)
 
     def hash_of(self, scope: list[str]) -> str:
         from pdks_covenant.gates.fingerprint import Fingerprints

@@ -5,8 +5,11 @@ from __future__ import annotations
 import shutil
 
 from pdks_core.errors import PdksError
+from pdks_covenant.gates.occasion import STOPS
+from pdks_covenant.rulings import BLOCKED
 from polydeukes.gates.agent_events import occasion_of
 from polydeukes.hosts import event as events
+from polydeukes.hosts.claude_code import is_a_prompt
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,17 +18,16 @@ if TYPE_CHECKING:
 
 
 def _start(step: Step, keeper: Keeper) -> None:
+    from polydeukes.gates.git_hook_files import install_git_hooks
+
     records = keeper.facts.records
     records.change("inject", lambda _: {})
     if step.event.text("source") != "compact":
         records.change("running", lambda _: {})
-    if step.policy.has_git_hooks:
-        from polydeukes.gates.git_hook_files import install_git_hooks
-
-        try:
-            install_git_hooks(step.project.root, keeper.facts.gates)
-        except PdksError as error:
-            step.reply.context.append(f"The git hooks could not be installed. Tell the user: {error}")
+    try:
+        step.reply.notices += install_git_hooks(step.project.root, keeper.facts.gates, at_start=True)
+    except PdksError as error:
+        step.reply.context.append(f"The git hooks could not be installed. Tell the user: {error}")
     keeper.keep(occasion_of(step, "start"))
 
 
@@ -40,6 +42,25 @@ def _prompt(step: Step, keeper: Keeper) -> None:
     if records.session.get("refuted"):
         records.change("refuted", lambda _: {})
     keeper.keep(occasion_of(step, "prompt"))
+    if not _was_refused(keeper) and not keeper.facts.gates["events"].keys().isdisjoint(STOPS):
+        _follow_turn(step.event.text("prompt"), keeper)
+
+
+def _follow_turn(prompt: str, keeper: Keeper) -> None:
+    """Begin a turn, unless the last one has not passed a stop: what it left unchecked still counts."""
+    if prompt.startswith("<task-notification>"):
+        _mark_turn(keeper, is_open=True)
+    elif is_a_prompt(prompt) and not keeper.facts.records.session.get("turn", {}).get("is_open"):
+        keeper.facts.begin_turn()
+
+
+def _mark_turn(keeper: Keeper, *, is_open: bool) -> None:
+    if keeper.facts.records.session.get("turn"):
+        keeper.facts.records.put("turn", "is_open", is_open)
+
+
+def _was_refused(keeper: Keeper) -> bool:
+    return any(ruling.outcome == BLOCKED for ruling in keeper.rulings)
 
 
 def _subagent_start(step: Step, keeper: Keeper) -> None:
@@ -60,16 +81,19 @@ def _subagent_stop(step: Step, keeper: Keeper) -> None:
     occasion.agent_id = event.agent_id or next(
         (name for name in running if running[name] == event.agent_type), ""
     )
+    keeper.facts.look_at_turn()
     if keeper.keep(occasion):
         keeper.facts.note_finished(event.agent_type)
-    if all(ruling.outcome != "blocked" for ruling in keeper.rulings):
+    if not _was_refused(keeper):
         records.change("running", lambda old: {name: old[name] for name in old if name != occasion.agent_id})
         _forget_injects(keeper, event.agent_type)
 
 
 def _stop(step: Step, keeper: Keeper) -> None:
     _follow_task_list(step, keeper)
+    keeper.facts.look_at_turn()
     keeper.keep(occasion_of(step, "stop"))
+    _mark_turn(keeper, is_open=_was_refused(keeper) or keeper.facts.records.others_are_running(""))
 
 
 def _follow_task_list(step: Step, keeper: Keeper) -> None:

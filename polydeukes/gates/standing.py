@@ -6,9 +6,8 @@ import os
 
 from pdks_core.errors import PdksError
 from pdks_core.state import load_json
-from pdks_core.text import one_line, shorten
+from pdks_core.text import one_line, shorten, some_of
 from pdks_covenant.gates.facts import Standing
-from pdks_covenant.gates.occasion import commits
 from polydeukes.ledger.by_tree import latest_verdict
 
 TYPE_CHECKING = False
@@ -20,49 +19,79 @@ if TYPE_CHECKING:
     from polydeukes.gates.project_facts import ProjectFacts
 
 _MOST_FINDINGS = 5
+_ABOUT_GAPS = (
+    "Fix what lies in the code or its tests. The config is the user's to change: if it takes that, stop and "
+    "tell them. They can also allow this step, or take it themselves."
+)
 
 
 def standing_of(facts: ProjectFacts, occasion: Occasion) -> Standing:
     """For several trees, as in a push of two branches, that of the first which is not attested."""
     folder = os.path.join(facts.project.common_dir, "polydeukes")
     try:
-        found = [_standing(facts.root, folder, each) for each in _trees(facts, occasion, folder)]
+        working = facts.hash_of([])
+        if not _may_be_git_step(occasion) and (entry := latest_verdict(folder, working)):
+            return _of_entry(facts.root, folder, entry, "Run `pdks verify`.", is_whole=True)
+        with facts.outgoing(occasion) as trees:
+            found = [_standing(facts.root, folder, it, working) for it in trees if not it.changes_nothing]
     except PdksError as error:
         return Standing("", None, str(error))
     return next((each for each in found if not each.is_attested), Standing("", "attested", ""))
 
 
-def _trees(facts: ProjectFacts, occasion: Occasion, folder: str) -> list[Outgoing]:
-    analysis = occasion.analysis if occasion.event.startswith("pre_") else None
-    pushes = analysis is not None and any(
-        command.words[:2] == ["git", "push"] for command in analysis.commands
+def about_foreign_folders(outgoing: Outgoing) -> str | None:
+    """Say what to do if a commit would add an environment."""
+    folders = outgoing.foreign_folders
+    if not folders:
+        return None
+    return (
+        f"This commit would add {some_of(folders)}, which git does not ignore and verify leaves out. "
+        "Add that to .gitignore, unstage it if it is staged, and commit again. "
+        "If it belongs in the commit, stage it and run `pdks verify --staged` first."
     )
-    is_git_step = occasion.event.startswith("git:") or pushes or (analysis is not None and commits(analysis))
-    working = facts.hash_of([])
-    if not is_git_step and latest_verdict(folder, working):
-        return [(working, "pdks verify", True)]
-    from polydeukes.gates import outgoing
 
-    if occasion.event.startswith("git:"):
-        trees = [outgoing.staged(facts.root)]
-    else:
-        trees = (
-            outgoing.of_line(facts.root, analysis)
-            if is_git_step and analysis
-            else [outgoing.left(facts.root)]
+
+def _may_be_git_step(occasion: Occasion) -> bool:
+    if occasion.analysis and occasion.event.startswith("pre_"):
+        return bool(occasion.analysis.unread) or any(
+            command.words[0] == "git" for command in occasion.analysis.commands
         )
-    return [(tree, "pdks verify" if tree == working else how, is_whole) for tree, how, is_whole in trees]
+    return occasion.event.startswith("git:")
 
 
-def _standing(root: str, folder: str, outgoing: Outgoing) -> Standing:
-    tree, how, is_whole = outgoing
-    entry = latest_verdict(folder, tree)
-    if entry is None:
-        return Standing(tree, None, f"The ledger has no verdict for this exact content. Run `{how}`.")
+def _standing(root: str, folder: str, outgoing: Outgoing, working: str) -> Standing:
+    tree = outgoing.tree.id
+    advice = "Run `pdks verify`." if tree == working else _how_to_verify(outgoing)
+    if entry := latest_verdict(folder, tree):
+        return _of_entry(root, folder, entry, advice, is_whole=outgoing.is_whole)
+    differences = _differences(outgoing) if tree != working and latest_verdict(folder, working) else ""
+    advice = about_foreign_folders(outgoing) or differences + advice
+    return Standing(tree, None, f"The ledger has no verdict for this exact content. {advice}")
+
+
+def _how_to_verify(outgoing: Outgoing) -> str:
+    from pdks_core.git.uncommitted import staged_tree
+
+    command = " ".join(["pdks verify", *outgoing.flags])
+    if "--staged" in outgoing.flags and staged_tree(outgoing.tree.store).id != outgoing.tree.id:
+        return f"Stage exactly that in a call of its own, and run `{command}`."
+    return f"Run `{command}`."
+
+
+def _differences(outgoing: Outgoing) -> str:
+    from pdks_core.git.uncommitted import working_tree
+
+    ours, theirs = outgoing.tree.entries, working_tree(outgoing.tree.store).tree.entries
+    paths = sorted({path for path, _ in ours.items() ^ theirs.items()})
+    return f"It has one for the working tree, which differs in {some_of(paths)}. " if paths else ""
+
+
+def _of_entry(root: str, folder: str, entry: dict[str, Any], advice: str, *, is_whole: bool) -> Standing:
+    tree = entry["tree"]
     if entry["verdict"] == "attested":
         if is_whole and _covers_one_commit(root, folder, entry):
-            advice = f"The verdict for this content leaves out the branch's earlier commits. Run `{how}`."
-            return Standing(tree, None, advice)
+            cause = "The verdict for this content leaves out the branch's earlier commits."
+            return Standing(tree, None, f"{cause} {advice}")
         return Standing(tree, "attested", "")
     verdict = _evidence(folder, entry)
     blocking = [finding for finding in verdict.get("findings", ()) if finding["blocking"]]
@@ -70,10 +99,9 @@ def _standing(root: str, folder: str, outgoing: Outgoing) -> Standing:
     parts += map(_finding, blocking[:_MOST_FINDINGS])
     parts += [f"{it['id']}: {one_line(it['title'])}" for it in blocking[_MOST_FINDINGS:]]
     parts += [f"Did not happen: {gap}" for gap in verdict.get("gaps", ()) if not blocking]
-    then = (
-        f"Fix the fault, not the proof, and then run `{how}`." if blocking else f"Mend that, and run `{how}`."
-    )
-    return Standing(tree, entry["verdict"], "\n\n".join([*parts, then]))
+    parts.append("Fix the fault, not the proof." if blocking else _ABOUT_GAPS)
+    details = "\n\n".join(parts)
+    return Standing(tree, entry["verdict"], f"{details} {advice}", details)
 
 
 def _evidence(folder: str, entry: dict[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The ledger's files. An entry is on disk before `append` returns, and a kill at any point harms none."""
 
+import errno
 import hashlib
 import json
 import os
@@ -114,6 +115,11 @@ class Ledger:
             yield
         except OSError as error:
             fix = "Check its permissions and the free disk space."
+            if error.errno == errno.EROFS:
+                fix = (
+                    "An agent's sandbox may keep .git read-only, as Codex's does. Use the MCP tool `verify`, "
+                    "or ask to run this command outside that sandbox."
+                )
             raise PdksError(f"Cannot write the ledger {self.path}: {error.strerror or error}.", fix) from None
 
     @contextmanager

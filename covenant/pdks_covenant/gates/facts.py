@@ -12,10 +12,12 @@ from pdks_covenant.workspace import Workspace
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from contextlib import AbstractContextManager
     from typing import Any, TypeVar
 
     from pdks_covenant.gates.occasion import Occasion
     from pdks_covenant.gates.records import Records
+    from pdks_covenant.gates.turn import Turn
     from pdks_covenant.gates.worktree import Worktree
 
     Answer = TypeVar("Answer")
@@ -24,11 +26,30 @@ if TYPE_CHECKING:
 class Standing:
     """What the ledger says of some content."""
 
-    def __init__(self, tree: str, verdict: str | None, advice: str) -> None:
+    def __init__(self, tree: str, verdict: str | None, advice: str, details: str = "") -> None:
         self.tree = tree
         self.is_attested = verdict == "attested"
         self.is_refuted = verdict == "refuted"
         self.advice = advice
+        self.details = details
+        """Of a verdict that is not attested: the advice, without how to run verify again."""
+
+
+class NotJudgedError(PdksError):
+    """The content of a step cannot be judged. Its text is the whole refusal."""
+
+
+class Launch:
+    """One start of a gate's command."""
+
+    def __init__(
+        self, argv: list[str], folder: str, variables: dict[str, str] | None = None, tree: str | None = None
+    ) -> None:
+        self.argv = argv
+        self.folder = folder
+        self.variables = variables or {}
+        self.tree = tree
+        """What it judges, if that is not the working tree."""
 
 
 class Facts:
@@ -39,6 +60,7 @@ class Facts:
         self.gates = gates
         self.records = records
         self.warnings: list[str] = []
+        self._turn_start: dict[str, Any] | None = None
 
     @cached_property
     def worktree(self) -> Worktree:
@@ -49,6 +71,20 @@ class Facts:
         raise NotImplementedError
 
     def standing(self, occasion: Occasion) -> Standing:
+        raise NotImplementedError
+
+    @cached_property
+    def turn(self) -> Turn:
+        raise NotImplementedError
+
+    def is_left_to_git(self, occasion: Occasion) -> bool:
+        """Say whether the line's content cannot be foreseen, and our git hook will see it."""
+        raise NotImplementedError
+
+    def launches(
+        self, argv: list[str], occasion: Occasion, *, needs_content: bool
+    ) -> AbstractContextManager[list[Launch]]:
+        """Return how to start a `pdks verify` so that it judges what the step commits or pushes."""
         raise NotImplementedError
 
     def hash_of(self, scope: list[str]) -> str:
@@ -121,13 +157,25 @@ class Facts:
         self._lines = self._attempt(lambda: lines_of(self.worktree))
         self._changed = None if self._lines is None else list(self._lines)
 
+    def begin_turn(self) -> None:
+        start = self._attempt(self.turn.start, quietly=True)
+        self.records.change("turn", lambda _: {"start": start, "is_open": True} if start else {})
+
+    def look_at_turn(self) -> None:
+        """Let `changed` and the measures mean what the turn changed, if its start is on record."""
+        self._turn_start = self.records.session.get("turn", {}).get("start")
+
     @cached_property
     def _changed(self) -> list[str] | None:
-        return self._attempt(self.worktree.changed)
+        start = self._turn_start
+        return self._attempt(lambda: self.turn.changed(start) if start else self.worktree.changed())
 
     @cached_property
     def _lines(self) -> dict[str, int] | None:
-        return self._attempt(self.worktree.changed_lines)
+        start = self._turn_start
+        return self._attempt(
+            lambda: self.turn.changed_lines(start) if start else self.worktree.changed_lines()
+        )
 
     def _attempt(self, ask: Callable[[], Answer], *, quietly: bool = False) -> Answer | None:
         try:

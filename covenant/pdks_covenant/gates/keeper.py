@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 
 from pdks_core.errors import PdksError
 from pdks_covenant.gates.conditions import Conditions
+from pdks_covenant.gates.content_gates import COMMIT, VERDICT, git_hook_can_judge, kind_of_run
+from pdks_covenant.gates.facts import NotJudgedError
 from pdks_covenant.gates.occasion import STOPS
 from pdks_covenant.rulings import ADVISED, BLOCKED, PASSED, WITNESSED, Break, Ruling
 
@@ -34,10 +37,15 @@ class Keeper:
     def keep(self, occasion: Occasion, *, protections_only: bool = False) -> bool:
         """Whether the occasion passed every gate, none of them by the loop guard's mercy."""
         gates = self.facts.gates["events"].get(occasion.event, ())
+        return self.keep_these([it for it in gates if it["is_protection"] or not protections_only], occasion)
+
+    def keep_these(self, gates: list[Data], occasion: Occasion) -> bool:
         guard, is_clear = self._loop_guard(occasion) if gates else None, True
         for gate in gates:
             conditions = Conditions(gate, occasion, self.facts)
-            if (protections_only and not gate["is_protection"]) or not conditions.apply():
+            if git_hook_can_judge(gate, occasion.event) and self.facts.is_left_to_git(occasion):
+                continue
+            if not conditions.apply():
                 continue
             if occasion.path and self.facts.is_ignored(occasion.path):
                 break
@@ -71,6 +79,7 @@ class Keeper:
         self, gate: Data, occasion: Occasion, conditions: Conditions, guard: LoopGuard | None
     ) -> Ruling | None:
         verb, subject, can_block = gate["verb"], occasion.path or occasion.event, occasion.can_block
+        is_judged = True
         try:
             if verb in self.due:
                 texts = self._verbs.texts_due(gate, occasion, conditions)
@@ -79,6 +88,8 @@ class Keeper:
             if guard:
                 guard.begin()
             reason = (self._verbs.run if verb == "run" else self._verbs.block)(gate, occasion, conditions)
+        except NotJudgedError as error:
+            reason, is_judged = str(error), False
         except PdksError as error:
             # Rules that do not load must not block their own repair.
             is_repair = occasion.path.startswith(self.facts.gates["rules_folder"] + "/")
@@ -87,10 +98,10 @@ class Keeper:
         if reason is None:
             return Ruling(PASSED, gate["label"], subject)
         outcome, is_spent = BLOCKED if can_block else ADVISED, False
-        if conditions.asked_for_verdict or gate["action"].get("command", [])[:2] == ["pdks", "verify"]:
+        if is_judged and (conditions.asked_for_verdict or _runs_verify(gate)):
             reason, is_spent = self._with_verdict(gate, occasion, reason)
-        if outcome == BLOCKED and self._valve.opens(gate["label"], subject):
-            outcome = WITNESSED
+        if outcome == BLOCKED and self._valve.lifts(Ruling(BLOCKED, gate["label"], subject, reason)):
+            outcome, reason = WITNESSED, f"A person allowed this: {reason}"
         elif guard and can_block and (guard.releases(gate) or is_spent):
             outcome = ADVISED
             self.notices.append(
@@ -103,15 +114,21 @@ class Keeper:
     def _with_verdict(self, gate: Data, occasion: Occasion, reason: str) -> tuple[str, bool]:
         """With what the ledger says; and whether the agent has had its rounds."""
         standing, records = self.facts.standing(occasion), self.facts.records
-        if standing.is_refuted:
+        if not _runs_verify(gate):
+            parts = [reason, standing.advice]
+        elif standing.details:
             # The verdict has the whole of what the run's last lines would repeat.
-            reason = (
-                reason.partition("pdks verify failed: ")[0]
-                .partition("pdks verify --staged failed: ")[0]
-                .strip()
-            )
+            parts = [re.split(r"(?m)^pdks verify\b", reason)[0].strip(), standing.details]
+        else:
+            parts = [reason]
+        if standing.is_refuted:
             records.put("refuted", standing.tree, True)
         rounds = len(records.session.get("refuted", {}))
         is_spent = standing.is_refuted and rounds > self.facts.gates["retries"]
-        handover = f"This is refutation {rounds} in a row. Try no further: stop, and show the user."
-        return "\n\n".join(filter(None, [reason, standing.advice, handover * is_spent])), is_spent
+        if is_spent:
+            parts.append(f"This is refutation {rounds} in a row. Try no further: stop, and show the user.")
+        return "\n\n".join(filter(None, parts)), is_spent
+
+
+def _runs_verify(gate: Data) -> bool:
+    return kind_of_run(gate["action"].get("command", [])) in (VERDICT, COMMIT)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import time
 from zlib import crc32
 
+from pdks_covenant.gates.content_gates import kind_of_run, needs_content
+from pdks_covenant.gates.facts import Launch
 from pdks_covenant.gates.placeholders import filled, filled_command
 
 TYPE_CHECKING = False
@@ -38,29 +40,39 @@ class Verbs:
         return filled(gate["action"]["message"], conditions.value_of)
 
     def run(self, gate: Data, occasion: Occasion, conditions: Conditions) -> str | None:
-        """Why it failed. A pass holds until the content changes, unless the run itself changed it."""
+        """Run its command or its rules, and say why that failed."""
         facts, action = self._facts, gate["action"]
-        in_git = occasion.event.startswith("git:")
         argv, variables = filled_command(action.get("command", []), conditions.value_of)
-        before = None if in_git or action.get("always") else facts.fingerprint([])
-        key = f"{before} {_short([argv, variables, filled(action.get('rules', ''), conditions.value_of)])}"
-        passed = facts.records.shared.get("passed", {}).get(key) if before else None
+        name = _short([argv, variables, filled(action.get("rules", ""), conditions.value_of)])
+        if kind_of_run(argv):
+            with facts.launches(argv, occasion, needs_content=needs_content(gate)) as launches:
+                failures = (self._failure(action, name, launch, occasion) for launch in launches)
+                failure = next(filter(None, failures), None)
+        else:
+            failure = self._failure(action, name, Launch(argv, facts.root, variables), occasion)
+        return failure and "\n\n".join(
+            filter(None, [filled(action.get("message", ""), conditions.value_of), failure])
+        )
+
+    def _failure(self, action: Data, name: str, launch: Launch, occasion: Occasion) -> str | None:
+        """A pass holds until the content changes, unless the run itself changed it."""
+        facts, in_git = self._facts, occasion.event.startswith("git:")
+        content = None if in_git or action.get("always") else launch.tree or facts.fingerprint([])
+        passed = facts.records.shared.get("passed", {}).get(f"{content} {name}") if content else None
         if passed and facts.shares_lineage(passed):
             return None
         facts.changed()
         seconds = None if in_git else max(self._deadline - time.monotonic(), 0)
-        if argv:
+        if launch.argv:
             from pdks_covenant.gates.running import failure_of
 
-            failure = failure_of(argv, facts.root, seconds, variables)
+            failure = failure_of(launch.argv, launch.folder, seconds, launch.variables)
         else:
             failure = self._check_rules(action["rules"], occasion, seconds or 0)
         facts.worktree.forget()
-        if failure is None and before and before == facts.fingerprint([]):
-            facts.records.put("passed", key, facts.lineage(), is_shared=True)
-        return failure and "\n\n".join(
-            filter(None, [filled(action.get("message", ""), conditions.value_of), failure])
-        )
+        if failure is None and content and content == (launch.tree or facts.fingerprint([])):
+            facts.records.put("passed", f"{content} {name}", facts.lineage(), is_shared=True)
+        return failure
 
     def texts_due(self, gate: Data, occasion: Occasion, conditions: Conditions) -> dict[str, str]:
         """Of an `inject` or a `notify`, by the key under which each is noted as told."""

@@ -5,28 +5,37 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
+from pdks_core.git.foreign import own_untracked
 from pdks_core.git.repository import fields
 from pdks_core.snapshot import Snapshot
 from pdks_verify.environment.installed import installed_paths
 
 
 class Checkout:
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, folder: str = "") -> None:
+        """`folder` is where the snapshot's trees lie, if they are only a part of the repository."""
         self.snapshot = snapshot
-        self.root = snapshot.repository.root
+        self.root = snapshot.repository.root / folder
+        self._folder = folder
 
     @property
     def main_root(self) -> Path:
         """The first worktree of the repository, whose environment the linked ones often share."""
         common = self.snapshot.repository.common_dir
-        return common.parent if common.name == ".git" else self.root
+        return common.parent / self._folder if common.name == ".git" else self.root
 
     @cached_property
     def _outside_snapshot(self) -> list[str]:
         arguments = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
         found = (*fields(self.snapshot.repository.run(*arguments)), *self.snapshot.left_out)
         found += tuple(self._installed)
+        if self.snapshot.source != "working tree":
+            found += self._unignored_environments()
         return sorted({path.rstrip("/") for path in found})
+
+    def _unignored_environments(self) -> tuple[str, ...]:
+        others = self.snapshot.repository.run("ls-files", "-z", "--others", "--exclude-standard")
+        return own_untracked(fields(others))[1]
 
     @cached_property
     def _installed(self) -> list[str]:
@@ -35,7 +44,7 @@ class Checkout:
     def ignored(self, *names: str) -> list[Path]:
         """Ignored files and folders with a name like one of these, not counting those inside others."""
         return [
-            self.root / path
+            self.snapshot.repository.root / path
             for path in self._outside_snapshot
             if any(fnmatchcase(path.rpartition("/")[2], name) for name in names)
         ]

@@ -13,6 +13,7 @@ from urllib.parse import unquote, urlparse
 from pdks_verify.environment.checkout import Checkout
 from pdks_verify.environment.installed import BUILD_PRODUCTS, SITE_PACKAGES, VENV
 from pdks_verify.environment.needs import Needs, find_program, installation, link_chain, stamp
+from pdks_verify.environment.poetry import poetry_environments
 
 _ENVIRONMENT_FOLDERS = (".venv", "venv", "env", ".env")
 _PROGRAM = "Scripts/python.exe" if os.name == "nt" else "bin/python"
@@ -38,8 +39,8 @@ class Interpreter:
 def find_interpreter(checkout: Checkout) -> Interpreter | None:
     """The project's environment; failing that, the first Python at hand that has pytest."""
     for root in (checkout.root, checkout.main_root):
-        for program in (root / name / _PROGRAM for name in _ENVIRONMENT_FOLDERS):
-            if found := describe(program, checkout):
+        for environment in _environments_of(root):
+            if found := describe(environment / _PROGRAM, checkout):
                 return found
     first = None
     for program in dict.fromkeys(_ambient_programs()):
@@ -48,6 +49,13 @@ def find_interpreter(checkout: Checkout) -> Interpreter | None:
             return found
         first = first or found
     return first
+
+
+def _environments_of(root: Path) -> Iterator[Path]:
+    if of_uv := os.environ.get("UV_PROJECT_ENVIRONMENT"):
+        yield root / of_uv
+    yield from (root / name for name in _ENVIRONMENT_FOLDERS)
+    yield from poetry_environments(root)
 
 
 def _ambient_programs() -> Iterator[Path]:
@@ -115,12 +123,16 @@ def interpreter_needs(python: Interpreter, checkout: Checkout) -> Needs:
     )
 
 
+def source_folders(python: Interpreter, checkout: Checkout) -> list[str]:
+    """List the project's folders from which its code is imported, relative to its root."""
+    own = [_within_project(folder, python, checkout) for folder in (*_user_path(), *python.search_path)]
+    sources = ["src"] if "src/__init__.py" not in checkout.snapshot.head else []
+    return list(dict.fromkeys([*filter(None, own), *sources, "."]))
+
+
 def project_needs(python: Interpreter, checkout: Checkout) -> Needs:
     """The copy goes first on the search path: an install that is not editable would hide it otherwise."""
-    head = checkout.snapshot.head
-    own = [_within_project(folder, python, checkout) for folder in (*_user_path(), *python.search_path)]
-    sources = ["src"] if "src/__init__.py" not in head else []
-    inside = dict.fromkeys([*filter(None, own), *sources, "."])
+    inside = source_folders(python, checkout)
     search = ["$PDKS_TOOLS", *(os.path.normpath(f"$PDKS_PROJECT/{folder}") for folder in inside)]
     search += [str(folder) for folder in _user_path() if not _within_project(folder, python, checkout)]
     products = checkout.ignored(*BUILD_PRODUCTS)

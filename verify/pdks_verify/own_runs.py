@@ -1,0 +1,115 @@
+"""Run the project's checks and tools as their owner would: outside the sandbox, in its environment."""
+
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from pdks_core.git.objects import Tree
+from pdks_core.snapshot import Snapshot
+from pdks_verify.environment.checkout import Checkout
+from pdks_verify.environment.installed import BUILD_PRODUCTS
+from pdks_verify.environment.needs import SYSTEM_PATH
+from pdks_verify.environment.python import find_interpreter, source_folders
+from pdks_verify.file_kinds import is_test_module
+from pdks_verify.runners.node_packages import manifest_in
+from pdks_verify.runners.registry import RUNNERS
+from pdks_verify.sandbox.folders import job_folders, scratch_folder
+from pdks_verify.sandbox.job import Job
+from pdks_verify.sandbox.links import link_borrowed
+
+_LENT = ("node_modules", ".env", ".env.*", ".venv", "venv", *BUILD_PRODUCTS)
+_NO_TESTS_STATUS, _NOT_FOUND_STATUS = 5, 127
+_NO_TESTS = re.compile(r"no tests ran|NO TESTS RAN|collected 0 items|No tests found|No test files found")
+_NO_MODULE = re.compile(r"^(\S*python[\d.]*): No module named (\S+)$", re.MULTILINE)
+_NO_PROGRAM = re.compile(r"([\w./-]+): (?:command )?not found$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class CheckRun:
+    command: str
+    has_passed: bool
+    output: str
+    missing: str | None
+    """What is not installed, if that is why it failed."""
+
+
+class OwnEnvironment:
+    """Of the project in `folder`, which is empty or ends in a slash, as `tree` has it."""
+
+    def __init__(self, tree: Tree, folder: str = "") -> None:
+        self._whole, self._folder = tree, folder
+        own = tree.store.git("rev-parse", "-q", "--verify", f"{tree.id}:{folder}", allow=(0, 1)).decode()
+        self._tree = Tree(tree.store, own.strip()) if own else tree.store.tree_of(None)
+        self._checkout = Checkout(Snapshot(None, None, self._tree, self._tree, "working tree"), folder)
+        self.root = self._checkout.root
+
+    @property
+    def has_test_files(self) -> bool:
+        return any(map(is_test_module, self._tree.entries))
+
+    def detected_commands(self) -> list[str]:
+        return list(filter(None, (make(self._checkout).detect(self._tree) for make in RUNNERS)))
+
+    def variables(self, place: Path) -> dict[str, str]:
+        """Return the environment for a command that runs in `place`: the project itself, or a copy."""
+        roots = dict.fromkeys([place, self.root, self._checkout.main_root])
+        programs, variables = [root / "node_modules/.bin" for root in roots], dict(os.environ)
+        variables["npm_config_update_notifier"] = "false"
+        has_python = any(path.endswith((".py", "pyproject.toml")) for path in self._tree.entries)
+        if python := has_python and find_interpreter(self._checkout):
+            programs.insert(0, python.program.parent)
+            # An editable install leads to the checkout that it was made in, which may be another one.
+            sources = [str(place / folder) for folder in source_folders(python, self._checkout)]
+            variables["PYTHONPATH"] = os.pathsep.join(filter(None, [*sources, os.environ.get("PYTHONPATH")]))
+            variables["PYTHONDONTWRITEBYTECODE"] = "1"
+        folders = [str(folder) for folder in programs if folder.is_dir() and not _is_system(folder)]
+        return variables | {"PATH": os.pathsep.join([*folders, *os.get_exec_path()])}
+
+    @contextmanager
+    def copy(self) -> Iterator[Path]:
+        """Yield the project's folder in a copy of the tree, with links to what is installed."""
+        top = self._whole.store.repository.root
+        checkout = Checkout(Snapshot(None, None, self._whole, self._whole, "index"))
+        lent = tuple(path.relative_to(top).as_posix() for path in checkout.ignored(*_LENT))
+        with scratch_folder() as scratch, job_folders(scratch, top.name or "project") as folders:
+            self._whole.export(folders.project)
+            link_borrowed(Job("", folders, top, borrowed=lent))
+            yield folders.project / self._folder
+
+    def run(self, command: str, place: Path) -> CheckRun:
+        # A pipe would keep us waiting for any server that the tests leave running.
+        with tempfile.TemporaryFile() as log:
+            status = subprocess.call(
+                command,
+                shell=True,
+                cwd=place,
+                env=self.variables(place),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+            log.seek(0)
+            output = log.read().decode(errors="replace")
+        has_no_tests = status == _NO_TESTS_STATUS or (status == 1 and "passWithNoTests" in output)
+        has_passed = status == 0 or (has_no_tests and _NO_TESTS.search(output) is not None)
+        return CheckRun(command, has_passed, output, None if has_passed else self._missing(status, output))
+
+    def _missing(self, status: int, output: str) -> str | None:
+        if found := _NO_MODULE.match(output):
+            return f"{found[2]} is not installed for {found[1]}"
+        if status == _NOT_FOUND_STATUS and (found := _NO_PROGRAM.search(output)):
+            return f"{found[1]} is not installed, or not on PATH"
+        manifest = manifest_in("", self._tree)
+        declared = [name for key in ("dependencies", "devDependencies") for name in manifest.get(key) or ()]
+        absent = re.findall(r"Cannot find (?:module|package) '([^']+)'", output)
+        return next((f"{name} is not installed" for name in absent if name in declared), None)
+
+
+def _is_system(folder: Path) -> bool:
+    """Put first, such a folder would hide the user's own Node or Go."""
+    return folder in SYSTEM_PATH
