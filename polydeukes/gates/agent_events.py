@@ -42,7 +42,7 @@ def _of_command(step: Step, event: str) -> Occasion:
 
 def _before_command(step: Step, keepers: Keepers) -> None:
     keeper, gates, git = keepers.of(step.project), step.policy.gates, _git_events(step)
-    is_forced = git and gates["asks_about_force"] and git.forces_push()
+    is_forced = git and "force_push" in gates["git_actions"] and git.forces_push()
 
     def occasion(event: str) -> Occasion:
         found = _of_command(step, event)

@@ -60,9 +60,9 @@ class GitEvents:
         git = _as_run(command, position)
         if forces_push(command, position.checkout.settings, usual_remote(git, position)):
             return True
+        shared = "|".join(self._step.policy.gates["shared_branches"])
         return git.does("push") and any(
-            re.search(self._step.policy.gates["shared_branches"], branch)
-            or branch in default_branches(git, position)
+            re.search(shared, branch) or branch in default_branches(git, position)
             for branch in leased_branches(git, position)
         )
 

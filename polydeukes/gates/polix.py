@@ -35,23 +35,12 @@ _INTO_GUARDRAILS = {
 _IN_ENTRIES = {"if": "when", "deny": "block", "require": "block", "done": "finished"}
 _EVENTS = {"session_start": "start", "turn_stop": "stop"}
 _WITHOUT_EQUIVALENT = ("why", "mode", "allow", "record")
-_BUILT_IN = {
-    "forbid_commit_no_verify": (
-        "Do not skip the git hooks.",
-        ("git commit*--no-verify*", "git commit -n*", "git commit * -n"),
-    ),
-    "forbid_git_destructive_commands": (
-        "This destroys work. A person has to run it.",
-        (
-            "git push*--force*",
-            "git push -f*",
-            "git push * -f",
-            "git push * -f *",
-            "git clean*-*f*",
-            "git reset*--hard*",
-        ),
-    ),
-}
+_DESTRUCTIVE = "forbid_git_destructive_commands"
+_FORBIDDEN_GIT = {"forbid_commit_no_verify": "skip_hooks", _DESTRUCTIVE: "force_push"}
+_DESTRUCTIVE_COMMANDS = [
+    {"pattern": pattern, "reason": "This destroys work. A person has to run it."}
+    for pattern in ("git clean*-*f*", "git reset*--hard*")
+]
 
 
 def convert(polix: Any) -> tuple[Data, list[str]]:
@@ -122,13 +111,10 @@ def _modern(value: Any, notes: list[str]) -> Any:
 
 def _spell_out_built_ins(rails: Data, notes: list[str]) -> None:
     switches = _mapping(rails.pop("builtin", {}), "guardrails.builtin")
-    added = [
-        {"pattern": pattern, "reason": reason}
-        for name, (reason, patterns) in _BUILT_IN.items()
-        if switches.get(name, True)
-        for pattern in patterns
-    ]
-    rails["forbidden_commands"] = [*_listed(rails.get("forbidden_commands", [])), *added]
+    if forbidden := [action for name, action in _FORBIDDEN_GIT.items() if switches.get(name, True)]:
+        rails["forbidden_git"] = forbidden
+    if switches.get(_DESTRUCTIVE, True):
+        rails["forbidden_commands"] = [*_listed(rails.get("forbidden_commands", [])), *_DESTRUCTIVE_COMMANDS]
     notes += [
         f"left out `builtin.{name}`: it is about Polix's own files"
         for name in switches

@@ -127,10 +127,14 @@ def test_one_log_and_one_valve(repo):
         ({"on": {"post_edit": [gate("run", ["python", "-c", "open('{path}')"])]}}, "would run as code"),
         ({"githooks": {"pre_commit": [gate("block", {"message": "x", "once": True})]}}, "keeps no state"),
         ({"guardrails": {"protected_files": ".env"}}, "should be a list"),
+        ({"guardrails": {"forbidden_git": ["push"]}}, "force_push"),
+        ({"on": {"pre_edit": [gate("block", "x", when={"git": "push"})]}}, "pre_edit has no such"),
+        ({"githooks": {"pre_commit": [gate("block", "x", when={"git": "push"})]}}, "pre_commit has no such"),
+        ({"githooks": {"pre_push": [gate("block", "x", when={"git": "skip_hooks"})]}}, "cannot see"),
         ({"requirements": ["a", "a"]}, "listed twice"),
         ({"vars": {"path": {"branch": "x"}}}, "built-in"),
     ],
-    ids=range(16),
+    ids=range(20),
 )
 def test_config_check_rejects(repo, config, message):
     run = pdks(configure(repo, config), "config", "check")

@@ -1,5 +1,10 @@
+import json
+import subprocess
+import sys
+
 import pytest
 
+from support.command import INSTALLED, pdks
 from support.hooks import Agent, context
 from support.repos import Repo
 from support.rules import configure
@@ -259,3 +264,32 @@ def test_the_git_condition_holds_for_any_of_its_words(tmp_path):
     assert [agent.ask(f"git {it}").code for it in ("push", "revert HEAD", "fetch")] == [2, 2, 0]
     repo.git("switch", "-q", "topic")
     assert [context(agent.run(f"git ci -m x{then}")) for then in ("", "; true")] == ["Done", ""]
+
+
+def test_explain_and_graph_show_the_git_guardrails(repo):
+    pre_push = [{"when": {"git": "force_push"}, "action": {"block": "No"}}]
+    configure(repo, {"guardrails": RAILS, "githooks": {"pre_push": pre_push}})
+    told = pdks(repo, "explain").out
+    assert [row.split()[1:3] for row in told.splitlines() if row.startswith("  gate")] == [
+        ["branch_change", "guardrails.protected_branches"],
+        ["pre_command", "guardrails.forbidden_git[0]"],
+        ["pre_command", "guardrails.forbidden_git[1]"],
+        ["git:pre_push", "githooks.pre_push[0]"],
+    ]
+    assert "cannot be enforced" not in told
+    chart = pdks(repo, "graph").out
+    assert ("when git: skip_hooks" in chart, "guardrails.protected_branches" in chart) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("line", "meets_a_gate"), [("git status && git diff; ls", False), ("git push", True)]
+)
+def test_only_a_line_that_may_meet_a_gate_loads_them(agents, line, meets_a_gate):
+    agent = agents["linked"]
+    agent.ask(line)
+    payload = json.dumps({**agent.always, "hook_event_name": "PreToolUse", **agent.call})
+    command = [sys.executable, "-X", "importtime", INSTALLED, "hook", "claude-code"]
+    run = subprocess.run(command, input=payload, text=True, cwd=agent.repo.root, capture_output=True)
+    loaded = {row.rpartition("|")[2].strip() for row in run.stderr.partition("polydeukes")[2].splitlines()}
+    assert (run.returncode, "pdks_covenant.gates.keeper" in loaded) == (0, meets_a_gate)
+    assert not loaded & {"typer", "pydantic", "yaml", "dataclasses", "typing"}

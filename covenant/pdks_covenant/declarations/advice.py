@@ -7,6 +7,7 @@ from pdks_core.sections import nearest
 from pdks_covenant.declarations import reading
 from pdks_covenant.declarations.compiling import normal_entry
 from pdks_covenant.declarations.gate_expansion import placed_gates
+from pdks_covenant.declarations.gate_patterns import first_choices
 from pdks_covenant.declarations.reading import Data
 from pdks_covenant.declarations.settings import CovenantSettings, Entry
 from pdks_covenant.declarations.short_forms import spell_out
@@ -47,12 +48,7 @@ def warnings(settings: CovenantSettings, paths: Sequence[str]) -> Iterator[Probl
 
 def _of_gates(settings: CovenantSettings, paths: Sequence[str]) -> Iterator[Problem]:
     for index, glob in enumerate(settings.guardrails.protected_files):
-        folder = glob.strip("/")
-        if glob.endswith("/") or any(path.startswith(f"{folder}/") for path in paths):
-            yield (
-                ("guardrails", "protected_files", index),
-                f"A folder's name covers no file. Write `{folder}/**`.",
-            )
+        yield from ((("guardrails", "protected_files", index), it) for it in _of_protected_file(glob, paths))
     for gate in placed_gates(settings):
         if {"&&", "||", "|", ";", ">", "2>&1"} & set(gate.entry["action"].get("run", {}).get("command", ())):
             yield gate.at, "A run has no shell, so its operators are arguments. Write `[sh, -c, '...']`."
@@ -60,6 +56,16 @@ def _of_gates(settings: CovenantSettings, paths: Sequence[str]) -> Iterator[Prob
             re.search(r" (\||&&|\|\|) ", pattern) for pattern in gate.entry.get("when", {}).get("command", ())
         ):
             yield gate.at, "A pattern meets one command at a time, so it cannot span `|` or `&&`."
+
+
+def _of_protected_file(glob: str, paths: Sequence[str]) -> Iterator[str]:
+    before, choices, after = first_choices(glob)
+    if any(choice != choice.strip() for choice in choices):
+        yield "A space in braces is part of the name. Write `{a,b}`."
+    for each in [before + choice + after for choice in choices] or [glob]:
+        folder = each.strip("/")
+        if each.endswith("/") or any(path.startswith(f"{folder}/") for path in paths):
+            yield f"A folder's name covers no file. Write `{folder}/**`."
 
 
 def _of_entry(entry: Entry) -> Iterator[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pdks_covenant.calls import CHANGE_SET, SESSION
 from pdks_covenant.declarations import reading
 from pdks_covenant.declarations.gate_compiling import compile_gates
-from pdks_covenant.declarations.gate_patterns import glob_regex
+from pdks_covenant.declarations.gate_patterns import glob_regex, readings
 from pdks_covenant.declarations.reading import Data
 from pdks_covenant.declarations.settings import CovenantSettings, Entry
 from pdks_covenant.declarations.short_forms import spell_out
@@ -64,7 +64,8 @@ def _protected(paths: Iterable[str], surfaces: list[str]) -> list[Data]:
 
 def _protected_file(glob: str) -> Data:
     """The gates' dialect: a bare name matches at any depth, and a folder's name is only that."""
-    place = where_to_look(glob.removeprefix("./").lstrip("/") if "/" in glob else "**")
+    is_anchored = all("/" in each for each in readings(glob))
+    place = where_to_look(glob.removeprefix("./").lstrip("/") if is_anchored else "**")
     return {"entry": glob, "surfaces": BOTH, "pattern": glob_regex(glob), "only_pattern": True, **place}
 
 

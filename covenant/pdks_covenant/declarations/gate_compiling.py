@@ -52,13 +52,11 @@ def compile_gates(settings: GateSettings) -> Data:
         "events": events,
         "edited_paths": "|".join(_needed(events.get("pre_edit", []), "path")),
         "command_starts": _command_starts(events),
-        "asks_about_force": any(_asks_about_force(gate) for gate in gates),
-        "shared_branches": branches_regex(
-            [
-                *settings.guardrails.protected_branches,
-                *(name.removeprefix("origin/") for name in settings.base_branch),
-            ]
-        ),
+        "git_actions": sorted({action for gate in gates for action in _git_actions(gate)}),
+        "shared_branches": [
+            branches_regex([name.removeprefix("origin/")])
+            for name in (*settings.guardrails.protected_branches, *settings.base_branch)
+        ],
         "reviews": reviews,
         "requirements": settings.requirements,
         "vars": {name: re2_as_python(variable.branch) for name, variable in settings.vars.items()},
@@ -69,9 +67,9 @@ def compile_gates(settings: GateSettings) -> Data:
     }
 
 
-def _asks_about_force(gate: Placed) -> bool:
+def _git_actions(gate: Placed) -> list[str]:
     conditions = conditions_in({key: gate.entry.get(key, {}) for key in ("when", "unless")})
-    return any(name == "git" and "force_push" in value for _, name, value in conditions)
+    return [action for _, name, value in conditions if name == "git" for action in value]
 
 
 def _command_starts(events: dict[str, list[Data]]) -> list[str]:

@@ -1,11 +1,11 @@
 """The gates' own dialects of glob and regex."""
 
 import re
+from itertools import pairwise
 
 from pdks_covenant.patterns.globs import literal
 
 _WILDCARDS = {"**/": "(?:[^]*/)?", "**": "[^]*", "*": "[^/]*", "?": "[^/]"}
-_CHOICES = r"\{[^{},]*,[^{}]*\}"
 _POSIX = {
     "alpha": "a-zA-Z",
     "digit": "0-9",
@@ -23,18 +23,50 @@ _RE2_TOKEN = re.compile(r"\\Q(.*?)(?:\\E|$)|\\[pP]\{?\w+\}?|\\.|\[:(\w+):\]|\(\?
 
 def glob_regex(glob: str) -> str:
     """With no `/`, it matches at any depth. A folder's name does not cover what is in it."""
-    start = "^" if "/" in glob else "(?:^|/)"
-    return start + _translated(glob.removeprefix("./").removeprefix("/")) + "$"
+    regexes = [
+        ("^" if "/" in each else "(?:^|/)") + _translated(each.removeprefix("./").removeprefix("/")) + "$"
+        for each in readings(glob)
+    ]
+    return "|".join(regexes)
+
+
+def readings(glob: str) -> list[str]:
+    """The glob, and its choices one by one where they decide how it is anchored, as in `{.env,db/keys}`."""
+    before, choices, after = first_choices(glob)
+    if not choices or "/" in before or "/" not in glob:
+        return [glob]
+    found = [glob]
+    for each in (before + choice + after for choice in choices):
+        is_undecided = any("/" in choice for choice in first_choices(each)[1])
+        found += readings(each) if is_undecided else [each]
+    return found
+
+
+def first_choices(glob: str) -> tuple[str, list[str], str]:
+    """What precedes the first `{a,b}`, its choices, and what follows. Braces with no comma are text."""
+    opened: list[list[int]] = []
+    groups = []
+    for at, character in enumerate(glob):
+        if character == "{":
+            opened.append([at])
+        elif character == "," and opened:
+            opened[-1].append(at)
+        elif character == "}" and opened and len(marks := opened.pop()) > 1:
+            groups.append([*marks, at])
+    if not groups:
+        return glob, [], ""
+    marks = min(groups)
+    return glob[: marks[0]], [glob[one + 1 : other] for one, other in pairwise(marks)], glob[marks[-1] + 1 :]
 
 
 def _translated(glob: str) -> str:
-    def part_regex(part: str) -> str:
-        if re.fullmatch(_CHOICES, part):
-            # A name may really hold braces.
-            return f"(?:{'|'.join([*map(_translated, part[1:-1].split(',')), literal(part)])})"
-        return _WILDCARDS.get(part) or literal(part)
-
-    return "".join(map(part_regex, re.split(rf"({_CHOICES}|\*\*/|\*\*|\*|\?)", glob)))
+    before, choices, after = first_choices(glob)
+    plain = "".join(_WILDCARDS.get(part) or literal(part) for part in re.split(r"(\*\*/|\*\*|\*|\?)", before))
+    if not choices:
+        return plain
+    # A name may really hold braces.
+    either = [*map(_translated, choices), literal("{" + ",".join(choices) + "}")]
+    return f"{plain}(?:{'|'.join(either)}){_translated(after)}"
 
 
 def branches_regex(names: list[str]) -> str:
