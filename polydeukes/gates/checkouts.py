@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from functools import cached_property
+from functools import cache, cached_property
 
 from pdks_core.errors import PdksError
 from pdks_covenant.gates.git_commands import named_git_dir
@@ -45,6 +45,7 @@ class DiskCheckout:
 
     def __init__(self, place: Project) -> None:
         self._place = place
+        self._ask = cache(self._answer_of_git)
         self.top, self.git_dir, self.common_dir = place.top, place.git_dir, place.common_dir
 
     @cached_property
@@ -81,7 +82,7 @@ class DiskCheckout:
     def tracks(self, pathspec: str) -> bool:
         return bool(self._ask("ls-files", "-z", "--", pathspec))
 
-    def _ask(self, *question: str) -> list[str]:
+    def _answer_of_git(self, *question: str) -> list[str]:
         """Nothing, if git has no answer."""
         from pdks_covenant.gates.worktree import Worktree
 

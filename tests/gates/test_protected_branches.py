@@ -18,6 +18,7 @@ def cloned(folder, config):
     repo.commit({"a.txt": "1"})
     repo.commit({"gone.txt": "1", "docs/a.md": ""})
     repo.git("branch", "release/1")
+    repo.git("tag", "release/tag")
     repo.git("worktree", "add", "-q", "../linked")
     repo.git("switch", "-qc", "topic")
     repo.commit({"b.txt": "1"})
@@ -76,6 +77,7 @@ CASES = [
         git -c alias.a=b -c alias.b=commit a
         git config alias.new commit && git new
         git switch topic; git commit
+        git switch topic; git commit 'unclosed
         git switch -c topic; git commit
         git switch -c fresh nowhere; git commit
         git switch -c topic/sub; git commit
@@ -123,6 +125,8 @@ CASES = [
         git push origin topic
         git push origin main:topic
         git push --tags
+        git push origin release/tag
+        git checkout topic; git rebase main; git merge main
         git push origin --delete "$MERGED"
         git switch topic && git merge main && git push
         git checkout -q theirs && git commit
@@ -160,6 +164,7 @@ CASES = [
         git checkout -b release/2 && git commit
         git worktree add ../new release/1 && git -C ../new commit
         git rebase topic release/1
+        for n in {1..300}; do git switch -c b$n; git commit; done; git switch release/1 && git commit
         git branch -f release/1 topic
         git branch -D release/1
         git branch -M topic release/1

@@ -42,6 +42,10 @@ def _names_upstream(revision: str, branch: str, position: Position) -> bool:
     return is_its_own and remote in position.remotes()
 
 
+def _only_catch_up(revisions: list[str], branch: str, position: Position) -> bool:
+    return all(it == branch or _names_upstream(it, branch, position) for it in revisions)
+
+
 def _set_to(branch: str, revision: str, position: Position) -> list[str]:
     """The branch, if pointing it at the revision changes it."""
     checkout, ref = position.checkout, f"refs/heads/{branch}"
@@ -67,7 +71,7 @@ def _merge(git: GitCommand, position: Position) -> list[str]:
     options, branch = git.options, position.branch
     if options.has("--continue"):
         return [branch]
-    catches_up = all(_names_upstream(revision, branch, position) for revision in git.operands)
+    catches_up = _only_catch_up(git.operands, branch, position)
     if not _may_move_head(git, catches_up):
         return []
     # `--no-commit` does not stop a fast-forward.
@@ -89,7 +93,7 @@ def _may_move_head(git: GitCommand, catches_up: bool) -> bool:
 def _pull(git: GitCommand, position: Position) -> list[str]:
     remote, *refspecs = git.operands or [""]
     sources = [_as_fetched(remote, Refspec(text).source) for text in refspecs]
-    catches_up = all(_names_upstream(source, position.branch, position) for source in sources)
+    catches_up = _only_catch_up(sources, position.branch, position)
     rewrites = git.options.value("--rebase") in ("i", "interactive")
     moved = [position.branch] if rewrites or _may_move_head(git, catches_up) else []
     return moved + _fetch(git, position)
@@ -123,7 +127,7 @@ def _fetched(refspec: Refspec, position: Position) -> list[tuple[str, str]]:
 def _rebase(git: GitCommand, position: Position) -> list[str]:
     named = rebased_revision(git)
     branch = position.branch if named is None else named
-    catches_up = all(_names_upstream(revision, branch, position) for revision in git.operands[:1])
+    catches_up = _only_catch_up(git.operands[:1], branch, position)
     return [] if catches_up and not git.options.any_on(_REWRITING_REBASE) else [branch]
 
 

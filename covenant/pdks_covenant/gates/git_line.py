@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pdks_covenant.shell.findings import Analysis, Command
 
 _MOST_QUESTIONS = 12
+_MOST_MOVES = 50
 
 
 class _Move:
@@ -29,7 +30,7 @@ class _Move:
         self.before = before
         """Where it may run."""
         self.is_sure = is_sure
-        self.branches: list[str] = []
+        self.branches: dict[str, None] = {}
         """Where it may lead."""
 
 
@@ -61,7 +62,7 @@ class GitLine:
         found = {}
         for command in self.commands:
             found[command] = self._positions_of(command)
-            if command is not self.commands[-1]:
+            if command is not self.commands[-1] and len(self._moves) < _MOST_MOVES:
                 self._follow(command, found[command])
         return found
 
@@ -69,6 +70,9 @@ class GitLine:
         checkout, top = self._checkout_of(command), self._top_of(command)
         if top in self._new_repositories and top != checkout.top:
             return []
+        if len(self._moves) >= _MOST_MOVES:
+            anywhere = self._position(checkout, checkout.branch).local_branches()
+            return [self._position(checkout, branch) for branch in (checkout.branch, *anywhere)]
         found, passed = list[Position](), list[_Move]()
         for move in (move for move in reversed(self._moves) if move.top == top):
             found += [self._position(move.before[0].checkout, branch) for branch in move.branches]
@@ -93,8 +97,8 @@ class GitLine:
             return False
         sure = [move.command.written for move in moves if move.is_sure]
         otherwise = self._if_failing([move.command for move in moves]).commands
-        is_reached = any(it.is_reached for it in otherwise if it.written == command.written)
-        return not is_reached or any(it.always_runs for it in otherwise if it.written in sure)
+        reached = {it.is_reached for it in otherwise if it.written == command.written}
+        return reached == {False} or any(it.always_runs for it in otherwise if it.written in sure)
 
     def _needs_its_folder(self, command: Command) -> bool:
         """After a `cd` that failed, it would run where the shell was."""
@@ -115,7 +119,7 @@ class GitLine:
             top = _joined(command.cwd, first.folder) if first.folder else self._top_of(command)
             move = _Move(command, top, positions, is_sure=all(it and it.is_sure for it in switches))
             for position, switch in zip(positions, switches, strict=True):
-                move.branches += self._branches_after(command, position, switch)
+                move.branches |= dict.fromkeys(self._branches_after(command, position, switch))
             self._moves.append(move)
         self._new_branches += filter(None, [branch_made(git)])
         if git.does("init", "clone"):

@@ -65,11 +65,17 @@ def _destinations(refspec: Refspec, git: GitCommand, position: Position, remote:
     if destination:
         return [_guessed(destination, position)]
     branch = position.branch if is_head(source) else _guessed(source, position)
+    if not is_head(source) and _is_tag(branch, position):
+        return []
     # `git push origin HEAD` goes to the same name, whatever the config says.
     is_named_head = is_head(source) and len(git.operands) > 1
     if git.settings.value("push.default") in _TO_UPSTREAM and not is_named_head:
         return [upstream_of(branch_named(branch), git.settings)[1] or branch]
     return [branch]
+
+
+def _is_tag(name: str, position: Position) -> bool:
+    return name not in position.local_branches() and bool(position.checkout.commit_of(f"refs/tags/{name}"))
 
 
 def _guessed(name: str, position: Position) -> str:
