@@ -39,10 +39,10 @@ def run(words: list[str]) -> int:
 
 def _install(*, shared: bool) -> int:
     from polydeukes.config.compiled import load_policy
-    from polydeukes.config.discovery import project_root
+    from polydeukes.config.discovery import find_name, project_root
     from polydeukes.gates.git_hook_files import install_git_hooks
 
     root = project_root(os.getcwd())
-    said = install_git_hooks(root, load_policy(root).gates, shared=shared)
+    said = install_git_hooks(root, load_policy(root).gates if find_name(root) else {}, shared=shared)
     print("\n".join(said) or "No hook is needed: there are no `githooks`, and no agent is registered.")
     return 0
