@@ -90,6 +90,8 @@ class GitLine:
         return Position(checkout, branch, list(self._new_branches))
 
     def _one_succeeds_before(self, moves: list[_Move], command: Command) -> bool:
+        if self._analysis.unread:
+            return False
         if command.needs(moves[-1].command):
             return True
         self._questions_left -= 1
