@@ -14,7 +14,6 @@ from pdks_covenant.valve import Valve
 from polydeukes.config.compiled import log_of
 from polydeukes.gates import terminal
 from polydeukes.gates.git_occasions import occasions_of
-from polydeukes.gates.project_facts import ProjectFacts
 from polydeukes.hooks.open_calls import has_a_hosts_variable
 
 TYPE_CHECKING = False
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
 
     from pdks_covenant.policy import Policy
     from pdks_covenant.rulings import Ruling
+    from polydeukes.gates.git_hook_run import HookRun
     from polydeukes.hooks.places import Project
 
 _FOR_A_PERSON = "Fix that, or run git at a terminal, where you can allow it once."
@@ -32,16 +32,15 @@ _FOR_AN_AGENT = (
 )
 
 
-def keep_git_gates(
-    hook: str, arguments: list[str], project: Project, policy: Policy, *, is_agents: bool
-) -> list[str]:
+def keep_git_gates(run: HookRun, policy: Policy, *, is_agents: bool) -> list[str]:
     """Return the first block that no person allowed, with the ways out; nothing if git may go on."""
+    hook, project = run.hook, run.project
     now_ms, judgment = time.time() * 1000, Judgment([])
     # An agent whose hooks are off may have a terminal too.
     can_ask = not is_agents and not has_a_hosts_variable() and terminal.is_attended()
     index_copy = _copy_outside_index(project)
     try:
-        for ruling in _rulings(hook, arguments, project, policy, now_ms):
+        for ruling in _rulings(run, policy, now_ms):
             reporting.redact(Judgment([ruling]))
             judgment.rulings.append(ruling)
             if ruling.outcome != BLOCKED:
@@ -78,20 +77,17 @@ def _ways_out(hook: str, is_agents: bool) -> str:
     return f"{'Fix that and try again.' if has_a_hosts_variable() else _FOR_A_PERSON} {way_around(hook)}"
 
 
-def _rulings(
-    hook: str, arguments: list[str], project: Project, policy: Policy, now_ms: float
-) -> Iterator[Ruling]:
+def _rulings(run: HookRun, policy: Policy, now_ms: float) -> Iterator[Ruling]:
     """Keep one gate at a time, so that the caller can go on after a block."""
     performed = set()
-    for occasion, facts in occasions_of(hook, arguments, lambda: ProjectFacts(project, policy)):
+    for occasion, facts in occasions_of(run, policy):
         for gate in policy.gates["events"][occasion.event]:
             # A push of many refs does the same thing only once.
             deed = (gate["id"], facts.branch if _has_placeholders(gate) else "")
             if deed in performed:
                 continue
-            facts.gates = {**policy.gates, "events": {occasion.event: [gate]}}
             keeper = Keeper(facts, Valve(None, None, now_ms))
-            keeper.keep(occasion)
+            keeper.keep_these([gate], occasion)
             for ruling in keeper.rulings:
                 performed.add(deed)
                 yield ruling

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import os
-
 from pdks_core.text import decode
 from pdks_covenant.gates.occasion import Occasion
+from polydeukes.gates.project_facts import ProjectFacts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Iterator
 
     from pdks_core.git.pushes import Update
     from pdks_covenant.gates.worktree import Worktree
-    from polydeukes.gates.project_facts import ProjectFacts
-
-_LARGEST_INPUT = 100_000_000
+    from pdks_covenant.policy import Policy
+    from polydeukes.gates.git_hook_run import HookRun
 
 
 class _Push(Occasion):
@@ -25,17 +23,15 @@ class _Push(Occasion):
         self.pushed = [update.tip] if update.tip else []
 
 
-def occasions_of(
-    hook: str, arguments: list[str], new_facts: Callable[[], ProjectFacts]
-) -> Iterator[tuple[Occasion, ProjectFacts]]:
+def occasions_of(run: HookRun, policy: Policy) -> Iterator[tuple[Occasion, ProjectFacts]]:
     """Yield one for a commit, and one for each ref of a push."""
-    if hook == "pre-push":
-        yield from _of_push(arguments, new_facts)
+    if run.hook == "pre-push":
+        yield from ((_Push(update), _facts_of(update, run, policy)) for update in run.updates)
         return
-    occasion, facts = Occasion(f"git:{hook.replace('-', '_')}"), new_facts()
+    occasion, facts = Occasion(run.event), ProjectFacts(run.project, policy)
     facts.look_at(lambda worktree: worktree.numstat("diff", "--cached"))
-    if hook == "commit-msg" and arguments:
-        occasion.message = _read_subject(arguments[0], facts.worktree)
+    if run.hook == "commit-msg" and run.argument:
+        occasion.message = _read_subject(run.argument, facts.worktree)
     yield occasion, facts
 
 
@@ -59,22 +55,8 @@ def _read_subject(path: str, worktree: Worktree) -> str:
     return subject_of(decoded.text if decoded else "", [it.partition(" ")[2] for it in markers])
 
 
-def _of_push(
-    arguments: list[str], new_facts: Callable[[], ProjectFacts]
-) -> Iterator[tuple[Occasion, ProjectFacts]]:
-    from pathlib import Path
-
-    from pdks_core.git.pushes import read_updates
-    from pdks_core.git.repository import Repository
-    from polydeukes.cli.flags import read_stdin
-
-    lines = os.fsdecode(read_stdin(_LARGEST_INPUT))
-    for update in read_updates(Repository.discover(Path(new_facts().root)), "".join(arguments[:1]), lines):
-        facts = new_facts()
-        _look_at_update(facts, update)
-        yield _Push(update), facts
-
-
-def _look_at_update(facts: ProjectFacts, update: Update) -> None:
+def _facts_of(update: Update, run: HookRun, policy: Policy) -> ProjectFacts:
+    facts = ProjectFacts(run.project, policy)
     facts.branch = update.branch
     facts.look_at(lambda worktree: dict.fromkeys(worktree.inside(update.paths), 0))
+    return facts

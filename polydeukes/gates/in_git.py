@@ -11,6 +11,7 @@ from pdks_core.state import load_json
 from pdks_covenant.policy import COMPILED
 from polydeukes.config.discovery import NAMES
 from polydeukes.gates.git_hook_places import read_script
+from polydeukes.gates.git_hook_run import HookRun
 from polydeukes.hooks.open_calls import agents_call
 from polydeukes.hooks.places import Project, projects_above
 
@@ -26,13 +27,12 @@ def refusals(hook: str, arguments: list[str], root: str) -> list[str]:
     """Return why git must not go on, with the ways out; nothing if it may."""
     project = next((each for each in projects_above(root) if each.root == root), None) or Project(root)
     _settle_variables(hook, project)
-    call = _agents_call(project)
-    if call and hook == "pre-commit":
-        from polydeukes.hooks.agent_commit import refusals_in_git
+    run, call = HookRun(hook, arguments, project), _agents_call(project)
+    if call:
+        from polydeukes.gates.git_agents import refusals_of_agent
 
-        if refused := refusals_in_git(project, call):
-            return refused
-    return _refusals_of_gates(hook, arguments, project, is_agents=call is not None)
+        return refusals_of_agent(run, call)
+    return _refusals_of_person(run)
 
 
 def has_gates_for(project: Project, hook: str) -> bool:
@@ -51,18 +51,18 @@ def _agents_call(project: Project) -> Event | None:
         return None
 
 
-def _refusals_of_gates(hook: str, arguments: list[str], project: Project, *, is_agents: bool) -> list[str]:
+def _refusals_of_person(run: HookRun) -> list[str]:
     try:
-        policy = _policy_with_gates(project, hook)
+        policy = _policy_with_gates(run.project, run.hook)
     except PdksError as error:
         from polydeukes.gates.git_gates import way_around
 
-        return [str(error), f"Mend the config. {way_around(hook)}"]
+        return [str(error), f"Mend the config. {way_around(run.hook)}"]
     if policy is None:
         return []
     from polydeukes.gates.git_gates import keep_git_gates
 
-    return keep_git_gates(hook, arguments, project, policy, is_agents=is_agents)
+    return keep_git_gates(run, policy, is_agents=False)
 
 
 def _policy_with_gates(project: Project, hook: str) -> Policy | None:

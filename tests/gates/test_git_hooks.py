@@ -9,7 +9,8 @@ import pytest
 from polydeukes.gates.git_hook_files import install_git_hooks, will_run
 from polydeukes.hooks.overrides import Overrides
 from polydeukes.hooks.places import Project
-from support.command import INSTALLED, pdks
+from support import shop
+from support.command import INSTALLED, pdks, verify
 from support.git_runs import commit, git, git_at_a_terminal, hook
 from support.hooks import Agent
 from support.repos import Repo
@@ -140,6 +141,30 @@ def test_a_push_is_judged_ref_by_ref(repo):
     assert (refusal("+main~1:main"), refusal(":topic", "+main~1:new")) == ("Forced main", "")
 
 
+@pytest.mark.usefixtures("remote", "sandbox")
+def test_verified_asks_for_the_pushed_commit_and_an_agents_own_gate_is_kept_too(repo):
+    unverified = {"unless": {"verified": True}, "action": {"block": "Unverified"}}
+    for_agents = {"when": {"git": "push"}, "unless": {"verified": True}, "action": {"block": "Not yours"}}
+    gated(repo, {"on": {"pre_command": [for_agents]}, "verify": shop.NO_CHECKS}, pre_push=[unverified])
+    repo.git("push", "-q", "--no-verify", "origin", "main")
+    repo.git("switch", "-qc", "words")
+    repo.commit({"README.md": "Words\n"})
+    assert verify(repo)["verdict"] == "attested"
+    repo.git("switch", "-qc", "more")
+    repo.commit({"README.md": "More words\n"})
+    assert [git(repo, "push", "origin", it).returncode for it in ("words", "more", ":words")] == [0, 1, 0]
+    assert Agent(repo).ask("sh release.sh").code == 0
+    assert git(repo, "push", "origin", "more", CLAUDECODE="1").stderr.startswith("Not yours")
+
+
+def test_a_config_that_changed_in_an_agents_turn_takes_no_gate_away(repo):
+    agent = Agent(gated(repo, pre_commit=[NO_SQL]))
+    agent.send("UserPromptSubmit", prompt="Go")
+    assert agent.ask("sh gen.sh").code == 0
+    repo.write({CONFIG: "{}", "a.sql": ""}).git("add", "a.sql")
+    assert git(repo, "commit", "-m", "x", CLAUDECODE="1").stderr.startswith("No SQL")
+
+
 @pytest.mark.usefixtures("remote")
 def test_a_topic_branch_is_not_blamed_for_what_it_merged_from_main(repo):
     gated(repo, pre_push=[NO_SQL]).git("branch", "topic")
@@ -249,3 +274,10 @@ def test_each_project_of_a_repository_has_its_own_block(repo):
     assert commit(repo, {"a/x.sql": ""}).returncode == 1
     pdks(repo, "uninstall", cwd="a")
     assert [commit(repo, files).returncode for files in ({}, {"b c/x.sql": ""})] == [0, 1]
+
+
+def test_a_block_for_a_folder_that_is_no_project_refuses_no_agent(repo):
+    inner = configure(Repo(repo.root / "inner", create=False), {})
+    hook(repo.root / ".git/hooks/pre-commit", "#!/bin/sh\npdks githook pre-commit --root .\n")
+    assert Agent(inner).ask("sh commit.sh").code == 0
+    assert commit(repo, {"a": ""}, CLAUDECODE="1").returncode == 0
