@@ -75,7 +75,7 @@ class Judge:
             yield from self._protect_from_tool(call)
         if line is not None:
             analysis = call.analysis = self._analyse(line, call)
-            yield from self._protect_from_shell(analysis)
+            yield from self._protect_from_shell(analysis, line)
         elif call.name in tools.shell:
             headline = (
                 f"{call.name} has no command under {', '.join(tools.command_args)}, so it cannot be read"
@@ -137,11 +137,13 @@ class Judge:
                 headline = f"{call.name} would modify protected path {entry}"
                 yield self._meta(label or words.SELF_MOD, entry, headline, [change.path] if change else [])
 
-    def _protect_from_shell(self, analysis: Analysis) -> Iterator[Ruling]:
+    def _protect_from_shell(self, analysis: Analysis, line: str) -> Iterator[Ruling]:
         for label, protection in self._guards:
             found: dict[str, tuple[str, list[str]]] = {}
             for write in analysis.writes:
                 entry = protection.entry_for(write.path, recursive=write.recursive, follows=False)
+                if entry and write.sweep and not write.sweep.hits(protection, write.path, line):
+                    continue
                 # Clearing out what is not there is harmless, if this is the tree that has the entry.
                 if entry and not (
                     write.finds_nothing and os.path.lexists(self._workspace.root + os.sep + entry)

@@ -149,16 +149,17 @@ class Call:
 
     def change(
         self, word: str, effect: str = CONTENT, *, follow: bool = True, recursive: bool = False
-    ) -> None:
+    ) -> Write | None:
         """A write that needs something to be there already."""
         path, kind = self.path(word, follow=follow), self.kind(word, follow=follow)
         if path and not kind and ("*" in word or "?" in word):
             # A glob that matched nothing.
-            return
+            return None
         if kind == FOLDER and effect in (CONTENT, REMOVAL) and not recursive:
-            return
+            return None
         if write := self.write(word, effect, follow=follow):
             write.recursive, write.finds_nothing = recursive, not kind
+        return write
 
     def remove(self, word: str, *, recursive: bool = False) -> None:
         self.change(word, REMOVAL, follow=False, recursive=recursive)

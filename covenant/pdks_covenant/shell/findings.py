@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from pdks_covenant.shell.options import Options
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pdks_covenant.shell.sweeps import Sweep
+
 CONTENT, REMOVAL, ATTRIBUTES = "content", "removal", "attributes"
 
 
@@ -58,6 +62,8 @@ class Write:
         """True if the program needs something at the path (`rm`, `sed -i`, `chmod`) and nothing is there."""
         self.is_exact = True
         """False if only the leading folders are known: `logs/$(date).txt` keeps the rest as typed."""
+        self.sweep: Sweep | None = None
+        """Set if the program may leave the file as it is."""
 
 
 class Analysis:

@@ -1,10 +1,11 @@
-"""Formatters and linters that fix. They count as writing every file of their kind that they are given."""
+"""Formatters and linters that fix. They may write every file of their kind that they are given."""
 
 from __future__ import annotations
 
 from pdks_covenant.shell.disk import FILE, FOLDER
 from pdks_covenant.shell.globs import is_pattern, matches
 from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.sweeps import may_change
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -90,10 +91,19 @@ def _format(call: Call) -> None:
         return
     excluded = [piece for value in options.values(_EXCLUDES) for piece in _alternatives(value)]
     excluded += [word[1:] for word in options.operands if word.startswith("!")]
+    changes = _is_badly_laid_out if name in ("black", "ruff format") and not options.has("--config") else None
     for word in options.operands or tool.default:
         if word != "-" and not word.startswith("!"):
-            for file in _files(call, word.removesuffix("/..."), tool, excluded):
-                call.change(file)
+            operand = word.removesuffix("/...")
+            is_there = call.kind(operand)
+            for file in _files(call, operand, tool, excluded):
+                may_change(call, file, operand if is_there else file, changes=changes)
+
+
+def _is_badly_laid_out(path: str) -> bool:
+    from pdks_covenant.shell.programs.python_layout import would_be_reformatted
+
+    return would_be_reformatted(path)
 
 
 def _alternatives(value: str) -> list[str]:

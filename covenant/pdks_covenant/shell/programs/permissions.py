@@ -7,6 +7,7 @@ import stat
 
 from pdks_covenant.shell.findings import ATTRIBUTES
 from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.sweeps import may_change
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,10 +22,16 @@ def _attributes(call: Call) -> None:
     args = ["a" + word if word[:1] == "-" and word[1:2] in tuple("rwxXstia") else word for word in call.args]
     options = Options(args, "--reference")
     mode, *files = ["", *options.operands] if options.has("--reference") else options.operands or [""]
-    recursive = options.has("-R --recursive")
+    recursive, follow = options.has("-R --recursive"), not options.has("-h --no-dereference")
     for word in files:
-        if call.name != "chmod" or recursive or not _has_mode(call, word, mode):
-            call.change(word, ATTRIBUTES, follow=not options.has("-h --no-dereference"), recursive=recursive)
+        if call.name == "chmod" and recursive and _only_adds_rights(mode):
+            may_change(call, word, word, ATTRIBUTES, follow=follow, recursive=True)
+        elif call.name != "chmod" or recursive or not _has_mode(call, word, mode):
+            call.change(word, ATTRIBUTES, follow=follow, recursive=recursive)
+
+
+def _only_adds_rights(mode: str) -> bool:
+    return "+" in mode and set(mode) <= set("ugoa+rwxX,")
 
 
 def _has_mode(call: Call, word: str, mode: str) -> bool:

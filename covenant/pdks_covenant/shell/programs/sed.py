@@ -2,18 +2,33 @@
 
 from __future__ import annotations
 
+from pdks_covenant.shell.disk import FILE
 from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.sweeps import may_change
 from pdks_covenant.shell.unknowns import is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from pdks_covenant.shell.call import Call
 
 
-def edit_in_place(call: Call, files: list[str], backup: str, *, follow: bool = False) -> None:
+def edit_in_place(
+    call: Call,
+    files: list[str],
+    backup: str,
+    *,
+    follow: bool = False,
+    changes: Callable[[str], bool] | None = None,
+) -> None:
+    """Record the writes. They are certain unless `changes` can tell whether a file would differ."""
     for word in files:
         exists = call.kind(word)
-        call.change(word, follow=follow)
+        if changes and exists == FILE:
+            may_change(call, word, word, follow=follow, changes=changes)
+        else:
+            call.change(word, follow=follow)
         if backup and exists:
             folder, slash, name = word.rpartition("/")
             call.write(folder + slash + (backup.replace("*", name) if "*" in backup else name + backup))
@@ -35,10 +50,18 @@ def _sed(call: Call) -> None:
     if "w" in script.lower() or "e" in script:
         _side_effects(call, script)
     if in_place:
-        edit_in_place(call, operands, options.value("-i --in-place"), follow=options.has("--follow-symlinks"))
+        backup, follow = options.value("-i --in-place"), options.has("--follow-symlinks")
+        edit_in_place(call, operands, backup, follow=follow, changes=lambda it: _changes(script, options, it))
         call.print("")
     elif call.context.stdout.takes_listings:
         _substitute(call, script, options, operands)
+
+
+def _changes(script: str, options: Options, path: str) -> bool:
+    from pdks_covenant.shell.programs.sed_changes import would_change
+
+    drops_lines = options.has("-n --quiet --silent")
+    return drops_lines or would_change(script, path, extended=options.has("-E -r --regexp-extended"))
 
 
 def _substitute(call: Call, script: str, options: Options, files: list[str]) -> None:
