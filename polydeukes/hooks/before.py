@@ -64,7 +64,7 @@ def _require_no_repair(root: str) -> None:
 
 
 def report(step: Step, judgment: Judgment) -> None:
-    reporting.redact(judgment)
+    reporting.redact(judgment, step.action.line if step.action.is_shell else "")
     step.log(reporting.rows(judgment))
     blocked = [ruling for ruling in judgment.spoken if ruling.outcome == BLOCKED]
     if blocked:

@@ -137,3 +137,10 @@ def test_no_stored_file_holds_a_commands_password(repo):
     files = [*repo.root.glob(".git/polydeukes-hooks/**/*"), *repo.root.glob(".polydeukes/*")]
     stored = "".join(file.read_text() for file in files if file.is_file())
     assert ("canary" in stored, '"npm test"' in stored, "Not PGPASSWORD=" in stored) == (False, True, True)
+
+
+def test_a_blocked_commands_password_is_not_logged_though_its_quotes_are_gone(repo):
+    rule = {"id": "no-psql", "forbidCommand": {"runs": "psql"}, "enforce": "block"}
+    assert Agent(configure(repo, {"disciplines": [rule]})).ask("psql --password 'one canary' db").code == 2
+    log = (repo.root / ".polydeukes/roi.log").read_text()
+    assert ("canary" in log, "psql --password" in log) == (False, True)
