@@ -48,11 +48,6 @@ class Valve:
         (self.lifted if is_open else self.refused).append(ruling)
         return is_open
 
-    def opens(self, label: str, subject: str) -> bool:
-        from pdks_covenant.rulings import BLOCKED, Ruling
-
-        return self.lifts(Ruling(BLOCKED, label, subject))
-
     def opens_path(self, entry: str, path: str, since_ms: float) -> bool:
         """Says whether a person has allowed a change of this protected path at any moment since then."""
         return self._opens((PROTECTION, path), {SHELL_MOD, entry}, since_ms)

@@ -28,7 +28,7 @@ from polydeukes.hosts.tools import SHELLS
 
 Holds = Callable[[Entry, list[dict[str, Any]]], bool | None]
 """Of a call, given the session's earlier ones. None if the rule is not about it."""
-_KNOWN_FROM_JOURNALS = {"command", "not", "any"}
+_KNOWN_FROM_JOURNALS = {"command", "git", "not", "any"}
 _RECENT = 20
 _NO_PART = Part("", "")
 

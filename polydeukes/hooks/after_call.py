@@ -6,7 +6,7 @@ import os
 
 from pdks_covenant.policy import COMPILED
 from polydeukes.hooks.git_marks import git_marks
-from polydeukes.hooks.open_calls import end_call
+from polydeukes.hooks.open_calls import end_call, projects_of_call
 from polydeukes.hooks.survey import size_of, version_at
 
 TYPE_CHECKING = False
@@ -15,6 +15,14 @@ if TYPE_CHECKING:
 
 
 def check_effects(step: Step) -> None:
+    _check_project(step)
+    if step.project.has_linked_worktrees:
+        for project in projects_of_call(step):
+            if project.top != step.project.top:
+                _check_project(step.in_project(project))
+
+
+def _check_project(step: Step) -> None:
     call, project = end_call(step), step.project
     if not call:
         return

@@ -18,6 +18,7 @@ from pdks_covenant.policy import Policy
 from pdks_covenant.protection import Protection
 from pdks_covenant.rulings import BLOCKED, SHELL_MOD, WITNESSED, Break, Judgment, Ruling
 from pdks_covenant.valve import Valve, targets_of
+from polydeukes.gates.at_commit import refusals_at_commit
 from polydeukes.hooks.overrides import settle_overrides
 from polydeukes.hooks.places import Project, read_line
 from polydeukes.hooks.step import Step
@@ -34,8 +35,12 @@ def refusals_in_git(project: Project, event: Event) -> list[str]:
     host = import_module(f"polydeukes.hosts.{event.text('host').replace('-', '_')}").HOST
     step = Step(host, event, Action(event), project, Reply())
     try:
+        if not step.watch.state:
+            step.watch.cover(step.full_policy)
         with scratch_store(Repository.discover(Path(project.root))) as store:
             judge_commit(step, staged_tree(store))
+        if not step.reply.blocks:
+            step.reply.blocks += refusals_at_commit(project, step.policy, event.session, step.valve)
     except PdksError as error:
         return [f"This commit of the agent's cannot be judged: {error}"]
     settle_overrides([step])

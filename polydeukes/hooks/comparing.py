@@ -74,7 +74,9 @@ def _update(step: Step, call: dict[str, Any] | None = None, *, git_moved: bool =
 def _names(step: Step, paths: Iterable[str]) -> str:
     """Names the paths, but no folder of one that it names."""
     folders = set(map(os.path.dirname, paths := list(paths)))
-    return some_of([os.path.relpath(path, step.project.root) for path in paths if path not in folders], 20)
+    start = os.path.realpath(step.event.cwd or step.project.root)
+    start = step.project.root if f"{start}/".startswith(f"{step.project.root}/") else start
+    return some_of([os.path.relpath(path, start) for path in paths if path not in folders], 20)
 
 
 class _Review:

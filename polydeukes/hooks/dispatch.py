@@ -30,24 +30,29 @@ def handle(host: Host, event: Event, reply: Reply) -> None:
     home = [project.root for project in projects_above(event.cwd)] if len(steps) > 1 and event.cwd else []
     for step in steps:
         step.is_at_home = step.project.root in home or not home
+    visited = []
     if event.name == events.BEFORE:
-        _before(steps, action, event, reply)
+        visited = _before(steps, action, event, reply)
     elif event.name == events.PROMPT:
         _begin_turn(steps, event)
     for step in (step for step in steps if step.is_recorded):
         step.project.note_call(host.name)
         if event.name != events.BEFORE:
             _HANDLERS.get(event.name, _keep_gates)(step)
-    if any(step.met_the_valve for step in steps):
+    if event.name == events.STOP and not reply.blocks:
+        from polydeukes.hooks.turns import report_at_stop
+
+        report_at_stop(steps)
+    if any(step.met_the_valve for step in steps + visited):
         from polydeukes.hooks.overrides import settle_overrides
 
-        settle_overrides(steps)
+        settle_overrides(steps + visited)
 
 
 def _projects(event: Event, action: Action) -> list[Project]:
     """Those around the call, around what it edits, and around where the host was started."""
     started = os.environ.get("CLAUDE_PROJECT_DIR") or event.text("workspace_root") or os.getcwd()
-    edited = action.paths() if event.name == events.BEFORE else ()
+    edited = action.paths() if event.name in (events.BEFORE, events.AFTER) else ()
     folders = [event.cwd or started, started, *map(os.path.dirname, edited)]
     found: dict[str, Project] = {}
     for folder in dict.fromkeys(folders):
@@ -59,16 +64,41 @@ def _projects(event: Event, action: Action) -> list[Project]:
     return list(found.values())
 
 
-def _before(steps: list[Step], action: Action, event: Event, reply: Reply) -> None:
+def _before(steps: list[Step], action: Action, event: Event, reply: Reply) -> list[Step]:
+    """Returns a step for each further project that the call turns out to concern."""
     from polydeukes.hooks.before import judge_call
 
     if not steps and (action.is_shell or action.paths()):
         _without_a_project(action, event, reply)
     judged = [step for step in steps if judge_call(step, _nested_worktrees(step.project, steps))]
-    for stage in (_keep_habits, _hold_commit, _keep_gates, _tell_precedent, _begin_watch):
-        for step in judged:
+    visited = [
+        other for step in judged[:1] for other in _visited_worktrees(step, steps) if judge_call(other, [])
+    ]
+    for stage, chosen in (
+        (_keep_habits, judged),
+        (_hold_commit, judged + visited),
+        (_keep_gates, judged),
+        (_tell_precedent, judged),
+        (_begin_watch, judged + visited),
+    ):
+        for step in chosen:
             if step.is_recorded and not reply.blocks:
                 stage(step)
+    return visited
+
+
+def _visited_worktrees(step: Step, known: list[Step]) -> list[Step]:
+    """Finds the repository's other working trees in which a line runs a command or writes a file."""
+    if not (step.action.is_shell and step.project.has_linked_worktrees):
+        return []
+    folders = [command.cwd for command in step.analysis.commands if command.cwd]
+    folders += [os.path.dirname(write.path) for write in step.analysis.writes]
+    found = {project.root: project for folder in set(folders) for project in projects_above(folder)}
+    return [
+        step.in_project(project)
+        for root, project in found.items()
+        if project.common_dir == step.project.common_dir and all(it.project.root != root for it in known)
+    ]
 
 
 def _begin_turn(steps: list[Step], event: Event) -> None:
@@ -90,7 +120,11 @@ def _without_a_project(action: Action, event: Event, reply: Reply) -> None:
 
 
 def _hold_commit(step: Step) -> None:
-    pass
+    if step.action.is_shell and any(it.words[:2] == ["git", "commit"] for it in step.analysis.commands):
+        from polydeukes.hooks.committing_line import judge_line
+
+        _update_watch(step)
+        judge_line(step)
 
 
 def _keep_habits(step: Step) -> None:
@@ -112,19 +146,24 @@ def _begin_watch(step: Step) -> None:
     """Also for an edit that a person has allowed, whose result must not look like a stranger's."""
     if step.action.is_opaque or step.valve.lifted:
         from polydeukes.hooks.open_calls import begin_call
-        from polydeukes.hooks.survey import MOST_FILES
 
-        if step.watch.has_changes():
-            from polydeukes.hooks.comparing import compare
-
-            compare(step)
-        step.pin_policy()
-        step.watch.cover(step.full_policy)
-        if step.watch.is_partial:
-            step.reply.notices.append(
-                f"Over {MOST_FILES:,} files are protected, so they are not compared after a command."
-            )
+        _update_watch(step)
         begin_call(step)
+
+
+def _update_watch(step: Step) -> None:
+    from polydeukes.hooks.survey import MOST_FILES
+
+    if step.watch.has_changes():
+        from polydeukes.hooks.comparing import compare
+
+        compare(step)
+    step.pin_policy()
+    step.watch.cover(step.full_policy)
+    if step.watch.is_partial:
+        step.reply.notices.append(
+            f"Over {MOST_FILES:,} files are protected, so they are not compared after a command."
+        )
 
 
 def _keep_gates(step: Step) -> None:
@@ -179,13 +218,6 @@ def _prompt(step: Step) -> None:
         record_prompt(step)
 
 
-def _stop(step: Step) -> None:
-    from polydeukes.hooks.turns import report_at_stop
-
-    _keep_gates(step)
-    report_at_stop(step)
-
-
 def _config_change(step: Step) -> None:
     if switches_hooks_off(step.event.text("file_path"), step.project.root):
         step.reply.blocks.append(
@@ -198,6 +230,5 @@ _HANDLERS = {
     **dict.fromkeys((events.SUBAGENT_START, events.SUBAGENT_STOP), _subagent),
     events.START: _start,
     events.PROMPT: _prompt,
-    events.STOP: _stop,
     events.CONFIG_CHANGE: _config_change,
 }

@@ -6,7 +6,6 @@ from pdks_covenant.habits.alphabet import Vocabulary
 from pdks_covenant.habits.rules import Rule
 from pdks_covenant.habits.runs import Entry, runs_of
 from pdks_covenant.rulings import ADVISED, BLOCKED, PASSED, WITNESSED, Break, Judgment, Ruling
-from pdks_covenant.valve import Valve
 from polydeukes.hooks.history import entries_of
 
 TYPE_CHECKING = False
@@ -26,13 +25,14 @@ def judge_habits(step: Step) -> Judgment:
         return Judgment([])
     call = Entry(step.now_ms, event.call_id, event.tool, step.action.line)
     *_, run = runs_of(event.session, [*entries_of(step.history.rows), call], vocabulary)
-    valve = Valve(step.policy.witness, step.history, step.now_ms)
-    judgment = Judgment([it for rule, adopted in rules for it in _ruling(rule, adopted, run, valve)])
-    judgment.valve_hint = valve.why_shut() if judgment.blocks else None
-    return judgment
+    rulings = [ruling for rule, adopted in rules for ruling in _ruling(rule, adopted, run)]
+    for ruling in rulings:
+        if ruling.outcome == BLOCKED and step.valve.lifts(ruling):
+            ruling.outcome = WITNESSED
+    return Judgment(rulings)
 
 
-def _ruling(rule: Rule, adopted: dict[str, Any], run: Run, valve: Valve) -> Iterator[Ruling]:
+def _ruling(rule: Rule, adopted: dict[str, Any], run: Run) -> Iterator[Ruling]:
     about = [step for step in run.steps if step.call is run.calls[-1] and rule.is_about(step)]
     if not (about and rule.is_enforceable):
         return
@@ -41,7 +41,6 @@ def _ruling(rule: Rule, adopted: dict[str, Any], run: Run, valve: Valve) -> Iter
         yield Ruling(PASSED, rule.name, subject)
         return
     outcome = BLOCKED if adopted["enforce"] == "block" else ADVISED
-    outcome = WITNESSED if outcome == BLOCKED and valve.opens(rule.name, subject) else outcome
     found = Break(f"habit '{rule.name}': {rule.explain(about[0])}", None)
     found.relation, found.key, found.value = rule.pattern, run.calls[-1].id, subject
     why = f"this project kept it {adopted['holds']} of {adopted['of']} times" if adopted["of"] else ""

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from zlib import crc32
 
 from pdks_core.state import load_json, save_json
 from pdks_covenant.policy import COMPILED
 from polydeukes.hooks.git_marks import git_marks
-from polydeukes.hooks.places import name_for, projects_above
+from polydeukes.hooks.places import Project, name_for, projects_above
 from polydeukes.hooks.survey import version_at
 from polydeukes.hosts.event import Event
 
@@ -17,10 +18,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from polydeukes.hooks.places import Project
     from polydeukes.hooks.step import Step
 
-_SET_BY_HOSTS = ("CLAUDECODE", "CODEX_THREAD_ID", "GROK_SESSION_ID")
+_SET_BY_HOSTS = ("CLAUDECODE", "CODEX_THREAD_ID", "GROK_SESSION_ID", "COPILOT_CLI")
 _WHO_CALLS = ("hook_event_name", "session_id", "cwd", "transcript_path", "agent_type", "agent_id")
 _LONGEST_CALL = 3600
 _CLOCK_SLACK = 2
@@ -35,6 +35,8 @@ def begin_call(step: Step) -> None:
     project.shared_folder("open")
     noted = {
         "event": {**{key: step.event.text(key) for key in _WHO_CALLS}, "host": step.host.name},
+        "id": _call_id(step.event),
+        "project": [project.root, project.config_root],
         "at": step.now_ms,
         "commands": list(map(_checksum, lines)),
         "git": git_marks(project),
@@ -48,10 +50,20 @@ def end_call(step: Step) -> dict[str, Any]:
     """Returns what was noted at its beginning, once. Empty if nothing was."""
     path = _path(step)
     noted = load_json(path)
-    if noted:
-        noted["began_ns"] = os.stat(path).st_mtime_ns
+    if not noted or noted.get("has_returned"):
+        return {}
+    began_ns = os.stat(path).st_mtime_ns
+    if _may_go_on(step):
+        save_json(path, {**noted, "has_returned": True})
+    else:
         os.unlink(path)
-    return noted
+    return {**noted, "began_ns": began_ns}
+
+
+def projects_of_call(step: Step) -> list[Project]:
+    """Returns the projects of the repository in which this call is still open."""
+    calls = _open_calls(step.project).values()
+    return [Project(*call["project"]) for call in calls if call["id"] == _call_id(step.event)]
 
 
 def end_interrupted_calls(step: Step) -> bool:
@@ -59,8 +71,7 @@ def end_interrupted_calls(step: Step) -> bool:
     own = {
         path: call["event"]
         for path, call in _open_calls(step.project).items()
-        if path.endswith(f".{name_for(step.project.root)}.json")
-        and call["event"]["session_id"] == step.event.session
+        if call["project"][0] == step.project.root and call["event"]["session_id"] == step.event.session
     }
     for path, event in own.items():
         if not event["agent_id"]:
@@ -74,7 +85,7 @@ def agents_call(project: Project) -> Event | None:
     A host's variable alone does not tell, as editors also set it in a person's terminal.
     """
     is_marked, has_terminal = has_a_hosts_variable(), os.isatty(2)
-    calls = sorted(_open_calls(project).values(), key=lambda call: -call["at"])
+    calls = sorted(_recent_calls(project).values(), key=lambda call: -call["at"])
     if not calls or (has_terminal and not is_marked):
         return None
     ancestors = _ancestors()
@@ -82,7 +93,8 @@ def agents_call(project: Project) -> Event | None:
         began = call["at"] / 1000 - _CLOCK_SLACK
         if any(started >= began and line in call["commands"] for started, line in ancestors):
             return Event(call["event"])
-    return Event(calls[0]["event"]) if is_marked and not has_terminal else None
+    latest = next((call for call in calls if not call.get("has_returned")), None)
+    return Event(latest["event"]) if latest and is_marked and not has_terminal else None
 
 
 def has_a_hosts_variable() -> bool:
@@ -94,14 +106,25 @@ def is_within_a_call(root: str) -> bool:
     return has_a_hosts_variable() and any(map(_open_calls, projects_above(root)))
 
 
+def _may_go_on(step: Step) -> bool:
+    """Says whether the call's commands may outlive it, and so commit later."""
+    line = step.action.line if step.action.is_shell else ""
+    return step.action.runs_in_background or re.search(r"(?<![&>|])&(?![&>])", line) is not None
+
+
 def _path(step: Step) -> str:
-    event = step.event
-    call = event.call_id or str(_checksum(ascii(event.args)))
-    name = ".".join(map(name_for, (event.session, call, step.project.root)))
-    return f"{step.project.shared}/open/{name}.json"
+    return f"{step.project.shared}/open/{_call_id(step.event)}.{name_for(step.project.root)}.json"
+
+
+def _call_id(event: Event) -> str:
+    return f"{name_for(event.session)}.{name_for(event.call_id or str(_checksum(ascii(event.args))))}"
 
 
 def _open_calls(project: Project) -> dict[str, dict[str, Any]]:
+    return {path: call for path, call in _recent_calls(project).items() if not call.get("has_returned")}
+
+
+def _recent_calls(project: Project) -> dict[str, dict[str, Any]]:
     """In any working tree of the repository, since a line may commit in another."""
     folder, oldest = os.path.join(project.shared, "open"), (time.time() - _LONGEST_CALL) * 1000
     names = os.listdir(folder) if os.path.isdir(folder) else []

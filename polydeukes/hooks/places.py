@@ -25,6 +25,10 @@ class Project:
         """For all projects and working trees of the repository. It outlives a linked one."""
         self.ledger = os.path.join(self.common_dir, "polydeukes", "ledger.jsonl")
 
+    @property
+    def has_linked_worktrees(self) -> bool:
+        return bool(self.common_dir) and os.access(f"{self.common_dir}/worktrees", os.F_OK)
+
     def folder(self, *names: str) -> str:
         return self._made(self.state, names)
 

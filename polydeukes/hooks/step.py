@@ -83,6 +83,9 @@ class Step:
     def met_the_valve(self) -> bool:
         return "valve" in self.__dict__ and bool(self.valve.lifted or self.valve.refused)
 
+    def in_project(self, project: Project) -> Step:
+        return Step(self.host, self.event, self.action, project, self.reply)
+
     def pin_policy(self) -> None:
         """Keeps the policy for the rest of the turn, whatever becomes of the config."""
         if not os.access(self._pinned, os.F_OK):

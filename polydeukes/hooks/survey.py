@@ -86,6 +86,11 @@ def version_at(path: str) -> str | None:
     return version_of(os.stat(path)) if os.access(path, os.F_OK) else None
 
 
+def changed_ns(seen: Seen) -> int:
+    """Returns when a file last changed; 0 for a folder or a link."""
+    return int(seen[2].rpartition("-")[2]) if stat.S_ISREG(seen[1]) else 0
+
+
 def size_of(version: str) -> int:
     return int(version.partition("-")[0])
 

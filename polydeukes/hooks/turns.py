@@ -8,7 +8,7 @@ from pdks_core.errors import PdksError
 from polydeukes.config.discovery import NAMES, has_config
 from polydeukes.hooks.open_calls import end_interrupted_calls
 from polydeukes.hooks.places import Project
-from polydeukes.hooks.watch import Watch, watched_elsewhere, watches_of
+from polydeukes.hooks.watch import watched_elsewhere, watches_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,9 +19,9 @@ def begin_turn(steps: list[Step]) -> None:
     """Lets go of what was held, also in the repository's projects that do not hear of the message."""
     roots = [step.project.root for step in steps]
     for step in steps:
-        for root, config_root in watched_elsewhere(step.project, step.event.session):
-            if root not in roots:
-                Watch(Project(root, config_root), step.event.session).end()
+        for other in _unaware_steps(step, roots):
+            end_interrupted_calls(other)
+            other.watch.end()
         _begin_in_project(step)
 
 
@@ -42,8 +42,22 @@ def _begin_in_project(step: Step) -> None:
         step.pin_policy()
 
 
-def report_at_stop(step: Step) -> None:
+def report_at_stop(steps: list[Step]) -> None:
     """Tells the person of all that stays out of the agent's commits."""
+    roots = [step.project.root for step in steps]
+    for step in steps:
+        for each in (step, *_unaware_steps(step, roots)):
+            _report_in_project(each)
+
+
+def _unaware_steps(step: Step, roots: list[str]) -> list[Step]:
+    """Returns one for each further project that the session watches, and adds their roots to `roots`."""
+    found = [it for it in watched_elsewhere(step.project, step.event.session) if it.root not in roots]
+    roots += [project.root for project in found]
+    return [step.in_project(project) for project in found]
+
+
+def _report_in_project(step: Step) -> None:
     end_interrupted_calls(step)
     if step.watch.has_changes() or step.watch.state.get("held"):
         from polydeukes.hooks.comparing import report_held

@@ -8,8 +8,8 @@ from functools import cached_property
 
 from pdks_core.state import FolderLock, load_json, save_json
 from pdks_covenant.calls import SESSION
-from polydeukes.hooks.places import name_for
-from polydeukes.hooks.survey import places_of, survey
+from polydeukes.hooks.places import Project, name_for
+from polydeukes.hooks.survey import changed_ns, places_of, survey
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,13 +18,15 @@ if TYPE_CHECKING:
 
     from pdks_covenant.policy import Policy
     from polydeukes.hooks.copies import Copies
-    from polydeukes.hooks.places import Project
     from polydeukes.hooks.survey import Seen, Survey
 
 
 class Watch:
-    """Its state has `files`, the last survey; `held`, what each changed path was when the turn began; and
-    `touched`, the paths that were written at all. A held path stays out of the agent's commits."""
+    """A session's watch of one project. What it holds stays out of the agent's commits.
+
+    Its state has `files`, the last survey; `held`, what each changed path was when the turn began; `touched`,
+    the paths that were written at all; and `unseen`, those written in the turn before the watch began.
+    """
 
     def __init__(self, project: Project, session: str) -> None:
         self._project = project
@@ -50,19 +52,20 @@ class Watch:
         return bool(self.state) and self._survey() != self.state["files"]
 
     def cover(self, policy: Policy) -> None:
-        """Watches what the policy protects. With no word of the person's yet, what others hold is held."""
+        """Watches what the policy protects, from now on if it has not begun."""
         entries = _watched_entries(policy)
         if self.state.get("asked") == entries:
             return
         with self._lock():
-            others = (each.state["held"] for each in watches_of(self._project))
-            held = self.state["held"] if self.state else {path: it[path] for it in others for path in it}
-            self._begin(entries, {"since_ns": time.time_ns(), "touched": [], **self.state, "held": held})
+            if self.state:
+                self._begin(entries, self.state)
+            else:
+                self._begin_in_mid_turn(entries)
 
     def begin_turn(self, policy: Policy) -> None:
         """Takes the files as they are now for what the person means them to be."""
         with self._lock():
-            self._begin(_watched_entries(policy), {"since_ns": time.time_ns(), "touched": [], "held": {}})
+            self._begin(_watched_entries(policy), _new_turn())
 
     def held_now(self) -> dict[str, str]:
         """Returns the entry of each path that an update would leave held, and changes nothing."""
@@ -70,15 +73,18 @@ class Watch:
             return {}
         files, now = self.state["files"], self._survey() or self.state["files"]
         first = {path: files.get(path) for path in _rewritten(files, now)} | self.state["held"]
-        return {
+        return {path: files[path][0] for path in self.state["unseen"] if path in files} | {
             path: (seen or now[path])[0]
             for path, seen in first.items()
             if not self.copies.is_same(path, seen, now.get(path))
         }
 
     def touched_now(self) -> set[str]:
-        files = self.state.get("files", {})
-        return {*self.state["touched"], *_rewritten(files, self._survey() or files)} if self.state else set()
+        if not self.state:
+            return set()
+        files = self.state["files"]
+        known = {path for part in ("touched", "held", "unseen") for path in self.state[part]}
+        return known.union(_rewritten(files, self._survey() or files))
 
     def update(self, is_accepted: Callable[[str, str, Seen | None], bool]) -> dict[str, str] | None:
         """Holds each changed path that is not accepted, and keeps its earlier content.
@@ -118,7 +124,8 @@ class Watch:
             files = {path: seen for path, seen in state["files"].items() if path not in paths}
             files |= {path: now[path] for path in paths if path in now}
             held = {path: seen for path, seen in state["held"].items() if path not in paths}
-            self._save({**state, "files": files, "held": held})
+            unseen = [path for path in state["unseen"] if path not in paths]
+            self._save({**state, "files": files, "held": held, "unseen": unseen})
 
     def end(self) -> None:
         for path in filter(os.path.exists, (self._path, self._project.pinned_policy(self.session))):
@@ -129,6 +136,17 @@ class Watch:
 
     def _lock(self) -> FolderLock:
         return FolderLock(self._project.shared_folder("watches"))
+
+    def _begin_in_mid_turn(self, entries: list[dict[str, Any]]) -> None:
+        """Nothing here is known to be the person's: neither what others hold, nor what this turn wrote."""
+        others = (watch.state["held"] for watch in watches_of(self._project))
+        turn = {**_new_turn(), "held": {path: held[path] for held in others for path in held}}
+        own = _states(self._project, f"{name_for(self.session)}.")
+        began_ns = min((state["since_ns"] for state in own), default=turn["since_ns"])
+        self._begin(entries, {**turn, "since_ns": began_ns})
+        files = self.state["files"]
+        if unseen := [path for path in files if changed_ns(files[path]) > began_ns]:
+            self._save({**self.state, "unseen": unseen})
 
     def _begin(self, asked: list[dict[str, Any]], turn: dict[str, Any]) -> None:
         root, entries = self._project.root, asked
@@ -157,10 +175,11 @@ def watches_of(project: Project) -> list[Watch]:
     return [Watch(project, it["session"]) for it in _states(project) if it["root"] == project.root]
 
 
-def watched_elsewhere(project: Project, session: str) -> list[tuple[str, str]]:
-    """Returns the root and the config's folder of each other project of the repository that it watches."""
+def watched_elsewhere(project: Project, session: str) -> list[Project]:
+    """Returns the other projects of the repository that the session watches."""
     own = _states(project, f"{name_for(session)}.")
-    return [(state["root"], state["config_root"]) for state in own if state["root"] != project.root]
+    others = (it for it in own if it["root"] != project.root and os.path.isdir(it["root"]))
+    return [Project(state["root"], state["config_root"]) for state in others]
 
 
 def remove_unused_copies(project: Project) -> None:
@@ -173,6 +192,10 @@ def _states(project: Project, prefix: str = "") -> Iterator[dict[str, Any]]:
     files = os.scandir(project.shared_folder("watches"))
     paths = [file.path for file in files if file.name.startswith(prefix) and file.name.endswith(".json")]
     return filter(None, map(load_json, paths))
+
+
+def _new_turn() -> dict[str, Any]:
+    return {"since_ns": time.time_ns(), "held": {}, "touched": [], "unseen": []}
 
 
 def _versions(state: dict[str, Any]) -> set[str]:

@@ -40,7 +40,7 @@ def telling(name):
     return {"on": {"post_edit": [entry]}, "guardrails": {"format_on_edit": [formatter]}}
 
 
-@pytest.mark.parametrize("cwd", ["sub", "sub/src"])
+@pytest.mark.parametrize("cwd", [".", "sub", "sub/src"])
 @pytest.mark.parametrize("is_a_repository", [False, True])
 def test_post_edit_in_a_nested_project(repo, cwd, is_a_repository):
     configure(repo, telling("outer"))

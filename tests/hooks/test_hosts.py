@@ -261,7 +261,7 @@ def test_a_payload_with_a_bom_under_any_locale(agent):
     [("Write", {"file_path": "a.py", "content": "x"}), ("Bash", {"command": "cd a && make | tail"})],
 )
 def test_a_warm_call_imports_nothing_heavy(agent, tool, arguments):
-    agent.write("warm")
+    agent.before(tool, arguments)
     command = [sys.executable, "-X", "importtime", INSTALLED, "hook", "claude-code"]
     data = payload_for(agent, tool, **arguments)
     run = subprocess.run(command, input=data, text=True, cwd=agent.repo.root, capture_output=True, check=True)

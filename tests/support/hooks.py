@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from datetime import UTC, datetime
 
 from support.command import pdks
 
@@ -20,6 +21,13 @@ class Agent:
     def send(self, event, **fields):
         payload = {**self.always, "hook_event_name": event, **fields}
         return pdks(self.repo, "hook", self.host, stdin=json.dumps(payload))
+
+    def hears(self, text):
+        """The person types a message."""
+        row = {"type": "user", "origin": {"kind": "human"}, "message": {"content": text}}
+        with self.journal.open("a") as journal:
+            print(json.dumps({**row, "timestamp": datetime.now(UTC).isoformat()}), file=journal)
+        return self.send("UserPromptSubmit", prompt=text)
 
     def before(self, tool, arguments, **fields):
         self.calls += 1
@@ -40,12 +48,14 @@ class Agent:
     def ask(self, command, **fields):
         return self.before("Bash", {"command": command}, **fields)
 
-    def run(self, command):
+    def run(self, command, meanwhile=lambda: None):
         """The reply that blocks the command; or else, once it has really run, the reply after it."""
         reply = self.ask(command)
         if reply.code:
             return reply
+        meanwhile()
         done = subprocess.run(["bash", "-c", command], cwd=self.repo.root, input=b"", capture_output=True)
+        self.output = (done.stdout + done.stderr).decode(errors="replace")
         return self.after("PostToolUseFailure" if done.returncode else "PostToolUse")
 
     def script(self, text):
@@ -58,3 +68,8 @@ class Agent:
 def context(reply):
     assert reply.code == 0, reply.err
     return reply.json["hookSpecificOutput"]["additionalContext"] if reply.out else ""
+
+
+def notice(reply):
+    assert reply.code == 0, reply.err
+    return reply.json.get("systemMessage", "") if reply.out else ""

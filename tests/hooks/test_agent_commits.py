@@ -1,0 +1,187 @@
+"""What no hook could judge when it was written stays out of the agent's commits, and out of those alone."""
+
+import subprocess
+
+import pytest
+
+from support.command import pdks
+from support.hooks import Agent, context, notice
+from support.repos import Repo
+from support.rules import NO_PRINT, configure
+
+RULES = {"protectedPaths": ["keys"], "disciplines": [NO_PRINT], "witness": {"token": "go", "ttlMinutes": 5}}
+FILES = {
+    "keys/live": "one\n",
+    "app.py": "x = 1\n",
+    "notes": "",
+    "gen.sh": "echo two > keys/live\n",
+    "new.sh": "echo new > keys/new\n",
+    "release.sh": "sh gen.sh; git commit -qam release\n",
+}
+ADD_PRINT = "sed -i 's/x = 1/print(1)/' app.py"
+
+
+def start(repo, *, with_git_hook):
+    configure(repo, RULES)
+    if with_git_hook:
+        assert pdks(repo, "adapter", "claude-code", "init").code == 0
+    else:
+        repo.git("config", "core.hooksPath", repo.root.parent / "not-ours")
+    repo.commit(FILES)
+    agent = Agent(repo)
+    agent.hears("Begin.")
+    return agent
+
+
+@pytest.fixture(params=[True, False], ids=["git hook", "no git hook"])
+def agent(repo, request):
+    return start(repo, with_git_hook=request.param)
+
+
+@pytest.fixture
+def hooked(repo):
+    return start(repo, with_git_hook=True)
+
+
+def commits(agent, line):
+    before = agent.repo.git("rev-parse", "HEAD")
+    reply = agent.run(line)
+    agent.said = reply.err if reply.code else agent.output
+    return agent.repo.git("rev-parse", "HEAD") != before
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "sh gen.sh && git commit -qam x",
+        "sh new.sh; git add -A; git commit -qm x",
+        "sh gen.sh && git commit -qanm x",
+        f"{ADD_PRINT} && git commit -qm x app.py",
+    ],
+)
+def test_within_one_line(agent, line):
+    assert not commits(agent, line)
+    assert "commit" in agent.said
+
+
+def test_within_a_script(hooked):
+    assert not commits(hooked, "sh release.sh")
+    assert "keys/live" in hooked.said
+
+
+def test_an_ordinary_line_with_a_script_goes_through(hooked):
+    assert commits(hooked, "sh -c 'date > notes' && make -v && git add -A && git commit -qm x"), hooked.said
+
+
+def test_a_held_change_waits_for_the_persons_message_and_the_rest_does_not(agent):
+    agent.run("sh gen.sh; echo a > notes")
+    assert "keys/live" in agent.ask("git add -A && git commit -m x").err
+    assert commits(agent, "git commit -qm x notes")
+    assert "keys/live" in notice(agent.send("Stop"))
+    agent.hears("That is fine.")
+    assert commits(agent, "git commit -qam x")
+
+
+def test_a_background_process_is_told_at_the_next_call_and_at_the_stop(agent):
+    agent.repo.write({"keys/live": "two", "app.py": "print(1)"})
+    assert "keys/live" in context(agent.ask("true"))
+    said = notice(agent.send("Stop"))
+    assert ("keys/live" in said, "'no-print' broken on app.py" in said) == (True, True)
+    assert not commits(agent, "git commit -qm x keys")
+
+
+def test_a_broken_rule_stays_out_until_it_is_mended_or_allowed(agent):
+    agent.run(ADD_PRINT)
+    agent.hears("Commit it.")
+    assert notice(agent.send("Stop")) == ""
+    assert not commits(agent, "git commit -qam x")
+    assert "at app.py:1" in agent.said
+    agent.hears("go")
+    assert commits(agent, "git commit -qam x")
+
+
+def test_what_a_person_allowed_can_be_committed_after_the_token_has_expired(agent):
+    agent.hears("go: keys, no-print")
+    agent.run("echo two > keys/live; echo 'print(1)' > app.py")
+    agent.journal.write_text("")
+    assert commits(agent, "git commit -qam x"), agent.said
+
+
+def test_the_persons_earlier_edit_can_be_committed_also_after_a_stash(agent):
+    agent.repo.write({"keys/live": "mine"})
+    agent.hears("Commit my work.")
+    agent.run("git stash -q")
+    agent.run("git stash pop -q")
+    assert commits(agent, "git commit -qam x"), agent.said
+
+
+def test_a_change_that_is_staged_and_then_undone_on_disk_is_still_held(agent):
+    agent.script("sh gen.sh; git add keys; echo one > keys/live")
+    assert not commits(agent, "git commit -qm x")
+
+
+@pytest.mark.parametrize("merge", ["git merge other", "git merge --squash other", "git cherry-pick other"])
+def test_what_another_branch_brings_in_is_not_the_agents(agent, merge):
+    repo = agent.repo
+    repo.git("switch", "-qc", "other")
+    repo.commit({"keys/live": "theirs", "app.py": "print(1)", "notes": "theirs"})
+    repo.git("switch", "-q", "main")
+    repo.commit({"notes": "ours"})
+    agent.hears("Merge it.")
+    agent.run(f"{merge}; make -v")
+    agent.run("echo both > notes")
+    assert commits(agent, "git commit -qam merged"), agent.said
+
+
+def test_another_agent_cannot_commit_it_either(agent):
+    agent.run("sh gen.sh")
+    assert not commits(Agent(agent.repo, session_id="s2"), "git commit -qam x")
+
+
+def test_in_a_linked_worktree_that_the_line_goes_to(agent, tmp_path):
+    agent.repo.git("worktree", "add", "-q", tmp_path / "linked")
+    linked = Repo(tmp_path / "linked", create=False)
+    assert agent.ask("cd ../linked && echo two > keys/live").code == 2
+    agent.run("cd ../linked && sh gen.sh && git commit -qam x")
+    agent.run("cd ../linked && sh gen.sh")
+    agent.run("git -C ../linked commit -qam x")
+    assert linked.git("show", "HEAD:keys/live") == "one"
+    agent.hears("Commit it.")
+    agent.run("git -C ../linked commit -qam x")
+    assert linked.git("show", "HEAD:keys/live") == "two"
+
+
+def test_in_a_worktree_that_the_line_makes(hooked, tmp_path):
+    hooked.run("git worktree add -q ../fresh && cd ../fresh && sh gen.sh && git commit -qam x")
+    assert "keys/live" in hooked.output
+    hooked.run("cd ../fresh && git commit -qam x")
+    assert Repo(tmp_path / "fresh", create=False).git("show", "HEAD:keys/live") == "one"
+
+
+def test_by_a_command_that_goes_on_in_the_background(hooked):
+    hooked.ask("nohup sh release.sh > /dev/null 2>&1 &")
+    hooked.after()
+    done = subprocess.run(["sh", "release.sh"], cwd=hooked.repo.root, capture_output=True, text=True)
+    assert "keys/live" in done.stderr
+    hooked.repo.git("commit", "-qam", "By the person")
+
+
+def test_a_persons_commit_is_never_held_up(hooked):
+    def commit():
+        hooked.repo.commit({"keys/live": "mine", "app.py": "print(1)"})
+
+    hooked.run("sh gen.sh")
+    hooked.run("sleep 0 && git commit -q --allow-empty -m agent", commit)
+    assert hooked.repo.git("show", "HEAD:keys/live") == "mine"
+
+
+def test_a_hosts_variable_tells_an_agents_commit_only_during_a_call(hooked, monkeypatch):
+    def commit():
+        return subprocess.run(["git", "commit", "-qam", "x"], cwd=hooked.repo.root, capture_output=True)
+
+    monkeypatch.setenv("CLAUDECODE", "1")
+    hooked.run("sh gen.sh")
+    hooked.ask("make $TARGET")
+    assert b"keys/live" in commit().stderr
+    hooked.after()
+    assert commit().returncode == 0
