@@ -20,6 +20,7 @@ from pdks_verify.verdict import Finding, Verdict
 from polydeukes.config.schema import Config
 from polydeukes.manual import anchor
 from support.command import only_finding, pdks, verify
+from support.hooks import Agent
 from support.journals import KNOWN, Journals
 from support.rules import check, configure
 from support.scripts import reviewing
@@ -47,6 +48,9 @@ def test_commands(broken, serve, sandbox, monkeypatch, page):
         for variable, folder in (("CLAUDE_CONFIG_DIR", "claude"), ("CODEX_HOME", "codex")):
             monkeypatch.setenv(variable, str(broken.root.parent / folder))
         Journals(broken.root.parent / "claude/projects", broken.root).add(*KNOWN)
+    if page == "hooks.md":
+        configure(broken, {"protectedPaths": ["db"]}).commit({"db/001.sql": "one"})
+        Agent(broken).script("echo two > db/001.sql")
     finding = ""
     for command in commands(page):
         if "FINDING" in command and not finding:

@@ -10,13 +10,12 @@ from pdks_core.errors import PdksError
 from polydeukes.cli.flags import read_stdin
 from polydeukes.hooks import deadline
 from polydeukes.hosts.event import BEFORE, PayloadError, Reply
-from polydeukes.hosts.senders import sender_of
+from polydeukes.hosts.senders import host_named, sender_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from polydeukes.hosts.host import Host
 
 HOSTS = ("claude-code", "codex", "grok")
 USAGE = f"""\
@@ -33,7 +32,7 @@ def run(words: list[str]) -> int:
         return 0
     if len(words) != 1 or words[0] not in HOSTS:
         raise PdksError(USAGE)
-    host, event_name, reply = _host(words[0]), "", Reply()
+    host, event_name, reply = host_named(words[0]), "", Reply()
     payload: dict[str, Any] = {}
     try:
         deadline.start()
@@ -42,7 +41,7 @@ def run(words: list[str]) -> int:
         if sender != host.name:
             if sender == "grok" and _grok_has_its_own(payload):
                 return 0
-            host = _host(sender)
+            host = host_named(sender)
         event = host.read(payload)
         event_name = event.name
         from polydeukes.hooks.dispatch import handle
@@ -74,11 +73,6 @@ def _log_failure(payload: dict[str, Any]) -> None:
         from polydeukes.hooks.unjudged import log_unjudged
 
         log_unjudged(payload)
-
-
-def _host(name: str) -> Host:
-    host: Host = __import__(f"polydeukes.hosts.{name.replace('-', '_')}", fromlist=["HOST"]).HOST
-    return host
 
 
 def _payload() -> dict[str, Any]:

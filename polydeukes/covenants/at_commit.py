@@ -1,6 +1,7 @@
 """What `pdks covenant check` does differently while git waits for it to allow a commit."""
 
 import os
+from collections.abc import Sequence
 
 from pdks_core.git.hook_variables import MERGED_PREFIX
 from pdks_core.git.repository import Repository
@@ -46,7 +47,7 @@ def commits_being_merged(repository: Repository) -> list[str]:
     return [name.removeprefix(MERGED_PREFIX) for name in os.environ if name.startswith(MERGED_PREFIX)]
 
 
-def keep_what_is_new(judgment: Judgment, against_others: list[Judgment], sides: list[ChangeSet]) -> None:
+def keep_what_is_new(judgment: Judgment, against_others: list[Judgment], sides: Sequence[ChangeSet]) -> None:
     """Drop each break that a parent of the merge accounts for. `sides` are the changes from every parent."""
     found_in_others = [
         {_identity(ruling, each) for ruling in other.rulings for each in ruling.breaks}
@@ -65,7 +66,7 @@ def keep_what_is_new(judgment: Judgment, against_others: list[Judgment], sides: 
             ruling.breaks = new
 
 
-def _is_in_inherited_lines(found: Break, sides: list[ChangeSet]) -> bool:
+def _is_in_inherited_lines(found: Break, sides: Sequence[ChangeSet]) -> bool:
     """Tell whether the text that a rule found lies only in lines that a parent has.
 
     If both parents added a match, a rule that counts them finds one too many against each.

@@ -1,17 +1,17 @@
 """Answer a git hook that runs within an agent's call."""
 
 import os
-from importlib import import_module
 
 from pdks_core.errors import PdksError
 from polydeukes.config.discovery import has_config
-from polydeukes.gates.at_commit import refusals_at_push
+from polydeukes.gates.at_commit import refusals_at_commit, refusals_at_push
 from polydeukes.gates.git_gates import keep_git_gates
 from polydeukes.gates.git_hook_run import HookRun
-from polydeukes.hooks.agent_commit import refusals_in_git
+from polydeukes.hooks.agent_commit import judge_index
 from polydeukes.hooks.overrides import settle_overrides
 from polydeukes.hooks.step import Step
 from polydeukes.hosts.event import Event, Reply
+from polydeukes.hosts.senders import host_named
 from polydeukes.hosts.tools import Action
 
 
@@ -22,17 +22,25 @@ def refusals_of_agent(run: HookRun, call: Event) -> list[str]:
         run.project.pinned_policy(call.session)
     ):
         return []
-    if run.hook == "pre-commit" and (refused := refusals_in_git(run.project, call)):
-        return refused
-    host = import_module(f"polydeukes.hosts.{call.text('host').replace('-', '_')}").HOST
-    step = Step(host, call, Action(call), run.project, Reply())
+    step = Step(host_named(call.text("host")), call, Action(call), run.project, Reply())
     try:
-        policy = step.policy
+        _judge(run, step)
     except PdksError as error:
-        return [str(error), "Tell the user, if you cannot mend the config."]
-    if run.hook == "pre-push" and (pushed := [update.tip for update in run.updates if update.tip]):
-        step.reply.blocks += refusals_at_push(run.project, policy, call.session, step.valve, pushed)
-        settle_overrides([step])
-    if step.reply.blocks or run.event not in policy.gates["events"]:
+        return [
+            f"This step of the agent's cannot be judged: {error}",
+            "Tell the user, if you cannot fix that.",
+        ]
+    settle_overrides([step])
+    if step.reply.blocks or run.event not in step.policy.gates["events"]:
         return step.reply.blocks
-    return keep_git_gates(run, policy, is_agents=True)
+    return keep_git_gates(run, step.policy, is_agents=True)
+
+
+def _judge(run: HookRun, step: Step) -> None:
+    project, policy, session, blocks = run.project, step.policy, step.event.session, step.reply.blocks
+    if run.hook == "pre-commit":
+        judge_index(step)
+        if not blocks:
+            blocks += refusals_at_commit(project, policy, session, step.valve)
+    elif run.hook == "pre-push" and (pushed := [update.tip for update in run.updates if update.tip]):
+        blocks += refusals_at_push(project, policy, session, step.valve, pushed)

@@ -1,10 +1,8 @@
 """Judge an agent's commit, which may hold what scripts and other processes wrote unjudged."""
 
 import os
-from importlib import import_module
 from pathlib import Path
 
-from pdks_core.errors import PdksError
 from pdks_core.git.diff import changed_paths
 from pdks_core.git.objects import Tree, scratch_store
 from pdks_core.git.repository import Repository
@@ -18,33 +16,21 @@ from pdks_covenant.policy import Policy
 from pdks_covenant.protection import Protection
 from pdks_covenant.rulings import BLOCKED, SHELL_MOD, WITNESSED, Break, Judgment, Ruling
 from pdks_covenant.valve import Valve, targets_of
-from polydeukes.gates.at_commit import refusals_at_commit
-from polydeukes.hooks.overrides import settle_overrides
-from polydeukes.hooks.places import Project, read_line
+from polydeukes.covenants.at_commit import keep_what_is_new
+from polydeukes.hooks.places import read_line
 from polydeukes.hooks.step import Step
-from polydeukes.hosts.event import Event, Reply
-from polydeukes.hosts.tools import Action
 
 # Such a rule is about who edits, and when, which a commit does not show.
 _ABOUT_THE_MOMENT = {"transcript", "sidecar", "actor"}
 _MERGED_IN = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "REVERT_HEAD^")
 
 
-def refusals_in_git(project: Project, event: Event) -> list[str]:
-    """Judges what git is about to commit within an agent's call."""
-    host = import_module(f"polydeukes.hosts.{event.text('host').replace('-', '_')}").HOST
-    step = Step(host, event, Action(event), project, Reply())
-    try:
-        if not step.watch.state:
-            step.watch.cover(step.full_policy)
-        with scratch_store(Repository.discover(Path(project.root))) as store:
-            judge_commit(step, staged_tree(store))
-        if not step.reply.blocks:
-            step.reply.blocks += refusals_at_commit(project, step.policy, event.session, step.valve)
-    except PdksError as error:
-        return [f"This commit of the agent's cannot be judged: {error}"]
-    settle_overrides([step])
-    return step.reply.blocks
+def judge_index(step: Step) -> None:
+    """Judges what git is about to commit within the agent's call."""
+    if not step.watch.state:
+        step.watch.cover(step.full_policy)
+    with scratch_store(Repository.discover(Path(step.project.root))) as store:
+        judge_commit(step, staged_tree(store))
 
 
 def judge_commit(step: Step, tree: Tree) -> None:
@@ -113,22 +99,18 @@ def _broken_rules(step: Step, tree: Tree, parents: list[Tree], since_ns: int = 0
     policy = _file_rules(step.policy)
     if not policy.rules:
         return []
-    first, *others = (_blocks(step, policy, parent, tree, since_ns) for parent in parents)
-    broken_in_others = [{target for ruling in it for target in targets_of(ruling)} for it in others]
+    sides = [TreeChangeSet(step.project.root, parent, tree) for parent in parents]
+    judgment, *others = (_judge(step, policy, changes, since_ns) for changes in sides)
+    if others:
+        keep_what_is_new(judgment, others, sides)
     allowed = step.overrides.allowed()
-    return [
-        ruling
-        for ruling in first
-        if not targets_of(ruling) <= allowed and all(targets_of(ruling) <= it for it in broken_in_others)
-    ]
+    return [it for it in judgment.rulings if it.outcome == BLOCKED and not targets_of(it) <= allowed]
 
 
-def _blocks(step: Step, policy: Policy, parent: Tree, tree: Tree, since_ns: int) -> list[Ruling]:
-    changes = TreeChangeSet(step.project.root, parent, tree)
+def _judge(step: Step, policy: Policy, changes: TreeChangeSet, since_ns: int) -> Judgment:
     changes.pairs = [pair for pair in changes.pairs if _changed_at(step, pair[1] or pair[0]) >= since_ns]
     request = Request(changes.request().calls, session=step.history)
-    judgment = Judge(policy, request, changes, step.now_ms, valve=Valve(None, None, 0)).judge()
-    return [ruling for ruling in judgment.rulings if ruling.outcome == BLOCKED]
+    return Judge(policy, request, changes, step.now_ms, valve=Valve(None, None, 0)).judge()
 
 
 def _changed_at(step: Step, path: str | None) -> int:

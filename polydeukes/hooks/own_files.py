@@ -73,7 +73,12 @@ def for_a_person(command: Command, policy: Policy) -> str | None:
         )
     if words[:1] == ["restore"] and any(not word.startswith("-") for word in words[1:]):
         return "Only a person can restore a file. Tell the user which one, and why."
-    if words[:1] == ["uninstall"] or (words[:1] == ["adapter"] and {"init", "remove"} & set(words)):
+    is_shared = words[:2] == ["githook", "install"] and "--shared" in words
+    if (
+        is_shared
+        or words[:1] == ["uninstall"]
+        or (words[:1] == ["adapter"] and {"init", "remove"} & set(words))
+    ):
         return "Only a person can change these hooks. Tell the user what they keep you from doing."
     return None
 

@@ -19,7 +19,7 @@ def may_meet_a_gate(step: Step, gates: dict[str, Any]) -> bool:
             name.startswith(("post_", "pre_edit")) for name in waiting
         )
     if step.event.name != events.BEFORE:
-        return bool(waiting or gates["requirements"])
+        return step.event.name == events.START or bool(waiting or gates["requirements"])
     if action.is_edit and "pre_edit" in waiting:
         regex = compile_pattern(gates["edited_paths"], "i")
         return any(regex.find(in_units(path)) for path in step.edited_paths())

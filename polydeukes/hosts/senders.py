@@ -7,6 +7,13 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
+    from polydeukes.hosts.host import Host
+
+
+def host_named(name: str) -> Host:
+    host: Host = __import__(f"polydeukes.hosts.{name.replace('-', '_')}", fromlist=["HOST"]).HOST
+    return host
+
 
 def sender_of(payload: dict[str, Any], registered_for: str, environment: Mapping[str, str]) -> str:
     """Name the client by the payload's shape, since one that another starts inherits its variables."""

@@ -133,6 +133,24 @@ def test_what_another_branch_brings_in_is_not_the_agents(agent, merge):
     assert commits(agent, "git commit -qam merged"), agent.said
 
 
+def test_a_merge_may_join_what_each_side_added_to_one_file(agent):
+    repo, middle = agent.repo, "x = 1\n" * 9
+    repo.commit({"app.py": middle})
+    repo.git("switch", "-qc", "other")
+    repo.commit({"app.py": f"print('theirs')\n{middle}"})
+    repo.git("switch", "-q", "main")
+    repo.commit({"app.py": f"{middle}print('ours')\n"})
+    agent.run("git merge --no-commit other")
+    agent.script("echo 'print(3)' >> app.py")
+    assert not commits(agent, "git commit -qam merged")
+    assert commits(agent, "git commit -qm merged"), agent.said
+
+
+def test_a_sessions_start_installs_the_git_hook(repo):
+    Agent(configure(repo, RULES)).send("SessionStart")
+    assert b"githook pre-commit" in (repo.root / ".git/hooks/pre-commit").read_bytes()
+
+
 def test_another_agent_cannot_commit_it_either(agent):
     agent.run("sh gen.sh")
     assert not commits(Agent(agent.repo, session_id="s2"), "git commit -qam x")
