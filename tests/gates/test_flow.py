@@ -260,9 +260,12 @@ UNFORESEEN = (
 )
 
 
-def test_a_line_that_cannot_be_foreseen_is_left_to_gits_hook(repo):
+def test_a_line_that_cannot_be_foreseen_is_left_to_gits_hook(repo, tmp_path):
     agent = with_flow(repo)
-    assert all("cannot be told beforehand" in agent.ask(line).err for line in UNFORESEEN)
+    # We install no hook outside the repository unasked.
+    repo.git("config", "core.hooksPath", tmp_path / "hooks")
+    assert [line for line in UNFORESEEN if "cannot be told beforehand" not in agent.ask(line).err] == []
+    repo.git("config", "--unset", "core.hooksPath")
     agent.send("SessionStart")
     assert [agent.ask(line).code for line in UNFORESEEN] == [0] * len(UNFORESEEN)
     assert at_commit(repo) == []
