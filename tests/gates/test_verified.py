@@ -36,8 +36,10 @@ def agent(repo):
     )
 
 
-def test_it_holds_for_exactly_the_content_that_goes_out(agent):
+def test_it_holds_for_exactly_the_content_that_goes_out(agent, tmp_path):
     repo = agent.repo
+    # With no git hook of ours, a line that cannot be foreseen is refused.
+    repo.git("config", "core.hooksPath", tmp_path / "hooks")
     assert "Run `pdks verify`" in agent.ask("git add -A && git commit -m x").err
     assert verify(repo)["verdict"] == "attested"
     state = repo.state()
@@ -119,6 +121,8 @@ def test_the_agent_gets_the_proof_and_hands_over_after_a_few_rounds(agent):
     assert [reply.code for reply in replies] == [2, 2, 0]
     assert "new.py:1: no-print" in replies[0].err
     assert "Replay: pdks verify replay F-" in replies[0].err
+    # A broken rule would be refused before the gates are asked.
+    verify(agent.repo.write({"new.py": "(\n"}))
     assert "stop, and show the user" in agent.ask("git add -A && git commit").err
 
 
@@ -191,7 +195,7 @@ def test_a_gate_can_run_verify_itself(repo):
             shop.BASE, {}
         )
     )
-    repo.write({"shop.py": "print(1)\n"})
+    repo.write({"shop.py": "(\n"})
     refusal = agent.ask("git commit -am x").err
     assert (refusal.startswith("The verdict for this content is refuted"), "shop.py:1" in refusal) == (
         True,
