@@ -73,14 +73,18 @@ def for_a_person(command: Command, policy: Policy) -> str | None:
         )
     if words[:1] == ["restore"] and any(not word.startswith("-") for word in words[1:]):
         return "Only a person can restore a file. Tell the user which one, and why."
-    is_shared = words[:2] == ["githook", "install"] and "--shared" in words
-    if (
-        is_shared
-        or words[:1] == ["uninstall"]
-        or (words[:1] == ["adapter"] and {"init", "remove"} & set(words))
-    ):
+    if _changes_our_hooks(words):
         return "Only a person can change these hooks. Tell the user what they keep you from doing."
     return None
+
+
+def _changes_our_hooks(words: list[str]) -> bool:
+    match words:
+        case ["adapter", *rest]:
+            return "init" in rest or "remove" in rest
+        case ["githook", "install", *rest]:
+            return "--shared" in rest
+    return words[:1] == ["uninstall"]
 
 
 def _shares_the_ledger(command: Command) -> bool:
