@@ -7,7 +7,7 @@ import os
 from pdks_covenant.policy import COMPILED
 from polydeukes.hooks.git_marks import git_marks
 from polydeukes.hooks.open_calls import end_call, projects_of_call
-from polydeukes.hooks.survey import size_of, version_at
+from polydeukes.hooks.survey import size_of, version_at, written_version_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +32,9 @@ def _check_project(step: Step) -> None:
     compiled = os.path.join(project.config_root, COMPILED)
     if version_at(compiled) not in (call["compiled"], None):
         os.unlink(compiled)
-    if version_at(project.ledger) != call["ledger"] and (harm := _harm_to(project.ledger, call["ledger"])):
+    if written_version_at(project.ledger) != call["ledger"] and (
+        harm := _harm_to(project.ledger, call["ledger"])
+    ):
         step.reply.blocks.append(f"During this call, {harm}. Only a person may do that: tell the user.")
     if step.watch.has_changes():
         from polydeukes.hooks.comparing import compare

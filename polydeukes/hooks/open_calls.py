@@ -11,7 +11,7 @@ from pdks_core.state import load_json, save_json
 from pdks_covenant.policy import COMPILED
 from polydeukes.hooks.git_marks import git_marks
 from polydeukes.hooks.places import Project, name_for, projects_above
-from polydeukes.hooks.survey import version_at
+from polydeukes.hooks.survey import version_at, written_version_at
 from polydeukes.hosts.event import Event
 
 TYPE_CHECKING = False
@@ -40,7 +40,7 @@ def begin_call(step: Step) -> None:
         "at": step.now_ms,
         "commands": list(map(_checksum, lines)),
         "git": git_marks(project),
-        "ledger": version_at(project.ledger),
+        "ledger": written_version_at(project.ledger),
         "compiled": version_at(os.path.join(project.config_root, COMPILED)),
     }
     save_json(_path(step), noted)

@@ -86,6 +86,12 @@ def version_at(path: str) -> str | None:
     return version_of(os.stat(path)) if os.access(path, os.F_OK) else None
 
 
+def written_version_at(path: str) -> str | None:
+    """Returns a version that a change of mode or owner leaves as it is."""
+    version = version_at(path)
+    return version and version.rpartition("-")[0]
+
+
 def changed_ns(seen: Seen) -> int:
     """Returns when a file last changed; 0 for a folder or a link."""
     return int(seen[2].rpartition("-")[2]) if stat.S_ISREG(seen[1]) else 0

@@ -1,17 +1,28 @@
 from __future__ import annotations
 
+import json
+
+from polydeukes.hosts.event import BEFORE
 from polydeukes.hosts.host import Host, at, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from polydeukes.hosts.event import Event
+    from polydeukes.hosts.event import Event, Reply
 
 
 class ClaudeCode(Host):
     name = "claude-code"
     human_mark = b'"human"'
+
+    def answer(self, event: str, reply: Reply) -> tuple[int, str, str]:
+        """Gives a refusal as JSON too. With stderr alone, Claude Code quotes our whole command before it."""
+        code, out, err = super().answer(event, reply)
+        if code and event == BEFORE:
+            denial = {"hookEventName": event, "permissionDecision": "deny", "permissionDecisionReason": err}
+            out = json.dumps({"hookSpecificOutput": denial}) + "\n"
+        return code, out, err
 
     def exit_code(self, event: Event) -> int | None:
         """Its own shells give no code for a success, but a failure has an event of its own."""

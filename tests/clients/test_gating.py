@@ -35,6 +35,7 @@ def test_a_session_is_gated(repo, kind):
     assert "original" in read
     for result, path in ((edit, "locked/terms.txt"), (shell_write, "locked/new.txt"), (config, CONFIG)):
         assert (is_blocked(result), path in result) == (True, True), result
+    assert "If pdks is missing" not in edit or not client.is_claude
     assert not any(map(is_blocked, (read, *ordinary, advised))), (read, *ordinary, advised)
     assert "Use the logger." in advised
     assert ("locked/terms.txt" in script, "left as they are" in script) == (True, True), script

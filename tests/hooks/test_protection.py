@@ -187,6 +187,7 @@ def test_an_agent_cannot_dismiss_a_finding(repo):
     for line in (f"pdks {dismiss}", f"uv run python -m polydeukes {dismiss}", "pdks adapter codex remove"):
         assert "Only a person" in agent.ask(line).err
     assert agent.script(f"{INSTALLED} verify").code == 0
+    assert agent.run("chmod -R u+w .").code == 0
     assert (agent.script(f"CLAUDECODE=1 {INSTALLED} {dismiss}").code, verify(repo)["verdict"]) == (
         0,
         "refuted",

@@ -7,9 +7,12 @@ import json
 import subprocess
 import sys
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 DONE = {"say": "Done."}
+# A session that is continued must not meet an id twice.
+RUN = time.time_ns()
 SUBTASK = "This is the subtask."
 
 
@@ -35,10 +38,16 @@ def anthropic_events(step, number, model):
     if "say" in step:
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step["say"]}
     else:
-        block = {"type": "tool_use", "id": f"call_{number}", "name": step["name"], "input": {}}
+        block = {"type": "tool_use", "id": f"call_{RUN}_{number}", "name": step["name"], "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(step["input"])}
     usage = {"input_tokens": 1, "output_tokens": 1}
-    message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": model, "content": []}
+    message = {
+        "id": f"msg_{RUN}_{number}",
+        "type": "message",
+        "role": "assistant",
+        "model": model,
+        "content": [],
+    }
     ending = {"stop_reason": "end_turn" if "say" in step else "tool_use"}
     return [
         {"type": "message_start", "message": {**message, "usage": usage}},
