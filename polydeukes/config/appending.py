@@ -16,8 +16,7 @@ from pdks_core.yaml12 import parse_yaml
 from polydeukes.adapters.json_text import JsonText
 from polydeukes.config import merging
 from polydeukes.config.loading import parse
-from polydeukes.config.yaml_text import as_yaml as as_yaml
-from polydeukes.config.yaml_text import edited
+from polydeukes.config.yaml_text import as_yaml, edited
 
 
 def with_section_replaced(path: Path, key: str, section: dict[str, Any]) -> bytes:

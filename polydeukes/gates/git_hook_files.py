@@ -7,6 +7,7 @@ import sys
 
 from pdks_core.errors import PdksError
 from pdks_core.state import load_json, save_json
+from pdks_covenant.gates.content_gates import git_hook_can_judge
 from polydeukes.gates import git_hook_text as text
 from polydeukes.gates.git_hook_places import (
     git_in,
@@ -26,10 +27,14 @@ INSTALL_SHARED = "`pdks githook install --shared`"
 
 
 def hooks_wanted(gates: dict[str, Any], *, for_agents: bool = False) -> list[str]:
-    """List the hooks that the config has gates for. An agent's commit is checked in pre-commit."""
+    """List the hooks that the config has gates for. An agent's commit or push is checked in its hook too."""
     events = [event for event in gates.get("events", ()) if event.startswith("git:")]
     hooks = [event.removeprefix("git:").replace("_", "-") for event in events]
-    return ["pre-commit", *hooks] if for_agents and "pre-commit" not in hooks else hooks
+    if not for_agents:
+        return hooks
+    at_command = gates.get("events", {}).get("pre_command", ())
+    of_push = ["pre-push"] if any(git_hook_can_judge(gate, "pre_command") for gate in at_command) else []
+    return list(dict.fromkeys(["pre-commit", *hooks, *of_push]))
 
 
 def will_run(project: Project, hook: str) -> bool:

@@ -18,9 +18,10 @@ from pdks_covenant.habits.alphabet import slug
 from pdks_covenant.habits.mining import Subject
 from pdks_verify.claims import what_is_wrong
 from polydeukes import scaffold
-from polydeukes.config.appending import as_yaml, with_section_replaced
+from polydeukes.config.appending import with_section_replaced
 from polydeukes.config.discovery import LARGEST, NAMES, find_name
 from polydeukes.config.loading import load_unchecked
+from polydeukes.config.yaml_text import as_yaml
 from polydeukes.habits import records
 from polydeukes.habits.auditing import subjects_of
 from polydeukes.habits.projects import Library

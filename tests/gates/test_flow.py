@@ -395,3 +395,22 @@ def test_an_allowed_command_is_not_told_as_a_refusal(repo):
     keeper = Keeper(ProjectFacts(Project(root), load_policy(root)), Open(None, None, 0))
     keeper.keep(Occasion("prompt"))
     assert [ruling.headline for ruling in keeper.rulings] == ["A person allowed this: No."]
+
+
+def test_gits_hooks_judge_the_agents_unforeseen_lines_and_leave_a_person_alone(repo, tmp_path):
+    agent = with_flow(
+        repo, config={"verify": {"checks": [{"id": "ok", "run": "test ! -e red"}], "budget": 0}}
+    )
+    remote = tmp_path / "remote"
+    repo.git("init", "-q", "--bare", remote)
+    agent.send("SessionStart")
+    line = "touch {0} && git add -A && git commit -qm {0} && git push -q ../remote main"
+    for name in ("green", "red"):
+        assert agent.run(line.format(name)).code == 0
+    assert repo.git("log", "-1", "--format=%s") == "green"
+    repo.git("switch", "-qc", "side")
+    repo.commit(message="red")
+    assert agent.run("git switch -q main && git merge -q side && git push -q ../remote main").code == 0
+    assert repo.git("-C", remote, "log", "-1", "--format=%s", "main") == "green"
+    repo.git("push", "-q", remote, "main")
+    assert repo.git("-C", remote, "log", "-1", "--format=%s", "main") == "red"
