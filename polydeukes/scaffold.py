@@ -24,7 +24,7 @@ _STARTER = f"""\
 # No agent may write these, nor this file. Paths from the root, or globs.
 protectedPaths: []
 
-# Sent by a person as the first line of a message, the token lifts blocks for a while.
+# Sent by a person as the first line of a message, the token allows what was just blocked.
 witness:
   token: pdks witness
   ttlMinutes: 10
@@ -73,7 +73,7 @@ def initialise(
 
 
 def _skill_folders(root: Path) -> list[str]:
-    from polydeukes.doctor.hosts import in_use
+    from polydeukes.adapters.registration import in_use
 
     return list(dict.fromkeys(adapter.skills for adapter in in_use(root))) or [".claude/skills"]
 

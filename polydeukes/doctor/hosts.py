@@ -9,8 +9,7 @@ from pathlib import Path
 from pdks_core.errors import PdksError
 from pdks_core.text import counted
 from polydeukes.adapters.json_text import JsonText
-from polydeukes.adapters.registration import Entry, entries
-from polydeukes.adapters.registration import in_use as in_use
+from polydeukes.adapters.registration import Entry, entries, in_use
 from polydeukes.adapters.settings import read_as_host, read_settings
 from polydeukes.adapters.table import ADAPTERS, CLAUDE_CODE, CODEX, Adapter
 from polydeukes.adapters.without_pdks import source_in

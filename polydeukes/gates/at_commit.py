@@ -16,12 +16,6 @@ from polydeukes.gates.project_facts import ProjectFacts
 from polydeukes.hooks.places import Project
 
 
-class _AgentsPush(Occasion):
-    def __init__(self, pushed: list[str]) -> None:
-        super().__init__("pre_command")
-        self.pushed = pushed
-
-
 def refusals_at_commit(project: Project, policy: Policy, session: str, valve: Valve) -> list[str]:
     """Judge an agent's commit, on the index that git names, by the entries of `on.pre_commit`."""
     return _refusals(project, policy, session, valve, Occasion("pre_commit"))
@@ -31,7 +25,9 @@ def refusals_at_push(
     project: Project, policy: Policy, session: str, valve: Valve, pushed: list[str]
 ) -> list[str]:
     """Judge the commits that an agent pushes, by the entries of `on.pre_command`."""
-    return _refusals(project, policy, session, valve, _AgentsPush(pushed))
+    occasion = Occasion("pre_command")
+    occasion.pushed = pushed
+    return _refusals(project, policy, session, valve, occasion)
 
 
 def _refusals(project: Project, policy: Policy, session: str, valve: Valve, occasion: Occasion) -> list[str]:

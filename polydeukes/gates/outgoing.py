@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,9 +70,7 @@ def step_of(occasion: Occasion) -> str | None:
 
 
 @contextmanager
-def outgoing_of(
-    project: Project, occasion: Occasion, *, in_git_hook: bool, pushed: Sequence[str]
-) -> Iterator[list[Outgoing]]:
+def outgoing_of(project: Project, occasion: Occasion, *, in_git_hook: bool) -> Iterator[list[Outgoing]]:
     """Yield what goes out on this occasion. The trees can be read until the block ends."""
     step, analysis = step_of(occasion), occasion.analysis
     if step and analysis and not in_git_hook:
@@ -85,7 +83,7 @@ def outgoing_of(
         return
     with scratch_store(Repository.discover(Path(project.root))) as store:
         if step == "push":
-            yield [_of_commit(store, commit, commit[:12]) for commit in pushed]
+            yield [_of_commit(store, commit, commit[:12]) for commit in occasion.pushed]
         elif step == "commit":
             yield [Outgoing(staged_tree(store), ("--staged",), False, _head(store))]
         else:

@@ -56,8 +56,7 @@ class ProjectFacts(Facts):
     def outgoing(self, occasion: Occasion) -> AbstractContextManager[list[Outgoing]]:
         from polydeukes.gates.outgoing import outgoing_of
 
-        pushed = getattr(occasion, "pushed", ())
-        return outgoing_of(self.project, occasion, in_git_hook=self._in_git_hook, pushed=pushed)
+        return outgoing_of(self.project, occasion, in_git_hook=self._in_git_hook)
 
     def is_left_to_git(self, occasion: Occasion) -> bool:
         commands = occasion.analysis.commands if occasion.analysis else []

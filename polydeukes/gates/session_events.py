@@ -92,7 +92,10 @@ def _subagent_stop(step: Step, keeper: Keeper) -> None:
 def _stop(step: Step, keeper: Keeper) -> None:
     _follow_task_list(step, keeper)
     keeper.facts.look_at_turn()
-    keeper.keep(occasion_of(step, "stop"))
+    gates = keeper.facts.gates["events"].get("stop", [])
+    if keeper.facts.records.session.get("turn") and keeper.facts.changed() == []:
+        gates = [gate for gate in gates if not gate["label"].startswith("guardrails.run_on_stop[")]
+    keeper.keep_these(gates, occasion_of(step, "stop"))
     _mark_turn(keeper, is_open=_was_refused(keeper) or keeper.facts.records.others_are_running(""))
 
 

@@ -31,7 +31,7 @@ def judge_line(step: Step) -> None:
     occasion = Occasion("pre_commit")
     occasion.analysis = step.analysis
     try:
-        with outgoing_of(project, occasion, in_git_hook=False, pushed=()) as outgoing:
+        with outgoing_of(project, occasion, in_git_hook=False) as outgoing:
             for tree in (each.tree for each in outgoing):
                 if str(tree.store.repository.root) == project.top and not step.reply.blocks:
                     judge_commit(step, tree)

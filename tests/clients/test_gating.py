@@ -45,6 +45,18 @@ def test_a_session_is_gated(repo, kind):
     assert "discipline-draft" in client.prompt
 
 
+@pytest.mark.parametrize("kind", KINDS[:2])
+def test_gits_hook_knows_the_agents_commit(repo, kind):
+    configure(repo.write(FILES), {"protectedPaths": ["locked"]})
+    client = Client(kind, repo).install()
+    commit = 'git -c user.name=Agent -c user.email=agent@example.com commit -qm "$(date)"'
+    held, _ = client.run(
+        client.shell(f"sh build.sh && {commit} -a"), client.shell(f"date > new && git add new && {commit}")
+    )
+    assert "protected file locked/terms.txt has changed" in held
+    assert repo.git("show", "--name-only", "--format=") == "new"
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_missing_install_blocks_and_the_session_still_ends(repo, kind):
     client = Client(kind, repo).install()

@@ -186,3 +186,13 @@ def test_config_check_warns_of_gates_that_cannot_work(repo):
     }
     run = pdks(configure(repo, {"guardrails": rails}).write({"gen/a": ""}), "config", "check")
     assert (run.code, run.err.count("warning")) == (0, 3)
+
+
+def test_run_on_stop_with_no_files_named_skips_a_turn_that_changed_nothing(repo):
+    agent = agent_for(repo, guardrails={"run_on_stop": [{"run": "false"}]})
+    repo.write({"a.py": "the person's own"})
+    agent.hears("What does it do?")
+    assert agent.send("Stop").code == 0
+    agent.hears("Change it.")
+    repo.write({"b.py": ""})
+    assert agent.send("Stop").code == 2

@@ -33,6 +33,8 @@ class Occasion:
         self.analysis: Analysis | None = None
         self.exit_code: int | None = None
         self.message = ""
+        self.pushed: list[str] = []
+        """In git's pre-push hook: the commit that each ref moves to."""
         self.git_actions: set[str] = set()
         """Words of the condition `git` that hold besides those that `analysis` shows, as in git's hooks."""
         self.can_block = event in BLOCKING_EVENTS
