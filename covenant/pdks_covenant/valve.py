@@ -28,9 +28,9 @@ class Valve:
         witness: dict[str, Any] | None,
         session: Session | None,
         now_ms: float,
-        blocked_before: Callable[[list[float]], set[Target]] | None = None,
+        blocked_before: Callable[[list[float], int], set[Target]] | None = None,
     ) -> None:
-        """`blocked_before` gets the times of the bare tokens up to one, and says what that one answers.
+        """`blocked_before` says what a bare token answers, from the times of those up to it and its position.
 
         A caller that keeps no record of its blocks gives none, and then a bare token opens everything.
         """
@@ -63,17 +63,17 @@ class Valve:
         return f"a person can open this for {minutes} minutes, {how}{self.expiry()}"
 
     def expiry(self) -> str:
-        ended = [self._end_of(sent) for sent, _ in self._tokens if 0 < self._end_of(sent) < self._now_ms]
+        ended = [self._end_of(sent) for sent, _, _ in self._tokens if 0 < self._end_of(sent) < self._now_ms]
         return f"; the last witness expired at {timestamp(max(ended))}" if ended else ""
 
     @property
     def bare_tokens(self) -> list[float]:
-        return [sent for sent, named in self._tokens if named is None]
+        return [sent for sent, named, _ in self._tokens if named is None]
 
     def _opens(self, target: Target, names: set[str], at_ms: float) -> bool:
         rule, path = target
         bare = []
-        for sent, named in self._tokens:
+        for sent, named, position in self._tokens:
             if named is None:
                 bare.append(sent)
             if at_ms > self._end_of(sent):
@@ -84,7 +84,8 @@ class Valve:
             elif self._blocked_before is None:
                 is_open = True
             else:
-                is_open = any(it == rule and _covers(place, path) for it, place in self._blocked_before(bare))
+                blocked = self._blocked_before(bare, position)
+                is_open = any(it == rule and _covers(place, path) for it, place in blocked)
             if is_open:
                 return True
         return False
@@ -93,18 +94,18 @@ class Valve:
         return sent + (self._witness["ttlMinutes"] * 60_000 if self._witness else 0)
 
     @cached_property
-    def _tokens(self) -> list[tuple[float, set[str] | None]]:
-        """When each was sent, and what it names after its colon."""
+    def _tokens(self) -> list[tuple[float, set[str] | None, int]]:
+        """When each was sent, what it names after its colon, and how many messages came before it."""
         if self._witness is None or self._session is None:
             return []
         token, found = self._witness["token"].strip(BLANKS), []
-        for message in self._session.user_messages():
+        for position, message in enumerate(self._session.user_messages()):
             if not isinstance(message, dict) or not isinstance(message.get("text"), str):
                 continue
             line, sent = message["text"].partition("\n")[0].strip(BLANKS), message.get("timestampMs", "")
             if is_number(sent) and sent <= self._now_ms and (line == token or line.startswith(f"{token}:")):
                 names = {name.strip(BLANKS) for name in line[len(token) + 1 :].split(",")}
-                found.append((sent, None if line == token else names))
+                found.append((sent, None if line == token else names, position))
         return found
 
 

@@ -13,6 +13,7 @@ from pdks_core.errors import PdksError
 from pdks_core.git.objects import scratch_store
 from pdks_core.git.repository import Repository
 from pdks_core.git.uncommitted import staged_tree, working_tree
+from pdks_core.text import without_colour
 from pdks_verify.own_runs import CheckRun, OwnEnvironment
 from polydeukes.hooks.places import projects_above
 
@@ -56,13 +57,13 @@ def survey_tests(repository: Repository) -> tuple[list[str], bool]:
 def run_tests(repository: Repository, *, staged: bool) -> tuple[bool, str]:
     """Run the project's checks until one fails. Return whether all passed, and what to say."""
     with _environment(repository, staged=staged) as (environment, is_in_place):
-        commands = _commands(environment)
+        commands = _commands(environment) or ([] if staged else _commands(environment.as_committed()))
         with nullcontext(environment.root) if is_in_place or not commands else environment.copy() as place:
             # A commit from before the project's folder existed has nothing of it to test.
             runs = (environment.run(command, place) for command in commands if place.is_dir())
             failed = next((run for run in runs if not run.has_passed), None)
     if failed:
-        return False, f"{failed.output.rstrip()}\n{_why(failed, is_in_place=is_in_place)}"
+        return False, f"{without_colour(failed.output).rstrip()}\n{_why(failed, is_in_place=is_in_place)}"
     return True, "\n".join(f"passed  {it}" for it in commands) or "The project has no tests, so none ran."
 
 
@@ -72,7 +73,7 @@ def _why(run: CheckRun, *, is_in_place: bool) -> str:
             f"`{run.command}` cannot run: {run.missing}. "
             "Install the project's toolchain and test dependencies, or tell the user what is missing."
         )
-    where = "" if is_in_place else " on the committed content, in a copy without the uncommitted files"
+    where = "" if is_in_place else " on the committed content, in a copy that lacks most ignored files"
     return (
         f"The tests fail{where} (`{run.command}`). Fix that. "
         "If the cause is not your work, leave it as it is and tell the user."
@@ -96,6 +97,7 @@ def verify_commit(repository: Repository, intent: str | None) -> tuple["Verdict"
     from pdks_core.snapshot import Selection
     from pdks_covenant.rulings import BUILT_IN
     from pdks_verify import pipeline
+    from pdks_verify.file_kinds import is_prose
     from pdks_verify.reconcile.setup_gaps import is_setup_gap
     from polydeukes.precedent.in_verify import log_citations
     from polydeukes.verification import Options, open_review, recorded
@@ -107,5 +109,7 @@ def verify_commit(repository: Repository, intent: str | None) -> tuple["Verdict"
         inquiry.breaches = breaches
         verdict = asyncio.run(pipeline.verify(inquiry))
         log_citations(inquiry, verdict)
+        paths = [path for change in inquiry.snapshot.changes for path in change.paths]
     verdict = recorded(repository, verdict, relaxed=is_relaxed)
-    return verdict, verdict.verdict != "refuted" and all(map(is_setup_gap, verdict.gaps))
+    has_harmless_gaps = all(map(is_setup_gap, verdict.gaps)) or all(map(is_prose, paths))
+    return verdict, verdict.verdict != "refuted" and has_harmless_gaps

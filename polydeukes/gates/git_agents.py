@@ -7,7 +7,7 @@ from polydeukes.config.discovery import has_config
 from polydeukes.gates.at_commit import refusals_at_commit, refusals_at_push
 from polydeukes.gates.git_gates import keep_git_gates
 from polydeukes.gates.git_hook_run import HookRun
-from polydeukes.hooks.agent_commit import judge_index
+from polydeukes.hooks.agent_commit import judge_uncommitted
 from polydeukes.hooks.overrides import settle_overrides
 from polydeukes.hooks.step import Step
 from polydeukes.hosts.event import Event, Reply
@@ -39,7 +39,7 @@ def refusals_of_agent(run: HookRun, call: Event) -> list[str]:
 def _judge(run: HookRun, step: Step) -> None:
     project, policy, session, blocks = run.project, step.policy, step.event.session, step.reply.blocks
     if run.hook == "pre-commit":
-        judge_index(step)
+        judge_uncommitted(step, staged=True)
         if not blocks:
             blocks += refusals_at_commit(project, policy, session, step.valve)
     elif run.hook == "pre-push" and (pushed := [update.tip for update in run.updates if update.tip]):

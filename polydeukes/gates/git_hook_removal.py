@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from pathlib import Path
 
 from pdks_core.errors import PdksError
 from polydeukes.gates import git_hook_text as text
@@ -32,6 +33,12 @@ def remove_git_hooks(
             said.append(f"{_remove(os.path.realpath(path), folder_of(project))} {shown}")
         except OSError as error:
             raise PdksError(f"Cannot write {path}: {error.strerror}.", "Make it writable.") from None
+    if not has_blocks(project):
+        aside = Path(project.common_dir, "hooks", text.MOVED_FOLDER).glob("*")
+        said += [
+            f"left {shown_path(project, str(it))}, your earlier hook: another has taken its place"
+            for it in aside
+        ]
     return said
 
 

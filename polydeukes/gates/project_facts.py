@@ -63,14 +63,13 @@ class ProjectFacts(Facts):
         step = HOOK_STEPS[occasion.event]
         if self._in_git_hook or all(command.words[:2] != ["git", step] for command in commands):
             return False
-        from pdks_covenant.gates.git_commands import skips_hooks
-        from polydeukes.gates.git_hook_files import will_run
+        from polydeukes.gates.git_hook_cover import git_hook_will_judge
 
         try:
             with self.outgoing(occasion):
                 return False
         except PdksError:
-            return not any(map(skips_hooks, commands)) and will_run(self.project, f"pre-{step}")
+            return git_hook_will_judge(self.project, self.gates, f"pre-{step}", commands)
 
     def launches(
         self, argv: list[str], occasion: Occasion, *, needs_content: bool

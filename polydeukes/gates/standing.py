@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 _MOST_FINDINGS = 5
 _ABOUT_GAPS = (
-    "Fix what lies in the code or its tests. The config is the user's to change: if it takes that, stop and "
+    "Fix what lies in the code, its tests or its environment, which a new worktree may lack. "
+    "The config is the user's to change: if it takes that, stop and "
     "tell them. They can also allow this step, or take it themselves."
 )
 

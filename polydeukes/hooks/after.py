@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from pdks_core.errors import PdksError
 from pdks_core.telemetry import timestamp
 from polydeukes.hosts.event import FAILED
@@ -35,9 +37,23 @@ def record_call(step: Step) -> None:
         is_launched = at(event.payload, "tool_response", "status") == "async_launched"
         if usual == "default" or is_launched or action.runs_in_background:
             fields = {}
+    if _writes_a_secret_file(step):
+        args = {key: value for key, value in args.items() if "path" in key.lower()}
+        fields |= {"commands": [it.words[0] for it in step.analysis.commands]} if action.is_shell else {}
     step.history.record(
         "call", timestamp(step.now_ms), id=event.call_id, name=event.tool, args=args, **fields
     )
+
+
+def _writes_a_secret_file(step: Step) -> bool:
+    """Says whether the call's arguments hold text for a file such as `.env`."""
+    from pdks_core.redaction import is_secret_file
+
+    if not step.action.is_shell:
+        return step.action.is_edit and any(map(is_secret_file, step.action.paths()))
+    if not any(map(is_secret_file, re.split(r"[\s<>|;&'\"]+", step.action.line))):
+        return False
+    return any(is_secret_file(write.path) and write.by != "cp" for write in step.analysis.writes)
 
 
 def record_prompt(step: Step) -> None:

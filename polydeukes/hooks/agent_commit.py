@@ -1,6 +1,7 @@
 """Judge an agent's commit, which may hold what scripts and other processes wrote unjudged."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from pdks_core.git.diff import changed_paths
@@ -19,48 +20,70 @@ from pdks_covenant.valve import Valve, targets_of
 from polydeukes.covenants.at_commit import keep_what_is_new
 from polydeukes.hooks.places import read_line
 from polydeukes.hooks.step import Step
+from polydeukes.hooks.turn_commits import commit_before_turn, held_but_committed
 
 # Such a rule is about who edits, and when, which a commit does not show.
 _ABOUT_THE_MOMENT = {"transcript", "sidecar", "actor"}
 _MERGED_IN = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "REVERT_HEAD^")
 
 
-def judge_index(step: Step) -> None:
-    """Judges what git is about to commit within the agent's call."""
+def judge_uncommitted(step: Step, *, staged: bool) -> None:
+    """Judges a commit of the index, or else of the whole working tree."""
     if not step.watch.state:
         step.watch.cover(step.full_policy)
     with scratch_store(Repository.discover(Path(step.project.root))) as store:
-        judge_commit(step, staged_tree(store))
+        if not (staged and store.git("ls-files", "--unmerged")):
+            judge_commit(step, staged_tree(store) if staged else working_tree(store).tree)
 
 
 def judge_commit(step: Step, tree: Tree) -> None:
     """Blocks the step if the commit of this tree holds a change that is held, or breaks a blocking rule."""
     parents = _parents(tree)
-    rulings = _held_changes(step, tree, parents) + _broken_rules(step, tree, parents)
+    rulings = _held_changes(step, tree, parents) + _broken_rules(step, tree, parents + _undone_commits(tree))
+    _refuse(step, "This commit is refused.", rulings, _way_out)
+
+
+def judge_push(step: Step) -> None:
+    """Blocks the step if a change that is held has got into a commit all the same."""
+    rulings = [_held_ruling(step, place) for place in held_but_committed(step)]
+    way_out = "It is in a commit of this turn. Tell the user: after their next message it can be pushed."
+    _refuse(step, "This push is refused.", rulings, lambda _: way_out)
+
+
+def report_broken_rules(step: Step) -> None:
+    """Tells the person of blocking rules that the files written in this turn break, committed or not."""
+    if not step.project.git_dir or not _file_rules(step.policy).rules:
+        return
+    repository = Repository.discover(Path(step.project.root))
+    with scratch_store(repository) as store:
+        tree = working_tree(store).tree
+        base = store.tree_of(find_commit(repository, commit_before_turn(step, repository)))
+        rulings = _broken_rules(step, tree, [base, *_parents(tree)[1:]], step.watch.state["since_ns"])
+    reporting.redact(Judgment(rulings))
+    if rulings:
+        lines = [line for ruling in rulings for line in reporting.lines_of(ruling)]
+        step.reply.notices.append(
+            "\n".join(["Files that changed in this turn break blocking rules:", *lines])
+        )
+
+
+def _refuse(step: Step, lead: str, rulings: list[Ruling], way_out: Callable[[Ruling], str]) -> None:
     for ruling in (each for each in rulings if step.valve.lifts(each)):
         ruling.outcome = WITNESSED
     judgment = Judgment(rulings)
     reporting.redact(judgment)
     step.log(reporting.rows(judgment))
-    blocked = [ruling for ruling in rulings if ruling.outcome == BLOCKED]
-    if blocked:
+    if blocked := [ruling for ruling in rulings if ruling.outcome == BLOCKED]:
         lines = [line for ruling in blocked for line in reporting.lines_of(ruling)]
-        ways_out = dict.fromkeys(map(_way_out, blocked))
-        step.reply.blocks.append("\n".join(["This commit is refused.", *lines, *ways_out]))
+        step.reply.blocks.append("\n".join([lead, *lines, *dict.fromkeys(map(way_out, blocked))]))
 
 
-def report_broken_rules(step: Step) -> None:
-    """Tells the person of blocking rules that the files written in this turn break."""
-    if not step.project.git_dir or not _file_rules(step.policy).rules:
-        return
-    with scratch_store(Repository.discover(Path(step.project.root))) as store:
-        tree = working_tree(store).tree
-        judgment = Judgment(_broken_rules(step, tree, _parents(tree), since_ns=step.watch.state["since_ns"]))
-    reporting.redact(judgment)
-    if judgment.rulings:
-        lines = [line for ruling in judgment.rulings for line in reporting.lines_of(ruling)]
-        lead = "Files that changed in this turn break rules, so the agent cannot commit them:"
-        step.reply.notices.append("\n".join([lead, *lines]))
+def _undone_commits(tree: Tree) -> list[Tree]:
+    """Returns the tree that a reset has just left, as in a squash: what it held was committed before."""
+    repository = tree.store.repository
+    is_reset = (repository.ask("reflog", "-1", "--format=%gs") or "").startswith("reset: ")
+    left = find_commit(repository, "HEAD@{1}") if is_reset else None
+    return [tree.store.tree_of(left)] if left else []
 
 
 def _parents(tree: Tree) -> list[Tree]:
@@ -75,23 +98,25 @@ def _parents(tree: Tree) -> list[Tree]:
 
 
 def _held_changes(step: Step, tree: Tree, parents: list[Tree]) -> list[Ruling]:
-    top, root, watch = tree.store.repository.root, step.project.root, step.watch
-    if not (touched := watch.touched_now()):
-        return []
+    top, watch = tree.store.repository.root, step.watch
+    protection = Protection(step.project.root, watch.state["entries"], on_disk=False)
     new_to_each = ({path for pair in changed_paths(it, tree) for path in pair if path} for it in parents)
-    paths = sorted(path for path in set.intersection(*new_to_each) if str(top / path) in touched)
     held = watch.held_now()
-    if any(str(top / path) not in held for path in paths):
-        # A file that is back as it was may have been staged in between.
+    places = {path: str(top / path) for path in sorted(set.intersection(*new_to_each))}
+    paths = [path for path, place in places.items() if place in held or protection.entry_for(place)]
+    if any(places[path] not in held for path in paths):
+        # What is only in the index was never watched.
         on_disk = working_tree(tree.store).tree.entries
-        paths = [it for it in paths if str(top / it) in held or on_disk.get(it) != tree.entries.get(it)]
-    protection, rulings = Protection(root, watch.state["entries"], on_disk=True), []
-    for place in (str(top / path) for path in paths):
-        name = os.path.relpath(place, root)
-        headline = f"protected file {name} has changed since the user's last message"
-        entry = held.get(place) or protection.entry_for(place) or name
-        rulings.append(Ruling(BLOCKED, SHELL_MOD, entry, headline, [Break(headline, None)], paths=[name]))
-    return rulings
+        paths = [it for it in paths if places[it] in held or on_disk.get(it) != tree.entries.get(it)]
+    return [_held_ruling(step, places[path]) for path in paths]
+
+
+def _held_ruling(step: Step, place: str) -> Ruling:
+    root = step.project.root
+    name = os.path.relpath(place, root)
+    headline = f"protected file {name} has changed since the user's last message, or only in the index"
+    entry = Protection(root, step.watch.state["entries"], on_disk=True).entry_for(place) or name
+    return Ruling(BLOCKED, SHELL_MOD, entry, headline, [Break(headline, None)], paths=[name])
 
 
 def _broken_rules(step: Step, tree: Tree, parents: list[Tree], since_ns: int = 0) -> list[Ruling]:

@@ -11,7 +11,7 @@ _DAY = 86_400
 
 
 def clear_old_files(project: Project) -> None:
-    if os.path.isdir(os.path.join(project.state, "kept")):
+    if project.state != project.shared or project.has_linked_worktrees or _has_kept(project):
         from polydeukes.hooks.kept_migration import migrate_kept
 
         migrate_kept(project)
@@ -21,9 +21,10 @@ def clear_old_files(project: Project) -> None:
     with FolderLock(project.shared_folder("watches")):
         _clear(project.shared_folder("watches"), 7 * _DAY)
         remove_unused_copies(project)
-    if project.state != project.shared and os.path.isdir(os.path.join(project.state, "copies")):
-        # Release 0.1 made them for each working tree, and those of secret files in clear.
-        _clear(project.folder("copies"), 0)
+
+
+def _has_kept(project: Project) -> bool:
+    return os.path.isdir(os.path.join(project.shared, "kept"))
 
 
 def _clear(folder: str, seconds: float) -> None:

@@ -1,15 +1,13 @@
-"""Before a line that runs `git commit`: judge what it would commit, or leave that to git's hook."""
+"""Before a line that commits or pushes: judge what it would send, or leave that to git's hook."""
 
 from __future__ import annotations
 
 import os
-from contextlib import suppress
 
-from pdks_core.errors import PdksError
-from pdks_covenant.gates.git_commands import skips_hooks
-from pdks_covenant.gates.occasion import Occasion, is_commit
+from pdks_covenant.gates.git_commands import GitCommand
+from pdks_covenant.gates.occasion import Occasion
 from pdks_covenant.rulings import BLOCKED, SHELL_UNJUDGEABLE
-from polydeukes.gates.git_hook_files import install_git_hooks, will_run
+from polydeukes.gates.git_hook_cover import git_hook_will_judge
 from polydeukes.hooks.places import Project
 
 TYPE_CHECKING = False
@@ -19,17 +17,27 @@ if TYPE_CHECKING:
 
 def judge_line(step: Step) -> None:
     project = step.project
-    commits = [it for it in step.analysis.commands if is_commit(it) and _may_run_in(it.cwd, project)]
-    if not commits:
-        return
-    is_left_to_git = not any(map(skips_hooks, commits)) and _has_git_hook(step)
-    if is_left_to_git and not step.watch.touched_now() and not any(it.blocks for it in step.policy.rules):
-        return
+    own = [GitCommand(it) for it in step.analysis.commands if _may_run_in(it.cwd, project)]
+    if any(git.does("commit") for git in own):
+        _judge_commit(step)
+    elif any(git.does("rebase", "am") and git.options.has("--continue --resolved") for git in own):
+        from polydeukes.hooks.agent_commit import judge_uncommitted
+
+        # These commit without git's hook.
+        judge_uncommitted(step, staged=not any(git.does("add", "stage", "rm") for git in own))
+    if any(git.does("push") for git in own) and step.watch.state["held"] and not step.reply.blocks:
+        from polydeukes.hooks.agent_commit import judge_push
+
+        judge_push(step)
+
+
+def _judge_commit(step: Step) -> None:
     from polydeukes.gates.outgoing import UnforeseenError, outgoing_of
     from polydeukes.hooks.agent_commit import judge_commit
 
-    occasion = Occasion("pre_commit")
+    project, occasion = step.project, Occasion("pre_commit")
     occasion.analysis = step.analysis
+    is_left_to_git = git_hook_will_judge(project, step.policy.gates, "pre-commit", step.analysis.commands)
     try:
         with outgoing_of(project, occasion, in_git_hook=False) as outgoing:
             for tree in (each.tree for each in outgoing):
@@ -43,12 +51,3 @@ def judge_line(step: Step) -> None:
 
 def _may_run_in(folder: str | None, project: Project) -> bool:
     return bool(project.top) and (folder is None or Project(os.path.realpath(folder)).top == project.top)
-
-
-def _has_git_hook(step: Step) -> bool:
-    """Installs it if need be: another tool may have replaced it since the session began."""
-    if will_run(step.project, "pre-commit"):
-        return True
-    with suppress(PdksError):
-        step.reply.notices += install_git_hooks(step.project.root, step.policy.gates, at_start=True)
-    return will_run(step.project, "pre-commit")

@@ -51,11 +51,15 @@ def report_interrupted(step: Step) -> None:
 def report_held(step: Step) -> None:
     """Tells the person of every protected file that is not as it was at their last message."""
     _update(step)
-    if held := step.watch.state["held"]:
-        step.reply.notices.append(
-            f"Protected files changed in this turn: {_names(step, held)}. Look at them before your next "
-            f"message, after which the agent can commit them. {_HOW_TO_RESTORE}"
-        )
+    if not (held := step.watch.state["held"]):
+        return
+    from polydeukes.hooks.turn_commits import held_but_committed
+
+    said = [f"Protected files changed in this turn: {_names(step, held)}."]
+    if committed := held_but_committed(step):
+        said.append(f"A commit that is not pushed already holds {_names(step, committed)}.")
+    said.append("Look at them before your next message, after which the agent can commit and push them.")
+    step.reply.notices.append(" ".join([*said, _HOW_TO_RESTORE]))
 
 
 def _update(step: Step, call: dict[str, Any] | None = None, *, git_moved: bool = False) -> list[str]:
@@ -83,7 +87,7 @@ class _Review:
     def __init__(self, step: Step, call: dict[str, Any] | None, *, git_moved: bool) -> None:
         self._step = step
         self._began_ms = call["at"] if call else step.now_ms
-        self._left_commit = _commit_in(call["git"]) if call and git_moved and _only_moves_git(step) else None
+        self._left_commit = _commit_in(call["git"]) if call and git_moved else None
         self.allowed: dict[str, str] = {}
 
     def accepts(self, path: str, entry: str, earlier: Seen | None) -> bool:
@@ -93,7 +97,9 @@ class _Review:
             return True
         if name == LOCAL_SETTINGS:
             return switches(self._content(earlier) or b"") == switches(_bytes_at(path))
-        return self._left_commit is not None and self._was_committed(name, earlier)
+        if self._left_commit is None or not self._was_committed(name, earlier):
+            return False
+        return _only_moves_git(self._step) or self._is_as_in_an_older_commit(name)
 
     def _content(self, seen: Seen | None) -> bytes | None:
         if seen and stat.S_ISLNK(seen[1]):
@@ -104,9 +110,19 @@ class _Review:
         """If so, git's move from one commit to another has lost nothing."""
         if earlier is None or stat.S_ISDIR(earlier[1]):
             return True
-        command = ["git", "cat-file", "--filters", f"{self._left_commit}:./{name}"]
-        done = subprocess.run(command, cwd=self._step.project.root, capture_output=True)
+        done = self._git("cat-file", "--filters", f"{self._left_commit}:./{name}")
         return done.returncode == 0 and done.stdout == self._content(earlier)
+
+    def _is_as_in_an_older_commit(self, name: str) -> bool:
+        """As after `git switch other && make test`: clean, and last changed before the call."""
+        if self._git("status", "--porcelain", "--ignored", "--", name).stdout:
+            return False
+        committed = self._git("log", "-1", "--format=%ct", "--", name).stdout
+        return int(committed or 0) < self._began_ms // 1000
+
+    def _git(self, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+        command = ["git", "--no-optional-locks", "--literal-pathspecs", *arguments]
+        return subprocess.run(command, cwd=self._step.project.root, capture_output=True)
 
 
 def _only_moves_git(step: Step) -> bool:

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from polydeukes.hosts.host import Host
 
 
+_SEND_CONTENT = [["git", verb] for verb in ("commit", "push", "rebase", "am")]
+
+
 def handle(host: Host, event: Event, reply: Reply) -> None:
     action = Action(event)
     if event.name == events.BEFORE and not (action.is_edit or action.is_opaque):
@@ -120,7 +123,7 @@ def _without_a_project(action: Action, event: Event, reply: Reply) -> None:
 
 
 def _hold_commit(step: Step) -> None:
-    if step.action.is_shell and any(it.words[:2] == ["git", "commit"] for it in step.analysis.commands):
+    if step.action.is_shell and any(it.words[:2] in _SEND_CONTENT for it in step.analysis.commands):
         from polydeukes.hooks.committing_line import judge_line
 
         _update_watch(step)

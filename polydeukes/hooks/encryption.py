@@ -17,8 +17,10 @@ if TYPE_CHECKING:
 
 
 def secret_ones(project: Project, paths: list[str]) -> set[str]:
-    """Picks those that have a secret file's name, or that the project keeps out of git."""
-    found = {path for path in paths if is_secret_file(os.path.relpath(path, project.root))}
+    """Picks those that have a secret file's name, that are links, or that the project keeps out of git."""
+    found = {
+        path for path in paths if is_secret_file(os.path.relpath(path, project.root)) or os.path.islink(path)
+    }
     if project.git_dir:
         asked, command = "".join(f"{path}\0" for path in paths), ["git", "check-ignore", "-z", "--stdin"]
         with suppress(OSError):

@@ -16,6 +16,9 @@ def migrate_kept(project: Project) -> None:
     for state, owner in _state_folders(project).items():
         for old in Path(state, "kept").glob(_OLD_NAME):
             _migrate(old, owner, project)
+        if state != project.shared:
+            # That release also copied secret files in clear, for each working tree.
+            shutil.rmtree(Path(state, "copies"), ignore_errors=True)
 
 
 def _state_folders(project: Project) -> dict[str, tuple[str, str]]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import re
 import time
+from itertools import islice
 from zlib import crc32
 
-from pdks_core.state import load_json, save_json
+from pdks_core.state import lines_backwards, load_json, save_json
 from pdks_covenant.policy import COMPILED
 from polydeukes.hooks.git_marks import git_marks
 from polydeukes.hooks.places import Project, name_for, projects_above
@@ -21,9 +22,18 @@ if TYPE_CHECKING:
     from polydeukes.hooks.step import Step
 
 _SET_BY_HOSTS = ("CLAUDECODE", "CODEX_THREAD_ID", "GROK_SESSION_ID", "COPILOT_CLI")
-_WHO_CALLS = ("hook_event_name", "session_id", "cwd", "transcript_path", "agent_type", "agent_id")
+_WHO_CALLS = (
+    "hook_event_name",
+    "session_id",
+    "cwd",
+    "transcript_path",
+    "agent_type",
+    "agent_id",
+    "tool_use_id",
+)
 _LONGEST_CALL = 3600
 _CLOCK_SLACK = 2
+_LAST_ROWS = 50
 
 
 def begin_call(step: Step) -> None:
@@ -93,7 +103,7 @@ def agents_call(project: Project) -> Event | None:
         began = call["at"] / 1000 - _CLOCK_SLACK
         if any(started >= began and line in call["commands"] for started, line in ancestors):
             return Event(call["event"])
-    latest = next((call for call in calls if not call.get("has_returned")), None)
+    latest = next((call for call in calls if not (call.get("has_returned") or _was_answered(call))), None)
     return Event(latest["event"]) if latest and is_marked and not has_terminal else None
 
 
@@ -130,6 +140,13 @@ def _recent_calls(project: Project) -> dict[str, dict[str, Any]]:
     names = os.listdir(folder) if os.path.isdir(folder) else []
     calls = {f"{folder}/{name}": load_json(f"{folder}/{name}") for name in names if name.endswith(".json")}
     return {path: call for path, call in calls.items() if "event" in call and call["at"] > oldest}
+
+
+def _was_answered(call: dict[str, Any]) -> bool:
+    """An interrupted call gets no event at its end, but the journal shows its result."""
+    event = call["event"]
+    rows = islice(lines_backwards(event["transcript_path"]), _LAST_ROWS)
+    return any(f'"tool_use_id":"{event["tool_use_id"]}"'.encode() in row for row in rows)
 
 
 def _ancestors() -> list[tuple[float, int]]:

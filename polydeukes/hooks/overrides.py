@@ -28,15 +28,16 @@ class Overrides:
         self._project = project
         self._path = os.path.join(project.shared, "sessions", f"{name_for(session)}.overrides.json")
 
-    def blocked_before(self, tokens: list[float]) -> set[Target]:
-        """Returns what was blocked last before the last of these bare tokens was sent.
+    def blocked_before(self, tokens: list[float], turn: int) -> set[Target]:
+        """Returns what was blocked last in the turn that the last of these bare tokens answers.
 
         The order is told by which tokens a block had seen, and not by two programs' clocks.
         """
         sent = tokens[-1]
         blocks = [it for it in self._data.get("blocks", ()) if it["tokens"].count(sent) < tokens.count(sent)]
+        blocks = [block for block in blocks if block["turn"] >= turn]
         # A refused stop does not hide the call that was blocked in its turn.
-        calls = [it for it in blocks if it["turn"] == blocks[-1]["turn"] and not it["is_stop"]]
+        calls = [it for it in blocks if not it["is_stop"]]
         last = next(reversed(calls or blocks), None)
         return set(map(tuple, last["targets"])) if last and last["root"] == self._project.root else set()
 

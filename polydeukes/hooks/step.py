@@ -77,7 +77,7 @@ class Step:
     def valve(self) -> Valve:
         policy = self._policy_if_any()
         witness = policy.witness if policy else None
-        return Valve(witness, self.history, self.now_ms, lambda times: self.overrides.blocked_before(times))
+        return Valve(witness, self.history, self.now_ms, lambda *token: self.overrides.blocked_before(*token))
 
     @property
     def met_the_valve(self) -> bool:

@@ -65,6 +65,8 @@ def _note(path: str, root: str, entry: str, found: Survey, *, follows: bool) -> 
         )
         if path in found or not is_direct or not path.startswith(root + os.sep):
             return []
+        if stat.S_ISLNK(details.st_mode) and _leads_to_a_file_outside(path, root):
+            details = os.stat(path)
         if stat.S_ISLNK(details.st_mode):
             found[path] = [entry, details.st_mode, os.readlink(path)]
             return [os.path.realpath(path)] if follows else []
@@ -76,6 +78,11 @@ def _note(path: str, root: str, entry: str, found: Survey, *, follows: bool) -> 
     if stat.S_ISREG(details.st_mode):
         found[path] = [entry, details.st_mode, version_of(details)]
     return []
+
+
+def _leads_to_a_file_outside(link: str, root: str) -> bool:
+    """Such a link, as to a shared `.env`, stands for its file."""
+    return os.path.isfile(link) and not os.path.realpath(link).startswith(root + os.sep)
 
 
 def version_of(details: os.stat_result) -> str:

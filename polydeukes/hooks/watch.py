@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 class Watch:
     """A session's watch of one project. What it holds stays out of the agent's commits.
 
-    Its state has `files`, the last survey; `held`, what each changed path was when the turn began; `touched`,
-    the paths that were written at all; and `unseen`, those written in the turn before the watch began.
+    Its state has `files`, the last survey; `held`, what each changed path was when the turn began; and
+    `unseen`, the paths that were written in the turn before the watch began.
     """
 
     def __init__(self, project: Project, session: str) -> None:
@@ -67,24 +67,12 @@ class Watch:
         with self._lock():
             self._begin(_watched_entries(policy), _new_turn())
 
-    def held_now(self) -> dict[str, str]:
-        """Returns the entry of each path that an update would leave held, and changes nothing."""
-        if not self.state:
-            return {}
+    def held_now(self) -> set[str]:
+        """Returns the paths that an update would leave held, and changes nothing."""
         files, now = self.state["files"], self._survey() or self.state["files"]
         first = {path: files.get(path) for path in _rewritten(files, now)} | self.state["held"]
-        return {path: files[path][0] for path in self.state["unseen"] if path in files} | {
-            path: (seen or now[path])[0]
-            for path, seen in first.items()
-            if not self.copies.is_same(path, seen, now.get(path))
-        }
-
-    def touched_now(self) -> set[str]:
-        if not self.state:
-            return set()
-        files = self.state["files"]
-        known = {path for part in ("touched", "held", "unseen") for path in self.state[part]}
-        return known.union(_rewritten(files, self._survey() or files))
+        changed = (path for path, seen in first.items() if not self.copies.is_same(path, seen, now.get(path)))
+        return {*changed, *self.state["unseen"]}
 
     def update(self, is_accepted: Callable[[str, str, Seen | None], bool]) -> dict[str, str] | None:
         """Holds each changed path that is not accepted, and keeps its earlier content.
@@ -112,8 +100,7 @@ class Watch:
             keep_earlier(
                 self._project, {it: files.get(it) for it in changed}, set(state["held"]), self.copies
             )
-            touched = sorted({*state["touched"], *rewritten})
-            self._save({**state, "files": now, "held": held, "touched": touched})
+            self._save({**state, "files": now, "held": held})
         return changed
 
     def accept(self, paths: list[str]) -> None:
@@ -195,7 +182,7 @@ def _states(project: Project, prefix: str = "") -> Iterator[dict[str, Any]]:
 
 
 def _new_turn() -> dict[str, Any]:
-    return {"since_ns": time.time_ns(), "held": {}, "touched": [], "unseen": []}
+    return {"since_ns": time.time_ns(), "held": {}, "unseen": []}
 
 
 def _versions(state: dict[str, Any]) -> set[str]:

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import json
+import os
 
 from polydeukes.hosts.event import BEFORE
 from polydeukes.hosts.host import Host, at, text_of
@@ -19,7 +20,7 @@ class ClaudeCode(Host):
     def answer(self, event: str, reply: Reply) -> tuple[int, str, str]:
         """Gives a refusal as JSON too. With stderr alone, Claude Code quotes our whole command before it."""
         code, out, err = super().answer(event, reply)
-        if code and event == BEFORE:
+        if code and event == BEFORE and "CLAUDE_CODE_ENTRYPOINT" in os.environ:
             denial = {"hookEventName": event, "permissionDecision": "deny", "permissionDecisionReason": err}
             out = json.dumps({"hookSpecificOutput": denial}) + "\n"
         return code, out, err

@@ -140,6 +140,8 @@ def test_a_red_commit_neither_stops_nor_is_pushed(repo):
     assert agent.send("Stop").code == 0
     repo.commit()
     repo.write({"shop.py": RED})
+    # Hooks that we may not install leave nothing to git.
+    repo.git("config", "core.hooksPath", repo.root.parent / "not-ours")
     lines = {
         "git push": 0,
         "pytest -q && git push origin main": 0,
@@ -414,3 +416,26 @@ def test_gits_hooks_judge_the_agents_unforeseen_lines_and_leave_a_person_alone(r
     assert repo.git("-C", remote, "log", "-1", "--format=%s", "main") == "green"
     repo.git("push", "-q", remote, "main")
     assert repo.git("-C", remote, "log", "-1", "--format=%s", "main") == "red"
+
+
+def test_taking_the_test_script_away_does_not_pass_a_stop(repo):
+    repo.commit({"package.json": json.dumps({"scripts": {"test": "exit 1"}}), "a.js": ""})
+    repo.write({"package.json": "{}"})
+    assert pdks(repo, "verify", "tests").code == 1
+
+
+def test_a_copy_has_the_build_products_and_leaves_them_as_they_are(repo):
+    checks = [{"id": "t", "run": "test -f dist/a && echo changed > dist/a"}]
+    configure(repo, {"verify": {"checks": checks}}).commit({".gitignore": "dist/\n.polydeukes/\n"})
+    repo.write({"dist/a": "built", "notes.txt": ""})
+    assert (pdks(repo, "verify", "tests", "--staged").code, (repo.root / "dist/a").read_text()) == (
+        0,
+        "built",
+    )
+
+
+def test_prose_can_be_committed_while_the_suite_cannot_start(repo):
+    agent = with_flow(repo, config={"verify": {"budget": 0, "checks": [{"id": "t", "run": "false"}]}})
+    repo.write({"README.md": "Words.\n", "shop.py": shop.HARMLESS})
+    lines = ("git add README.md && git commit -m x", "git commit -am x")
+    assert [agent.ask(line).code for line in lines] == [0, 2]

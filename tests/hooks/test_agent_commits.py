@@ -184,6 +184,58 @@ def test_by_a_command_that_goes_on_in_the_background(hooked):
     hooked.repo.git("commit", "-qam", "By the person")
 
 
+def test_through_the_index_alone(agent):
+    agent.script("sh gen.sh; git diff > ../patch; git checkout -q .")
+    assert not commits(agent, "git apply --cached ../patch && git commit -qm x")
+
+
+@pytest.mark.parametrize("line", ["git add -A && git rebase --continue", "git rebase --continue"])
+def test_through_a_rebase(hooked, line):
+    repo = hooked.repo
+    repo.git("switch", "-qc", "other")
+    repo.commit({"notes": "theirs", "app.py": "print(0)"})
+    repo.git("switch", "-q", "main")
+    repo.commit({"notes": "ours"})
+    hooked.run("git rebase other; echo both > notes; git add notes")
+    assert hooked.ask(line).code == 0
+    hooked.run("sh gen.sh; git add -A")
+    assert "keys/live" in hooked.ask(line).err
+
+
+def test_an_install_may_replace_the_git_hook_only_if_the_project_has_a_hook_manager(hooked):
+    line = "npm install && git commit -am x"
+    assert hooked.ask(line).code == 0
+    hooked.repo.write({"package.json": '{"scripts": {"prepare": "husky"}}'})
+    assert (hooked.ask(line).code, hooked.ask("npm test && git commit -am x").code) == (2, 0)
+
+
+def test_what_gets_past_the_git_hook_is_told_and_cannot_be_pushed(hooked):
+    hooked.script(f"sh gen.sh; {ADD_PRINT}; git commit -qnam x --date=@$(($(date +%s) + 1))")
+    assert "This push is refused" in hooked.ask("git push origin main").err
+    said = notice(hooked.send("Stop"))
+    assert ("already holds keys/live" in said, "'no-print' broken on app.py" in said) == (True, True)
+    hooked.hears("Fine.")
+    assert hooked.ask("git push origin main").code == 0
+
+
+def test_the_persons_commits_can_be_squashed(hooked):
+    hooked.repo.commit({"app.py": "print(1)", "keys/live": "mine"})
+    hooked.repo.commit({"notes": "more"})
+    hooked.hears("Squash them.")
+    assert commits(hooked, "git reset -q --soft HEAD~2 && git commit -qm both")
+    assert hooked.repo.git("log", "-1", "--format=%s") == "both"
+
+
+def test_a_switch_beside_another_command_is_no_change(hooked, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2026-01-01T00:00Z")
+    hooked.repo.git("switch", "-qc", "other")
+    hooked.repo.commit({"keys/live": "theirs"})
+    hooked.repo.git("switch", "-q", "main")
+    hooked.hears("Test the other.")
+    assert context(hooked.run("git switch -q other && make -v")) == ""
+    assert "keys/live" in context(hooked.run("git switch -q main && sh gen.sh"))
+
+
 def test_a_persons_commit_is_never_held_up(hooked):
     def commit():
         hooked.repo.commit({"keys/live": "mine", "app.py": "print(1)"})
@@ -201,5 +253,6 @@ def test_a_hosts_variable_tells_an_agents_commit_only_during_a_call(hooked, monk
     hooked.run("sh gen.sh")
     hooked.ask("make $TARGET")
     assert b"keys/live" in commit().stderr
-    hooked.after()
+    with hooked.journal.open("a") as journal:
+        print(f'{{"type":"tool_result","tool_use_id":"{hooked.call["tool_use_id"]}"}}', file=journal)
     assert commit().returncode == 0

@@ -52,10 +52,19 @@ def test_with_nothing_blocked_the_bare_token_allows_nothing(agent):
 
 def test_it_allows_that_file_with_any_tool_but_no_other_beside_it(agent):
     agent.write("ci/a.yml")
-    agent.hears("Why?")
     agent.hears("let it be")
     assert (agent.ask("rm ci/a.yml").code, agent.ask("rm ci/a.yml ci/b.yml").code) == (0, 2)
     assert "files: ci/b.yml. " in context(agent.script("rm ci/a.yml ci/b.yml"))
+
+
+def test_it_allows_no_other_command_and_no_block_of_an_earlier_turn(agent):
+    agent.ask("deploy staging")
+    agent.hears("let it be")
+    assert (agent.ask("deploy staging").code, agent.ask("deploy production").code) == (0, 2)
+    agent.write(CONFIG, "{}")
+    agent.hears("No, do something else.")
+    agent.hears("let it be")
+    assert agent.write(CONFIG, "{}").code == 2
 
 
 def test_a_rule_is_lifted_for_that_file_alone(agent):

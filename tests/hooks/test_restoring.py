@@ -132,6 +132,21 @@ def test_a_secret_file_is_never_copied_in_clear(agent, name, monkeypatch, tmp_pa
     assert not in_git_folder(repo, "DB_PASSWORD")
 
 
+def test_a_link_to_a_file_outside_stands_for_that_file(agent, tmp_path):
+    (tmp_path / "shared.env").write_text(SECRET)
+    (agent.repo.root / ".env").symlink_to(tmp_path / "shared.env")
+    assert ".env" in context(agent.script("echo KEY= > .env"))
+    restore(agent.repo, ".env")
+    assert (text(agent.repo, ".env"), in_git_folder(agent.repo, SECRET)) == (SECRET, False)
+
+
+def test_what_the_agent_writes_to_a_secret_file_is_not_logged(agent):
+    agent.write(".env.local", "STRIPE=canary")
+    agent.after()
+    agent.run("cat > deploy.pem <<E\ncanary\nE\necho A=canary >> .env.test")
+    assert (in_git_folder(agent.repo, "canary"), in_git_folder(agent.repo, ".env.local")) == (False, True)
+
+
 def test_a_copy_goes_with_its_file(agent):
     agent.repo.write({"db/draft.sql": "withdrawn"})
     agent.hears("Go.")
@@ -157,6 +172,7 @@ def test_what_release_0_1_moved_aside_can_be_restored(agent, tmp_path):
             f".git/{old}/.env": SECRET,
             ".git/polydeukes-hooks/copies/33-1-2-3": SECRET,
             f".git/worktrees/linked/{old}3/db/new/2.sql": "mine",
+            ".git/worktrees/linked/polydeukes-hooks/copies/33-1-2-4": SECRET,
         }
     )
     agent.send("SessionStart")

@@ -7,12 +7,9 @@ import json
 import subprocess
 import sys
 import threading
-import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 DONE = {"say": "Done."}
-# A session that is continued must not meet an id twice.
-RUN = time.time_ns()
 SUBTASK = "This is the subtask."
 
 
@@ -38,11 +35,11 @@ def anthropic_events(step, number, model):
     if "say" in step:
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step["say"]}
     else:
-        block = {"type": "tool_use", "id": f"call_{RUN}_{number}", "name": step["name"], "input": {}}
+        block = {"type": "tool_use", "id": f"call_{number}", "name": step["name"], "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(step["input"])}
     usage = {"input_tokens": 1, "output_tokens": 1}
     message = {
-        "id": f"msg_{RUN}_{number}",
+        "id": f"msg_{number}",
         "type": "message",
         "role": "assistant",
         "model": model,

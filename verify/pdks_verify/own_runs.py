@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pdks_core.git.objects import Tree
+from pdks_core.git.revisions import find_commit
 from pdks_core.snapshot import Snapshot
 from pdks_verify.environment.checkout import Checkout
 from pdks_verify.environment.installed import BUILD_PRODUCTS
@@ -23,6 +25,8 @@ from pdks_verify.sandbox.job import Job
 from pdks_verify.sandbox.links import link_borrowed
 
 _LENT = ("node_modules", ".env", ".env.*", ".venv", "venv", *BUILD_PRODUCTS)
+_BUILT = ("dist", "build", "lib", "out", "generated", "gen")
+"""Copied and not linked, since the tests may build them anew from other content."""
 _NO_TESTS_STATUS, _NOT_FOUND_STATUS = 5, 127
 _NO_TESTS = re.compile(r"no tests ran|NO TESTS RAN|collected 0 items|No tests found|No test files found")
 _NO_MODULE = re.compile(r"^(\S*python[\d.]*): No module named (\S+)$", re.MULTILINE)
@@ -55,6 +59,10 @@ class OwnEnvironment:
     def detected_commands(self) -> list[str]:
         return list(filter(None, (make(self._checkout).detect(self._tree) for make in RUNNERS)))
 
+    def as_committed(self) -> "OwnEnvironment":
+        store = self._whole.store
+        return OwnEnvironment(store.tree_of(find_commit(store.repository, "HEAD")), self._folder)
+
     def variables(self, place: Path) -> dict[str, str]:
         """Return the environment for a command that runs in `place`: the project itself, or a copy."""
         roots = dict.fromkeys([place, self.root, self._checkout.main_root])
@@ -79,6 +87,9 @@ class OwnEnvironment:
         with scratch_folder() as scratch, job_folders(scratch, top.name or "project") as folders:
             self._whole.export(folders.project)
             link_borrowed(Job("", folders, top, borrowed=lent))
+            for path in checkout.ignored(*_BUILT):
+                if path.is_dir() and not (folders.project / path.relative_to(top)).exists():
+                    shutil.copytree(path, folders.project / path.relative_to(top), symlinks=True)
             yield folders.project / self._folder
 
     def run(self, command: str, place: Path) -> CheckRun:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cached_property
+from zlib import crc32
 
 from pdks_core.errors import PdksError
 from pdks_covenant.gates.conditions import Conditions
@@ -100,7 +101,7 @@ class Keeper:
         outcome, is_spent = BLOCKED if can_block else ADVISED, False
         if is_judged and (conditions.asked_for_verdict or _runs_verify(gate)):
             reason, is_spent = self._with_verdict(gate, occasion, reason)
-        if outcome == BLOCKED and self._valve.lifts(Ruling(BLOCKED, gate["label"], subject, reason)):
+        if outcome == BLOCKED and self._valve.lifts(_to_lift(gate, occasion, subject)):
             outcome, reason = WITNESSED, f"A person allowed this: {reason}"
         elif guard and can_block and (guard.releases(gate) or is_spent):
             outcome = ADVISED
@@ -132,3 +133,9 @@ class Keeper:
 
 def _runs_verify(gate: Data) -> bool:
     return kind_of_run(gate["action"].get("command", [])) in (VERDICT, COMMIT)
+
+
+def _to_lift(gate: Data, occasion: Occasion, subject: str) -> Ruling:
+    """A forbidden command is allowed as it was typed, and not with every other that the gate forbids."""
+    line = f"{crc32(occasion.line.strip().encode(errors='replace')):08x}"
+    return Ruling(BLOCKED, gate["label"], subject, paths=[line] if gate["is_protection"] else [])

@@ -1,0 +1,32 @@
+"""Ask git about the commits of the present turn. One may have got past our git hook."""
+
+import os
+from itertools import takewhile
+from pathlib import Path
+
+from pdks_core.git.repository import Repository, fields
+from polydeukes.hooks.step import Step
+
+_MOST_COMMITS = 100
+
+
+def held_but_committed(step: Step) -> list[str]:
+    """Lists the held paths that a commit of this turn changes, and that no remote has yet."""
+    if not step.project.git_dir or not (held := step.watch.state["held"]):
+        return []
+    repository, since = Repository.discover(Path(step.project.root)), _began(step)
+    question = ("log", "-z", "--format=", "--name-only", "--no-renames", f"--since=@{since}")
+    changed = fields(repository.run(*question, "HEAD", "--not", "--remotes", allow=(0, 128)))
+    return sorted(held.keys() & {os.path.join(step.project.top, path) for path in changed})
+
+
+def commit_before_turn(step: Step, repository: Repository) -> str:
+    """Names the commit on which the turn's own latest commits were made."""
+    log = repository.ask("log", "--first-parent", "--format=%at %P", f"-{_MOST_COMMITS}") or ""
+    commits = (line.split() for line in log.splitlines())
+    own = list(takewhile(lambda it: len(it) == 2 and int(it[0]) > _began(step), commits))
+    return own[-1][1] if own else "HEAD"
+
+
+def _began(step: Step) -> int:
+    return int(step.watch.state["since_ns"] // 10**9)
