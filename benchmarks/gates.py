@@ -11,9 +11,9 @@ from measuring import use_own_tools
 from pdks_core.git.repository import Repository
 from polydeukes.config.compiled import load_policy
 from polydeukes.gates.project_facts import ProjectFacts
-from polydeukes.hooks.places import Project
 from polydeukes.ledger.chain import Link, link_of, seal
 from polydeukes.ledger.store import Ledger
+from polydeukes.project.places import Project
 from support.command import INSTALLED
 from support.repos import Repo
 from support.rules import configure

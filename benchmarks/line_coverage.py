@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from measuring import use_own_tools
-from pdks_verify.probes.selection import project_checks
+from pdks_verify.execution.checks import project_checks
 from support.labs import open_lab
 from support.repos import Repo
 
@@ -73,13 +73,15 @@ PROJECTS = {
 }
 
 
-async def compare(lab, name):
-    for check in project_checks(lab):
+async def compare(executor, name):
+    for check in project_checks(executor):
         seconds, ran = {False: [], True: []}, 0
         for repeat in range(REPEATS):
             for measured, times in seconds.items():
                 started = time.perf_counter()
-                report = await lab.test(check.suite, lab.snapshot.head, repeat=repeat, measured=measured)
+                report = await executor.test(
+                    check.suite, executor.snapshot.head, repeat=repeat, measured=measured
+                )
                 times.append(time.perf_counter() - started)
                 assert report.passes, report.output
             ran = sum(len(lines.ran) for lines in (report.lines or {}).values())
@@ -91,8 +93,8 @@ async def compare(lab, name):
 
 
 def measure(repo, name):
-    with open_lab(repo) as lab:
-        asyncio.run(compare(lab, name))
+    with open_lab(repo) as executor:
+        asyncio.run(compare(executor, name))
 
 
 def main(clones):

@@ -17,8 +17,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from pdks_memory.search import hits
-from pdks_memory.search.lexical import Scope
-from polydeukes import remembering
+from pdks_memory.search.lexical import SearchScope
+from polydeukes.precedent import memory as remembering
 from support.repos import Repo
 
 SIZES, QUERIES, QUERY_WORDS = (1000, 10_000), 50, 8
@@ -61,7 +61,7 @@ def measure(root, queries):
     first = seconds(remembering.ingest, root)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     unchanged = statistics.median(seconds(remembering.ingest, root) for _ in range(5))
-    index, scope = remembering.Memory(root).index, Scope(("document",))
+    index, scope = remembering.Memory(root).index, SearchScope(("document",))
     alone = index.read(lambda db: sorted(seconds(hits.search, db, query, scope) for query in queries))
     checked = statistics.median(seconds(remembering.search, root, query) for query in queries)
     with next(root.rglob("*.md")).open("a") as file:

@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from pdks_covenant.habits.alphabet import Vocabulary
+from pdks_covenant.habits.command_kinds import CommandKinds
 from pdks_covenant.habits.recognition import recognise
 from polydeukes.habits.projects import Library
 from polydeukes.habits.suggesting import mined_workflows
@@ -23,7 +23,7 @@ def outcome(run, done, workflows, earlier):
 
 
 def main():
-    library, vocabulary = Library(Path.cwd(), list(map(Path, sys.argv[1:]))), Vocabulary({})
+    library, vocabulary = Library(Path.cwd(), list(map(Path, sys.argv[1:]))), CommandKinds({})
     sizes, after_three, after_each = Counter(), Counter(), Counter()
     for project in library.projects:
         runs = sorted(library.runs(project, Reading(vocabulary)), key=lambda run: run.calls[0].at)

@@ -20,7 +20,7 @@ _WEIGHTS = {"section": 100, "page": 30, "summary": 20, "body": 10}
 
 
 @dataclass(frozen=True)
-class Section:
+class ManualSection:
     id: str
     title: str
     markdown: str
@@ -33,7 +33,7 @@ class Section:
 class Page:
     id: str
     markdown: str
-    sections: tuple[Section, ...]
+    sections: tuple[ManualSection, ...]
 
     @property
     def title(self) -> str:
@@ -70,7 +70,7 @@ def anchor(title: str) -> str:
     return re.sub(r"[^a-z0-9 -]", "", title.lower()).strip().replace(" ", "-")
 
 
-def search(query: str) -> list[tuple[int, Page, Section]]:
+def search(query: str) -> list[tuple[int, Page, ManualSection]]:
     """Every term must occur."""
     terms, found = query.lower().split(), []
     for each in pages().values():
@@ -90,7 +90,7 @@ def search(query: str) -> list[tuple[int, Page, Section]]:
     return sorted(found, key=lambda hit: (-hit[0], hit[1].id, hit[2].id))
 
 
-def excerpt(section: Section, query: str) -> str:
+def excerpt(section: ManualSection, query: str) -> str:
     terms = query.lower().split()
     lines = list(filter(str.strip, section.own_text.splitlines())) or [""]
     return one_line(max(lines, key=lambda line: sum(term in line.lower() for term in terms)))
@@ -112,6 +112,8 @@ def _read(page_id: str, markdown: str) -> Page:
         later = [*headings[at + 1 :], ("h1", len(lines), "")]
         end = next(line for other, line, _ in later if other <= level)
         sections.append(
-            Section(anchor(title), title, "".join(lines[start:end]), "".join(lines[start + 1 : later[0][1]]))
+            ManualSection(
+                anchor(title), title, "".join(lines[start:end]), "".join(lines[start + 1 : later[0][1]])
+            )
         )
     return Page(page_id, markdown, tuple(sections))

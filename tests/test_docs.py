@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 
 from pdks_covenant.declarations.declaration import Declaration
-from pdks_covenant.declarations.gate_settings import Action, AgentEvents, Conditions, Guardrails
-from pdks_covenant.declarations.habit_settings import HabitRule, HabitSettings, HabitStep, HabitWorkflow
 from pdks_covenant.declarations.mechanisms import FIXED_SOURCES, MECHANISMS
-from pdks_covenant.declarations.settings import Entry, Example
-from pdks_covenant.language.steps import STEPS
+from pdks_covenant.declarations.settings import RuleExample, RuleSettings
+from pdks_covenant.gates.config.settings import AgentEvents, ConditionSettings, GateAction, Guardrails
+from pdks_covenant.habits.settings import HabitRule, HabitSettings, HabitStep, HabitWorkflow
+from pdks_covenant.rules.steps import STEPS
 from pdks_verify.claims import Rulings
-from pdks_verify.settings import PriceSettings, ReviewerSettings, Settings
+from pdks_verify.settings import PriceSettings, ReviewerSettings, VerifySettings
 from pdks_verify.verdict import Finding, Verdict
 from polydeukes.config.schema import Config
 from polydeukes.manual import anchor
@@ -107,10 +107,10 @@ def test_every_flag_and_key_is_documented(broken, monkeypatch):
     )
     assert {flag for flag in re.findall(r"--[a-z-]+", usage) if flag not in PAGES["verify.md"]} == {"--help"}
     for page, models in (
-        ("gates.md", (Conditions, Action, AgentEvents, Guardrails)),
+        ("gates.md", (ConditionSettings, GateAction, AgentEvents, Guardrails)),
         ("habits.md", (HabitSettings, HabitWorkflow, HabitStep, HabitRule)),
-        ("rules.md", (Entry, Example, Declaration)),
-        ("config.md", (Config, Settings, ReviewerSettings, PriceSettings)),
+        ("rules.md", (RuleSettings, RuleExample, Declaration)),
+        ("config.md", (Config, VerifySettings, ReviewerSettings, PriceSettings)),
         ("verify.md", (Verdict, Finding)),
     ):
         keys = (field.alias or name for model in models for name, field in model.model_fields.items())

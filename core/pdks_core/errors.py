@@ -5,3 +5,7 @@ class PdksError(Exception):
         super().__init__(f"{cause} {fix}".strip())
         self.cause = cause
         self.fix = fix
+
+
+class InputError(PdksError):
+    """The input cannot be read, as opposed to judged and found wanting."""

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from pdks_core.shell_words import Span, Word
+    from pdks_core.shell_words import Span, SplitWord
 
 _DEEPEST_QUOTING = 4
 
@@ -171,7 +171,7 @@ class _Search:
         for words in suspects:
             yield from self._within_words(words, depth)
 
-    def _within_words(self, words: list[Word], depth: int) -> Iterator[Span]:
+    def _within_words(self, words: list[SplitWord], depth: int) -> Iterator[Span]:
         runs_scripts, before = any(word.text in ("ssh", "eval") for word in words), ""
         for word in words:
             is_script = " " in word.text and (runs_scripts or re.fullmatch(r"-[a-z]*c", before))
@@ -201,7 +201,7 @@ class _Search:
         return _may_be_secret(value)
 
 
-def _given_as_words(words: list[Word]) -> Iterator[tuple[Word, int]]:
+def _given_as_words(words: list[SplitWord]) -> Iterator[tuple[SplitWord, int]]:
     """Yield each word that ends in a password by the words before it, and where in it the password starts."""
     texts, program = [word.text for word in words], ""
     logs_in, sets_a_secret = "login" in texts, texts[:3] == ["gh", "secret", "set"]
@@ -219,7 +219,7 @@ def _given_as_words(words: list[Word]) -> Iterator[tuple[Word, int]]:
             program = os.path.basename(text)
 
 
-def _follows_its_name(words: list[Word], at: int) -> bool:
+def _follows_its_name(words: list[SplitWord], at: int) -> bool:
     """As in `--token X`, `config set token X`, `token = "X"`, and a line of YAML."""
     earlier, name = ["", "", *(word.text for word in words[max(at - 2, 0) : at])][-2:]
     if words[at].text.startswith(("-", "<<")):
@@ -241,13 +241,13 @@ def _user_before_password(program: str, before: str, text: str) -> str:
     return found[0] if found else ""
 
 
-def _given_on_stdin(commands: list[tuple[list[Word], str]]) -> Iterator[tuple[Word, int]]:
+def _given_on_stdin(commands: list[tuple[list[SplitWord], str]]) -> Iterator[tuple[SplitWord, int]]:
     """Yield the words that a pipe, a here-string or a heredoc hands to a program that reads a password."""
     for at, (words, _) in enumerate(commands):
         texts = [word.written for word in words]
         if _READS_A_PASSWORD.isdisjoint(texts) and texts[:2] != ["sudo", "-S"]:
             continue
-        given: list[Word] = []
+        given: list[SplitWord] = []
         if "<<<" in texts:
             given = words[texts.index("<<<") + 1 :][:1]
         elif "<<" in texts:

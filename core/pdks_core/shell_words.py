@@ -15,7 +15,7 @@ _PART = r"""\$?'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.|[^\s'"\\;&|<>()`$]++|[$'"]"""
 _TOKEN = rf"(?s)\\\n|(?P<word>(?:{_PART})++)|(?P<end>\|\||[;&|()`\n])|<<<?"
 
 
-class Word:
+class SplitWord:
     def __init__(self, written: str, start: int) -> None:
         self.written = written
         self._start = start
@@ -39,16 +39,16 @@ class Word:
         return spans
 
 
-def commands_in(text: str) -> Iterator[tuple[list[Word], str]]:
+def commands_in(text: str) -> Iterator[tuple[list[SplitWord], str]]:
     """Yield each simple command's words, and the operator that ends it. `<<` and `<<<` count as words."""
-    words: list[Word] = []
+    words: list[SplitWord] = []
     for token in re.finditer(_TOKEN, text):
         if token["end"]:
             if words:
                 yield words, token["end"]
             words = []
         elif token[0] != "\\\n":
-            words.append(Word(token[0], token.start()))
+            words.append(SplitWord(token[0], token.start()))
     if words:
         yield words, ""
 

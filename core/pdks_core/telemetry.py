@@ -18,7 +18,7 @@ _OLDER_FILES = 4
 _BREAKS = str.maketrans("\t\r\n", "   ")
 
 
-class Row:
+class LogRow:
     def __init__(self, at: str, outcome: str, label: str, subject: str, detail: str = "") -> None:
         self.at = at
         self.outcome = outcome
@@ -53,7 +53,7 @@ class Log:
         except (OSError, ValueError):
             return
 
-    def newest_first(self) -> Iterator[Row]:
+    def newest_first(self) -> Iterator[LogRow]:
         """Reads only as far back as the caller goes."""
         for path in self._files():
             yield from filter(None, map(_parse, lines_backwards(path)))
@@ -74,9 +74,9 @@ def _joined(fields: Sequence[str]) -> str:
     return "\t".join(field if field.isprintable() else field.translate(_BREAKS) for field in fields)
 
 
-def _parse(line: bytes) -> Row | None:
+def _parse(line: bytes) -> LogRow | None:
     fields = line.decode("utf-8-sig", "replace").rstrip("\r").split("\t")
     if len(fields) not in (4, 5) or not fields[0][:4].isdigit():
         return None
     fields[1] = "witnessed" if fields[1] == "bypassed" else fields[1]
-    return Row(*fields) if fields[1] in OUTCOMES else None
+    return LogRow(*fields) if fields[1] in OUTCOMES else None

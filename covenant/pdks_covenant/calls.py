@@ -13,7 +13,7 @@ SESSION, CHANGE_SET = "session", "change-set"
 STAGED_WRITE, STAGED_DELETE = "staged-write", "staged-delete"
 
 
-class FileChange:
+class FileEdit:
     def __init__(self, kind: str, path: str, pre: str | None = None, post: str | None = None) -> None:
         self.kind = kind
         """`create`, `modify` or `delete`."""
@@ -22,20 +22,20 @@ class FileChange:
         self.post = post
         self.is_opaque = False
         """Its content is unknown or is not text, so only rules about its path can judge it."""
-        self.counterpart: FileChange | None = None
+        self.counterpart: FileEdit | None = None
         """For each half of a rename: what the change would be, were the other half not there."""
         self.other_path: str | None = None
         self.line_numbers: dict[str, list[int]] | None = None
         """Where `pre` and `post` hold only a diff's own lines: the number that each has in its file."""
 
     @classmethod
-    def opaque(cls, kind: str, path: str) -> FileChange:
+    def opaque(cls, kind: str, path: str) -> FileEdit:
         change = cls(kind, path)
         change.is_opaque = True
         return change
 
     @classmethod
-    def renamed(cls, deletion: FileChange, creation: FileChange) -> list[FileChange]:
+    def renamed(cls, deletion: FileEdit, creation: FileEdit) -> list[FileEdit]:
         """A deletion with no content, and a modification."""
         gone, arrived = (
             cls("delete", deletion.path),
@@ -53,9 +53,9 @@ class FileChange:
         return not self.is_opaque and self.line_numbers is None
 
 
-class Call:
+class JudgedCall:
     def __init__(
-        self, name: str, args: dict[str, Any], change: FileChange | None = None, cwd: str | None = None
+        self, name: str, args: dict[str, Any], change: FileEdit | None = None, cwd: str | None = None
     ) -> None:
         self.name = name
         self.args = args
@@ -89,7 +89,7 @@ class Tools:
         return self.line_of(call.get("name"), call.get("args")) if isinstance(call, dict) else None
 
 
-class Session:
+class AgentSession:
     """A host may subclass it, to read its journal only when a rule asks."""
 
     def __init__(
@@ -127,14 +127,14 @@ class Session:
         }
 
 
-class Request:
+class JudgeRequest:
     def __init__(
         self,
-        calls: Iterable[Call],
+        calls: Iterable[JudgedCall],
         *,
         tools: Tools | None = None,
         actor: dict[str, str] | None = None,
-        session: Session | None = None,
+        session: AgentSession | None = None,
         changes: list[str] | None = None,
     ) -> None:
         self.calls = calls

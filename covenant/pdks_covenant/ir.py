@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from pdks_core.errors import PdksError
-from pdks_covenant.calls import Call, FileChange, Request, Session, Tools
+from pdks_core.errors import InputError
+from pdks_covenant.calls import AgentSession, FileEdit, JudgedCall, JudgeRequest, Tools
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,17 +13,13 @@ _KINDS: dict[type, str] = {dict: "an object", list: "an array", str: "a string"}
 _SIDES = {"create": ("post",), "modify": ("pre", "post"), "delete": ("pre",)}
 
 
-class InputError(PdksError):
-    """The input cannot be read, as opposed to judged and found wanting."""
-
-
-def read_ir(data: Any, *, unattended: bool = False) -> Request:
+def read_ir(data: Any, *, unattended: bool = False) -> JudgeRequest:
     _expect(data, dict, "the input")
     if "world" in data:
         raise InputError("The input has a `world` key.", "Remove it: the judge reads the project itself.")
     for key in ("toolCalls", "subagentSpawns", "userMessages"):
         _expect(data.get(key), list, key)
-    return Request(
+    return JudgeRequest(
         [_call(call, f"toolCalls[{index}]") for index, call in enumerate(data["toolCalls"])],
         tools=_tools(data["tools"]) if "tools" in data else None,
         actor=_actor(data["actor"]) if "actor" in data else None,
@@ -43,10 +39,10 @@ def _optional(data: dict[str, Any], key: str, kind: type, where: str) -> Any:
     return _expect(data[key], kind, f"{where}.{key}") if key in data else None
 
 
-def _call(data: Any, where: str) -> Call:
+def _call(data: Any, where: str) -> JudgedCall:
     _expect(data, dict, where)
     args, change = data.get("args"), data.get("fileChange")
-    return Call(
+    return JudgedCall(
         _expect(data.get("name"), str, f"{where}.name"),
         args if isinstance(args, dict) else {"input": args} if args else {},
         _change(change, f"{where}.fileChange") if isinstance(change, dict) else None,
@@ -54,13 +50,13 @@ def _call(data: Any, where: str) -> Call:
     )
 
 
-def _change(data: dict[str, Any], where: str) -> FileChange | None:
+def _change(data: dict[str, Any], where: str) -> FileEdit | None:
     kind = data.get("kind")
     if not isinstance(kind, str) or kind not in _SIDES:
         return None
     sides = {side: data[side] for side in _SIDES[kind] if data.get(side) is not None}
     texts = {side: _expect(text, str, f"{where}.{side}") for side, text in sides.items()}
-    return FileChange(kind, _expect(data.get("path"), str, f"{where}.path"), **texts)
+    return FileEdit(kind, _expect(data.get("path"), str, f"{where}.path"), **texts)
 
 
 def _tools(data: Any) -> Tools:
@@ -83,11 +79,11 @@ def _actor(data: Any) -> dict[str, str]:
     return dict(data)
 
 
-def _session(data: Any, unattended: bool) -> Session:
+def _session(data: Any, unattended: bool) -> AgentSession:
     _expect(data, dict, "session")
     messages = _expect(data.get("userMessages"), list, "session.userMessages")
     channels = _optional(data, "channels", dict, "session") or {}
-    return Session(
+    return AgentSession(
         () if unattended else messages,
         _expect(data.get("toolCalls"), list, "session.toolCalls"),
         _optional(data, "evidencePath", str, "session"),

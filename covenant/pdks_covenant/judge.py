@@ -5,18 +5,18 @@ from __future__ import annotations
 import os
 
 from pdks_covenant import rulings as words
-from pdks_covenant.calls import SESSION, FileChange
-from pdks_covenant.disciplines import rule_on
-from pdks_covenant.language.world import Scene, World
+from pdks_covenant.calls import SESSION, FileEdit
 from pdks_covenant.protection import Protection, mentions
-from pdks_covenant.rulings import ADVISED, BLOCKED, PASSED, SKIPPED, WITNESSED, Break, Judgment, Ruling
-from pdks_covenant.valve import Valve
+from pdks_covenant.rules.applying import rule_on
+from pdks_covenant.rules.sources import CallSources, RunSources
+from pdks_covenant.rulings import ADVISED, BLOCKED, PASSED, SKIPPED, WITNESSED, Judgment, Ruling, Violation
+from pdks_covenant.witness import WitnessOverride
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from pdks_covenant.calls import Call, Request
+    from pdks_covenant.calls import JudgedCall, JudgeRequest
     from pdks_covenant.policy import Policy
     from pdks_covenant.shell.findings import Analysis
     from pdks_covenant.workspace import Workspace
@@ -28,19 +28,21 @@ class Judge:
     def __init__(
         self,
         policy: Policy,
-        request: Request,
+        request: JudgeRequest,
         workspace: Workspace,
         now_ms: float,
         *,
         blocking: bool = True,
         unattended: bool = False,
-        valve: Valve | None = None,
+        valve: WitnessOverride | None = None,
     ) -> None:
         self._request = request
         self._workspace = workspace
         self._blocking = blocking
-        self._scene = Scene(request, workspace, now_ms)
-        self._valve = valve or Valve(policy.witness, None if unattended else request.session, now_ms)
+        self._scene = RunSources(request, workspace, now_ms)
+        self._valve = valve or WitnessOverride(
+            policy.witness, None if unattended else request.session, now_ms
+        )
         self._rules = [rule for rule in policy.rules if request.surface in rule.surfaces]
         on_disk = request.surface == SESSION
         self._offers = frozenset(["person"] * (not unattended) + ["changes"] * (not on_disk))
@@ -68,7 +70,7 @@ class Judge:
             ruling.outcome = WITNESSED
         return ruling
 
-    def _rulings_on(self, call: Call) -> Iterator[Ruling]:
+    def _rulings_on(self, call: JudgedCall) -> Iterator[Ruling]:
         tools = self._request.tools
         line, analysis = tools.line_of(call.name, call.args), None
         if call.name in tools.mutating:
@@ -89,12 +91,12 @@ class Judge:
             )
             if change.counterpart:
                 change.counterpart.path = path
-            yield from self._disciplines(World(self._scene, call.change), from_shell=False)
+            yield from self._disciplines(CallSources(self._scene, call.change), from_shell=False)
         elif analysis is not None:
-            yield from self._disciplines(World(self._scene, line=line), from_shell=False)
+            yield from self._disciplines(CallSources(self._scene, line=line), from_shell=False)
             yield from self._disciplines_on_writes(analysis)
 
-    def _disciplines(self, world: World, *, from_shell: bool) -> Iterator[Ruling]:
+    def _disciplines(self, world: CallSources, *, from_shell: bool) -> Iterator[Ruling]:
         for rule in self._rules:
             if rule.is_about_files if from_shell else world.change or rule.takes_commands:
                 ruling = rule_on(rule, world, self._offers, blocking=self._blocking)
@@ -102,7 +104,7 @@ class Judge:
                     yield ruling
 
     def _disciplines_on_writes(self, analysis: Analysis) -> Iterator[Ruling]:
-        changes: list[FileChange] = []
+        changes: list[FileEdit] = []
         is_partial = bool(analysis.unknown or analysis.unread)
         if analysis.writes and any(rule.is_about_files for rule in self._rules):
             from pdks_covenant.shell_effects import MOST_FILES, changes_of
@@ -110,11 +112,11 @@ class Judge:
             changes = changes_of(analysis.writes, self._workspace)
             is_partial = is_partial or len(changes) >= MOST_FILES
         for change in changes:
-            yield from self._disciplines(World(self._scene, change), from_shell=True)
+            yield from self._disciplines(CallSources(self._scene, change), from_shell=True)
         if is_partial:
             yield Ruling(SKIPPED, words.SHELL_UNJUDGEABLE, "-", skip=words.NO_OBSERVATION)
 
-    def _analyse(self, line: str, call: Call) -> Analysis:
+    def _analyse(self, line: str, call: JudgedCall) -> Analysis:
         from pdks_covenant.shell.analysis import analyse
         from pdks_covenant.shell.findings import Analysis
 
@@ -125,7 +127,7 @@ class Judge:
         variables = {name: os.environ[name] for name in _TRUSTED_VARIABLES if name in os.environ}
         return analyse(line, os.path.normpath(os.path.join(self._workspace.root, call.cwd or "")), variables)
 
-    def _protect_from_tool(self, call: Call) -> Iterator[Ruling]:
+    def _protect_from_tool(self, call: JudgedCall) -> Iterator[Ruling]:
         change = call.change
         for label, protection in self._guards:
             if change is None:
@@ -160,5 +162,5 @@ class Judge:
 
     def _meta(self, label: str, subject: str, headline: str, paths: list[str]) -> Ruling:
         places = [self._workspace.relative(path) or path for path in paths]
-        breaks = [Break(headline, next(iter(places), None))]
+        breaks = [Violation(headline, next(iter(places), None))]
         return Ruling(BLOCKED if self._blocking else ADVISED, label, subject, headline, breaks, paths=places)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from pdks_covenant.language.values import as_json
+from pdks_covenant.rules.values import as_json
 from pdks_covenant.rulings import ADVISED, BUILT_IN, PASSED, SKIPPED
 
 TYPE_CHECKING = False
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from pdks_covenant.rulings import Break, Judgment, Ruling
+    from pdks_covenant.rulings import Judgment, Ruling, Violation
 
 _MOST_ITEMS = 8
 _LONGEST_VALUE = 200
@@ -48,7 +48,7 @@ def lines(judgment: Judgment) -> Iterator[str]:
         yield f"covenant advisory: {advised} verdict(s) recorded as advised, {outcome}"
 
 
-def place(each: Break) -> str:
+def place(each: Violation) -> str:
     line = f":{each.line}" + " (before the change)" * each.is_before if each.line else ""
     return f"{each.path or '-'}{line}"
 
@@ -97,7 +97,7 @@ def as_result(judgment: Judgment) -> dict[str, Any]:
     }
 
 
-def _break_data(ruling: Ruling, each: Break) -> dict[str, Any]:
+def _break_data(ruling: Ruling, each: Violation) -> dict[str, Any]:
     return {
         "rule": ruling.label,
         "outcome": ruling.outcome,
@@ -122,7 +122,7 @@ def rows(judgment: Judgment) -> Iterator[tuple[str, ...]]:
 
 
 def _witnesses(ruling: Ruling) -> str:
-    by_relation: dict[str, list[Break]] = {}
+    by_relation: dict[str, list[Violation]] = {}
     for each in ruling.breaks:
         by_relation.setdefault(each.relation, []).append(each)
     return as_json(
@@ -133,7 +133,7 @@ def _witnesses(ruling: Ruling) -> str:
     )
 
 
-def _witness(each: Break) -> dict[str, Any]:
+def _witness(each: Violation) -> dict[str, Any]:
     from pdks_core.passwords import data_without_passwords, without_passwords
 
     value = data_without_passwords(each.value)

@@ -14,7 +14,7 @@ SHELL_UNJUDGEABLE, BASELINE = "shell-unjudgeable", "baseline"
 BUILT_IN = (CHECK, SELF_MOD, SHELL_MOD, TRANSCRIPT_MOD, SHELL_UNJUDGEABLE, BASELINE)
 
 
-class Break:
+class Violation:
     """One offending item."""
 
     def __init__(self, message: str, path: str | None, line: int | None = None) -> None:
@@ -40,7 +40,7 @@ class Ruling:
         label: str,
         subject: str,
         headline: str = "",
-        breaks: Sequence[Break] = (),
+        breaks: Sequence[Violation] = (),
         *,
         why: str = "",
         skip: str = "",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from pdks_covenant.calls import FileChange
+from pdks_covenant.calls import FileEdit
 from pdks_covenant.protection import files_below
 from pdks_covenant.shell.findings import CONTENT, REMOVAL
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 MOST_FILES = 2000
 
 
-def changes_of(writes: list[Write], workspace: Workspace) -> list[FileChange]:
+def changes_of(writes: list[Write], workspace: Workspace) -> list[FileEdit]:
     """One for each file of the project, from its state on disk to its state after the last write."""
     texts: dict[str, str | None] = {}
     removed = set()
@@ -40,13 +40,13 @@ def _text_on_disk(path: str, workspace: Workspace) -> str | None:
     return workspace.read(path) if os.path.lexists(os.path.join(workspace.root, path)) else ""
 
 
-def _change(path: str, post: str | None, is_removed: bool, workspace: Workspace) -> FileChange | None:
+def _change(path: str, post: str | None, is_removed: bool, workspace: Workspace) -> FileEdit | None:
     exists = os.path.lexists(os.path.join(workspace.root, path))
     if is_removed:
-        return FileChange.opaque("delete", path) if exists else None
+        return FileEdit.opaque("delete", path) if exists else None
     kind, pre = ("modify", None if post is None else workspace.read(path)) if exists else ("create", None)
     return (
-        FileChange.opaque(kind, path)
+        FileEdit.opaque(kind, path)
         if post is None or (exists and pre is None)
-        else FileChange(kind, path, pre, post)
+        else FileEdit(kind, path, pre, post)
     )

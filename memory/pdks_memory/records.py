@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 
 @dataclass(frozen=True)
-class Section:
+class RecordSection:
     anchor: str
     title: str
     body: str
@@ -25,11 +25,11 @@ class Fact:
 
 
 @dataclass(frozen=True)
-class Record:
+class IndexRecord:
     id: str
     path: str
     title: str
-    sections: list[Section]
+    sections: list[RecordSection]
     facts: list[Fact] = field(default_factory=list)
     metadata: dict[str, Any] = field(default_factory=dict)
     type: str | None = None
@@ -39,7 +39,7 @@ class Record:
     stale_after: float | None = None
 
 
-class Source(Protocol):
+class RecordSource(Protocol):
     """All the records of one kind. The index asks only for those whose stamp moved."""
 
     kind: str
@@ -52,7 +52,7 @@ class Source(Protocol):
     def content(self, record_id: str) -> bytes | None:
         """None if it has vanished since."""
 
-    def parse(self, record_id: str, content: bytes) -> Record: ...
+    def parse(self, record_id: str, content: bytes) -> IndexRecord: ...
 
     def resolve(self, db: Connection) -> None:
         """After any change: fill in what each of this kind's facts leads to."""

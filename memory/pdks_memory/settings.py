@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 from regress import Regex, RegressError
 
-from pdks_core.sections import Section, key_error
+from pdks_core.sections import ConfigSection, key_error
 
 
 def _compiles(pattern: str) -> str:
@@ -29,7 +29,7 @@ Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Direction = Literal["supersedes", "superseded-by"]
 
 
-class TicketRule(Section):
+class TicketRule(ConfigSection):
     source: Literal["title", "path", "frontmatter"] = Field(alias="from")
     key: Words | None = None
     type: Words | None = None
@@ -44,7 +44,7 @@ class TicketRule(Section):
         return self
 
 
-class ObligationRule(Section):
+class ObligationRule(ConfigSection):
     line: Pattern | None = None
     key: Pattern | None = None
     section: Pattern | None = None
@@ -58,20 +58,20 @@ class ObligationRule(Section):
         return self
 
 
-class SupersessionRule(Section):
+class SupersessionRule(ConfigSection):
     line: Pattern
     key: Pattern
     direction: Direction
 
 
-class ModelSettings(Section):
+class ModelSettings(ConfigSection):
     """Each is a name on the Hugging Face hub, or a folder."""
 
     embedding: Words = "Xenova/all-MiniLM-L6-v2"
     reranker: Words = "mixedbread-ai/mxbai-rerank-xsmall-v1"
 
 
-class MemorySettings(Section):
+class MemorySettings(ConfigSection):
     include: Annotated[list[Glob], Field(min_length=1)] | None = None
     exclude: list[Glob] = Field(default_factory=list)
     type_map: dict[str, Words] = Field(default_factory=dict, alias="typeMap")

@@ -23,7 +23,7 @@ from polydeukes.api.specs import (
     MemorySearchSpec,
     VerifySpec,
 )
-from polydeukes.covenants.checking import REFUSED, UPHELD, Check, Outcome
+from polydeukes.checking.checking import REFUSED, UPHELD, CovenantCheck, CovenantCheckResult
 from polydeukes.failures import explain
 
 Result = TypeVar("Result")
@@ -33,7 +33,7 @@ Failure = TypeVar("Failure")
 def check_covenant(spec: CheckCovenantSpec) -> Upheld | Blocked | Unjudged:
     """Judge tool calls before they run."""
 
-    def judge() -> Outcome:
+    def judge() -> CovenantCheckResult:
         try:
             data = json.dumps(dict(spec.input)).encode()
         except (TypeError, ValueError) as error:
@@ -54,14 +54,14 @@ def check_change_set(spec: CheckChangeSetSpec) -> Upheld | Blocked | Unjudged:
 
 def memory_ingest(spec: MemoryIngestSpec) -> Ingested | Unavailable:
     """Bring the index of the project's documents up to date."""
-    from polydeukes import remembering
+    from polydeukes.precedent import memory as remembering
 
     return _guarded(lambda: Ingested(remembering.ingest(Path(spec.root))), Unavailable)
 
 
 def memory_search(spec: MemorySearchSpec) -> Found | Empty | Unavailable:
     """Search the project's documents."""
-    from polydeukes import remembering
+    from polydeukes.precedent import memory as remembering
 
     def search() -> Found | Empty:
         hits = remembering.search(Path(spec.root), spec.query, spec.limit)["results"]
@@ -108,7 +108,7 @@ def _guarded(work: Callable[[], Result], failure: Callable[[str], Failure]) -> R
         return failure(explain(error))
 
 
-def _check(spec: CheckCovenantSpec | CheckChangeSetSpec, unattended: bool) -> Check:
+def _check(spec: CheckCovenantSpec | CheckChangeSetSpec, unattended: bool) -> CovenantCheck:
     if spec.enforce not in ("advise", "block"):
         raise PdksError(f"enforce is {spec.enforce!r}.", "Use 'advise' or 'block'.")
     if not os.path.isdir(spec.repo_root):
@@ -116,12 +116,12 @@ def _check(spec: CheckCovenantSpec | CheckChangeSetSpec, unattended: bool) -> Ch
     layer, log = (
         None if path is None else os.fspath(path) for path in (spec.config_layer, spec.telemetry_path)
     )
-    return Check(
+    return CovenantCheck(
         os.fspath(spec.repo_root), posture=spec.enforce, unattended=unattended, layer=layer, log_path=log
     )
 
 
-def _result(outcome: Outcome) -> Upheld | Blocked | Unjudged:
+def _result(outcome: CovenantCheckResult) -> Upheld | Blocked | Unjudged:
     breaks = tuple(_record(Break, each) for each in outcome.data()["breaks"])
     if outcome.code == UPHELD:
         return Upheld(outcome.text(), breaks)
@@ -134,11 +134,13 @@ def _record(kind: type[Result], data: dict[str, Any]) -> Result:
 
 
 def _verify(spec: VerifySpec) -> Verdict:
-    from polydeukes.verification import Options, run_verify
+    from polydeukes.review.run import VerifyOptions, run_verify
 
     if not os.path.isdir(spec.repo_root):
         raise PdksError(f"{spec.repo_root} is not a folder.", "Name the project's root.")
-    given = {field.name: getattr(spec, field.name) for field in fields(Options) if hasattr(spec, field.name)}
+    given = {
+        field.name: getattr(spec, field.name) for field in fields(VerifyOptions) if hasattr(spec, field.name)
+    }
     given |= {name: given[name] and Path(spec.repo_root, given[name]) for name in ("config", "claims")}
-    options = Options(Selection(spec.base, spec.head, spec.staged), **given)
+    options = VerifyOptions(Selection(spec.base, spec.head, spec.staged), **given)
     return run_verify(Repository.discover(Path(spec.repo_root)), options)

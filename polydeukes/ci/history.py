@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from pdks_core.errors import PdksError
 from pdks_core.git.repository import GitError, Repository
 from pdks_core.git.revisions import find_commit, is_shallow
-from polydeukes.forges.forge import Event
+from polydeukes.forges.forge import ForgeEvent
 
 _DEPTHS = ("--depth=100", "--depth=1000", "--depth=10000", "--unshallow")
 _TARGET_REF = "refs/polydeukes/target"
 
 
-def compared_with(repository: Repository, event: Event) -> str:
+def compared_with(repository: Repository, event: ForgeEvent) -> str:
     """The event's own commit may be one that the target had long ago. The test merge's parent is not."""
     if not all(re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", commit) for commit in (event.head, event.against)):
         fix = "Run it on pull_request or merge_group, or in a merge request pipeline."
@@ -24,14 +24,14 @@ def compared_with(repository: Repository, event: Event) -> str:
     return parents[0] if parents[1:] == [event.head] else event.against
 
 
-def target_tip(repository: Repository, event: Event) -> str:
+def target_tip(repository: Repository, event: ForgeEvent) -> str:
     tip = find_commit(repository, _TARGET_REF if event.target_branch else compared_with(repository, event))
     if tip is None or find_commit(repository, event.head) is None:
         raise PdksError("This clone lacks the commits of the pull request.", "Run `pdks ci prepare` first.")
     return tip
 
 
-def fetch_change(repository: Repository, event: Event) -> None:
+def fetch_change(repository: Repository, event: ForgeEvent) -> None:
     against = compared_with(repository, event)
     target = [f"+refs/heads/{event.target_branch}:{_TARGET_REF}"] if event.target_branch else []
     missing = [commit for commit in (against, event.head) if find_commit(repository, commit) is None]

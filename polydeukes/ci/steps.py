@@ -14,14 +14,14 @@ from pdks_verify.sandbox.choice import choose_sandbox
 from pdks_verify.sandbox.folders import scratch_folder
 from polydeukes.ci import history
 from polydeukes.failures import explain
+from polydeukes.forges.comment_state import CommentState, read_standing
 from polydeukes.forges.dismissing import Answers, answer_orders
-from polydeukes.forges.forge import Event, Forge
-from polydeukes.forges.memo import Memo, read_standing
+from polydeukes.forges.forge import Forge, ForgeEvent
 from polydeukes.forges.registry import kind_of, open_forge
-from polydeukes.hooks.open_calls import is_within_a_call
 from polydeukes.ledger import records, sharing
 from polydeukes.ledger.store import Ledger
-from polydeukes.verification import Options, Request
+from polydeukes.project.open_calls import is_within_a_call
+from polydeukes.review.run import PullRequest, VerifyOptions
 
 Say = Callable[[str], None]
 
@@ -45,7 +45,7 @@ def install(repository: Repository, command: str, say: Say, *, allow_unsandboxed
     from pdks_verify.environment import installing
 
     with _noting_setbacks(repository), scratch_folder() as scratch:
-        selection = options_for_event(repository, Options()).selection
+        selection = options_for_event(repository, VerifyOptions()).selection
         sandbox = choose_sandbox(scratch, repository.root)
         if not (sandbox.backend.isolates or allow_unsandboxed):
             raise PdksError("A pull request's install runs only in a sandbox.", sandbox.why_none)
@@ -54,12 +54,12 @@ def install(repository: Repository, command: str, say: Say, *, allow_unsandboxed
     say(f"Installed {some_of(kept, 5) or 'nothing that the tests can use'}.")
 
 
-def options_for_event(repository: Repository, options: Options) -> Options:
+def options_for_event(repository: Repository, options: VerifyOptions) -> VerifyOptions:
     if _setback(repository).exists():
         raise PdksError(_setback(repository).read_text(encoding="utf-8", errors="replace"))
     event = kind_of().read_event(os.environ)
     _require_safe(event)
-    request = Request(event.text, event.branch or None, history.target_tip(repository, event))
+    request = PullRequest(event.text, event.branch or None, history.target_tip(repository, event))
     selection = Selection(history.compared_with(repository, event), event.head)
     return replace(options, selection=selection, request=request)
 
@@ -108,13 +108,13 @@ def _moved(verb: str, exchange: sharing.Exchange) -> str:
     return f"{verb} {counted(len(exchange.entries), 'ledger record')}.{skipped and f' Skipped {skipped}.'}"
 
 
-def _answers(forge: Forge) -> tuple[Memo, Answers]:
+def _answers(forge: Forge) -> tuple[CommentState, Answers]:
     comments = forge.comments()
     memo = read_standing(comments, forge.account()).memo
     return memo, answer_orders(forge, comments, memo)
 
 
-def _require_safe(event: Event) -> None:
+def _require_safe(event: ForgeEvent) -> None:
     if event.is_fork and event.has_secrets:
         fix = "Use pull_request, and publish from workflow_run: see `pdks docs ci`."
         raise PdksError(f"A fork's code does not run under {event.name}, whose job holds secrets.", fix)

@@ -11,14 +11,14 @@ from polydeukes.cli import output
 from polydeukes.config.discovery import project_root
 
 
-class Action(StrEnum):
+class AdapterAction(StrEnum):
     INIT = "init"
     REMOVE = "remove"
 
 
 def adapter(
     host: Annotated[str, Argument(metavar="HOST", help="claude-code, codex or grok.")],
-    action: Annotated[Action, Argument(metavar="init|remove", help="A second run changes nothing.")],
+    action: Annotated[AdapterAction, Argument(metavar="init|remove", help="A second run changes nothing.")],
     mcp: Annotated[
         bool, Option("--mcp", help="With init, register `pdks mcp` too. With remove, take out only that.")
     ] = False,
@@ -28,13 +28,13 @@ def adapter(
     ] = None,
 ) -> None:
     """Register our hooks and skills with a coding agent, or take them out."""
-    from polydeukes.adapters import installing
-    from polydeukes.adapters.source import require_source
-    from polydeukes.adapters.table import adapter_for
+    from polydeukes.setup.adapters import installing
+    from polydeukes.setup.adapters.source import require_source
+    from polydeukes.setup.adapters.table import adapter_for
 
     chosen, root = adapter_for(host), Path(project_root(os.getcwd()))
     where = [] if root == Path.cwd() else [f"In {root}:"]
-    if action is Action.REMOVE:
+    if action is AdapterAction.REMOVE:
         remove = installing.uninstall_server if mcp else installing.uninstall
         output.show("\n".join([*where, *remove(root, chosen)]))
         return

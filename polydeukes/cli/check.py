@@ -7,8 +7,8 @@ import os
 import sys
 
 from pdks_core.text import for_log
+from polydeukes.checking.checking import LARGEST_INPUT, CovenantCheck
 from polydeukes.cli.flags import read_flags, read_stdin, usage_error
-from polydeukes.covenants.checking import LARGEST_INPUT, Check
 
 USAGE = """\
 usage: pdks covenant check [--diff | --staged | --base REF [--head REF] | --input-failure]
@@ -31,7 +31,7 @@ def run(words: list[str]) -> int:
         raise usage_error("more than one input is named", USAGE)
     if flags.get("--enforce", "advise") not in ("advise", "block"):
         raise usage_error("--enforce is advise or block", USAGE)
-    check = Check(
+    check = CovenantCheck(
         os.getcwd(),
         posture=flags.get("--enforce"),
         unattended="--unattended" in flags,
@@ -62,6 +62,6 @@ def run(words: list[str]) -> int:
 
 def _is_at_commit() -> bool:
     from pdks_core.git.hook_variables import is_under_a_commit_hook
-    from polydeukes.hooks.places import Project
+    from polydeukes.project.places import Project
 
     return is_under_a_commit_hook(os.environ, Project(os.getcwd()).git_dir)

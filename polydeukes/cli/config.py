@@ -27,8 +27,8 @@ def init(
     ] = False,
 ) -> None:
     """Write a starter config in this folder, and install its git hooks. A second run changes nothing."""
-    from polydeukes.gates.flow import MERGE_RULES, SKILLS, flow_sections, remarks
-    from polydeukes.scaffold import initialise
+    from polydeukes.setup.flow import MERGE_RULES, SKILLS, flow_sections, remarks
+    from polydeukes.setup.scaffold import initialise
 
     root, comment = Path.cwd(), "Gates. `pdks docs flow` explains them, and `pdks graph` draws them."
     if not flow:
@@ -40,9 +40,9 @@ def init(
 
 def explain() -> None:
     """Show what judges each surface."""
+    from polydeukes.checking.explaining import explain
     from polydeukes.config.loading import load
-    from polydeukes.covenants.explaining import explain
-    from polydeukes.gates.flow import TESTS, remarks
+    from polydeukes.setup.flow import TESTS, remarks
 
     lines = list(explain(load(project_root(os.getcwd()))))
     if any(TESTS in line for line in lines):
@@ -62,7 +62,7 @@ def check(
     from pdks_covenant.declarations.advice import warnings
     from pdks_covenant.declarations.examples import failed_examples
     from polydeukes.config import loading
-    from polydeukes.gates.project_rules import rules_on_disk
+    from polydeukes.review.project_rules import rules_on_disk
 
     root = project_root(os.getcwd())
     try:

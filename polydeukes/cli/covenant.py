@@ -40,8 +40,8 @@ def backtest(
     as_json: AsJson = False,
 ) -> None:
     """Judge the last commits by today's rules, and show what each rule would have stopped."""
+    from polydeukes.checking.backtest import backtest
     from polydeukes.config.loading import load
-    from polydeukes.covenants.backtest import backtest
 
     root = project_root(os.getcwd())
     result = backtest(root, load(root, layer).policy, commits, head, rule or ())

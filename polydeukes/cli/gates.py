@@ -22,8 +22,8 @@ import_app = typer.Typer(help="Bring in another tool's config.", no_args_is_help
 
 def graph() -> None:
     """Draw the agent's gates as a Mermaid flowchart."""
+    from polydeukes.checking.gate_descriptions import mermaid
     from polydeukes.config.loading import load_unchecked
-    from polydeukes.gates.drawing import mermaid
 
     output.show(mermaid(load_unchecked(project_root(os.getcwd()))))
 
@@ -36,11 +36,11 @@ def risk(
     """Measure the uncommitted change as gates do: its lines, its files and its risk score."""
     from pdks_core.git.repository import Repository
     from pdks_core.git.revisions import require_commit
-    from pdks_covenant.declarations.gate_patterns import glob_regex
+    from pdks_covenant.gates.config.patterns import glob_regex
     from pdks_covenant.gates.matching import matching
     from pdks_covenant.gates.risk import measures, risk_of, weight_of
     from polydeukes.gates.project_facts import ProjectFacts
-    from polydeukes.hooks.places import Project
+    from polydeukes.project.places import Project
 
     root, loaded = _project()
     repository, weights = Repository.discover(Path(root)), loaded.policy.gates["weights"]
@@ -82,7 +82,7 @@ def check(
     from pdks_core.redaction import Redactor
     from pdks_covenant.gates.rule_checks import check_rules
     from pdks_covenant.gates.rule_files import in_scope
-    from polydeukes.gates.project_rules import changed_on_branch, rules_on_disk
+    from polydeukes.review.project_rules import changed_on_branch, rules_on_disk
 
     root, loaded = _project()
     try:
@@ -107,8 +107,8 @@ def polix(file: Annotated[Path | None, Argument(help="Default: polix.yaml.")] = 
     """Add a polix.yaml's gates to the config, which is made if there is none."""
     from pdks_core.yaml12 import Document, parse_yaml
     from polydeukes.config.loading import check_document
-    from polydeukes.gates.polix import convert
-    from polydeukes.scaffold import initialise
+    from polydeukes.setup.polix import convert
+    from polydeukes.setup.scaffold import initialise
     from polydeukes.user_files import read_user_file
 
     root = Path(project_root(os.getcwd()))

@@ -6,7 +6,7 @@ import os
 import sys
 
 from polydeukes.cli.flags import read_flags, usage_error
-from polydeukes.gates.git_hook_text import HOOKS
+from polydeukes.git_hook_files.block import HOOKS
 
 USAGE = f"""\
 usage: pdks githook install [--shared]
@@ -27,7 +27,7 @@ def run(words: list[str]) -> int:
     hook, arguments, root = words[0], words[1:], "."
     if arguments[:1] == ["--root"]:
         root, arguments = read_flags(arguments[:2], (), ("--root",), USAGE)["--root"], arguments[2:]
-    from polydeukes.gates.in_git import refusals
+    from polydeukes.git_hooks.answering import refusals
 
     reasons = refusals(hook, arguments, os.path.realpath(root))
     if reasons:
@@ -40,7 +40,7 @@ def run(words: list[str]) -> int:
 def _install(*, shared: bool) -> int:
     from polydeukes.config.compiled import load_policy
     from polydeukes.config.discovery import find_name, project_root
-    from polydeukes.gates.git_hook_files import install_git_hooks
+    from polydeukes.git_hook_files.installing import install_git_hooks
 
     root = project_root(os.getcwd())
     said = install_git_hooks(root, load_policy(root).gates if find_name(root) else {}, shared=shared)

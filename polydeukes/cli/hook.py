@@ -9,7 +9,7 @@ import sys
 from pdks_core.errors import PdksError
 from polydeukes.cli.flags import read_stdin
 from polydeukes.hooks import deadline
-from polydeukes.hosts.event import BEFORE, PayloadError, Reply
+from polydeukes.hosts.event import BEFORE, HookReply, PayloadError
 from polydeukes.hosts.senders import host_named, sender_of
 
 TYPE_CHECKING = False
@@ -32,7 +32,7 @@ def run(words: list[str]) -> int:
         return 0
     if len(words) != 1 or words[0] not in HOSTS:
         raise PdksError(USAGE)
-    host, event_name, reply = host_named(words[0]), "", Reply()
+    host, event_name, reply = host_named(words[0]), "", HookReply()
     payload: dict[str, Any] = {}
     try:
         deadline.start()

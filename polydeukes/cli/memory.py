@@ -20,7 +20,7 @@ from pdks_memory.text_forms import Json
 from polydeukes.cli import output
 
 if TYPE_CHECKING:
-    from polydeukes.remembering import Memory
+    from polydeukes.precedent.memory import Memory
 
 app = typer.Typer(help="Search the project's documents, findings and fixes.", no_args_is_help=True)
 
@@ -138,7 +138,7 @@ def supersession(
 @contextmanager
 def _memory() -> Iterator["Memory"]:
     from polydeukes.config.discovery import project_root
-    from polydeukes.remembering import Memory
+    from polydeukes.precedent.memory import Memory
 
     try:
         yield Memory(Path(project_root(os.getcwd())), output.tell)

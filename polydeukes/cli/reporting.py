@@ -36,13 +36,13 @@ class Outlet:
     def deliver(self, verdict: "Verdict", shard: dict[str, Any] | None = None) -> int:
         """Returns the exit code."""
         from polydeukes.reports.diffs import judged_diff
-        from polydeukes.reports.formats import Subject
+        from polydeukes.reports.formats import ReportInput
 
         diff = None
         if self._format.shows_diff:
             with suppress(PdksError):
                 diff = judged_diff(Repository.discover(Path.cwd()), verdict)
-        report = self._format.render(Subject(verdict, self._show_all, diff, shard))
+        report = self._format.render(ReportInput(verdict, self._show_all, diff, shard))
         if self._file:
             output.save(report, self._file)
             output.tell(f"{verdict.verdict}: the report is in {self._file}")

@@ -12,7 +12,7 @@ from polydeukes.cli.output import AsJson
 from polydeukes.config.discovery import project_root
 
 if TYPE_CHECKING:
-    from polydeukes.hooks.restoring import Kept
+    from polydeukes.protected.restoring import Kept
 
 _MEANINGS = {
     "earlier": "before it changed during an agent's turn",
@@ -27,8 +27,8 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """List the kept versions of protected files, or put one back. What it displaces is kept too."""
-    from polydeukes.hooks import restoring
-    from polydeukes.hooks.places import Project
+    from polydeukes.project.places import Project
+    from polydeukes.protected import restoring
 
     project = Project(os.path.realpath(project_root(os.getcwd())))
     top = project.top or project.root

@@ -11,7 +11,7 @@ from typer import Option
 
 from pdks_core.errors import PdksError
 from pdks_core.sections import nearest
-from pdks_core.telemetry import OUTCOMES, Log, Row
+from pdks_core.telemetry import OUTCOMES, Log, LogRow
 from pdks_core.text import counted, one_line
 from pdks_covenant.policy import Policy
 from polydeukes.cli import output
@@ -54,7 +54,7 @@ def gain(path: LogPath = None, as_json: AsJson = False) -> None:
     """Show what each rule caught, what never fires, and how the memory was used."""
     from pdks_core.redaction import Redactor
     from pdks_memory import usage
-    from polydeukes.covenants.gain import gain
+    from polydeukes.checking.gain import gain
 
     found, policy = _open(path)
     result = gain(found.newest_first(), policy)
@@ -110,7 +110,7 @@ def _open(path: str | None) -> tuple[Log, Policy | None]:
     return log_of(root, path, policy), policy
 
 
-def _row_data(row: Row) -> dict[str, Any]:
+def _row_data(row: LogRow) -> dict[str, Any]:
     data = {"time": row.at, "outcome": row.outcome, "rule": row.label, "subject": row.subject}
     with suppress(ValueError):
         if isinstance(relations := json.loads(row.detail), list):
@@ -118,7 +118,7 @@ def _row_data(row: Row) -> dict[str, Any]:
     return {**data, "reason": row.detail or None, "relations": []}
 
 
-def _detail(row: Row) -> str:
+def _detail(row: LogRow) -> str:
     try:
         first = _row_data(row)["relations"][0]
         return f"{first['witnesses'][0]['value']}" + (

@@ -16,7 +16,7 @@ def uninstall(
     ] = False,
 ) -> None:
     """Remove all that pdks added to this project, but the config and the ledger."""
-    from polydeukes.adapters import uninstalling
+    from polydeukes.setup.adapters import uninstalling
 
     root = Path(project_root(os.getcwd()))
     where = [] if root == Path.cwd() else [f"In {root}:"]

@@ -15,7 +15,7 @@ from polydeukes.cli import output
 from polydeukes.cli.reporting import FormatName, Outlet, OutputFile, ShowAll
 
 if TYPE_CHECKING:
-    from polydeukes.verification import Options
+    from polydeukes.review.run import VerifyOptions
 
 app = typer.Typer()
 
@@ -103,14 +103,14 @@ def verify(
     """
     if context.invoked_subcommand:
         return
-    from polydeukes.verification import Options
+    from polydeukes.review.run import VerifyOptions
 
     if shard is not None and report_format not in (None, "json"):
         raise PdksError("A shard's report is JSON.", "Give --format to `pdks verify merge` instead.")
     if in_ci and (base or head or staged):
         raise PdksError("--ci takes base and head from the event.", "Leave out --base, --head and --staged.")
     outlet = Outlet(report_format or ("text" if shard is None else "json"), output_file, show_all)
-    options = Options(
+    options = VerifyOptions(
         selection=Selection(base, head, staged),
         intent=intent,
         same_behaviour=same_behaviour,
@@ -129,22 +129,22 @@ def verify(
     raise typer.Exit((_in_ci if in_ci else _run)(options, shard, outlet))
 
 
-def _run(options: "Options", shard: str | None, outlet: Outlet) -> int:
+def _run(options: "VerifyOptions", shard: str | None, outlet: Outlet) -> int:
     from polydeukes.gates.foreseen import repository_here
-    from polydeukes.verification import run_verify
+    from polydeukes.review.run import run_verify
 
     repository = repository_here()
     with output.live_progress() as progress:
         if shard is None:
             verdict, part = run_verify(repository, options, progress), None
         else:
-            from polydeukes.sharding import run_shard
+            from polydeukes.review.shards import run_shard
 
             verdict, part = run_shard(repository, options, shard, progress)
     return outlet.deliver(verdict, part)
 
 
-def _in_ci(options: "Options", shard: str | None, outlet: Outlet) -> int:
+def _in_ci(options: "VerifyOptions", shard: str | None, outlet: Outlet) -> int:
     """Whatever goes wrong, the next step gets a verdict that names the cause."""
     from pdks_verify.verdict import unjudged
     from polydeukes.ci.steps import options_for_event
@@ -161,8 +161,8 @@ def commit(
     intent: Annotated[str | None, Option(metavar="TEXT", help="What the change is for.")] = None,
 ) -> None:
     """Verify what is staged, for a commit gate. Also exits 0 if the project has no test that can run it."""
-    from polydeukes.gates.flow_commands import verify_commit
     from polydeukes.gates.foreseen import repository_here
+    from polydeukes.review.flow_commands import verify_commit
 
     verdict, may_commit = verify_commit(repository_here(), intent)
     status = Outlet("text", None, False).deliver(verdict)
@@ -174,8 +174,8 @@ def run_suite(
     staged: Annotated[bool, Option("--staged", help="Test what is staged, in a copy if need be.")] = False,
 ) -> None:
     """Run the project's tests in its own environment, outside the sandbox. Exits 1 unless they pass."""
-    from polydeukes.gates.flow_commands import run_tests
     from polydeukes.gates.foreseen import repository_here
+    from polydeukes.review.flow_commands import run_tests
 
     have_passed, said = run_tests(repository_here(), staged=staged)
     output.show(said)
@@ -185,7 +185,7 @@ def run_suite(
 @app.command("exec", context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
 def execute(argv: Annotated[list[str], Argument(metavar="PROGRAM [ARGUMENT]...")]) -> None:
     """Run a program of the project's own environment, such as its formatter."""
-    from polydeukes.gates.flow_commands import run_program
+    from polydeukes.review.flow_commands import run_program
 
     raise typer.Exit(run_program(Repository.discover(Path.cwd()), argv))
 
@@ -198,7 +198,7 @@ def merge(
     show_all: ShowAll = False,
 ) -> None:
     """Put the shards of one run together, and write the verdict to the ledger."""
-    from polydeukes.sharding import merge_shards
+    from polydeukes.review.shards import merge_shards
 
     outlet = Outlet(report_format or "text", output_file, show_all)
     raise typer.Exit(outlet.deliver(merge_shards(shards)))
@@ -227,7 +227,7 @@ def replay(
     allow_unsandboxed: Unsandboxed = False,
 ) -> None:
     """Run a finding's proof on the working tree. Exits 1 while it fails, 0 once it passes."""
-    from polydeukes import follow_up
+    from polydeukes.review import follow_up
 
     repository = Repository.discover(Path.cwd())
     stored = follow_up.StoredProof.find(repository, finding)
@@ -252,7 +252,7 @@ def dismiss(
     why: Annotated[str, Option(metavar="TEXT", help="The reason, which the ledger keeps.")],
 ) -> None:
     """Set a finding aside until the code that it points at changes."""
-    from polydeukes import follow_up
+    from polydeukes.review import follow_up
 
     entry = follow_up.dismiss(Repository.discover(Path.cwd()), finding, why)
     output.show(f"{entry['finding']} is dismissed until its code changes (ledger {entry['id']}).")

@@ -12,7 +12,7 @@ from polydeukes.cli import output
 from polydeukes.cli.output import AsJson
 
 if TYPE_CHECKING:
-    from polydeukes.work import Tracker
+    from polydeukes.review.work import Tracker
 
 Name = Annotated[str, Argument(metavar="ID", help="The name of the work, such as a ticket's.")]
 
@@ -79,7 +79,7 @@ def finish(
 
 
 def _tracker(name: str) -> "Tracker":
-    from polydeukes.work import Tracker
+    from polydeukes.review.work import Tracker
 
     return Tracker(Repository.discover(Path.cwd()), name)
 

@@ -13,10 +13,10 @@ import yaml
 from pdks_core.errors import PdksError
 from pdks_core.text import Decoded, decode, decode_verbatim
 from pdks_core.yaml12 import parse_yaml
-from polydeukes.adapters.json_text import JsonText
 from polydeukes.config import merging
 from polydeukes.config.loading import parse
 from polydeukes.config.yaml_text import as_yaml, edited
+from polydeukes.setup.adapters.json_text import JsonText
 
 
 def with_section_replaced(path: Path, key: str, section: dict[str, Any]) -> bytes:
@@ -79,7 +79,7 @@ def with_sections(
     return text.encode(encoding, "backslashreplace")
 
 
-def _with_edits(text: str, edits: list[merging.Edit], comment: str, *, is_json: bool) -> str:
+def _with_edits(text: str, edits: list[merging.ConfigEdit], comment: str, *, is_json: bool) -> str:
     if not is_json:
         text = re.sub(r"\A((?:\s*#.*\n)*\s*)\{\s*\}\s*\Z", r"\1", text)
     if _is_json(text):
@@ -108,7 +108,7 @@ def _is_json(text: str) -> bool:
     return True
 
 
-def _json_with_edits(text: str, edits: list[merging.Edit]) -> str:
+def _json_with_edits(text: str, edits: list[merging.ConfigEdit]) -> str:
     document = JsonText(text)
     for edit in edits:
         if edit.value is None:

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, TypeVar
 from pydantic import ValidationError
 
 from pdks_core.errors import PdksError
-from pdks_core.sections import Section
+from pdks_core.sections import ConfigSection
 from pdks_core.text import decode
 from pdks_core.yaml12 import Document, parse_yaml
 from pdks_covenant.declarations.compiling import compile_policy
-from pdks_covenant.declarations.gate_soundness import gate_problems
 from pdks_covenant.declarations.settings import LISTS
 from pdks_covenant.declarations.soundness import Problem, problems
+from pdks_covenant.gates.config.soundness import gate_problems
 from pdks_covenant.policy import Policy
 from polydeukes.config.discovery import LARGEST, NAMES, InvalidConfigError, find_name, require_name
-from polydeukes.config.problems import Source, invalid
+from polydeukes.config.problems import ConfigSource, invalid
 from polydeukes.config.schema import Config, Layer
 from polydeukes.user_files import read_user_file
 
@@ -26,14 +26,14 @@ if TYPE_CHECKING:
     from pdks_core.git.objects import Tree
     from pdks_core.snapshot import Snapshot
 
-Shape = TypeVar("Shape", bound=Section)
+Shape = TypeVar("Shape", bound=ConfigSection)
 
 
 @dataclass(frozen=True)
 class Loaded:
     config: Config
-    source: Source
-    layer: Source | None = None
+    source: ConfigSource
+    layer: ConfigSource | None = None
 
     @cached_property
     def policy(self) -> Policy:
@@ -129,7 +129,7 @@ def parse(text: str, name: str, layer: tuple[str, str] | None = None) -> Loaded:
 
 def check_document(document: Document, name: str) -> None:
     """For sections that were converted from another file, whose lines the problems then name."""
-    source = Source(name, document)
+    source = ConfigSource(name, document)
     _sound(Loaded(_shaped(Config, source), source))
 
 
@@ -146,9 +146,9 @@ def _layer(root: str, path: str | None) -> tuple[str, str] | None:
     return (read_user_file(Path(root, path), "config layer", LARGEST), path) if path else None
 
 
-def _validated(shape: type[Shape], text: str, name: str) -> tuple[Shape, Source]:
+def _validated(shape: type[Shape], text: str, name: str) -> tuple[Shape, ConfigSource]:
     try:
-        source = Source(name, parse_yaml(text.removeprefix("\ufeff"), name))
+        source = ConfigSource(name, parse_yaml(text.removeprefix("\ufeff"), name))
     except PdksError as error:
         raise invalid(name, [str(error)]) from None
     if source.document.data is None:
@@ -156,7 +156,7 @@ def _validated(shape: type[Shape], text: str, name: str) -> tuple[Shape, Source]
     return _shaped(shape, source), source
 
 
-def _shaped(shape: type[Shape], source: Source) -> Shape:
+def _shaped(shape: type[Shape], source: ConfigSource) -> Shape:
     try:
         return shape.model_validate(source.document.data)
     except ValidationError as error:

@@ -16,7 +16,7 @@ class MergeRules:
 
 
 @dataclass(frozen=True)
-class Edit:
+class ConfigEdit:
     place: Location
     value: Any = None
     """What is inserted there. None removes what is there."""
@@ -29,12 +29,12 @@ class ConflictError(Exception):
 
 def edits_for(
     written: dict[str, Any], wanted: dict[str, Any], rules: MergeRules, at: tuple[str, ...] = ()
-) -> Iterator[Edit]:
+) -> Iterator[ConfigEdit]:
     """Yield the edits in the order in which to make them. No list or mapping is ever left empty."""
     for key, value in wanted.items():
         place, present = (*at, key), written.get(key)
         if key not in written:
-            yield Edit(place, value)
+            yield ConfigEdit(place, value)
         elif isinstance(value, dict) and isinstance(present, dict):
             yield from edits_for(present, value, rules, place)
         elif isinstance(value, list) and isinstance(present, list):
@@ -46,7 +46,7 @@ def edits_for(
             yield from _of_list(present, [], rules, (*at, key))
 
 
-def apply(data: Any, edit: Edit) -> None:
+def apply(data: Any, edit: ConfigEdit) -> None:
     *above, last = edit.place
     for key in above:
         data = data[key]
@@ -60,17 +60,17 @@ def apply(data: Any, edit: Edit) -> None:
 
 def _of_list(
     present: list[Any], wanted: list[Any], rules: MergeRules, place: tuple[str, ...]
-) -> Iterator[Edit]:
+) -> Iterator[ConfigEdit]:
     outdated = [number for number, entry in enumerate(present) if rules.is_outdated(place, entry)]
     kept = [entry for number, entry in enumerate(present) if number not in outdated]
     added = [entry for entry in wanted if not any(_is_same(entry, other, rules) for other in kept)]
     if outdated and not (kept or added):
-        yield Edit(place)
+        yield ConfigEdit(place)
         return
     start = next((number for number, entry in enumerate(present) if _must_stay_last(entry)), len(present))
-    yield from (Edit((*place, number), entry) for number, entry in enumerate(added, start))
+    yield from (ConfigEdit((*place, number), entry) for number, entry in enumerate(added, start))
     for number in reversed(outdated):
-        yield Edit((*place, number if number < start else number + len(added)))
+        yield ConfigEdit((*place, number if number < start else number + len(added)))
 
 
 def _is_same(ours: Any, theirs: Any, rules: MergeRules) -> bool:

@@ -29,7 +29,7 @@ _EXPECTED = {
 
 
 @dataclass(frozen=True)
-class Source:
+class ConfigSource:
     name: str
     document: Document
 

@@ -5,24 +5,24 @@ from typing import Any, Literal
 from pydantic import Field
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from pdks_core.sections import Section
-from pdks_covenant.declarations.settings import CovenantSettings, Entry
+from pdks_core.sections import ConfigSection
+from pdks_covenant.declarations.settings import CovenantSettings, RuleSettings
 from pdks_memory.settings import MemorySettings
-from pdks_verify.settings import Settings
+from pdks_verify.settings import VerifySettings
 
 
 class Config(CovenantSettings):
     json_schema: str | None = Field(default=None, alias="$schema")
     version: Literal[1] = 1
-    verify: Settings = Field(default_factory=Settings)
+    verify: VerifySettings = Field(default_factory=VerifySettings)
     memory: MemorySettings | None = None
 
 
-class Layer(Section):
+class Layer(ConfigSection):
     json_schema: str | None = Field(default=None, alias="$schema")
-    disciplines: list[Entry] = []
-    session_disciplines: list[Entry] = Field([], alias="sessionDisciplines")
-    change_set_disciplines: list[Entry] = Field([], alias="changeSetDisciplines")
+    disciplines: list[RuleSettings] = []
+    session_disciplines: list[RuleSettings] = Field([], alias="sessionDisciplines")
+    change_set_disciplines: list[RuleSettings] = Field([], alias="changeSetDisciplines")
 
 
 class _WithoutNull(GenerateJsonSchema):

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from polydeukes.config.merging import Edit
+from polydeukes.config.merging import ConfigEdit
 
 _COMMENT = re.compile(r"(?<!\S)#[^\r\n]*")
 
@@ -35,7 +35,7 @@ def as_yaml(sections: dict[str, Any]) -> str:
     )
 
 
-def edited(text: str, edit: Edit) -> str:
+def edited(text: str, edit: ConfigEdit) -> str:
     """Make the edit. Where aliases or merge keys are involved the result may be wrong, so check it."""
     node: Any = yaml.compose(text, yaml.BaseLoader)
     *above, last = edit.place

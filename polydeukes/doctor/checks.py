@@ -5,12 +5,12 @@ from functools import partial
 from pathlib import Path
 
 from pdks_core.errors import PdksError
-from polydeukes.adapters.registration import in_use
-from polydeukes.adapters.table import Adapter
 from polydeukes.doctor import codex, gates, hosts, project, trial_call
-from polydeukes.doctor.rows import Result, Row
+from polydeukes.doctor.rows import Diagnosis, DiagnosisRow
+from polydeukes.setup.adapters.registration import in_use
+from polydeukes.setup.adapters.table import Adapter
 
-CHECKS: dict[str, Callable[[Path], Result | None]] = {
+CHECKS: dict[str, Callable[[Path], Diagnosis | None]] = {
     "version": project.version,
     "git": project.git,
     "config": project.config,
@@ -21,7 +21,7 @@ CHECKS: dict[str, Callable[[Path], Result | None]] = {
     "git hooks": gates.git_hooks,
     "hosts": hosts.any_registered,
 }
-HOST_CHECKS: dict[str, Callable[[Path, Adapter], Result | None]] = {
+HOST_CHECKS: dict[str, Callable[[Path, Adapter], Diagnosis | None]] = {
     "events": hosts.events,
     "switches": hosts.switches,
     "call": trial_call.through_the_hook,
@@ -30,18 +30,18 @@ HOST_CHECKS: dict[str, Callable[[Path, Adapter], Result | None]] = {
 }
 
 
-def examine(root: Path) -> list[Row]:
+def examine(root: Path) -> list[DiagnosisRow]:
     checks = {name: partial(check, root) for name, check in CHECKS.items()}
     for adapter in in_use(root):
         checks |= {f"{adapter.name} {name}": partial(it, root, adapter) for name, it in HOST_CHECKS.items()}
     results = {name: _attempt(check) for name, check in checks.items()}
-    return [Row(name, it.status, it.detail, it.fix) for name, it in results.items() if it]
+    return [DiagnosisRow(name, it.status, it.detail, it.fix) for name, it in results.items() if it]
 
 
-def _attempt(check: Callable[[], Result | None]) -> Result | None:
+def _attempt(check: Callable[[], Diagnosis | None]) -> Diagnosis | None:
     try:
         return check()
     except PdksError as error:
-        return Result("fail", error.cause, error.fix or "Mend this, and run `pdks doctor` again.")
+        return Diagnosis("fail", error.cause, error.fix or "Mend this, and run `pdks doctor` again.")
     except OSError as error:
-        return Result("fail", str(error), "Check that path and its permissions.")
+        return Diagnosis("fail", str(error), "Check that path and its permissions.")

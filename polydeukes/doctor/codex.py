@@ -9,48 +9,50 @@ from typing import Any
 
 import polydeukes
 from pdks_core.text import one_line
-from polydeukes.adapters.registration import is_ours
-from polydeukes.adapters.table import CODEX, Adapter
 from polydeukes.doctor.children import running
 from polydeukes.doctor.hosts import committed_entries
-from polydeukes.doctor.rows import Result
+from polydeukes.doctor.rows import Diagnosis
+from polydeukes.setup.adapters.registration import is_ours
+from polydeukes.setup.adapters.table import CODEX, Adapter
 
 SECONDS = 15
 _OLDEST_TRIED = (0, 177)
 _UPDATE = "Update Codex to {}.{} or later.".format(*_OLDEST_TRIED)
 
 
-def approval(root: Path, adapter: Adapter) -> Result | None:
+def approval(root: Path, adapter: Adapter) -> Diagnosis | None:
     if adapter is not CODEX or not (expected := len(committed_entries(root, adapter))):
         return None
     program = shutil.which("codex")
     if program is None:
-        return Result("warn", "codex is not on PATH, so it was not asked.", "Install Codex, if you use it.")
+        return Diagnosis(
+            "warn", "codex is not on PATH, so it was not asked.", "Install Codex, if you use it."
+        )
     try:
         agent, listing = _ask(program, root)
         return _judge(agent, listing, expected)
     except (OSError, LookupError, TypeError, AttributeError):
         silent = f"`codex app-server` did not list its hooks within {SECONDS} s."
-        return Result("warn", silent, f"{_UPDATE} Or look at /hooks in Codex.")
+        return Diagnosis("warn", silent, f"{_UPDATE} Or look at /hooks in Codex.")
 
 
-def _judge(agent: str, listing: Any, expected: int) -> Result:
+def _judge(agent: str, listing: Any, expected: int) -> Diagnosis:
     ours = [hook for hook in listing["hooks"] if is_ours(CODEX, hook.get("command"))]
     if len(ours) < expected:
         said = " ".join(map(str, [*listing.get("errors", ()), *listing.get("warnings", ())]))
         detail = f"Codex loads {len(ours)} of our {expected} hooks. {one_line(said, 400)}"
-        return Result("fail", detail.strip(), CODEX.next_steps[0])
+        return Diagnosis("fail", detail.strip(), CODEX.next_steps[0])
     if waiting := [hook for hook in ours if hook["trustStatus"] != "trusted"]:
         states = " or ".join(sorted({hook["trustStatus"] for hook in waiting}))
         detail = f"Codex skips {len(waiting)} of our {expected} hooks as {states}."
-        return Result("fail", detail, CODEX.next_steps[0])
+        return Diagnosis("fail", detail, CODEX.next_steps[0])
     if not all(hook["enabled"] for hook in ours):
-        return Result("fail", "Some of our hooks are disabled in Codex.", "Enable them with /hooks.")
+        return Diagnosis("fail", "Some of our hooks are disabled in Codex.", "Enable them with /hooks.")
     version = re.search(r"/(\d+)\.(\d+)", agent)
     if version and (int(version[1]), int(version[2])) < _OLDEST_TRIED:
         old = f"Codex {version[1]}.{version[2]} is old, and may run calls in code mode without hooks."
-        return Result("warn", old, _UPDATE)
-    return Result("ok", f"Codex has approved all {expected} hooks")
+        return Diagnosis("warn", old, _UPDATE)
+    return Diagnosis("ok", f"Codex has approved all {expected} hooks")
 
 
 def _ask(program: str, root: Path) -> tuple[str, Any]:

@@ -9,26 +9,32 @@ from pdks_core.errors import PdksError
 from pdks_core.git.repository import Repository
 from pdks_core.text import counted, some_of
 from pdks_covenant.gates.rule_checks import command_for
-from polydeukes.adapters.registration import in_use
 from polydeukes.config.loading import load
-from polydeukes.doctor.rows import Result
-from polydeukes.gates.git_hook_files import INSTALL_SHARED, block_of, file_to_write, hooks_wanted, will_run
-from polydeukes.gates.git_hook_places import hook_file, hooks_folder, read_script, why_shared
-from polydeukes.gates.project_rules import rules_on_disk
-from polydeukes.hooks.places import Project
+from polydeukes.doctor.rows import Diagnosis
+from polydeukes.git_hook_files.installing import (
+    INSTALL_SHARED,
+    block_of,
+    file_to_write,
+    hooks_wanted,
+    will_run,
+)
+from polydeukes.git_hook_files.places import hook_file, hooks_folder, read_script, why_shared
+from polydeukes.project.places import Project
+from polydeukes.review.project_rules import rules_on_disk
+from polydeukes.setup.adapters.registration import in_use
 
 
-def requirements(root: Path) -> Result | None:
+def requirements(root: Path) -> Diagnosis | None:
     gates = _gates(root)
     runs = (gate["action"].get("command") for each in gates.get("events", {}).values() for gate in each)
     programs = [argv[0] for argv in runs if argv and "{" not in argv[0] and argv[0] != "pdks"]
     wanted = list(dict.fromkeys([*gates.get("requirements", ()), *programs]))
     if missing := [name for name in wanted if not _can_run(root, name)]:
-        return Result("warn", f"Gates need {some_of(missing, 10)}.", "Install them, or put them on PATH.")
-    return Result("ok", some_of(wanted, 10)) if wanted else None
+        return Diagnosis("warn", f"Gates need {some_of(missing, 10)}.", "Install them, or put them on PATH.")
+    return Diagnosis("ok", some_of(wanted, 10)) if wanted else None
 
 
-def rules(root: Path) -> Result | None:
+def rules(root: Path) -> Diagnosis | None:
     gates = _gates(root)
     found = rules_on_disk(str(root), gates["rules_folder"]) if gates else []
     checked = [rule for rule in found if rule["check"]]
@@ -36,11 +42,13 @@ def rules(root: Path) -> Result | None:
         it["id"] for it in checked if not _can_run(root, command_for([it], gates["rule_runners"])[0][0])
     ]:
         fix = "Make each executable, or name its runner under `rules.run`."
-        return Result("fail", f"The checks of {some_of(stuck, 10)} cannot be run.", fix)
-    return Result("ok", f"{counted(len(found), 'rule')}, {counted(len(checked), 'check')}") if found else None
+        return Diagnosis("fail", f"The checks of {some_of(stuck, 10)} cannot be run.", fix)
+    return (
+        Diagnosis("ok", f"{counted(len(found), 'rule')}, {counted(len(checked), 'check')}") if found else None
+    )
 
 
-def git_hooks(root: Path) -> Result | None:
+def git_hooks(root: Path) -> Diagnosis | None:
     project = Project(os.path.realpath(root))
     wanted = hooks_wanted(_gates(root), for_agents=bool(project.top and in_use(root)))
     if not wanted:
@@ -50,7 +58,7 @@ def git_hooks(root: Path) -> Result | None:
     scripts = {hook: read_script(hook_file(folder, hook)) for hook in wanted}
     outdated = [hook for hook in wanted if block_of(project, hook, wanted) not in scripts[hook]]
     if not absent and not outdated:
-        return Result("ok", ", ".join(wanted))
+        return Diagnosis("ok", ", ".join(wanted))
     first = (absent or outdated)[0]
     detail = (
         f"Not installed: {', '.join(absent)}. A clone does not bring git's hooks."
@@ -61,7 +69,7 @@ def git_hooks(root: Path) -> Result | None:
         fix = f"{hook_file(folder, first)} {why}, so only {INSTALL_SHARED} edits it."
     else:
         fix = "Run `pdks githook install`. `pdks init` and an agent session's start do the same."
-    return Result("warn", detail, fix)
+    return Diagnosis("warn", detail, fix)
 
 
 def _gates(root: Path) -> dict[str, Any]:

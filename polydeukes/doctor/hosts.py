@@ -8,18 +8,18 @@ from pathlib import Path
 
 from pdks_core.errors import PdksError
 from pdks_core.text import counted
-from polydeukes.adapters.json_text import JsonText
-from polydeukes.adapters.registration import Entry, entries, in_use
-from polydeukes.adapters.settings import read_as_host, read_settings
-from polydeukes.adapters.table import ADAPTERS, CLAUDE_CODE, CODEX, Adapter
-from polydeukes.adapters.without_pdks import source_in
-from polydeukes.doctor.rows import Result
-from polydeukes.hooks.places import last_call
+from polydeukes.doctor.rows import Diagnosis
+from polydeukes.project.places import last_call
+from polydeukes.setup.adapters.json_text import JsonText
+from polydeukes.setup.adapters.registration import HookEntry, entries, in_use
+from polydeukes.setup.adapters.settings import read_as_host, read_settings
+from polydeukes.setup.adapters.table import ADAPTERS, CLAUDE_CODE, CODEX, Adapter
+from polydeukes.setup.adapters.without_pdks import source_in
 
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 
-def committed_entries(root: Path, adapter: Adapter) -> list[Entry]:
+def committed_entries(root: Path, adapter: Adapter) -> list[HookEntry]:
     """None from a broken file, which `events` reports."""
     try:
         return entries(adapter, read_as_host(root, adapter))
@@ -27,13 +27,13 @@ def committed_entries(root: Path, adapter: Adapter) -> list[Entry]:
         return []
 
 
-def any_registered(root: Path) -> Result:
+def any_registered(root: Path) -> Diagnosis:
     if adapters := in_use(root):
-        return Result("ok", ", ".join(adapter.name for adapter in adapters))
-    return Result("warn", "No agent has our hooks here.", f"Run `pdks adapter {'|'.join(ADAPTERS)} init`.")
+        return Diagnosis("ok", ", ".join(adapter.name for adapter in adapters))
+    return Diagnosis("warn", "No agent has our hooks here.", f"Run `pdks adapter {'|'.join(ADAPTERS)} init`.")
 
 
-def events(root: Path, adapter: Adapter) -> Result:
+def events(root: Path, adapter: Adapter) -> Diagnosis:
     settings = read_as_host(root, adapter)
     problems: dict[str, list[str]] = {}
     is_earlier = False
@@ -45,17 +45,19 @@ def events(root: Path, adapter: Adapter) -> Result:
             problems.setdefault(problem, []).append(event)
     if problems:
         lines = (f"{problem} in {adapter.file}: {', '.join(names)}" for problem, names in problems.items())
-        return Result("fail", "\n".join(lines), f"Run {adapter.init_command}.")
+        return Diagnosis("fail", "\n".join(lines), f"Run {adapter.init_command}.")
     for path, other in _readable_settings(root, adapter):
         if path != root / adapter.file and entries(adapter, other):
-            return Result("fail", f"Registered twice: also in {path}.", "Take our entries out of that file.")
+            return Diagnosis(
+                "fail", f"Registered twice: also in {path}.", "Take our entries out of that file."
+            )
     if is_earlier:
         detail = "An earlier release registered them. They work, but a teammate without pdks cannot read."
-        return Result("warn", detail, f"Run {adapter.init_command}, and commit {adapter.file}.")
-    return Result("ok", f"all {len(adapter.events)} are in {adapter.file}")
+        return Diagnosis("warn", detail, f"Run {adapter.init_command}, and commit {adapter.file}.")
+    return Diagnosis("ok", f"all {len(adapter.events)} are in {adapter.file}")
 
 
-def switches(root: Path, adapter: Adapter) -> Result | None:
+def switches(root: Path, adapter: Adapter) -> Diagnosis | None:
     if adapter is CLAUDE_CODE:
         name, off = '`"disableAllHooks": true`', True
         values = {path: it.data.get("disableAllHooks") for path, it in _readable_settings(root, adapter)}
@@ -67,27 +69,27 @@ def switches(root: Path, adapter: Adapter) -> Result | None:
         return None
     strongest = next((path for path, value in values.items() if value is not None), None)
     if strongest and values[strongest] is off:
-        return Result("fail", f"{strongest} turns every hook off.", f"Remove {name} from it.")
-    return Result("ok", "hooks are not turned off")
+        return Diagnosis("fail", f"{strongest} turns every hook off.", f"Remove {name} from it.")
+    return Diagnosis("ok", "hooks are not turned off")
 
 
-def last_called(root: Path, adapter: Adapter) -> Result:
+def last_called(root: Path, adapter: Adapter) -> Diagnosis:
     when = last_call(str(root), adapter.name)
     if when is None:
-        return Result(
+        return Diagnosis(
             "warn", f"{adapter.title} has never called the hook here.", " ".join(adapter.next_steps)
         )
     path = root / adapter.file
     if path.exists() and path.stat().st_mtime > when:
         # Claude Code drops the whole file for one invalid setting, and no other check can tell.
         fix = f"Start {adapter.title} here. If this stays, look for an invalid setting in that file."
-        return Result("warn", f"{adapter.title} has not called since {adapter.file} changed.", fix)
+        return Diagnosis("warn", f"{adapter.title} has not called since {adapter.file} changed.", fix)
     age = time.time() - when
     ago = (f"{counted(int(age // seconds), unit)} ago" for unit, seconds in _UNITS if age >= seconds)
-    return Result("ok", next(ago, "under a minute ago"))
+    return Diagnosis("ok", next(ago, "under a minute ago"))
 
 
-def _problem(found: list[Entry], wanted: dict[str, object]) -> str | None:
+def _problem(found: list[HookEntry], wanted: dict[str, object]) -> str | None:
     if len(found) != 1:
         return "Registered twice" if found else "Missing"
     if not found[0].sees_every_call:

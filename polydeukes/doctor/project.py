@@ -11,44 +11,44 @@ from pdks_core.state import STATE_FOLDER
 from pdks_core.text import counted
 from pdks_covenant.declarations.examples import failed_examples
 from pdks_verify.sandbox.choice import choose_sandbox
-from polydeukes.adapters.registration import in_use
 from polydeukes.config.discovery import find_name
 from polydeukes.config.loading import load
-from polydeukes.doctor.rows import Result
+from polydeukes.doctor.rows import Diagnosis
+from polydeukes.setup.adapters.registration import in_use
 
 
-def version(_: Path) -> Result:
-    return Result("ok", f"pdks {polydeukes.__version__} on Python {platform.python_version()}")
+def version(_: Path) -> Diagnosis:
+    return Diagnosis("ok", f"pdks {polydeukes.__version__} on Python {platform.python_version()}")
 
 
-def git(root: Path) -> Result:
-    return Result("ok", Repository.discover(root).run("version").decode().strip())
+def git(root: Path) -> Diagnosis:
+    return Diagnosis("ok", Repository.discover(root).run("version").decode().strip())
 
 
-def config(root: Path) -> Result:
+def config(root: Path) -> Diagnosis:
     if not find_name(str(root)):
         if in_use(root):
-            return Result("fail", "There is none, so the hooks block every call.", "Run `pdks init`.")
-        return Result("warn", "There is none, so no rule applies.", "Run `pdks init`.")
+            return Diagnosis("fail", "There is none, so the hooks block every call.", "Run `pdks init`.")
+        return Diagnosis("warn", "There is none, so no rule applies.", "Run `pdks init`.")
     loaded = load(str(root))
     if failures := list(map(loaded.describe, failed_examples(loaded.config, loaded.policy))):
-        return Result("fail", "\n".join(failures), "Mend the rule or its example.")
-    return Result("ok", f"{loaded.source.name}, {counted(len(loaded.policy.rules), 'rule')}")
+        return Diagnosis("fail", "\n".join(failures), "Mend the rule or its example.")
+    return Diagnosis("ok", f"{loaded.source.name}, {counted(len(loaded.policy.rules), 'rule')}")
 
 
-def state(root: Path) -> Result:
+def state(root: Path) -> Diagnosis:
     try:
         with tempfile.TemporaryFile(dir=state_folder(root), buffering=0) as file:
             file.write(b"\n")
     except OSError as error:
         cause = f"Cannot write in {STATE_FOLDER}/: {error.strerror or error}."
-        return Result("fail", cause, "Make it a real folder that you can write to.")
-    return Result("ok", f"{STATE_FOLDER}/ is writable")
+        return Diagnosis("fail", cause, "Make it a real folder that you can write to.")
+    return Diagnosis("ok", f"{STATE_FOLDER}/ is writable")
 
 
-def sandbox(_: Path) -> Result:
+def sandbox(_: Path) -> Diagnosis:
     with tempfile.TemporaryDirectory(prefix="pdks-doctor-") as folder:
         found = choose_sandbox(Path(folder), Path(folder))
     if found.backend.isolates:
-        return Result("ok", "it starts")
-    return Result("warn", "`pdks verify` has no sandbox here.", found.why_none)
+        return Diagnosis("ok", "it starts")
+    return Diagnosis("warn", "`pdks verify` has no sandbox here.", found.why_none)

@@ -5,14 +5,14 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
-class Result:
+class Diagnosis:
     status: Literal["ok", "warn", "fail"]
     detail: str
     fix: str = ""
 
 
 @dataclass(frozen=True)
-class Row:
+class DiagnosisRow:
     check: str
     status: str
     detail: str

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from pdks_core.errors import PdksError
 from pdks_core.text import shorten
-from polydeukes.adapters.installing import INSTALL_PDKS, finds_pdks
-from polydeukes.adapters.table import CLAUDE_CODE, CODEX, GATE, GROK, Adapter
-from polydeukes.adapters.without_pdks import source_in
 from polydeukes.config.discovery import NAMES, find_name
 from polydeukes.doctor.children import running
 from polydeukes.doctor.hosts import committed_entries
-from polydeukes.doctor.rows import Result
+from polydeukes.doctor.rows import Diagnosis
+from polydeukes.setup.adapters.installing import INSTALL_PDKS, finds_pdks
+from polydeukes.setup.adapters.table import CLAUDE_CODE, CODEX, GATE, GROK, Adapter
+from polydeukes.setup.adapters.without_pdks import source_in
 
 SECONDS = 30
 _SESSION = "pdks-doctor"
@@ -33,7 +33,7 @@ class _Reply:
         return self.code != 0 or '"deny"' in self.out
 
 
-def through_the_hook(root: Path, adapter: Adapter) -> Result | None:
+def through_the_hook(root: Path, adapter: Adapter) -> Diagnosis | None:
     commands = {it.handler["command"] for it in committed_entries(root, adapter) if it.event == GATE}
     if not commands:
         return None
@@ -41,19 +41,19 @@ def through_the_hook(root: Path, adapter: Adapter) -> Result | None:
     if commands or command not in (adapter.command(GATE, source_in(command)), adapter.earlier_command(GATE)):
         # Anyone who can commit could have written it.
         differs = f"The command in {adapter.file} differs from ours, so it was not run."
-        return Result("fail", differs, f"Run {adapter.init_command} to replace it.")
+        return Diagnosis("fail", differs, f"Run {adapter.init_command} to replace it.")
     if not finds_pdks(root):
-        return Result("fail", "The hook finds no pdks, so it blocks all but reads.", INSTALL_PDKS)
+        return Diagnosis("fail", "The hook finds no pdks, so it blocks all but reads.", INSTALL_PDKS)
     name = find_name(str(root)) or NAMES[0]
     harmless = _send(root, adapter, command, "run_terminal_command" if adapter is GROK else "Bash", _HARMLESS)
     if harmless.blocks:
         fix = "Mend what it names. If that is pdks itself, reinstall the one on PATH or in .venv."
         said = shorten((harmless.err or harmless.out).strip(), 600)
-        return Result("fail", f"The harmless `{_HARMLESS['command']}` was blocked: {said}", fix)
+        return Diagnosis("fail", f"The harmless `{_HARMLESS['command']}` was blocked: {said}", fix)
     if not _send(root, adapter, command, *_overwriting(adapter, root / name)).blocks:
         fix = "Make sure that the first pdks on PATH is this one."
-        return Result("fail", f"A write to {name} was not blocked.", fix)
-    return Result("ok", f"a write to {name} is blocked, and a harmless command passes")
+        return Diagnosis("fail", f"A write to {name} was not blocked.", fix)
+    return Diagnosis("ok", f"a write to {name} is blocked, and a harmless command passes")
 
 
 def _overwriting(adapter: Adapter, path: Path) -> tuple[str, dict[str, str]]:

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from pdks_core.text import split_lines, squash
 from pdks_verify.verdict import Finding
 from polydeukes.forges.forge import Spot
-from polydeukes.reports.diffs import FileDiff, Row
+from polydeukes.reports.diffs import DiffRow, FileDiff
 
 _HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
 
 
-def read_patch(patch: str) -> tuple[tuple[Row, ...], ...]:
+def read_patch(patch: str) -> tuple[tuple[DiffRow, ...], ...]:
     """One file's hunks, as both forges give them."""
-    hunks: list[list[Row]] = []
+    hunks: list[list[DiffRow]] = []
     old = new = 0
     for line in split_lines(patch):
         mark, content = line[:1], line[1:]
@@ -22,11 +22,11 @@ def read_patch(patch: str) -> tuple[tuple[Row, ...], ...]:
             hunks.append([])
         elif hunks and mark != "\\":
             if mark == "+":
-                hunks[-1].append(Row("+", None, new, content))
+                hunks[-1].append(DiffRow("+", None, new, content))
             elif mark == "-":
-                hunks[-1].append(Row("-", old, None, content))
+                hunks[-1].append(DiffRow("-", old, None, content))
             else:
-                hunks[-1].append(Row(" ", old, new, content))
+                hunks[-1].append(DiffRow(" ", old, new, content))
             old, new = old + (mark != "+"), new + (mark != "-")
     return tuple(map(tuple, hunks))
 
@@ -47,13 +47,13 @@ def spot_of(finding: Finding, file: FileDiff, *, is_same_commit: bool) -> Spot |
     return None if nearest is None else Spot(file, side[nearest])
 
 
-def _numbered(file: FileDiff, side: str) -> Iterator[tuple[int, Row]]:
+def _numbered(file: FileDiff, side: str) -> Iterator[tuple[int, DiffRow]]:
     for row in (row for hunk in file.hunks for row in hunk):
         if number := row.old if side == "base" else row.new:
             yield number, row
 
 
-def _begins(row: Row, text: str) -> bool:
+def _begins(row: DiffRow, text: str) -> bool:
     """An excerpt holds only the start of a long line."""
     line = squash(row.text.removeprefix("\ufeff"))
     return line.startswith(text) if len(text) > 200 else line == text

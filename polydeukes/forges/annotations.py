@@ -28,7 +28,7 @@ def write_step_summary(verdict: Verdict, path: str) -> None:
     try:
         with open(path, "a", encoding="utf-8") as file:
             room = markdown.STEP_SUMMARY_BYTES - file.tell()
-            file.write(f"{markdown.document(verdict, markdown.Layout(room))}\n")
+            file.write(f"{markdown.document(verdict, markdown.MarkdownLayout(room))}\n")
     except OSError as error:
         raise PdksError(f"Cannot write the step summary {path}: {error.strerror}.") from None
 

@@ -11,7 +11,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_aft
 
 import polydeukes
 from pdks_core.text import one_line
-from polydeukes.forges.forge import DeniedError, ForgeError, RejectedError, UnsureError
+from polydeukes.forges.forge import DeniedError, ForgeError, RequestRejectedError, UnsureError
 
 _ATTEMPTS = 4
 _LONGEST_WAIT = 600
@@ -118,7 +118,7 @@ def _accepted(response: httpx2.Response) -> httpx2.Response:
         raise UnsureError(cause, _FIX) if request.method == "POST" else _PassingError(cause)
     if status == 401:
         raise ForgeError(cause, "The token is wrong or has expired.")
-    raise (DeniedError if status in (403, 404) else RejectedError)(cause)
+    raise (DeniedError if status in (403, 404) else RequestRejectedError)(cause)
 
 
 def _rate_limit(response: httpx2.Response) -> float | None:

@@ -9,8 +9,8 @@ from pdks_core.digest import digest
 from pdks_core.redaction import Redactor
 from pdks_core.text import one_line, well_formed
 from pdks_verify.verdict import Dismissal
+from polydeukes.forges.comment_state import CommentState
 from polydeukes.forges.forge import Comment, Forge
-from polydeukes.forges.memo import Memo
 
 _COMMAND = re.compile(r"/pdks\s+dismiss\b\s*`?([^\s`:,]*)`?[:,]?(.*)", re.IGNORECASE)
 _LONGEST_REASON = 500
@@ -35,7 +35,7 @@ class Answers:
         return {entry: dismissal for entry, dismissal in self.by_entry.items() if dismissal}
 
 
-def answer_orders(forge: Forge, comments: Iterable[Comment], memo: Memo) -> Answers:
+def answer_orders(forge: Forge, comments: Iterable[Comment], memo: CommentState) -> Answers:
     """An order means the code that was last published. Once answered, it never comes to mean later code."""
     answers, refusals = dict(memo.answers), []
     for order in (order for comment in comments for order in orders_in(comment)):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from pdks_core.errors import PdksError
-from polydeukes.reports.diffs import FileDiff, Row
+from polydeukes.reports.diffs import DiffRow, FileDiff
 
 
 class ForgeError(PdksError):
@@ -16,7 +16,7 @@ class DeniedError(ForgeError):
     """The token may not do this, or there is no such thing."""
 
 
-class RejectedError(ForgeError):
+class RequestRejectedError(ForgeError):
     """The forge did not accept what we sent."""
 
 
@@ -25,7 +25,7 @@ class UnsureError(ForgeError):
 
 
 @dataclass(frozen=True)
-class Event:
+class ForgeEvent:
     """Why this CI run started."""
 
     name: str = ""
@@ -62,7 +62,7 @@ class Comment:
 @dataclass(frozen=True)
 class Spot:
     file: FileDiff
-    row: Row
+    row: DiffRow
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ State = Literal["success", "failure", "error"]
 
 
 class Forge(Protocol):
-    event: Event
+    event: ForgeEvent
     largest_comment: int
 
     @property

@@ -10,7 +10,15 @@ from urllib.parse import quote
 from pdks_core.text import one_line
 from polydeukes.forges.anchors import read_patch
 from polydeukes.forges.api import Api
-from polydeukes.forges.forge import Comment, DeniedError, Draft, Event, ForgeError, RejectedError, State
+from polydeukes.forges.forge import (
+    Comment,
+    DeniedError,
+    Draft,
+    ForgeError,
+    ForgeEvent,
+    RequestRejectedError,
+    State,
+)
 from polydeukes.reports.diffs import FileDiff
 
 _WORKFLOW_ACCOUNT = "github-actions[bot]"
@@ -24,7 +32,7 @@ _THREADS = """query($owner: String!, $name: String!, $number: Int!, $after: Stri
 class GitHub:
     largest_comment = 65_000
 
-    def __init__(self, event: Event, variables: Mapping[str, str]) -> None:
+    def __init__(self, event: ForgeEvent, variables: Mapping[str, str]) -> None:
         self.event = event
         self._repository = variables.get("GITHUB_REPOSITORY", "")
         if self._repository.count("/") != 1:
@@ -82,11 +90,11 @@ class GitHub:
         whole = {"commit_id": self._head, "event": "COMMENT", "body": body, "comments": comments}
         try:
             self._api.send("POST", f"{request}/reviews", whole)
-        except RejectedError:
+        except RequestRejectedError:
             # One bad comment fails the whole review, and the answer does not say which.
             posted = {comment.body for comment in self.comments()}
             for comment in (comment for comment in comments if comment["body"] not in posted):
-                with suppress(RejectedError):
+                with suppress(RequestRejectedError):
                     self._api.send("POST", f"{request}/comments", {"commit_id": self._head, **comment})
 
     def say(self, body: str) -> None:
@@ -145,7 +153,7 @@ class GitHub:
         """An app's token, a workflow's included, may not ask for /user."""
         with suppress(DeniedError):
             return str(self._api.get("/user")["login"])
-        with suppress(DeniedError, RejectedError):
+        with suppress(DeniedError, RequestRejectedError):
             return f"{self._ask('{ viewer { login } }')['viewer']['login'].removesuffix('[bot]')}[bot]"
         return _WORKFLOW_ACCOUNT
 

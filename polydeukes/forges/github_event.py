@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from pdks_core.errors import PdksError
-from polydeukes.forges.forge import Event
+from polydeukes.forges.forge import ForgeEvent
 from polydeukes.user_files import read_user_file
 
 _LARGEST = 30_000_000
 
 
-def read_event(variables: Mapping[str, str]) -> Event:
+def read_event(variables: Mapping[str, str]) -> ForgeEvent:
     path = variables.get("GITHUB_EVENT_PATH")
     try:
         payload = json.loads(read_user_file(Path(path), "event", _LARGEST)) if path else {}
@@ -25,7 +25,7 @@ def read_event(variables: Mapping[str, str]) -> Event:
     raise PdksError(f"{path} is not a GitHub event: {cause}.", "Check GITHUB_EVENT_PATH.")
 
 
-def _event(payload: dict[str, Any], variables: Mapping[str, str]) -> Event:
+def _event(payload: dict[str, Any], variables: Mapping[str, str]) -> ForgeEvent:
     def at(path: str) -> str:
         value: Any = payload
         for key in path.split("."):
@@ -38,7 +38,7 @@ def _event(payload: dict[str, Any], variables: Mapping[str, str]) -> Event:
     run_url = f"{site}/{repository}/actions/runs/{run}" if run else ""
     if "workflow_run" in payload:
         origin, branch = at("workflow_run.head_repository.full_name"), at("workflow_run.head_branch")
-        return Event(
+        return ForgeEvent(
             name,
             head=at("workflow_run.head_sha"),
             branch=f"{origin.partition('/')[0]}:{branch}",
@@ -48,7 +48,7 @@ def _event(payload: dict[str, Any], variables: Mapping[str, str]) -> Event:
             run_url=run_url,
         )
     if "merge_group" in payload:
-        return Event(
+        return ForgeEvent(
             name, None, at("merge_group.head_sha"), at("merge_group.base_sha"), run=run, run_url=run_url
         )
     in_ref = re.match(r"refs/pull/(\d+)/", variables.get("GITHUB_REF", ""))
@@ -60,7 +60,7 @@ def _event(payload: dict[str, Any], variables: Mapping[str, str]) -> Event:
     has_origin = "repo" in payload.get("pull_request", {}).get("head", {})
     origin = at("pull_request.head.repo.full_name")
     is_fork = has_origin and origin.lower() != (at("pull_request.base.repo.full_name") or repository).lower()
-    return Event(
+    return ForgeEvent(
         name,
         int(number) if number else None,
         head=at("pull_request.head.sha"),

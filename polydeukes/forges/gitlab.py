@@ -10,14 +10,22 @@ from urllib.parse import quote
 
 from polydeukes.forges.anchors import read_patch
 from polydeukes.forges.api import Api
-from polydeukes.forges.forge import Comment, DeniedError, Draft, Event, ForgeError, RejectedError, State
+from polydeukes.forges.forge import (
+    Comment,
+    DeniedError,
+    Draft,
+    ForgeError,
+    ForgeEvent,
+    RequestRejectedError,
+    State,
+)
 from polydeukes.reports.diffs import FileDiff
 
 _MAINTAINER = 40
 _DRAFT = re.compile(r"^\s*(draft:|\[draft]|\(draft\))", re.IGNORECASE)
 
 
-def read_event(variables: Mapping[str, str]) -> Event:
+def read_event(variables: Mapping[str, str]) -> ForgeEvent:
     def given(name: str) -> str:
         return variables.get(f"CI_MERGE_REQUEST_{name}", "")
 
@@ -25,7 +33,7 @@ def read_event(variables: Mapping[str, str]) -> Event:
     tip, commit = given("TARGET_BRANCH_SHA"), variables.get("CI_COMMIT_SHA", "")
     # Marking it ready starts no pipeline, so a draft is judged by the title that it will have.
     title = _DRAFT.sub("", given("TITLE"))
-    return Event(
+    return ForgeEvent(
         variables.get("CI_PIPELINE_SOURCE", ""),
         int(given("IID")) if given("IID").isdecimal() else None,
         head=given("SOURCE_BRANCH_SHA") or commit,
@@ -42,7 +50,7 @@ def read_event(variables: Mapping[str, str]) -> Event:
 class GitLab:
     largest_comment = 990_000
 
-    def __init__(self, event: Event, variables: Mapping[str, str]) -> None:
+    def __init__(self, event: ForgeEvent, variables: Mapping[str, str]) -> None:
         self.event = event
         project = variables.get("CI_MERGE_REQUEST_PROJECT_ID") or variables.get("CI_PROJECT_ID")
         self._server = variables.get("CI_SERVER_URL", "https://gitlab.com").rstrip("/")
@@ -114,7 +122,7 @@ class GitLab:
 
     def review(self, drafts: Sequence[Draft], body: str) -> None:
         for draft in drafts:
-            with suppress(RejectedError):
+            with suppress(RequestRejectedError):
                 thread = {"body": draft.body, "position": self._position(draft)}
                 self._api.send("POST", f"{self._request}/discussions", thread)
 

@@ -10,9 +10,9 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait
 from pdks_core.text import counted
 from pdks_verify.verdict import Finding, Verdict
 from polydeukes.forges.anchors import spot_of
+from polydeukes.forges.comment_state import read_standing
 from polydeukes.forges.dismissing import Answers, answer_orders
-from polydeukes.forges.forge import DeniedError, Draft, Forge, RejectedError, State, UnsureError
-from polydeukes.forges.memo import read_standing
+from polydeukes.forges.forge import DeniedError, Draft, Forge, RequestRejectedError, State, UnsureError
 from polydeukes.forges.review import Review
 from polydeukes.reports import wording
 from polydeukes.reports.diffs import FileDiff
@@ -22,12 +22,12 @@ OwnDiff = Callable[[], Mapping[str, FileDiff]]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PublishResult:
     message: str
     answers: Answers
 
 
-def publish(forge: Forge, verdict: Verdict, own_diff: OwnDiff, *, inconclusive_passes: bool) -> Outcome:
+def publish(forge: Forge, verdict: Verdict, own_diff: OwnDiff, *, inconclusive_passes: bool) -> PublishResult:
     """`own_diff` stands in for the files that are too large for the forge to show."""
     retrying = Retrying(
         retry=retry_if_exception_type(UnsureError),
@@ -38,31 +38,33 @@ def publish(forge: Forge, verdict: Verdict, own_diff: OwnDiff, *, inconclusive_p
     return retrying(_publish_once, forge, verdict, cache(own_diff), inconclusive_passes)
 
 
-def _publish_once(forge: Forge, verdict: Verdict, own_diff: OwnDiff, inconclusive_passes: bool) -> Outcome:
+def _publish_once(
+    forge: Forge, verdict: Verdict, own_diff: OwnDiff, inconclusive_passes: bool
+) -> PublishResult:
     head, comments = forge.head(), forge.comments()
     standing = read_standing(comments, forge.account())
     answers = answer_orders(forge, comments, standing.memo)
     review = Review(verdict, standing, answers, forge.event, head, forge.largest_comment)
     _set_status(forge, review, inconclusive_passes)
     if review.is_outdated and standing.memo.head == head:
-        return Outcome(f"Nothing was posted: the summary is about a newer commit, {head[:8]}.", answers)
+        return PublishResult(f"Nothing was posted: the summary is about a newer commit, {head[:8]}.", answers)
     threads, edits = standing.threads, list(review.edits())
     if drafts := _drafts(forge, review, own_diff):
         forge.review(drafts, f"pdks has {counted(len(drafts), 'new finding')}. Its summary has the verdict.")
         threads = read_standing(forge.comments(), forge.account()).threads
     for edit in edits:
-        with suppress(RejectedError):
+        with suppress(RequestRejectedError):
             forge.edit(edit.comment, edit.body)
         if edit.resolves is not None:
-            with suppress(DeniedError, RejectedError):
+            with suppress(DeniedError, RequestRejectedError):
                 forge.resolve(edit.comment, is_resolved=edit.resolves)
     addresses = {name: thread.comment.url for name, thread in threads.items()}
     try:
         _summarise(forge, review, addresses)
-    except RejectedError:
+    except RequestRejectedError:
         _summarise(forge, replace(review, limit=review.limit // 8), addresses)
     added = counted(len(threads) - len(standing.threads), "new comment")
-    return Outcome(f"Published {verdict.verdict}: the summary, {added}, {len(edits)} updated.", answers)
+    return PublishResult(f"Published {verdict.verdict}: the summary, {added}, {len(edits)} updated.", answers)
 
 
 def _drafts(forge: Forge, review: Review, own_diff: OwnDiff) -> list[Draft]:
@@ -101,7 +103,7 @@ def _set_status(forge: Forge, review: Review, inconclusive_passes: bool) -> None
     cause = (
         verdict.gaps[0] if verdict.verdict == "inconclusive" and verdict.gaps else wording.headline(verdict)
     )
-    with suppress(DeniedError, RejectedError):
+    with suppress(DeniedError, RequestRejectedError):
         forge.set_status(
             review.commit if review.is_outdated else review.head, state, f"{verdict.verdict}: {cause}"
         )

@@ -6,26 +6,26 @@ from dataclasses import dataclass, replace
 
 from pdks_core.errors import PdksError
 from polydeukes.forges import github, github_event, gitlab
-from polydeukes.forges.forge import Event, Forge
+from polydeukes.forges.forge import Forge, ForgeEvent
 
 Variables = Mapping[str, str]
 
 
 @dataclass(frozen=True)
-class Kind:
+class ForgeKind:
     sign: str
     """The variable that its CI sets."""
-    read_event: Callable[[Variables], Event]
-    connect: Callable[[Event, Variables], Forge]
+    read_event: Callable[[Variables], ForgeEvent]
+    connect: Callable[[ForgeEvent, Variables], Forge]
 
 
 FORGES = {
-    "github": Kind("GITHUB_EVENT_PATH", github_event.read_event, github.GitHub),
-    "gitlab": Kind("GITLAB_CI", gitlab.read_event, gitlab.GitLab),
+    "github": ForgeKind("GITHUB_EVENT_PATH", github_event.read_event, github.GitHub),
+    "gitlab": ForgeKind("GITLAB_CI", gitlab.read_event, gitlab.GitLab),
 }
 
 
-def kind_of(name: str | None = None) -> Kind:
+def kind_of(name: str | None = None) -> ForgeKind:
     """With no name, the forge whose CI this is."""
     if name is None:
         name = next((name for name, kind in FORGES.items() if os.environ.get(kind.sign)), None)

@@ -7,10 +7,18 @@ from pdks_core.text import counted, one_line
 from pdks_verify.reconcile import line_count
 from pdks_verify.reconcile.findings import dismissal_of
 from pdks_verify.verdict import Finding, Status, Verdict
+from polydeukes.forges.comment_state import (
+    CommentState,
+    Fate,
+    Published,
+    PublishedComments,
+    Thread,
+    finding_mark,
+    summary_mark,
+)
 from polydeukes.forges.dismissing import Answers
-from polydeukes.forges.fates import fate_of, to_remember
-from polydeukes.forges.forge import Comment, Event
-from polydeukes.forges.memo import Fate, Memo, Published, Standing, Thread, finding_mark, summary_mark
+from polydeukes.forges.forge import Comment, ForgeEvent
+from polydeukes.forges.resolution import fate_of, to_remember
 from polydeukes.reports import markdown, wording
 from polydeukes.reports.markup import code, folded, size_of, text
 
@@ -26,7 +34,7 @@ _CLOSED = {
 
 
 @dataclass(frozen=True)
-class Edit:
+class CommentEdit:
     comment: Comment
     body: str
     resolves: bool | None
@@ -36,9 +44,9 @@ class Edit:
 @dataclass(frozen=True)
 class Review:
     verdict: Verdict
-    standing: Standing
+    standing: PublishedComments
     answers: Answers
-    event: Event
+    event: ForgeEvent
     head: str
     limit: int
 
@@ -82,7 +90,7 @@ class Review:
         rest = folded("Details", evidence) if is_closed else f"{evidence}\n\n{self._hint(finding)}"
         return f"{finding_mark(finding.id, is_closed=is_closed)}\n\n{markdown.heading(finding)}\n\n{rest}"
 
-    def edits(self) -> Iterator[Edit]:
+    def edits(self) -> Iterator[CommentEdit]:
         present = {finding.id: finding for finding in self.verdict.findings}
         for name, thread in self.standing.threads.items():
             if finding := present.get(name):
@@ -96,7 +104,7 @@ class Review:
             else:
                 continue
             if body != thread.comment.body.replace("\r\n", "\n"):
-                yield Edit(thread.comment, body, None if is_closed == thread.is_closed else is_closed)
+                yield CommentEdit(thread.comment, body, None if is_closed == thread.is_closed else is_closed)
 
     def summary(self, comments: Mapping[str, str], link_to_code: Callable[[Finding], str]) -> str:
         """`comments`: the address of each finding's comment."""
@@ -105,7 +113,7 @@ class Review:
         dismissed = [it for it in self.verdict.findings if it.status is Status.DISMISSED]
         footer = f"[The run and its reports]({self.event.run_url})" if self.event.run_url else ""
         room = min(self.limit, self.limit + _ROOM_TO_CLOSE - len(mark)) - _ROOM_TO_CLOSE
-        layout = markdown.Layout(
+        layout = markdown.MarkdownLayout(
             max(room, 3000),
             shown_elsewhere=comments,
             link_to_code=link_to_code,
@@ -126,7 +134,7 @@ class Review:
     def _fate(self, name: str) -> Fate:
         return fate_of(name, self.standing.memo, self.verdict)
 
-    def _memo(self) -> Memo:
+    def _memo(self) -> CommentState:
         findings = {
             it.id: Published(
                 dismissal=dismissal_of(it, "", "").model_copy(update={"title": one_line(it.title)}),
@@ -139,7 +147,7 @@ class Review:
         present = {finding.id for finding in self.verdict.findings}
         earlier = [(name, it) for name, it in self.standing.memo.findings.items() if name not in present]
         findings |= {name: it.model_copy(update={"fate": self._fate(name)}) for name, it in earlier}
-        return Memo(
+        return CommentState(
             head="" if self.is_outdated else self.head,
             run=self.event.run,
             is_forgeable=self.event.is_fork,
@@ -161,7 +169,7 @@ class Review:
                 yield f"{text(dismissal.by)} dismissed {code(finding.id)}, {when}."
         yield from map(text, self.answers.refusals)
 
-    def _history(self, memo: Memo, dismissed: list[Finding]) -> Iterator[str]:
+    def _history(self, memo: CommentState, dismissed: list[Finding]) -> Iterator[str]:
         present = {finding.id for finding in self.verdict.findings}
         lists = {
             label: [

@@ -6,11 +6,11 @@ import os
 from functools import cache, cached_property
 
 from pdks_core.errors import PdksError
-from pdks_covenant.gates.git_commands import named_git_dir
-from pdks_covenant.shell.git_settings import Settings
+from pdks_covenant.git.commands import named_git_dir
+from pdks_covenant.shell.git_settings import GitConfig
 from pdks_covenant.shell.unknowns import is_known
-from polydeukes.hooks.git_marks import branch_of, operations_under_way, rebased_branch
-from polydeukes.hooks.places import Project, read_line
+from polydeukes.project.git_marks import branch_of, operations_under_way, rebased_branch
+from polydeukes.project.places import Project, read_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,9 +64,9 @@ class DiskCheckout:
         return bool(operations_under_way(self._place))
 
     @cached_property
-    def settings(self) -> Settings:
+    def settings(self) -> GitConfig:
         records = (record.partition("\n") for record in self._ask("config", "-z", "--list"))
-        return Settings([(key, value if has_value else "true") for key, has_value, value in records])
+        return GitConfig([(key, value if has_value else "true") for key, has_value, value in records])
 
     @cached_property
     def refs(self) -> dict[str, str]:

@@ -8,20 +8,20 @@ from pdks_core.errors import PdksError
 from pdks_covenant.gates.content_gates import HOOK_STEPS
 from pdks_covenant.gates.facts import Facts
 from pdks_covenant.gates.records import Records
-from polydeukes.hooks.git_marks import branch_of
-from polydeukes.hooks.places import name_for
+from polydeukes.project.git_marks import branch_of
+from polydeukes.project.places import name_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
 
-    from pdks_covenant.gates.facts import Launch, Standing
-    from pdks_covenant.gates.occasion import Occasion
+    from pdks_covenant.gates.event import GateEvent
+    from pdks_covenant.gates.facts import Attestation, GateRun
     from pdks_covenant.gates.turn import Turn
     from pdks_covenant.gates.worktree import Worktree
     from pdks_covenant.policy import Policy
-    from polydeukes.gates.outgoing import Outgoing
-    from polydeukes.hooks.places import Project
+    from polydeukes.gates.pending_trees import Outgoing
+    from polydeukes.project.places import Project
 
 
 class ProjectFacts(Facts):
@@ -53,17 +53,17 @@ class ProjectFacts(Facts):
 
         return Turn(self.worktree, self.project.git_dir, self.branch)
 
-    def outgoing(self, occasion: Occasion) -> AbstractContextManager[list[Outgoing]]:
-        from polydeukes.gates.outgoing import outgoing_of
+    def outgoing(self, occasion: GateEvent) -> AbstractContextManager[list[Outgoing]]:
+        from polydeukes.gates.pending_trees import outgoing_of
 
         return outgoing_of(self.project, occasion, in_git_hook=self._in_git_hook)
 
-    def is_left_to_git(self, occasion: Occasion) -> bool:
+    def is_left_to_git(self, occasion: GateEvent) -> bool:
         commands = occasion.analysis.commands if occasion.analysis else []
         step = HOOK_STEPS[occasion.event]
         if self._in_git_hook or all(command.words[:2] != ["git", step] for command in commands):
             return False
-        from polydeukes.gates.git_hook_cover import git_hook_will_judge
+        from polydeukes.gates.left_to_git import git_hook_will_judge
 
         try:
             with self.outgoing(occasion):
@@ -72,9 +72,9 @@ class ProjectFacts(Facts):
             return git_hook_will_judge(self.project, self.gates, f"pre-{step}", commands)
 
     def launches(
-        self, argv: list[str], occasion: Occasion, *, needs_content: bool
-    ) -> AbstractContextManager[list[Launch]]:
-        from polydeukes.gates.aimed_runs import launches_of
+        self, argv: list[str], occasion: GateEvent, *, needs_content: bool
+    ) -> AbstractContextManager[list[GateRun]]:
+        from polydeukes.gates.verify_runs import launches_of
 
         return launches_of(self, argv, occasion, needs_content=needs_content)
 
@@ -84,8 +84,8 @@ class ProjectFacts(Facts):
         project = self.project
         return Fingerprints(self.worktree, project.git_dir, project.common_dir, project.folder()).of(scope)
 
-    def standing(self, occasion: Occasion) -> Standing:
-        from polydeukes.gates.standing import standing_of
+    def standing(self, occasion: GateEvent) -> Attestation:
+        from polydeukes.gates.attestation import standing_of
 
         found = standing_of(self, occasion)
         if found.is_attested and self.records.session.get("refuted"):

@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from pdks_core.errors import PdksError
 from pdks_core.sections import nearest
 from pdks_covenant.habits import thresholds
-from pdks_covenant.habits.alphabet import slug
-from pdks_covenant.habits.mining import Subject, mine
-from pdks_covenant.habits.rules import Rule
-from pdks_covenant.habits.runs import NOT_RUN, Run, Step
+from pdks_covenant.habits.command_kinds import slug
+from pdks_covenant.habits.mining import MinedSubject, mine
+from pdks_covenant.habits.rules import MinedRule
+from pdks_covenant.habits.runs import NOT_RUN, HistoryRun, HistoryStep
 from pdks_covenant.habits.scoring import Score, provenance, score
 from polydeukes.habits import records
-from polydeukes.habits.projects import History, Library
+from polydeukes.habits.projects import Library, ProjectHistory
 from polydeukes.habits.records import Json
 from polydeukes.habits.upkeep import adopted_rules, upkeep
 from polydeukes.hosts.journal_reading import Reading
 
 
-def subjects_of(history: History) -> list[Subject]:
+def subjects_of(history: ProjectHistory) -> list[MinedSubject]:
     return mine(history.runs, history.vocabulary.subjects, history.counts["verifications"])
 
 
@@ -44,7 +44,7 @@ def audit(library: Library, projects: list[str], *, with_borrowed: bool) -> Json
     return {"schema": 1, "projects": found}
 
 
-def _subject(subject: Subject, history: History, others: list[History]) -> Json:
+def _subject(subject: MinedSubject, history: ProjectHistory, others: list[ProjectHistory]) -> Json:
     scored = list(subject.rules)
     if not subject.is_under_floor:
         scored += _from_elsewhere(subject, history, others)
@@ -69,8 +69,8 @@ def _subject(subject: Subject, history: History, others: list[History]) -> Json:
 
 
 def _from_elsewhere(
-    subject: Subject, history: History, others: list[History]
-) -> Iterator[tuple[Rule, Score]]:
+    subject: MinedSubject, history: ProjectHistory, others: list[ProjectHistory]
+) -> Iterator[tuple[MinedRule, Score]]:
     theirs = (it for other in others for it in subjects_of(other) if it.kind == subject.kind)
     rules = {rule.name: rule for it in theirs for rule, _ in it.own_rules}
     for name in sorted(rules.keys() - {rule.name for rule, _ in subject.rules}):
@@ -84,7 +84,7 @@ def show(library: Library, project: str, figure: str) -> Json:
     if figure in ("sessions", "runs", "calls", "verifications"):
         runs = library.runs(project, Reading(library.settings(project).vocabulary()))
         found = list(_counted(figure, runs))
-    elif rule := Rule.parse(figure):
+    elif rule := MinedRule.parse(figure):
         found = _behind_rule(rule, library.history(project, rule.subject))
     else:
         runs = iter(library.history(project, figure).runs)
@@ -97,9 +97,11 @@ def show(library: Library, project: str, figure: str) -> Json:
     return {"schema": 1, "project": project, "figure": figure, "records": found}
 
 
-def _behind_rule(rule: Rule, history: History) -> list[Json]:
+def _behind_rule(rule: MinedRule, history: ProjectHistory) -> list[Json]:
     found = score(rule, history.runs)
-    judged: dict[Step, tuple[Run, bool | None]] = {step: (run, None) for run, step in found.stops}
+    judged: dict[HistoryStep, tuple[HistoryRun, bool | None]] = {
+        step: (run, None) for run, step in found.stops
+    }
     judged |= {step: (run, True) for run, step in found.kept}
     judged |= {step: (run, False) for run, step in found.exceptions}
     stopped = {step for _, step in found.stops}
@@ -110,7 +112,7 @@ def _behind_rule(rule: Rule, history: History) -> list[Json]:
     return sorted(rows, key=lambda row: row["at"])
 
 
-def _counted(figure: str, runs: Iterator[Run]) -> Iterator[Json]:
+def _counted(figure: str, runs: Iterator[HistoryRun]) -> Iterator[Json]:
     """A session, a run or a call by its first step."""
     seen: set[object] = set()
     for run in runs:

@@ -6,11 +6,11 @@ from typing import Any
 
 from pdks_core.errors import PdksError
 from pdks_core.sections import nearest
-from pdks_covenant.calls import SESSION, Call, Request, Session, Tools
-from pdks_covenant.gates.conditions import Conditions
-from pdks_covenant.gates.occasion import MAIN_ACTOR, Occasion, commits
+from pdks_covenant.calls import SESSION, AgentSession, JudgedCall, JudgeRequest, Tools
+from pdks_covenant.gates.conditions import ConditionEvaluator
+from pdks_covenant.gates.event import MAIN_ACTOR, GateEvent, commits
 from pdks_covenant.habits.rules import SHAPES
-from pdks_covenant.habits.runs import FAILED, PASSED, UNKNOWN, Entry, Part, Run, Step
+from pdks_covenant.habits.runs import FAILED, PASSED, UNKNOWN, HistoryEntry, HistoryRun, HistoryStep, LinePart
 from pdks_covenant.habits.scoring import Score, freshness
 from pdks_covenant.judge import Judge
 from pdks_covenant.policy import Policy
@@ -22,15 +22,15 @@ from polydeukes.config.loading import load
 from polydeukes.gates.project_facts import ProjectFacts
 from polydeukes.habits.projects import Library
 from polydeukes.habits.records import Json
-from polydeukes.hooks.places import Project
 from polydeukes.hosts.journal_reading import Reading
 from polydeukes.hosts.tools import SHELLS
+from polydeukes.project.places import Project
 
-Holds = Callable[[Entry, list[dict[str, Any]]], bool | None]
+Holds = Callable[[HistoryEntry, list[dict[str, Any]]], bool | None]
 """Of a call, given the session's earlier ones. None if the rule is not about it."""
 _KNOWN_FROM_JOURNALS = {"command", "git", "not", "any"}
 _RECENT = 20
-_NO_PART = Part("", "")
+_NO_PART = LinePart("", "")
 
 
 def judge_named(root: Path, name: str) -> Holds:
@@ -67,7 +67,10 @@ def score_configured(holds: Holds, library: Library, project: str) -> tuple[Scor
         for call in run.calls:
             if call.line and (is_kept := holds(call, earlier)) is not None:
                 outcome = UNKNOWN if call.exit is None else FAILED if call.exit else PASSED
-                instance = (Run(session, run.vocabulary), Step(Entry(call.at, call.id), _NO_PART, outcome))
+                instance = (
+                    HistoryRun(session, run.vocabulary),
+                    HistoryStep(HistoryEntry(call.at, call.id), _NO_PART, outcome),
+                )
                 (found.kept if is_kept else found.exceptions).append(instance)
                 found.clean += not is_kept and outcome != FAILED
                 judged.append((call.at, is_kept))
@@ -80,9 +83,9 @@ def score_configured(holds: Holds, library: Library, project: str) -> tuple[Scor
 
 
 def _discipline(root: str, policy: Policy) -> Holds:
-    def holds(call: Entry, earlier: list[dict[str, Any]]) -> bool | None:
-        calls, tools = [Call(call.tool, {"command": call.line})], Tools([], SHELLS, ["command"])
-        request = Request(calls, tools=tools, session=Session(calls=earlier))
+    def holds(call: HistoryEntry, earlier: list[dict[str, Any]]) -> bool | None:
+        calls, tools = [JudgedCall(call.tool, {"command": call.line})], Tools([], SHELLS, ["command"])
+        request = JudgeRequest(calls, tools=tools, session=AgentSession(calls=earlier))
         rulings = Judge(policy, request, Workspace(root), call.at).judge().rulings
         own = [it for it in rulings if it.label == policy.rules[0].id and it.outcome != SKIPPED]
         return not any(ruling.headline for ruling in own) if own else None
@@ -99,13 +102,13 @@ def _gate(root: str, policy: Policy, event: str, gate: dict[str, Any]) -> Holds:
         )
     facts = ProjectFacts(Project(root), policy)
 
-    def holds(call: Entry, _: list[dict[str, Any]]) -> bool | None:
-        occasion = Occasion(event, MAIN_ACTOR, line=call.line)
+    def holds(call: HistoryEntry, _: list[dict[str, Any]]) -> bool | None:
+        occasion = GateEvent(event, MAIN_ACTOR, line=call.line)
         occasion.analysis = commands_of(call.line)
         is_about = event == "pre_command" or commits(occasion.analysis)
         if gate["unless"]:
-            is_about = is_about and Conditions({**gate, "unless": []}, occasion, facts).apply()
-        return not Conditions(gate, occasion, facts).apply() if is_about else None
+            is_about = is_about and ConditionEvaluator({**gate, "unless": []}, occasion, facts).apply()
+        return not ConditionEvaluator(gate, occasion, facts).apply() if is_about else None
 
     return holds
 

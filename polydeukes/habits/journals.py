@@ -12,17 +12,18 @@ from typing import Any
 from pdks_core.errors import PdksError
 from pdks_core.state import parse_row
 from pdks_core.text import some_of
-from pdks_covenant.habits.runs import Entry
-from polydeukes.adapters.table import CLAUDE_CODE, CODEX
+from pdks_covenant.habits.runs import HistoryEntry
 from polydeukes.hooks import history
-from polydeukes.hooks.places import Project
-from polydeukes.hosts import claude_code_journal, codex_journal
+from polydeukes.hosts.claude_code import journal as claude_code_journal
+from polydeukes.hosts.codex import journal as codex_journal
 from polydeukes.hosts.journal_reading import Header, Reading
+from polydeukes.project.places import Project
+from polydeukes.setup.adapters.table import CLAUDE_CODE, CODEX
 
 _LONGEST_LINE = 16 << 20
 _ROWS_BEFORE_A_HEADER = 200
 _BUFFER = 1 << 16
-Reader = Callable[[Iterator[bytes], Reading], Iterator[Entry]]
+Reader = Callable[[Iterator[bytes], Reading], Iterator[HistoryEntry]]
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def _own_header(row: dict[str, Any]) -> Header | None:
     return Header(str(row["host"]), "", "") if is_ours else None
 
 
-def _own_entries(lines: Iterator[bytes], reading: Reading) -> Iterator[Entry]:
+def _own_entries(lines: Iterator[bytes], reading: Reading) -> Iterator[HistoryEntry]:
     for line in lines:
         try:
             yield from history.entries_of([reading.parse(line)])
@@ -75,7 +76,7 @@ def find_journals(root: Path, folders: Sequence[Path]) -> tuple[list[Journal], l
     return sorted(kept, key=lambda journal: (journal.modified, journal.path)), notes
 
 
-def session_entries(journals: Sequence[Journal], reading: Reading) -> Iterator[Entry]:
+def session_entries(journals: Sequence[Journal], reading: Reading) -> Iterator[HistoryEntry]:
     """A session and its subagents, by the time at which each call ended."""
     streams = [journal.read(_lines(journal.path), reading) for journal in journals]
     if len(streams) == 1:

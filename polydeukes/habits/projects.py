@@ -12,22 +12,22 @@ from pathlib import Path
 from pdks_core.errors import PdksError
 from pdks_core.sections import nearest
 from pdks_core.text import counted
-from pdks_covenant.declarations.habit_settings import HabitSettings
 from pdks_covenant.habits import thresholds
-from pdks_covenant.habits.alphabet import Vocabulary, occurs_in, slug
-from pdks_covenant.habits.runs import Run, runs_of
+from pdks_covenant.habits.command_kinds import CommandKinds, occurs_in, slug
+from pdks_covenant.habits.runs import HistoryRun, runs_of
+from pdks_covenant.habits.settings import HabitSettings
 from polydeukes.config.discovery import project_root
 from polydeukes.config.loading import load_project
 from polydeukes.habits.journals import Journal, find_journals, session_entries
-from polydeukes.hooks.places import Project
 from polydeukes.hosts.journal_reading import Reading
+from polydeukes.project.places import Project
 
 
 @dataclass
-class History:
+class ProjectHistory:
     project: str
-    vocabulary: Vocabulary
-    runs: list[Run] = field(default_factory=list)
+    vocabulary: CommandKinds
+    runs: list[HistoryRun] = field(default_factory=list)
     """Those that hold a subject, oldest first."""
     counts: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
@@ -75,7 +75,7 @@ class Library:
             return HabitSettings()
         return _settings_in(self.root)
 
-    def runs(self, project: str, reading: Reading, latest: int = 0) -> Iterator[Run]:
+    def runs(self, project: str, reading: Reading, latest: int = 0) -> Iterator[HistoryRun]:
         for session, journals in list(self._sessions.get(project, {}).items())[-latest:]:
             yield from runs_of(session, session_entries(journals, reading), reading.vocabulary)
 
@@ -84,10 +84,10 @@ class Library:
         runs = self.runs(project, Reading(self.settings(project).vocabulary()))
         return any(occurs_in(pattern, call.line) for run in runs for call in run.calls)
 
-    def history(self, project: str, *also: str) -> History:
+    def history(self, project: str, *also: str) -> ProjectHistory:
         """`also`: steps to keep beside the consequential ones."""
         reading = Reading(self.settings(project).vocabulary(*also))
-        found, starts = History(project, reading.vocabulary), list[float]()
+        found, starts = ProjectHistory(project, reading.vocabulary), list[float]()
         slugs, sessions = set(map(slug, reading.vocabulary.subjects)), set()
         for run in self.runs(project, reading):
             sessions.add(run.session)
@@ -130,7 +130,7 @@ def _project_of(folder: str) -> str:
     )
 
 
-def _number(runs: list[Run], starts: list[float]) -> None:
+def _number(runs: list[HistoryRun], starts: list[float]) -> None:
     starts.sort()
     runs.sort(key=lambda run: run.calls[0].at)
     last = -1

@@ -12,12 +12,11 @@ from pdks_core.state import STATE_FOLDER
 from pdks_core.telemetry import timestamp
 from pdks_core.text import counted
 from pdks_core.yaml12 import parse_yaml
-from pdks_covenant.declarations.habit_settings import HabitSettings, HabitWorkflow
 from pdks_covenant.habits import thresholds
-from pdks_covenant.habits.alphabet import slug
-from pdks_covenant.habits.mining import Subject
+from pdks_covenant.habits.command_kinds import slug
+from pdks_covenant.habits.mining import MinedSubject
+from pdks_covenant.habits.settings import HabitSettings, HabitWorkflow
 from pdks_verify.claims import what_is_wrong
-from polydeukes import scaffold
 from polydeukes.config.appending import with_section_replaced
 from polydeukes.config.discovery import LARGEST, NAMES, find_name
 from polydeukes.config.loading import load_unchecked
@@ -26,6 +25,7 @@ from polydeukes.habits import records
 from polydeukes.habits.auditing import subjects_of
 from polydeukes.habits.projects import Library
 from polydeukes.habits.records import Json
+from polydeukes.setup import scaffold
 from polydeukes.user_files import read_user_file
 
 _MOST_CITED = 50
@@ -38,7 +38,7 @@ def name_for(step: str) -> str:
     )
 
 
-def workflow_of(subject: Subject, mined_at: str) -> HabitWorkflow:
+def workflow_of(subject: MinedSubject, mined_at: str) -> HabitWorkflow:
     rules = [
         {"rule": rule.name, "enforce": "advise", "holds": it.holds, "of": it.of}
         for rule, it in subject.own_rules
@@ -131,7 +131,7 @@ def _write(root: Path, name: str, text: str) -> Path:
     return path
 
 
-def _evidence(subject: Subject, stopped: dict[str, list[Json]]) -> str:
+def _evidence(subject: MinedSubject, stopped: dict[str, list[Json]]) -> str:
     lines = [f"Mined from {len(subject.instances)} instances. What each rule would have stopped:"]
     for name, found in stopped.items():
         lines.append(f"{name}: {len(found) or 'nothing'}")

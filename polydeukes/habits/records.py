@@ -5,15 +5,15 @@ from typing import Any
 
 from pdks_core.telemetry import timestamp
 from pdks_covenant.habits.mining import before
-from pdks_covenant.habits.rules import VERIFY, Rule
-from pdks_covenant.habits.runs import Run, Step
+from pdks_covenant.habits.rules import VERIFY, MinedRule
+from pdks_covenant.habits.runs import HistoryRun, HistoryStep
 from pdks_covenant.habits.scoring import Instance, Score, score
 
 Json = dict[str, Any]
 _MOST_SHOWN_BEFORE = 12
 
 
-def record_id(run: Run, step: Step) -> str:
+def record_id(run: HistoryRun, step: HistoryStep) -> str:
     return f"{run.session}:{step.call.id}"
 
 
@@ -21,7 +21,7 @@ def ids(instances: Iterable[Instance]) -> list[str]:
     return [record_id(run, step) for run, step in instances]
 
 
-def record(run: Run, step: Step) -> Json:
+def record(run: HistoryRun, step: HistoryStep) -> Json:
     earlier = before(run, step)
     passed = next((it for it in reversed(earlier) if it.is_a_pass), run.earlier_pass)
     return {
@@ -51,7 +51,7 @@ def figures(found: Score) -> Json:
     }
 
 
-def support(rule: Rule, found: Score, runs: list[Run]) -> Json:
+def support(rule: MinedRule, found: Score, runs: list[HistoryRun]) -> Json:
     if rule.pattern != VERIFY:
         return {**figures(found), "window": "run"}
     in_run = score(rule, runs, within_run=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pdks_covenant.habits import thresholds
-from pdks_covenant.habits.rules import Rule
+from pdks_covenant.habits.rules import MinedRule
 from pdks_covenant.habits.scoring import Score, provenance, score
 from polydeukes.habits import records
 from polydeukes.habits.projects import Library
@@ -12,7 +12,7 @@ from polydeukes.habits.upkeep import adopted_rules, in_the_hooks, upkeep
 
 
 def replay(library: Library, name: str, projects: list[str]) -> Json:
-    rule = Rule.parse(name)
+    rule = MinedRule.parse(name)
     scored = list(_mined(library, rule, projects) if rule else _configured(library, name, projects))
     rows = [
         {"provenance": provenance(found, [other for other, _ in scored if other is not found]), **row}
@@ -22,7 +22,7 @@ def replay(library: Library, name: str, projects: list[str]) -> Json:
     return {"schema": 1, "rule": name, "enforceable": not rule or rule.is_enforceable, "projects": rows}
 
 
-def _mined(library: Library, rule: Rule, projects: list[str]) -> Iterator[tuple[Score, Json]]:
+def _mined(library: Library, rule: MinedRule, projects: list[str]) -> Iterator[tuple[Score, Json]]:
     for project in projects:
         history = library.history(project, rule.subject)
         found = score(rule, history.runs)

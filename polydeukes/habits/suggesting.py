@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pdks_covenant.habits.alphabet import Vocabulary
+from pdks_covenant.habits.command_kinds import CommandKinds
 from pdks_covenant.habits.mining import mine
-from pdks_covenant.habits.recognition import Match, Workflow, recognise
-from pdks_covenant.habits.runs import Entry, Run, parts_of
+from pdks_covenant.habits.recognition import Workflow, WorkflowMatch, recognise
+from pdks_covenant.habits.runs import HistoryEntry, HistoryRun, parts_of
 from polydeukes.habits.projects import Library
 from polydeukes.habits.proposing import name_for
 from polydeukes.habits.records import Json
@@ -33,33 +33,33 @@ def suggest(root: Path, steps: Sequence[str] | None, folders: Sequence[Path] = (
     return {"schema": 1, "answer": answer, "matches": list(map(_as_data, matches)), "text": text}
 
 
-def mined_workflows(runs: Sequence[Run], vocabulary: Vocabulary) -> list[Workflow]:
+def mined_workflows(runs: Sequence[HistoryRun], vocabulary: CommandKinds) -> list[Workflow]:
     verifications = sum(step.part.verifies for run in runs for step in run.steps)
     subjects = mine(runs, vocabulary.subjects, verifications)
     return [_workflow(name_for(it.kind), it.steps, vocabulary) for it in subjects if it.own_rules]
 
 
-def _workflow(name: str, lines: list[str], vocabulary: Vocabulary) -> Workflow:
+def _workflow(name: str, lines: list[str], vocabulary: CommandKinds) -> Workflow:
     parts = [part for line in lines for part in parts_of(line, vocabulary)]
     return Workflow(name, tuple(it.kind for it in parts), frozenset(it.kind for it in parts if it.verifies))
 
 
-def _as_run(lines: Sequence[str], vocabulary: Vocabulary) -> Run:
-    run = Run("", vocabulary)
+def _as_run(lines: Sequence[str], vocabulary: CommandKinds) -> HistoryRun:
+    run = HistoryRun("", vocabulary)
     for line in lines:
-        run.calls.append(Entry(0, tool="Bash", line=line))
+        run.calls.append(HistoryEntry(0, tool="Bash", line=line))
         run.calls[-1].exit = 0
     return run
 
 
-def _as_data(match: Match) -> Json:
+def _as_data(match: WorkflowMatch) -> Json:
     kinds = match.workflow.kinds
     place = {"workflow": match.workflow.name, "steps": list(kinds), "position": match.position}
     record = {"wentOn": match.went_on, "of": match.of}
     return {**place, "next": match.next, "isLeadIn": match.is_lead_in, **record}
 
 
-def _in_words(match: Match) -> str:
+def _in_words(match: WorkflowMatch) -> str:
     kinds = match.workflow.kinds
     record = f" From here, {match.went_on} of {match.of} earlier runs went on to {kinds[-1]}." * bool(
         match.of

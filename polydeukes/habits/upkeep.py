@@ -2,21 +2,23 @@
 
 from collections import Counter
 
-from pdks_covenant.declarations.habit_settings import HabitSettings, milliseconds
-from pdks_covenant.habits.rules import Rule
+from pdks_covenant.habits.rules import MinedRule
 from pdks_covenant.habits.scoring import freshness, is_often_overridden, score
+from pdks_covenant.habits.settings import HabitSettings, milliseconds
 from polydeukes.config.compiled import log_at
 from polydeukes.config.loading import load_project
-from polydeukes.habits.projects import History, Library
+from polydeukes.habits.projects import Library, ProjectHistory
 from polydeukes.habits.records import Json
 
 
-def adopted_rules(settings: HabitSettings) -> list[tuple[Rule, str | None]]:
-    named = ((Rule.parse(each.rule), flow.mined_at) for flow in settings.workflows for each in flow.rules)
+def adopted_rules(settings: HabitSettings) -> list[tuple[MinedRule, str | None]]:
+    named = (
+        (MinedRule.parse(each.rule), flow.mined_at) for flow in settings.workflows for each in flow.rules
+    )
     return [(rule, mined_at) for rule, mined_at in named if rule]
 
 
-def upkeep(library: Library, history: History, rule: Rule, mined_at: str | None) -> Json:
+def upkeep(library: Library, history: ProjectHistory, rule: MinedRule, mined_at: str | None) -> Json:
     since = score(rule, history.runs, since=milliseconds(mined_at) if mined_at else 0)
     state = {
         "minedAt": mined_at,

@@ -10,24 +10,24 @@ from pdks_core.git.repository import Repository
 from pdks_core.git.revisions import find_commit
 from pdks_core.git.uncommitted import staged_tree, working_tree
 from pdks_covenant import reporting
-from pdks_covenant.calls import SESSION, Request
+from pdks_covenant.calls import SESSION, JudgeRequest
 from pdks_covenant.changes.from_trees import TreeChangeSet
 from pdks_covenant.judge import Judge
 from pdks_covenant.policy import Policy
 from pdks_covenant.protection import Protection
-from pdks_covenant.rulings import BLOCKED, SHELL_MOD, WITNESSED, Break, Judgment, Ruling
-from pdks_covenant.valve import Valve, targets_of
-from polydeukes.covenants.at_commit import keep_what_is_new
-from polydeukes.hooks.places import read_line
-from polydeukes.hooks.step import Step
+from pdks_covenant.rulings import BLOCKED, SHELL_MOD, WITNESSED, Judgment, Ruling, Violation
+from pdks_covenant.witness import WitnessOverride, targets_of
+from polydeukes.checking.at_commit import keep_what_is_new
+from polydeukes.hooks.call import HookCall
 from polydeukes.hooks.turn_commits import commit_before_turn, held_but_committed
+from polydeukes.project.places import read_line
 
 # Such a rule is about who edits, and when, which a commit does not show.
 _ABOUT_THE_MOMENT = {"transcript", "sidecar", "actor"}
 _MERGED_IN = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "REVERT_HEAD^")
 
 
-def judge_uncommitted(step: Step, *, staged: bool) -> None:
+def judge_uncommitted(step: HookCall, *, staged: bool) -> None:
     """Judges a commit of the index, or else of the whole working tree."""
     if not step.watch.state:
         step.watch.cover(step.full_policy)
@@ -36,21 +36,21 @@ def judge_uncommitted(step: Step, *, staged: bool) -> None:
             judge_commit(step, staged_tree(store) if staged else working_tree(store).tree)
 
 
-def judge_commit(step: Step, tree: Tree) -> None:
+def judge_commit(step: HookCall, tree: Tree) -> None:
     """Blocks the step if the commit of this tree holds a change that is held, or breaks a blocking rule."""
     parents = _parents(tree)
     rulings = _held_changes(step, tree, parents) + _broken_rules(step, tree, parents + _undone_commits(tree))
     _refuse(step, "This commit is refused.", rulings, _way_out)
 
 
-def judge_push(step: Step) -> None:
+def judge_push(step: HookCall) -> None:
     """Blocks the step if a change that is held has got into a commit all the same."""
     rulings = [_held_ruling(step, place) for place in held_but_committed(step)]
     way_out = "It is in a commit of this turn. Tell the user: after their next message it can be pushed."
     _refuse(step, "This push is refused.", rulings, lambda _: way_out)
 
 
-def report_broken_rules(step: Step) -> None:
+def report_broken_rules(step: HookCall) -> None:
     """Tells the person of blocking rules that the files written in this turn break, committed or not."""
     if not step.project.git_dir or not _file_rules(step.policy).rules:
         return
@@ -67,7 +67,7 @@ def report_broken_rules(step: Step) -> None:
         )
 
 
-def _refuse(step: Step, lead: str, rulings: list[Ruling], way_out: Callable[[Ruling], str]) -> None:
+def _refuse(step: HookCall, lead: str, rulings: list[Ruling], way_out: Callable[[Ruling], str]) -> None:
     for ruling in (each for each in rulings if step.valve.lifts(each)):
         ruling.outcome = WITNESSED
     judgment = Judgment(rulings)
@@ -97,7 +97,7 @@ def _parents(tree: Tree) -> list[Tree]:
     return [store.tree_of(commit) for commit in (find_commit(repository, "HEAD"), *others)]
 
 
-def _held_changes(step: Step, tree: Tree, parents: list[Tree]) -> list[Ruling]:
+def _held_changes(step: HookCall, tree: Tree, parents: list[Tree]) -> list[Ruling]:
     top, watch = tree.store.repository.root, step.watch
     protection = Protection(step.project.root, watch.state["entries"], on_disk=False)
     new_to_each = ({path for pair in changed_paths(it, tree) for path in pair if path} for it in parents)
@@ -111,15 +111,15 @@ def _held_changes(step: Step, tree: Tree, parents: list[Tree]) -> list[Ruling]:
     return [_held_ruling(step, places[path]) for path in paths]
 
 
-def _held_ruling(step: Step, place: str) -> Ruling:
+def _held_ruling(step: HookCall, place: str) -> Ruling:
     root = step.project.root
     name = os.path.relpath(place, root)
     headline = f"protected file {name} has changed since the user's last message, or only in the index"
     entry = Protection(root, step.watch.state["entries"], on_disk=True).entry_for(place) or name
-    return Ruling(BLOCKED, SHELL_MOD, entry, headline, [Break(headline, None)], paths=[name])
+    return Ruling(BLOCKED, SHELL_MOD, entry, headline, [Violation(headline, None)], paths=[name])
 
 
-def _broken_rules(step: Step, tree: Tree, parents: list[Tree], since_ns: int = 0) -> list[Ruling]:
+def _broken_rules(step: HookCall, tree: Tree, parents: list[Tree], since_ns: int = 0) -> list[Ruling]:
     """Those that are broken against every parent, and that no person has allowed for that file."""
     policy = _file_rules(step.policy)
     if not policy.rules:
@@ -132,13 +132,13 @@ def _broken_rules(step: Step, tree: Tree, parents: list[Tree], since_ns: int = 0
     return [it for it in judgment.rulings if it.outcome == BLOCKED and not targets_of(it) <= allowed]
 
 
-def _judge(step: Step, policy: Policy, changes: TreeChangeSet, since_ns: int) -> Judgment:
+def _judge(step: HookCall, policy: Policy, changes: TreeChangeSet, since_ns: int) -> Judgment:
     changes.pairs = [pair for pair in changes.pairs if _changed_at(step, pair[1] or pair[0]) >= since_ns]
-    request = Request(changes.request().calls, session=step.history)
-    return Judge(policy, request, changes, step.now_ms, valve=Valve(None, None, 0)).judge()
+    request = JudgeRequest(changes.request().calls, session=step.history)
+    return Judge(policy, request, changes, step.now_ms, valve=WitnessOverride(None, None, 0)).judge()
 
 
-def _changed_at(step: Step, path: str | None) -> int:
+def _changed_at(step: HookCall, path: str | None) -> int:
     """For a file that is gone, that of the nearest folder that is not."""
     place = Path(step.project.root, path or "")
     return next(it for it in (place, *place.parents) if os.path.lexists(it)).lstat().st_ctime_ns

@@ -11,10 +11,10 @@ from polydeukes.hooks.own_files import our_arguments
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.calls import Request
+    from pdks_covenant.calls import JudgeRequest
     from pdks_covenant.shell.findings import Command, Write
-    from polydeukes.hooks.step import Step
-    from polydeukes.hosts.tools import Action
+    from polydeukes.hooks.call import HookCall
+    from polydeukes.hosts.tools import ToolAction
 
 _DIAGNOSES = (["config", "check"], ["doctor"], ["init"], ["docs"], ["--version"])
 _READERS = ("cat", "cut", "echo", "grep", "head", "nl", "rg", "sed", "sort", "tail", "wc")
@@ -27,7 +27,7 @@ WAYS_OUT = (
 )
 
 
-def is_a_way_out(action: Action, cwd: str) -> bool:
+def is_a_way_out(action: ToolAction, cwd: str) -> bool:
     """Says whether a line only looks at what is wrong, or takes git back without losing work."""
     from pdks_covenant.shell.analysis import analyse
 
@@ -40,7 +40,7 @@ def is_a_way_out(action: Action, cwd: str) -> bool:
     return all(map(_goes_back, others)) and bool(others or any(map(_reads_git_or_the_config, readers)))
 
 
-def judge_without_config(step: Step, request: Request, error: PdksError) -> Judgment:
+def judge_without_config(step: HookCall, request: JudgeRequest, error: PdksError) -> Judgment:
     if is_a_way_out(step.action, step.event.cwd) or not (step.action.is_shell or request.calls):
         return Judgment([])
     try:
@@ -56,10 +56,10 @@ def judge_without_config(step: Step, request: Request, error: PdksError) -> Judg
         return Judgment([Ruling(BLOCKED, CHECK, "-")])
 
 
-def judge_config_repair(step: Step, request: Request, error: InvalidConfigError) -> Judgment:
+def judge_config_repair(step: HookCall, request: JudgeRequest, error: InvalidConfigError) -> Judgment:
     """Lets through an edit that makes it load. Like any changed config, that takes no rule away yet."""
-    from polydeukes.covenants.repairing import check_repair
-    from polydeukes.hooks.open_calls import begin_call
+    from polydeukes.checking.repairing import check_repair
+    from polydeukes.project.open_calls import begin_call
 
     repair = check_repair(step.project.config_root, None, request, error)
     step.reply.notices.append(f"The agent repairs the config, which did not load. {repair.comparison}")

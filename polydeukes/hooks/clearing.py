@@ -4,15 +4,15 @@ import os
 import time
 
 from pdks_core.state import FolderLock
-from polydeukes.hooks.places import Project
-from polydeukes.hooks.watch import remove_unused_copies
+from polydeukes.project.places import Project
+from polydeukes.protected.watch import remove_unused_copies
 
 _DAY = 86_400
 
 
 def clear_old_files(project: Project) -> None:
     if project.state != project.shared or project.has_linked_worktrees or _has_kept(project):
-        from polydeukes.hooks.kept_migration import migrate_kept
+        from polydeukes.protected.kept_migration import migrate_kept
 
         migrate_kept(project)
     _clear(project.folder("sessions"), 90 * _DAY)

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import os
 
-from pdks_covenant.gates.git_commands import GitCommand
-from pdks_covenant.gates.occasion import Occasion
+from pdks_covenant.gates.event import GateEvent
+from pdks_covenant.git.commands import GitCommand
 from pdks_covenant.rulings import BLOCKED, SHELL_UNJUDGEABLE
-from polydeukes.gates.git_hook_cover import git_hook_will_judge
-from polydeukes.hooks.places import Project
+from polydeukes.gates.left_to_git import git_hook_will_judge
+from polydeukes.project.places import Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from polydeukes.hooks.step import Step
+    from polydeukes.hooks.call import HookCall
 
 
-def judge_line(step: Step) -> None:
+def judge_line(step: HookCall) -> None:
     project = step.project
     own = [GitCommand(it) for it in step.analysis.commands if _may_run_in(it.cwd, project)]
     if any(git.does("commit") for git in own):
@@ -31,11 +31,11 @@ def judge_line(step: Step) -> None:
         judge_push(step)
 
 
-def _judge_commit(step: Step) -> None:
-    from polydeukes.gates.outgoing import UnforeseenError, outgoing_of
+def _judge_commit(step: HookCall) -> None:
+    from polydeukes.gates.pending_trees import UnforeseenError, outgoing_of
     from polydeukes.hooks.agent_commit import judge_commit
 
-    project, occasion = step.project, Occasion("pre_commit")
+    project, occasion = step.project, GateEvent("pre_commit")
     occasion.analysis = step.analysis
     is_left_to_git = git_hook_will_judge(project, step.policy.gates, "pre-commit", step.analysis.commands)
     try:

@@ -7,29 +7,29 @@ import os
 from pdks_core.errors import PdksError
 from pdks_core.telemetry import timestamp
 from polydeukes.config.discovery import NAMES
+from polydeukes.hooks.call import HookCall
+from polydeukes.hooks.gates.relevance import may_meet_a_gate
 from polydeukes.hooks.own_files import switches_hooks_off
-from polydeukes.hooks.places import Project, projects_above, upwards
-from polydeukes.hooks.relevance import may_meet_a_gate
-from polydeukes.hooks.step import Step
 from polydeukes.hosts import event as events
-from polydeukes.hosts.tools import Action
+from polydeukes.hosts.tools import ToolAction
+from polydeukes.project.places import Project, projects_above, upwards
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from polydeukes.hosts.event import Event, Reply
-    from polydeukes.hosts.host import Host
+    from polydeukes.hosts.base import Host
+    from polydeukes.hosts.event import HookEvent, HookReply
 
 
 _SEND_CONTENT = [["git", verb] for verb in ("commit", "push", "rebase", "am")]
 
 
-def handle(host: Host, event: Event, reply: Reply) -> None:
-    action = Action(event)
+def handle(host: Host, event: HookEvent, reply: HookReply) -> None:
+    action = ToolAction(event)
     if event.name == events.BEFORE and not (action.is_edit or action.is_opaque):
         if not event.tool:
             raise events.PayloadError("The host's payload names no tool.", "Run `pdks doctor`.")
         return
-    steps = [Step(host, event, action, project, reply) for project in _projects(event, action)]
+    steps = [HookCall(host, event, action, project, reply) for project in _projects(event, action)]
     home = [project.root for project in projects_above(event.cwd)] if len(steps) > 1 and event.cwd else []
     for step in steps:
         step.is_at_home = step.project.root in home or not home
@@ -52,7 +52,7 @@ def handle(host: Host, event: Event, reply: Reply) -> None:
         settle_overrides(steps + visited)
 
 
-def _projects(event: Event, action: Action) -> list[Project]:
+def _projects(event: HookEvent, action: ToolAction) -> list[Project]:
     """Those around the call, around what it edits, and around where the host was started."""
     started = os.environ.get("CLAUDE_PROJECT_DIR") or event.text("workspace_root") or os.getcwd()
     edited = action.paths() if event.name in (events.BEFORE, events.AFTER) else ()
@@ -67,9 +67,9 @@ def _projects(event: Event, action: Action) -> list[Project]:
     return list(found.values())
 
 
-def _before(steps: list[Step], action: Action, event: Event, reply: Reply) -> list[Step]:
+def _before(steps: list[HookCall], action: ToolAction, event: HookEvent, reply: HookReply) -> list[HookCall]:
     """Returns a step for each further project that the call turns out to concern."""
-    from polydeukes.hooks.before import judge_call
+    from polydeukes.hooks.pre_tool import judge_call
 
     if not steps and (action.is_shell or action.paths()):
         _without_a_project(action, event, reply)
@@ -90,7 +90,7 @@ def _before(steps: list[Step], action: Action, event: Event, reply: Reply) -> li
     return visited
 
 
-def _visited_worktrees(step: Step, known: list[Step]) -> list[Step]:
+def _visited_worktrees(step: HookCall, known: list[HookCall]) -> list[HookCall]:
     """Finds the repository's other working trees in which a line runs a command or writes a file."""
     if not (step.action.is_shell and step.project.has_linked_worktrees):
         return []
@@ -104,15 +104,15 @@ def _visited_worktrees(step: Step, known: list[Step]) -> list[Step]:
     ]
 
 
-def _begin_turn(steps: list[Step], event: Event) -> None:
+def _begin_turn(steps: list[HookCall], event: HookEvent) -> None:
     from polydeukes.hooks.turns import begin_turn
-    from polydeukes.hosts.claude_code import is_a_prompt
+    from polydeukes.hosts.claude_code.host import is_a_prompt
 
     if not event.agent_id and is_a_prompt(event.text("prompt")):
         begin_turn(steps)
 
 
-def _without_a_project(action: Action, event: Event, reply: Reply) -> None:
+def _without_a_project(action: ToolAction, event: HookEvent, reply: HookReply) -> None:
     from polydeukes.hooks.broken_config import WAYS_OUT, is_a_way_out
 
     if not is_a_way_out(action, event.cwd):
@@ -122,7 +122,7 @@ def _without_a_project(action: Action, event: Event, reply: Reply) -> None:
         )
 
 
-def _hold_commit(step: Step) -> None:
+def _hold_commit(step: HookCall) -> None:
     if step.action.is_shell and any(it.words[:2] in _SEND_CONTENT for it in step.analysis.commands):
         from polydeukes.hooks.committing_line import judge_line
 
@@ -130,35 +130,35 @@ def _hold_commit(step: Step) -> None:
         judge_line(step)
 
 
-def _keep_habits(step: Step) -> None:
+def _keep_habits(step: HookCall) -> None:
     if step.action.is_shell and step.is_at_home and step.policy.data["habits"]["rules"]:
-        from polydeukes.hooks.before import report
         from polydeukes.hooks.habits import judge_habits
+        from polydeukes.hooks.pre_tool import report
 
         report(step, judge_habits(step))
 
 
-def _tell_precedent(step: Step) -> None:
+def _tell_precedent(step: HookCall) -> None:
     if step.action.is_edit and step.policy.data.get("precedent"):
         from polydeukes.hooks.precedent import tell_precedent
 
         tell_precedent(step)
 
 
-def _begin_watch(step: Step) -> None:
+def _begin_watch(step: HookCall) -> None:
     """Also for an edit that a person has allowed, whose result must not look like a stranger's."""
     if step.action.is_opaque or step.valve.lifted:
-        from polydeukes.hooks.open_calls import begin_call
+        from polydeukes.project.open_calls import begin_call
 
         _update_watch(step)
         begin_call(step)
 
 
-def _update_watch(step: Step) -> None:
-    from polydeukes.hooks.survey import MOST_FILES
+def _update_watch(step: HookCall) -> None:
+    from polydeukes.project.file_states import MOST_FILES
 
     if step.watch.has_changes():
-        from polydeukes.hooks.comparing import compare
+        from polydeukes.hooks.protected_changes import compare
 
         compare(step)
     step.pin_policy()
@@ -169,7 +169,7 @@ def _update_watch(step: Step) -> None:
         )
 
 
-def _keep_gates(step: Step) -> None:
+def _keep_gates(step: HookCall) -> None:
     """A config that does not load has blocked every edit and command already. Here it only warns."""
     try:
         gates = step.policy.gates
@@ -178,50 +178,50 @@ def _keep_gates(step: Step) -> None:
             step.reply.notices.append(f"No gate was checked: {error}")
         return
     if may_meet_a_gate(step, gates):
-        from polydeukes.gates.in_hooks import keep_gates
+        from polydeukes.hooks.gates.answering import keep_gates
 
         keep_gates(step)
 
 
-def _nested_worktrees(project: Project, steps: list[Step]) -> list[str]:
+def _nested_worktrees(project: Project, steps: list[HookCall]) -> list[str]:
     others = (step.project for step in steps if step.project.git_dir != step.project.common_dir)
     return [other.top + os.sep for other in others if other.top.startswith(project.root + os.sep)]
 
 
-def _after_call(step: Step) -> None:
-    from polydeukes.hooks.after import record_call
+def _after_call(step: HookCall) -> None:
+    from polydeukes.hooks.recording import record_call
 
     if step.action.is_opaque or step.action.is_edit:
-        from polydeukes.hooks.after_call import check_effects
+        from polydeukes.hooks.post_tool import check_effects
 
         check_effects(step)
     record_call(step)
     _keep_gates(step)
 
 
-def _subagent(step: Step) -> None:
+def _subagent(step: HookCall) -> None:
     _keep_gates(step)
     if not step.reply.blocks:
         kind = "started" if step.event.name == events.SUBAGENT_START else "ended"
         step.history.record(kind, timestamp(step.now_ms))
 
 
-def _start(step: Step) -> None:
+def _start(step: HookCall) -> None:
     from polydeukes.hooks.clearing import clear_old_files
 
     _keep_gates(step)
     clear_old_files(step.project)
 
 
-def _prompt(step: Step) -> None:
-    from polydeukes.hooks.after import record_prompt
+def _prompt(step: HookCall) -> None:
+    from polydeukes.hooks.recording import record_prompt
 
     _keep_gates(step)
     if not step.reply.blocks:
         record_prompt(step)
 
 
-def _config_change(step: Step) -> None:
+def _config_change(step: HookCall) -> None:
     if switches_hooks_off(step.event.text("file_path"), step.project.root):
         step.reply.blocks.append(
             "This would switch the Polydeukes hooks off. It takes effect in a new session."

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from pdks_covenant.habits.alphabet import Vocabulary
-from pdks_covenant.habits.rules import Rule
-from pdks_covenant.habits.runs import Entry, runs_of
-from pdks_covenant.rulings import ADVISED, BLOCKED, PASSED, WITNESSED, Break, Judgment, Ruling
+from pdks_covenant.habits.command_kinds import CommandKinds
+from pdks_covenant.habits.rules import MinedRule
+from pdks_covenant.habits.runs import HistoryEntry, runs_of
+from pdks_covenant.rulings import ADVISED, BLOCKED, PASSED, WITNESSED, Judgment, Ruling, Violation
 from polydeukes.hooks.history import entries_of
 
 TYPE_CHECKING = False
@@ -13,17 +13,17 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from pdks_covenant.habits.runs import Run
-    from polydeukes.hooks.step import Step
+    from pdks_covenant.habits.runs import HistoryRun
+    from polydeukes.hooks.call import HookCall
 
 
-def judge_habits(step: Step) -> Judgment:
+def judge_habits(step: HookCall) -> Judgment:
     habits, event = step.policy.data["habits"], step.event
-    rules = [(rule, each) for each in habits["rules"] if (rule := Rule.parse(each["rule"]))]
-    vocabulary = Vocabulary(habits, (rule.subject for rule, _ in rules))
+    rules = [(rule, each) for each in habits["rules"] if (rule := MinedRule.parse(each["rule"]))]
+    vocabulary = CommandKinds(habits, (rule.subject for rule, _ in rules))
     if not vocabulary.may_matter(step.action.line):
         return Judgment([])
-    call = Entry(step.now_ms, event.call_id, event.tool, step.action.line)
+    call = HistoryEntry(step.now_ms, event.call_id, event.tool, step.action.line)
     *_, run = runs_of(event.session, [*entries_of(step.history.rows), call], vocabulary)
     rulings = [ruling for rule, adopted in rules for ruling in _ruling(rule, adopted, run)]
     for ruling in rulings:
@@ -32,7 +32,7 @@ def judge_habits(step: Step) -> Judgment:
     return Judgment(rulings)
 
 
-def _ruling(rule: Rule, adopted: dict[str, Any], run: Run) -> Iterator[Ruling]:
+def _ruling(rule: MinedRule, adopted: dict[str, Any], run: HistoryRun) -> Iterator[Ruling]:
     about = [step for step in run.steps if step.call is run.calls[-1] and rule.is_about(step)]
     if not (about and rule.is_enforceable):
         return
@@ -41,7 +41,7 @@ def _ruling(rule: Rule, adopted: dict[str, Any], run: Run) -> Iterator[Ruling]:
         yield Ruling(PASSED, rule.name, subject)
         return
     outcome = BLOCKED if adopted["enforce"] == "block" else ADVISED
-    found = Break(f"habit '{rule.name}': {rule.explain(about[0])}", None)
+    found = Violation(f"habit '{rule.name}': {rule.explain(about[0])}", None)
     found.relation, found.key, found.value = rule.pattern, run.calls[-1].id, subject
     why = f"this project kept it {adopted['holds']} of {adopted['of']} times" if adopted["of"] else ""
     yield Ruling(outcome, rule.name, subject, found.message, [found], why=why)

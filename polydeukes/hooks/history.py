@@ -7,25 +7,25 @@ import os
 from functools import cached_property
 
 from pdks_core.state import append_lines, parse_row
-from pdks_covenant.calls import Session
-from polydeukes.hooks.places import name_for
+from pdks_covenant.calls import AgentSession
+from polydeukes.project.places import name_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
     from typing import Any
 
-    from pdks_covenant.habits.runs import Entry
-    from polydeukes.hooks.places import Project
-    from polydeukes.hosts.event import Event
-    from polydeukes.hosts.host import Host
+    from pdks_covenant.habits.runs import HistoryEntry
+    from polydeukes.hosts.base import Host
+    from polydeukes.hosts.event import HookEvent
+    from polydeukes.project.places import Project
 
 FORMAT = 1
 _LONGEST_ARGUMENT, _LONGEST_COMMAND = 1000, 20_000
 
 
-class History(Session):
-    def __init__(self, host: Host, event: Event, project: Project) -> None:
+class SessionHistory(AgentSession):
+    def __init__(self, host: Host, event: HookEvent, project: Project) -> None:
         super().__init__(evidence_path=event.journal or None)
         self._host, self._event, self._project = host, event, project
         self._path = os.path.join(project.state, "sessions", f"{name_for(event.session)}.jsonl")
@@ -105,15 +105,15 @@ class History(Session):
         return typed_messages(self._host, self._event.journal, self._project.folder("sessions"))
 
 
-def entries_of(rows: Iterable[dict[str, Any]]) -> Iterator[Entry]:
+def entries_of(rows: Iterable[dict[str, Any]]) -> Iterator[HistoryEntry]:
     from datetime import datetime
 
-    from pdks_covenant.habits.runs import Entry
+    from pdks_covenant.habits.runs import HistoryEntry
 
     for row in (row for row in rows if row.get("kind") in ("prompt", "call")):
         line = row["args"].get("command", "") if "commands" in row else ""
         time = datetime.fromisoformat(row["at"]).timestamp() * 1000
-        entry = Entry(time, row.get("id", ""), row.get("name", ""), line, row["agentId"])
+        entry = HistoryEntry(time, row.get("id", ""), row.get("name", ""), line, row["agentId"])
         # A line too long to keep is known by its commands, though not by how they were joined.
         entry.line = entry.line or "\n".join(row.get("commands", ()))
         entry.exit, entry.said = row.get("exit") if "succeeded" in row else None, row.get("said", "")

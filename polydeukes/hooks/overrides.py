@@ -6,19 +6,19 @@ import os
 from functools import cached_property
 
 from pdks_core.state import FolderLock, load_json, save_json
-from pdks_covenant.language.values import as_text
-from pdks_covenant.valve import PROTECTION, targets_of
-from polydeukes.hooks.places import name_for
+from pdks_covenant.rules.values import as_text
+from pdks_covenant.witness import PROTECTION, targets_of
 from polydeukes.hosts.event import STOP, SUBAGENT_STOP
+from polydeukes.project.places import name_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from pdks_covenant.valve import Target
-    from polydeukes.hooks.places import Project
-    from polydeukes.hooks.step import Step
+    from pdks_covenant.witness import Target
+    from polydeukes.hooks.call import HookCall
+    from polydeukes.project.places import Project
 
 _MOST_KEPT, _MOST_NAMED = 200, 5
 
@@ -64,7 +64,7 @@ class Overrides:
             save_json(self._path, self._data)
 
 
-def settle_overrides(steps: list[Step]) -> None:
+def settle_overrides(steps: list[HookCall]) -> None:
     """Notes what the valve has refused and lifted in these steps, and says how a block can be lifted."""
     for step in (step for step in steps if step.met_the_valve and step.is_recorded):
         valve = step.valve
@@ -77,7 +77,7 @@ def settle_overrides(steps: list[Step]) -> None:
             step.overrides.note_allowed({target for ruling in valve.lifted for target in targets_of(ruling)})
 
 
-def _how_to_allow(step: Step, targets: set[Target]) -> str | None:
+def _how_to_allow(step: HookCall, targets: set[Target]) -> str | None:
     witness = step.policy.witness
     if witness is None or not step.host.human_mark:
         return step.valve.why_shut()

@@ -11,7 +11,7 @@ from pdks_covenant.policy import Policy
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pdks_covenant.shell.findings import Command
-    from polydeukes.hooks.places import Project
+    from polydeukes.project.places import Project
 
 REGISTRATIONS = (".claude/settings.json", ".codex/hooks.json", ".codex/config.toml", ".grok/hooks")
 LOCAL_SETTINGS = ".claude/settings.local.json"

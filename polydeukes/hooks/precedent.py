@@ -6,18 +6,18 @@ import json
 import os
 
 from pdks_core.state import append_lines, lines_backwards
-from polydeukes.hooks.places import name_for
+from polydeukes.project.places import name_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from polydeukes.hooks.step import Step
+    from polydeukes.hooks.call import HookCall
 
 _MOST_RECORDS, _LONGEST_RECORD, _SECONDS = 5, 700, 8
 
 
-def tell_precedent(step: Step) -> None:
+def tell_precedent(step: HookCall) -> None:
     """It never blocks: a failure is only told to the person."""
     try:
         paths = _first_edited(step)
@@ -30,7 +30,7 @@ def tell_precedent(step: Step) -> None:
         step.reply.context.append("\n".join([lead, *(f"- {row}" for row in rows)]))
 
 
-def _first_edited(step: Step) -> list[str]:
+def _first_edited(step: HookCall) -> list[str]:
     """A subagent has a context of its own, so it is told again."""
     root, event = os.path.join(step.project.root, ""), step.event
     name = f"{name_for(event.session)}.{name_for(event.agent_id)}.told"

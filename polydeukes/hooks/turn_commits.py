@@ -5,12 +5,12 @@ from itertools import takewhile
 from pathlib import Path
 
 from pdks_core.git.repository import Repository, fields
-from polydeukes.hooks.step import Step
+from polydeukes.hooks.call import HookCall
 
 _MOST_COMMITS = 100
 
 
-def held_but_committed(step: Step) -> list[str]:
+def held_but_committed(step: HookCall) -> list[str]:
     """Lists the held paths that a commit of this turn changes, and that no remote has yet."""
     if not step.project.git_dir or not (held := step.watch.state["held"]):
         return []
@@ -20,7 +20,7 @@ def held_but_committed(step: Step) -> list[str]:
     return sorted(held.keys() & {os.path.join(step.project.top, path) for path in changed})
 
 
-def commit_before_turn(step: Step, repository: Repository) -> str:
+def commit_before_turn(step: HookCall, repository: Repository) -> str:
     """Names the commit on which the turn's own latest commits were made."""
     log = repository.ask("log", "--first-parent", "--format=%at %P", f"-{_MOST_COMMITS}") or ""
     commits = (line.split() for line in log.splitlines())
@@ -28,5 +28,5 @@ def commit_before_turn(step: Step, repository: Repository) -> str:
     return own[-1][1] if own else "HEAD"
 
 
-def _began(step: Step) -> int:
+def _began(step: HookCall) -> int:
     return int(step.watch.state["since_ns"] // 10**9)

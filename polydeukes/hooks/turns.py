@@ -6,16 +6,16 @@ import os
 
 from pdks_core.errors import PdksError
 from polydeukes.config.discovery import NAMES, has_config
-from polydeukes.hooks.open_calls import end_interrupted_calls
-from polydeukes.hooks.places import Project
-from polydeukes.hooks.watch import watched_elsewhere, watches_of
+from polydeukes.project.open_calls import end_interrupted_calls
+from polydeukes.project.places import Project
+from polydeukes.protected.watch import watched_elsewhere, watches_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from polydeukes.hooks.step import Step
+    from polydeukes.hooks.call import HookCall
 
 
-def begin_turn(steps: list[Step]) -> None:
+def begin_turn(steps: list[HookCall]) -> None:
     """Lets go of what was held, also in the repository's projects that do not hear of the message."""
     roots = [step.project.root for step in steps]
     for step in steps:
@@ -25,9 +25,9 @@ def begin_turn(steps: list[Step]) -> None:
         _begin_in_project(step)
 
 
-def _begin_in_project(step: Step) -> None:
+def _begin_in_project(step: HookCall) -> None:
     if end_interrupted_calls(step) and step.watch.has_changes():
-        from polydeukes.hooks.comparing import report_interrupted
+        from polydeukes.hooks.protected_changes import report_interrupted
 
         report_interrupted(step)
     if has_config(step.project.config_root):
@@ -42,7 +42,7 @@ def _begin_in_project(step: Step) -> None:
         step.pin_policy()
 
 
-def report_at_stop(steps: list[Step]) -> None:
+def report_at_stop(steps: list[HookCall]) -> None:
     """Tells the person of all that stays out of the agent's commits."""
     roots = [step.project.root for step in steps]
     for step in steps:
@@ -50,17 +50,17 @@ def report_at_stop(steps: list[Step]) -> None:
             _report_in_project(each)
 
 
-def _unaware_steps(step: Step, roots: list[str]) -> list[Step]:
+def _unaware_steps(step: HookCall, roots: list[str]) -> list[HookCall]:
     """Returns one for each further project that the session watches, and adds their roots to `roots`."""
     found = [it for it in watched_elsewhere(step.project, step.event.session) if it.root not in roots]
     roots += [project.root for project in found]
     return [step.in_project(project) for project in found]
 
 
-def _report_in_project(step: Step) -> None:
+def _report_in_project(step: HookCall) -> None:
     end_interrupted_calls(step)
     if step.watch.has_changes() or step.watch.state.get("held"):
-        from polydeukes.hooks.comparing import report_held
+        from polydeukes.hooks.protected_changes import report_held
 
         report_held(step)
     if step.watch.state and any(rule.blocks for rule in step.policy.rules):

@@ -10,8 +10,8 @@ from pdks_core.errors import PdksError
 from pdks_core.telemetry import timestamp
 from pdks_covenant.rulings import BLOCKED, CHECK
 from polydeukes.config.compiled import load_policy, log_of
-from polydeukes.hooks.places import projects_above
 from polydeukes.hosts.event import DOCTOR_SESSION
+from polydeukes.project.places import projects_above
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

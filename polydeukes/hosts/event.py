@@ -22,7 +22,7 @@ class PayloadError(PdksError):
     pass
 
 
-class Event:
+class HookEvent:
     """From a payload with Claude Code's keys, which Codex shares and the other hosts' are renamed to."""
 
     def __init__(self, payload: dict[str, Any]) -> None:
@@ -47,7 +47,7 @@ class Event:
         return value if isinstance(value, str) else ""
 
 
-class Reply:
+class HookReply:
     def __init__(self) -> None:
         self.blocks: list[str] = []
         self.context: list[str] = []

@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
-    from polydeukes.hosts.host import Host
+    from polydeukes.hosts.base import Host
 
 _SEAM = 512
 

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic_core import from_json
 
 from pdks_core.state import parse_row
-from pdks_covenant.habits.alphabet import Vocabulary
-from polydeukes.hosts.host import at
+from pdks_covenant.habits.command_kinds import CommandKinds
+from polydeukes.hosts.base import at
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Header:
 class Reading:
     """Of all the journals of one project."""
 
-    vocabulary: Vocabulary
+    vocabulary: CommandKinds
     skipped_lines: int = 0
     too_old: int = 0
     _latest: float = 0

@@ -13,7 +13,7 @@ _PLAIN = str.maketrans(
 )
 
 
-class Hunk:
+class PatchHunk:
     def __init__(self, anchor: str = "") -> None:
         self.anchor = anchor
         self.lines: list[str] = []
@@ -29,7 +29,7 @@ class FilePatch:
         self.verb = verb
         self.path = path
         self.moved_to: str | None = None
-        self.hunks = [Hunk()]
+        self.hunks = [PatchHunk()]
 
     def own_lines(self, mark: str) -> str:
         return "".join(f"{line}\n" for hunk in self.hunks for line in hunk.side(mark))
@@ -74,7 +74,7 @@ def read_patch(text: str) -> list[FilePatch]:
         elif bare.startswith(_MOVE):
             files[-1].moved_to = bare.removeprefix(_MOVE).strip()
         elif line.startswith("@@"):
-            files[-1].hunks.append(Hunk(line[2:].strip()))
+            files[-1].hunks.append(PatchHunk(line[2:].strip()))
         elif bare == _END_OF_FILE:
             files[-1].hunks[-1].at_end = True
         elif line[:1] in " +-":

@@ -7,11 +7,11 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
-    from polydeukes.hosts.host import Host
+    from polydeukes.hosts.base import Host
 
 
 def host_named(name: str) -> Host:
-    host: Host = __import__(f"polydeukes.hosts.{name.replace('-', '_')}", fromlist=["HOST"]).HOST
+    host: Host = __import__(f"polydeukes.hosts.{name.replace('-', '_')}.host", fromlist=["HOST"]).HOST
     return host
 
 

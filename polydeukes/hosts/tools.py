@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 
-from pdks_covenant.calls import FileChange
+from pdks_covenant.calls import FileEdit
 from pdks_covenant.workspace import Workspace
+from polydeukes.hosts.base import at
 from polydeukes.hosts.event import COMMAND_KEYS, PayloadError
-from polydeukes.hosts.host import at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from polydeukes.hosts.event import Event
+    from polydeukes.hosts.event import HookEvent
 
     Translator = Callable[[dict[str, Any], "Files"], None]
 
@@ -44,7 +44,7 @@ class Files:
         self._cwd = cwd
         self._disk = Workspace(os.sep)
         self._texts: dict[str, str | None] = {}
-        self.changes: list[FileChange] = []
+        self.changes: list[FileEdit] = []
 
     def place(self, path: str) -> str:
         if "\0" in path:
@@ -58,31 +58,31 @@ class Files:
             self._texts[place] = (self._disk.read(place) or "") if os.path.lexists(place) else None
         return self._texts[place]
 
-    def write(self, path: str, post: str) -> FileChange:
+    def write(self, path: str, post: str) -> FileEdit:
         pre, place = self.text(path), self.place(path)
         self._texts[place] = post
-        self.changes.append(FileChange("create" if pre is None else "modify", place, pre, post))
+        self.changes.append(FileEdit("create" if pre is None else "modify", place, pre, post))
         return self.changes[-1]
 
     def write_part(self, path: str, old: str, new: str) -> None:
         """The edit does not fit as we read it. The host may be more lenient, so its own lines are judged."""
-        self.changes.append(FileChange("modify", self.place(path), old, new))
+        self.changes.append(FileEdit("modify", self.place(path), old, new))
         self.changes[-1].line_numbers = {"pre": [], "post": []}
 
     def write_unknown(self, path: str) -> None:
         place = self.place(path)
-        self.changes.append(FileChange.opaque("modify" if os.path.lexists(place) else "create", place))
+        self.changes.append(FileEdit.opaque("modify" if os.path.lexists(place) else "create", place))
 
-    def delete(self, path: str) -> FileChange:
+    def delete(self, path: str) -> FileEdit:
         folder, name = os.path.split(path.rstrip("/"))
         place = os.path.join(self.place(folder), name)
-        self.changes.append(FileChange("delete", place, self.text(path)))
+        self.changes.append(FileEdit("delete", place, self.text(path)))
         self._texts[place] = None
         return self.changes[-1]
 
 
-class Action:
-    def __init__(self, event: Event) -> None:
+class ToolAction:
+    def __init__(self, event: HookEvent) -> None:
         self._event = event
         self._paths: list[str] | None = None
         self._args = {"input": event.args} if _is_patch(event.args) else event.args
@@ -142,7 +142,7 @@ class Action:
             or at(response, "type") == "BackgroundTaskStarted"
         )
 
-    def changes(self) -> list[FileChange]:
+    def changes(self) -> list[FileEdit]:
         """With absolute paths."""
         files = Files(self._event.cwd or os.getcwd())
         if self.is_edit and self._translate:
@@ -213,7 +213,7 @@ def edit(args: dict[str, Any], files: Files) -> None:
 
 
 def _edit_at_anchors(args: dict[str, Any], files: Files) -> None:
-    from polydeukes.hosts.anchored_edits import edited
+    from polydeukes.hosts.grok.anchored_edits import edited
 
     path = text_in(args, *_PATH_KEYS)
     text = edited(files.text(path) or "", args.get("edits"))
@@ -255,7 +255,7 @@ def _patch(args: dict[str, Any], files: Files) -> None:
         if post is None:
             files.write_part(target, patch.own_lines("-"), patch.own_lines("+"))
         elif (arrived := files.write(target, post)).kind == "create" and gone:
-            files.changes[-2:] = FileChange.renamed(gone, arrived)
+            files.changes[-2:] = FileEdit.renamed(gone, arrived)
 
 
 _TRANSLATORS: dict[str, Translator] = {

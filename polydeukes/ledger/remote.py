@@ -19,7 +19,7 @@ _FETCH_ONLY_THIS = (
 _PUSH_ONLY_THIS = ("--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
 
 
-class RejectedError(PdksError):
+class PushRejectedError(PdksError):
     """The remote was reached, and did not take the commit."""
 
 
@@ -50,7 +50,7 @@ class Remote:
         if done.returncode != 0:
             rejection = re.search(rb"^!\t.*\t(.*)", done.stdout, re.MULTILINE)
             said = re.sub(rb"(?m)^hint:.*", b"", done.stderr) + (rejection[1] if rejection else b"")
-            raise (RejectedError if rejection else PdksError)(
+            raise (PushRejectedError if rejection else PdksError)(
                 f"Cannot push the ledger to {self.name}: {_reason(said)}.",
                 f"Check that you may write {REF} there. Your entries are still in this clone.",
             )

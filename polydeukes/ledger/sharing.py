@@ -14,15 +14,15 @@ from pdks_core.git.blobs import BlobReader
 from pdks_core.git.repository import Repository
 from pdks_core.redaction import Redactor, map_strings
 from pdks_core.text import one_line
-from polydeukes.hooks.open_calls import is_within_a_call
-from polydeukes.ledger import travel
+from polydeukes.ledger import wire_format as travel
 from polydeukes.ledger.chain import Entry
-from polydeukes.ledger.remote import RejectedError, Remote
-from polydeukes.ledger.screening import UnfitError, require
+from polydeukes.ledger.remote import PushRejectedError, Remote
 from polydeukes.ledger.shared_tree import File, SharedTree
 from polydeukes.ledger.store import Ledger
-from polydeukes.ledger.travel import Parcel
 from polydeukes.ledger.uncommitted import never_committed
+from polydeukes.ledger.validate_pulled import UnfitError, require
+from polydeukes.ledger.wire_format import SharedEntry
+from polydeukes.project.open_calls import is_within_a_call
 
 _PATIENCE_SECONDS = 300
 _TRIES_ON_ONE_COMMIT = 4
@@ -105,7 +105,7 @@ class _Transfer:
 
     def _may_be_a_lost_race(self, error: BaseException) -> bool:
         """A winner moves the ref. One that stays put was locked for a moment, or is closed to us."""
-        return isinstance(error, RejectedError) and max(self._tries.values()) < _TRIES_ON_ONE_COMMIT
+        return isinstance(error, PushRejectedError) and max(self._tries.values()) < _TRIES_ON_ONE_COMMIT
 
     def _push_once(self, private: set[str]) -> tuple[list[Entry], tuple[Entry, ...]]:
         """Return the entries that were pushed, and the private ones that the remote still lacks."""
@@ -176,6 +176,6 @@ class _Transfer:
             self._skipped[name] = str(error)
 
 
-def _unpacked(name: str, tree: SharedTree, file: File) -> Parcel:
+def _unpacked(name: str, tree: SharedTree, file: File) -> SharedEntry:
     travel.require_size(file.size)
     return travel.unpack(name, tree.read(file))

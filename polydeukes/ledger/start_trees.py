@@ -38,18 +38,18 @@ def forget_tree(repository: Repository, name: str) -> None:
 
 def weakened_since(repository: Repository, name: str, tree: str, commands: Sequence[str]) -> list[str]:
     """Describe each way in which the tests behind these commands now ask for less than in the kept tree."""
-    from pdks_verify.inquiry import Inquiry
+    from pdks_verify.context import RunContext
     from pdks_verify.probes.test_edits.weakening import weakenings
     from pdks_verify.sandbox.choice import Sandbox
     from pdks_verify.sandbox.folders import scratch_folder
     from pdks_verify.sandbox.unconfined import Unconfined
-    from pdks_verify.settings import Settings
+    from pdks_verify.settings import VerifySettings
 
-    async def of_all(inquiry: Inquiry) -> list[str]:
+    async def of_all(context: RunContext) -> list[str]:
         try:
-            return [found for command in commands for found in await weakenings(inquiry, command)]
+            return [found for command in commands for found in await weakenings(context, command)]
         finally:
-            inquiry.lab.cancel()
+            context.executor.cancel()
 
     with scratch_store(repository) as store, scratch_folder() as scratch:
         try:
@@ -61,10 +61,10 @@ def weakened_since(repository: Repository, name: str, tree: str, commands: Seque
         snapshot = Snapshot(None, None, Tree(store, tree), now.tree, "working tree", left_out=now.left_out)
         # As `pdks ledger verify` runs them: outside the sandbox, with the user's variables.
         variables = {key: value for key, value in os.environ.items() if key not in ("PATH", "PYTHONPATH")}
-        settings = Settings().model_copy(update={"env": variables, "timeout": 3600})
-        inquiry = Inquiry(snapshot, settings, scratch, Redactor(os.environ))
-        inquiry.lab.sandbox = Sandbox(Unconfined())
-        return asyncio.run(of_all(inquiry))
+        settings = VerifySettings().model_copy(update={"env": variables, "timeout": 3600})
+        context = RunContext(snapshot, settings, scratch, Redactor(os.environ))
+        context.executor.sandbox = Sandbox(Unconfined())
+        return asyncio.run(of_all(context))
 
 
 def _pack(repository: Repository, name: str) -> Path:

@@ -10,13 +10,13 @@ from anyio.streams.text import TextReceiveStream
 
 from pdks_core.errors import PdksError
 from polydeukes.mcp_server import lifeline
-from polydeukes.mcp_server.tool import Call
+from polydeukes.mcp_server.tool import McpCall
 
 _SECONDS_TO_CLEAN_UP = 15
 _ERROR_LEAD = "\npdks: "
 
 
-async def output_of(call: Call, *arguments: str) -> bytes:
+async def output_of(call: McpCall, *arguments: str) -> bytes:
     """Its stdout. Each line of its stderr is reported as progress."""
     # -P: no file of the project may stand in for one of our modules.
     command = [sys.executable, "-P", "-m", lifeline.__name__, *arguments]
@@ -38,7 +38,7 @@ async def output_of(call: Call, *arguments: str) -> bytes:
     )
 
 
-async def _relay_progress(process: Process, call: Call) -> str:
+async def _relay_progress(process: Process, call: McpCall) -> str:
     """Returns the last lines."""
     assert process.stderr is not None
     last: deque[str] = deque(maxlen=100)

@@ -8,18 +8,18 @@ from typing import Any
 from pdks_core.telemetry import Log
 from pdks_covenant.calls import SESSION
 from pdks_covenant.policy import Policy
-from pdks_covenant.rulings import BLOCKED, SHELL_MOD, Break, Judgment, Ruling
+from pdks_covenant.rulings import BLOCKED, SHELL_MOD, Judgment, Ruling, Violation
 from pdks_covenant.workspace import Workspace
-from polydeukes.covenants.checking import Check, Outcome
-from polydeukes.hooks.before import request_of
+from polydeukes.checking.checking import CovenantCheck, CovenantCheckResult
+from polydeukes.hooks.call import HookCall
 from polydeukes.hooks.habits import judge_habits
 from polydeukes.hooks.own_files import for_a_person
-from polydeukes.hooks.places import Project, projects_above
-from polydeukes.hooks.step import Step
-from polydeukes.hosts.event import BEFORE, DOCTOR_SESSION, Event, Reply
-from polydeukes.hosts.host import Host
-from polydeukes.hosts.tools import Action
+from polydeukes.hooks.pre_tool import request_of
+from polydeukes.hosts.base import Host
+from polydeukes.hosts.event import BEFORE, DOCTOR_SESSION, HookEvent, HookReply
+from polydeukes.hosts.tools import ToolAction
 from polydeukes.mcp_server.dry_gates import READS_THE_SESSION, ask_gates
+from polydeukes.project.places import Project, projects_above
 
 _OF_THE_SESSION = {"transcript", "sidecar"}
 
@@ -29,7 +29,7 @@ class _Unwritten(Log):
         """A row would count as a real step in `pdks gain` and among the habits."""
 
 
-class DryCheck(Check):
+class DryCheck(CovenantCheck):
     @property
     def log(self) -> Log:
         return _Unwritten(self.root)
@@ -39,19 +39,22 @@ class DryCheck(Check):
         """The rules and gates that may still block the step, each with why it was not judged."""
         return {}
 
-    def of_command(self, line: str) -> Outcome:
+    def of_command(self, line: str) -> CovenantCheckResult:
         return self.settle(lambda: self._judge_call("Bash", {"command": line}))
 
-    def of_write(self, path: str, content: str | None) -> Outcome:
+    def of_write(self, path: str, content: str | None) -> CovenantCheckResult:
         return self.settle(lambda: self._judge_call("Write", {"path": path, "content": content}))
 
     def _judge_call(self, tool: str, arguments: dict[str, Any]) -> Judgment:
         call = {"hook_event_name": BEFORE, "tool_name": tool, "tool_input": arguments}
-        event = Event({**call, "session_id": DOCTOR_SESSION, "cwd": self.root})
-        action = Action(event)
+        event = HookEvent({**call, "session_id": DOCTOR_SESSION, "cwd": self.root})
+        action = ToolAction(event)
         folders = [self.root, *map(os.path.dirname, action.paths())]
         projects = {it.root: it for folder in folders for it in projects_above(folder)}
-        steps = [Step(Host(), event, action, it, Reply()) for it in projects.values() or [Project(self.root)]]
+        steps = [
+            HookCall(Host(), event, action, it, HookReply())
+            for it in projects.values() or [Project(self.root)]
+        ]
         judgment = Judgment([ruling for step in steps for ruling in self._covenants(step)])
         for step in steps:
             if not judgment.blocks:
@@ -62,7 +65,7 @@ class DryCheck(Check):
             judgment.notes.append(f"note: not judged, as {why}: {names}")
         return judgment
 
-    def _covenants(self, step: Step) -> list[Ruling]:
+    def _covenants(self, step: HookCall) -> list[Ruling]:
         policy, request = step.full_policy, request_of(step, [])
         # With no session to read, these would fail closed, though the hook may well let the step through.
         unseen = [it.id for it in policy.rules if SESSION in it.surfaces and it.reads & _OF_THE_SESSION]
@@ -73,9 +76,9 @@ class DryCheck(Check):
         for analysis in filter(None, (call.analysis for call in request.calls)):
             step.analysis = analysis
             for refusal in filter(None, (for_a_person(command, policy) for command in analysis.commands)):
-                rulings.append(Ruling(BLOCKED, SHELL_MOD, "-", refusal, [Break(refusal, None)]))
+                rulings.append(Ruling(BLOCKED, SHELL_MOD, "-", refusal, [Violation(refusal, None)]))
         return rulings
 
-    def _note_habits(self, step: Step) -> None:
+    def _note_habits(self, step: HookCall) -> None:
         if step.action.is_shell and step.policy.data["habits"]["rules"]:
             self.undecided.update({it.label: READS_THE_SESSION for it in judge_habits(step).spoken})

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from pdks_covenant.gates.conditions import Conditions
-from pdks_covenant.gates.keeper import Keeper
+from pdks_covenant.gates.conditions import ConditionEvaluator
+from pdks_covenant.gates.evaluator import GateEvaluator
+from pdks_covenant.gates.event import GateEvent
 from pdks_covenant.gates.loop_guard import LoopGuard
-from pdks_covenant.gates.occasion import Occasion
 from pdks_covenant.gates.records import Records
 from pdks_covenant.rulings import Ruling
-from polydeukes.gates.agent_events import keep_tool_call
-from polydeukes.gates.keepers import Keepers
 from polydeukes.gates.project_facts import ProjectFacts
-from polydeukes.hooks.places import Project
-from polydeukes.hooks.step import Step
+from polydeukes.hooks.call import HookCall
+from polydeukes.hooks.gates.evaluators import GateEvaluators
+from polydeukes.hooks.gates.tool_events import keep_tool_call
+from polydeukes.project.places import Project
 
 Data = dict[str, Any]
 
@@ -21,7 +21,7 @@ RUNS_A_COMMAND, READS_THE_SESSION = "they need a command to run", "they read the
 _OF_THE_SESSION = {"finished_since_commit", "agents_are_running"}
 
 
-def ask_gates(step: Step, undecided: dict[str, str]) -> list[Ruling]:
+def ask_gates(step: HookCall, undecided: dict[str, str]) -> list[Ruling]:
     """Return the gates' rulings. Each gate that applies but cannot be decided goes into `undecided`."""
     keepers = _DryKeepers(step, undecided)
     keep_tool_call(step, keepers)
@@ -33,11 +33,11 @@ class _UnchangedRecords(Records):
         return False
 
 
-class _DryKeeper(Keeper):
+class _DryKeeper(GateEvaluator):
     undecided: dict[str, str]
 
     def _perform(
-        self, gate: Data, occasion: Occasion, conditions: Conditions, guard: LoopGuard | None
+        self, gate: Data, occasion: GateEvent, conditions: ConditionEvaluator, guard: LoopGuard | None
     ) -> Ruling | None:
         # An earlier gate's command may be what brings the verdict.
         awaits_a_run = conditions.asked_for_verdict and RUNS_A_COMMAND in self.undecided.values()
@@ -52,12 +52,12 @@ class _DryKeeper(Keeper):
         return None
 
 
-class _DryKeepers(Keepers):
-    def __init__(self, step: Step, undecided: dict[str, str]) -> None:
+class _DryKeepers(GateEvaluators):
+    def __init__(self, step: HookCall, undecided: dict[str, str]) -> None:
         super().__init__(step)
         self._undecided = undecided
 
-    def of(self, project: Project) -> Keeper:
+    def of(self, project: Project) -> GateEvaluator:
         if project.root not in self._by_root:
             facts = ProjectFacts(project, self._step.policy)
             facts.records = _UnchangedRecords(project.folder, self._step.event.session)

@@ -18,7 +18,7 @@ from pdks_core.sections import nearest
 from polydeukes.failures import explain
 from polydeukes.mcp_server import results
 from polydeukes.mcp_server.table import TOOLS
-from polydeukes.mcp_server.tool import Call, Json, Tool
+from polydeukes.mcp_server.tool import Json, McpCall, McpTool
 
 _INSTRUCTIONS = """\
 Polydeukes checks work with evidence. Before changing code, ask memory_precedent about it. Before saying \
@@ -45,7 +45,7 @@ async def _serve(root: Path) -> None:
         try:
             tool = _tool_named(request.name)
             arguments = _checked(tool, request.arguments or {})
-            return results.success(await tool.run(Call(root, report_progress), arguments))
+            return results.success(await tool.run(McpCall(root, report_progress), arguments))
         except Exception as error:
             return results.failure(explain(error))
 
@@ -67,7 +67,7 @@ async def _list_tools(
     return types.ListToolsResult(tools=list(map(_described, TOOLS.values())))
 
 
-def _described(tool: Tool[Any]) -> types.Tool:
+def _described(tool: McpTool[Any]) -> types.Tool:
     hints = types.ToolAnnotations(
         read_only_hint=tool.only_reads, destructive_hint=False, open_world_hint=tool.may_call_a_model
     )
@@ -75,13 +75,13 @@ def _described(tool: Tool[Any]) -> types.Tool:
     return types.Tool(name=tool.name, description=tool.description, input_schema=schema, annotations=hints)
 
 
-def _tool_named(name: str) -> Tool[Any]:
+def _tool_named(name: str) -> McpTool[Any]:
     if name not in TOOLS:
         raise PdksError(f"There is no tool `{name}`.", nearest(name, list(TOOLS), "tools"))
     return TOOLS[name]
 
 
-def _checked(tool: Tool[Any], given: Json) -> Any:
+def _checked(tool: McpTool[Any], given: Json) -> Any:
     """Models often send null for an argument that they mean to leave out."""
     known = list(tool.arguments.model_fields)
     for key in given:

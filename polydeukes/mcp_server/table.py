@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from polydeukes.mcp_server.tool import Tool
+from polydeukes.mcp_server.tool import McpTool
 from polydeukes.mcp_server.tools import covenants, docs, ledger, memory, suggest, verify
 
-_ALL: tuple[Tool[Any], ...] = (
+_ALL: tuple[McpTool[Any], ...] = (
     verify.VERIFY,
     covenants.CHECK,
     covenants.EXPLAIN,

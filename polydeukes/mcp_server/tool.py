@@ -8,10 +8,10 @@ from typing import Annotated, Any, Generic, TypeVar
 from anyio import to_thread
 from pydantic import AfterValidator, Field
 
-from pdks_core.sections import Section
+from pdks_core.sections import ConfigSection
 
 Json = dict[str, Any]
-Arguments = TypeVar("Arguments", bound=Section)
+Arguments = TypeVar("Arguments", bound=ConfigSection)
 
 
 def _as_revision(name: str) -> str:
@@ -25,7 +25,7 @@ FilePath = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00]*$")]
 Query = Annotated[str, Field(max_length=2000)]
 
 
-class NoArguments(Section):
+class NoArguments(ConfigSection):
     pass
 
 
@@ -38,24 +38,26 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Call:
+class McpCall:
     root: Path
     report_progress: Callable[[str], Awaitable[None]]
 
 
 @dataclass(frozen=True)
-class Tool(Generic[Arguments]):
+class McpTool(Generic[Arguments]):
     name: str
     description: str
     arguments: type[Arguments]
-    run: Callable[[Call, Arguments], Awaitable[Answer]]
+    run: Callable[[McpCall, Arguments], Awaitable[Answer]]
     only_reads: bool = True
     """It may still refresh an index or a cache, and note a query in memory's usage log."""
     may_call_a_model: bool = False
 
 
-def in_a_thread(work: Callable[[Path, Arguments], Answer]) -> Callable[[Call, Arguments], Awaitable[Answer]]:
-    async def run(call: Call, arguments: Arguments) -> Answer:
+def in_a_thread(
+    work: Callable[[Path, Arguments], Answer],
+) -> Callable[[McpCall, Arguments], Awaitable[Answer]]:
+    async def run(call: McpCall, arguments: Arguments) -> Answer:
         return await to_thread.run_sync(work, call.root, arguments, abandon_on_cancel=True)
 
     return run

@@ -18,12 +18,12 @@ from pdks_memory.index.store import Index
 from pdks_memory.precedent import lookups
 from pdks_memory.precedent.commits import Commits
 from pdks_memory.precedent.lookups import Code, Result
-from pdks_memory.records import Source
+from pdks_memory.records import RecordSource
 from pdks_memory.settings import MemorySettings
 from pdks_memory.usage import UsageLog
 from polydeukes.ledger.store import Ledger
 from polydeukes.precedent.archive import Archive
-from polydeukes.precedent.sources import Dismissals, Findings
+from polydeukes.precedent.sources import Dismissals, FindingSource
 
 
 class Precedents:
@@ -31,14 +31,14 @@ class Precedents:
 
     def __init__(self, root: Path, settings: MemorySettings, limit: int | None = None) -> None:
         self._root, self._settings, self._limit = root, settings, limit or lookups.DEFAULT_LIMIT
-        sources: list[Source] = [Documents(root, settings)]
+        sources: list[RecordSource] = [Documents(root, settings)]
         # With `memory.include`, documents need no repository.
         with suppress(GitError):
             repository = Repository.discover(root)
             folder = _folder_of(root, repository)
             archive = Archive(Ledger(repository))
             commits = Commits(repository, find_commit(repository, "HEAD"), folder)
-            sources += [commits, Findings(archive), Dismissals(archive)]
+            sources += [commits, FindingSource(archive), Dismissals(archive)]
         self.index = Index(root, sources, "precedent")
 
     def for_query(self, query: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from pdks_core.text import one_line, shorten
 from pdks_memory.precedent.kinds import DISMISSAL, FINDING, touches
-from pdks_memory.records import Record, Section
+from pdks_memory.records import IndexRecord, RecordSection
 from pdks_verify.reconcile import line_count
 from polydeukes.ledger.chain import Entry
 from polydeukes.precedent.archive import Archive
@@ -19,7 +19,7 @@ Json = dict[str, Any]
 _MOST_RECORDS, _LONGEST_TEXT = 2000, 3000
 
 
-class Findings:
+class FindingSource:
     """Each as it last stood. One that never did, as it was rebutted every time, is no precedent."""
 
     kind, rules = FINDING, "1"
@@ -45,7 +45,7 @@ class Findings:
             return None
         return json.dumps([entry["at"], finding.model_dump(mode="json")]).encode()
 
-    def parse(self, record_id: str, content: bytes) -> Record:
+    def parse(self, record_id: str, content: bytes) -> IndexRecord:
         at, finding = json.loads(content)
         texts = [f"{finding['status'].capitalize()}: {finding['reason']}.", *finding["also_titled"]]
         return _record(record_id, finding, texts, {"at": at, "status": finding["status"]})
@@ -73,7 +73,7 @@ class Dismissals:
         finding = self._archive.dismissed(entry, holders)
         return json.dumps([entry, finding and finding.model_dump(mode="json")]).encode()
 
-    def parse(self, record_id: str, content: bytes) -> Record:
+    def parse(self, record_id: str, content: bytes) -> IndexRecord:
         entry, finding = json.loads(content)
         finding = finding or {"title": entry["title"], "path": "", "symbol": "", "explanation": ""}
         texts = [f"{entry['by'] or 'Someone'} dismissed {entry['finding']}: {entry['why']}"]
@@ -83,14 +83,14 @@ class Dismissals:
         return None
 
 
-def _record(record_id: str, finding: Json, texts: list[str], metadata: Json) -> Record:
+def _record(record_id: str, finding: Json, texts: list[str], metadata: Json) -> IndexRecord:
     path, symbol = finding["path"], finding["symbol"]
     body = "\n".join([*texts, f"In {symbol}." if symbol else "", finding["explanation"]])
-    return Record(
+    return IndexRecord(
         id=record_id,
         path=path,
         title=one_line(finding["title"]),
-        sections=[Section("", "", shorten(body, _LONGEST_TEXT))],
+        sections=[RecordSection("", "", shorten(body, _LONGEST_TEXT))],
         facts=[touches(path, symbol.split("."))],
         metadata=metadata,
     )

@@ -4,12 +4,12 @@ import json
 
 from pdks_verify.verdict import Finding
 from polydeukes.reports import alerts, wording
-from polydeukes.reports.formats import Subject
+from polydeukes.reports.formats import ReportInput
 
 _ADVISORY_SEVERITIES = {"critical": "critical", "high": "major", "medium": "minor", "low": "info"}
 
 
-def render(subject: Subject) -> str:
+def render(subject: ReportInput) -> str:
     findings = wording.shown_findings(subject.verdict, show_all=subject.show_all)
     entries = [_entry(gap, "critical") for gap in alerts.of_gaps(subject.verdict)]
     entries += [_entry(alerts.of_finding(finding), _severity(finding)) for finding in findings]

@@ -19,7 +19,7 @@ _CONTEXT = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class DiffRow:
     mark: Literal["+", "-", " "]
     old: int | None
     new: int | None
@@ -31,7 +31,7 @@ class FileDiff:
     path: str
     old_path: str
     status: str
-    hunks: tuple[tuple[Row, ...], ...] = ()
+    hunks: tuple[tuple[DiffRow, ...], ...] = ()
     omitted: str = ""
     """Why its lines are not shown."""
 
@@ -78,14 +78,16 @@ def _runs(hunks: tuple[Hunk, ...]) -> list[list[Hunk]]:
     return runs
 
 
-def _rows(hunks: list[Hunk], base: list[str], head: list[str]) -> Iterator[Row]:
-    def unchanged(start: int, stop: int, shift: int) -> Iterator[Row]:
-        return (Row(" ", n + shift, n, head[n - 1]) for n in range(max(1, start), min(stop, len(head) + 1)))
+def _rows(hunks: list[Hunk], base: list[str], head: list[str]) -> Iterator[DiffRow]:
+    def unchanged(start: int, stop: int, shift: int) -> Iterator[DiffRow]:
+        return (
+            DiffRow(" ", n + shift, n, head[n - 1]) for n in range(max(1, start), min(stop, len(head) + 1))
+        )
 
     shown = hunks[0].new_start - _CONTEXT
     for hunk in hunks:
         yield from unchanged(shown, hunk.new_start, hunk.old_start - hunk.new_start)
-        yield from (Row("-", line, None, base[line - 1]) for line in hunk.old_lines)
-        yield from (Row("+", None, line, head[line - 1]) for line in hunk.new_lines)
+        yield from (DiffRow("-", line, None, base[line - 1]) for line in hunk.old_lines)
+        yield from (DiffRow("+", None, line, head[line - 1]) for line in hunk.new_lines)
         shown = hunk.new_lines.stop
     yield from unchanged(shown, shown + _CONTEXT, hunks[-1].old_lines.stop - shown)

@@ -15,7 +15,7 @@ from polydeukes.reports.diffs import FileDiff
 
 
 @dataclass(frozen=True)
-class Subject:
+class ReportInput:
     verdict: Verdict
     show_all: bool = False
     diff: Sequence[FileDiff] | None = None
@@ -25,11 +25,11 @@ class Subject:
 
 @dataclass(frozen=True)
 class Format:
-    render: Callable[[Subject], Text | str]
+    render: Callable[[ReportInput], Text | str]
     shows_diff: bool = False
 
 
-def _from(module: str) -> Callable[[Subject], str]:
+def _from(module: str) -> Callable[[ReportInput], str]:
     """The module's `render`, loaded only when it is asked for."""
     return lambda subject: str(import_module(f"{__package__}.{module}").render(subject))
 
@@ -38,7 +38,7 @@ def json_of(verdict: Verdict) -> dict[str, Any]:
     return {"headline": wording.headline(verdict), **verdict.model_dump(mode="json")}
 
 
-def _as_json(subject: Subject) -> str:
+def _as_json(subject: ReportInput) -> str:
     shard = {"shard": subject.shard} if subject.shard else {}
     return json.dumps(json_of(subject.verdict) | shard, indent=2)
 

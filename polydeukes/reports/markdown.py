@@ -11,7 +11,7 @@ from polydeukes.reports import wording
 from polydeukes.reports.markup import block, code, folded, paragraphs, size_of, text
 
 if TYPE_CHECKING:
-    from polydeukes.reports.formats import Subject
+    from polydeukes.reports.formats import ReportInput
 
 STEP_SUMMARY_BYTES = 1_000_000
 _SIGNS = {"attested": "✅", "refuted": "❌", "inconclusive": "⚠️"}
@@ -21,7 +21,7 @@ _ROOM_TO_SAY_WHAT_IS_CUT = 200
 
 
 @dataclass(frozen=True)
-class Layout:
+class MarkdownLayout:
     limit: int = STEP_SUMMARY_BYTES
     show_all: bool = False
     shown_elsewhere: Mapping[str, str] = field(default_factory=dict)
@@ -35,11 +35,11 @@ class Layout:
     footer: str = ""
 
 
-def render(subject: "Subject") -> str:
-    return document(subject.verdict, Layout(show_all=subject.show_all))
+def render(subject: "ReportInput") -> str:
+    return document(subject.verdict, MarkdownLayout(show_all=subject.show_all))
 
 
-def document(verdict: Verdict, layout: Layout) -> str:
+def document(verdict: Verdict, layout: MarkdownLayout) -> str:
     """Within the limit. Every finding gets its line before any gets its details."""
     shown = wording.shown_findings(verdict, show_all=layout.show_all)
     shown += [] if layout.show_all else filter(wording.is_overruled, verdict.findings)
@@ -110,7 +110,7 @@ def _gap(gap: str) -> str:
     return text(first, 1000) + quoted
 
 
-def _row(finding: Finding, layout: Layout) -> str:
+def _row(finding: Finding, layout: MarkdownLayout) -> str:
     place = code(wording.where(finding))
     link = layout.shown_elsewhere.get(finding.id) or layout.link_to_code(finding)
     return f"{heading(finding)} · {f'[{place}]({link})' if link else place} · {code(finding.id)}"

@@ -13,14 +13,14 @@ import polydeukes
 from pdks_core.text import counted, one_line, shorten, some_of, split_lines
 from pdks_verify.verdict import Coverage, Finding
 from polydeukes.reports import page_code, page_layout, wording
-from polydeukes.reports.formats import Subject
+from polydeukes.reports.formats import ReportInput
 
 MOST_FINDINGS = 150
 MOST_FOLDED = 50
 _LONGEST_TEXT = 4000
 
 
-def render(subject: Subject) -> str:
+def render(subject: ReportInput) -> str:
     verdict = subject.verdict
     standing = wording.shown_findings(verdict, show_all=False)
     settled = [finding for finding in verdict.findings if finding.status in wording.HIDDEN]

@@ -11,7 +11,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
-from polydeukes.reports.diffs import Row
+from polydeukes.reports.diffs import DiffRow
 
 WIDEST_LINE = 400
 # Well-worn lexers only: the code is a stranger's, and a careless pattern can take minutes on one line.
@@ -49,7 +49,7 @@ _COLOURS = (
 _UNSEEN_CATEGORIES = ("Cc", "Cf", "Cs", "Zl", "Zp")
 
 
-class Piece(NamedTuple):
+class StyledText(NamedTuple):
     text: str
     style: str
 
@@ -59,7 +59,7 @@ def spelled_out(text: str) -> str:
     return re.sub(r"[^\t\n -~]", lambda it: ascii(it[0])[1:-1] if _is_unseen(it[0]) else it[0], text)
 
 
-def pieces(line: str, path: str, edited: range = range(0)) -> list[Piece]:
+def pieces(line: str, path: str, edited: range = range(0)) -> list[StyledText]:
     shown = line[:WIDEST_LINE]
     styles = _colours(shown, path)
     for at in edited[: max(0, len(shown) - edited.start)]:
@@ -69,14 +69,14 @@ def pieces(line: str, path: str, edited: range = range(0)) -> list[Piece]:
     found, start = [], 0
     for style, run in groupby(styles):
         stop = start + len(list(run))
-        found.append(Piece(shown[start:stop], style))
+        found.append(StyledText(shown[start:stop], style))
         start = stop
     if len(line) > len(shown):
-        found.append(Piece(f" … {len(line) - len(shown):,} more characters", "comment"))
+        found.append(StyledText(f" … {len(line) - len(shown):,} more characters", "comment"))
     return found
 
 
-def edited_spans(rows: Sequence[Row]) -> list[range]:
+def edited_spans(rows: Sequence[DiffRow]) -> list[range]:
     """For each row, the part that sets it apart from the row that it replaces or is replaced by."""
     spans = [range(0)] * len(rows)
     for old, new in _pairs(rows):
@@ -94,7 +94,7 @@ def _shared_start(one: list[str], other: list[str]) -> list[str]:
     return [word for word, _ in takewhile(lambda it: it[0] == it[1], zip(one, other, strict=False))]
 
 
-def _pairs(rows: Sequence[Row]) -> Iterator[tuple[int, int]]:
+def _pairs(rows: Sequence[DiffRow]) -> Iterator[tuple[int, int]]:
     """Only where as many lines come as go is it plain which became which."""
     for edit in re.finditer(r"(-+)(\+*)", "".join(row.mark for row in rows)):
         if len(edit[1]) == len(edit[2]):

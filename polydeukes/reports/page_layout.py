@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby, islice
 
 from pdks_verify.verdict import Finding
-from polydeukes.reports.diffs import FileDiff, Row
+from polydeukes.reports.diffs import DiffRow, FileDiff
 from polydeukes.reports.page_code import edited_spans
 
 MOST_ROWS = 3000
@@ -16,13 +16,13 @@ _ROWS_AROUND_A_FINDING = 4
 
 @dataclass(frozen=True)
 class Line:
-    row: Row
+    row: DiffRow
     edited: range = range(0)
     findings: tuple[Finding, ...] = ()
 
 
 @dataclass(frozen=True)
-class Section:
+class FileSection:
     path: str
     diff: FileDiff | None
     """None for a file that only a finding names."""
@@ -37,18 +37,18 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Layout:
-    sections: tuple[Section, ...]
+class PageLayout:
+    sections: tuple[FileSection, ...]
     files_left_out: tuple[FileDiff, ...]
 
 
-def lay_out(diff: Sequence[FileDiff], strongest_first: Sequence[Finding]) -> Layout:
+def lay_out(diff: Sequence[FileDiff], strongest_first: Sequence[Finding]) -> PageLayout:
     files = {file.path: file for file in diff}
     renamed = {file.old_path: file.path for file in diff if file.old_path not in files}
     by_path: dict[str, list[Finding]] = {}
     for finding in strongest_first:
         by_path.setdefault(renamed.get(finding.path, finding.path), []).append(finding)
-    sections: list[Section] = []
+    sections: list[FileSection] = []
     left_out, room = [], MOST_ROWS
     for path in dict.fromkeys([*by_path, *files]):
         if path in by_path or (room > 0 and len(sections) < MOST_FILES):
@@ -56,26 +56,26 @@ def lay_out(diff: Sequence[FileDiff], strongest_first: Sequence[Finding]) -> Lay
             room -= sum(map(len, sections[-1].blocks))
         else:
             left_out.append(files[path])
-    return Layout(tuple(sections), tuple(left_out))
+    return PageLayout(tuple(sections), tuple(left_out))
 
 
 def count_rows(file: FileDiff, mark: str) -> int:
     return sum(row.mark == mark for hunk in file.hunks for row in hunk)
 
 
-def excerpt_of(finding: Finding) -> Iterator[Row]:
+def excerpt_of(finding: Finding) -> Iterator[DiffRow]:
     excerpt = finding.excerpt
     for number, text in enumerate(excerpt.lines, excerpt.start):
-        yield Row(" ", number, None, text) if excerpt.side == "base" else Row(" ", None, number, text)
+        yield DiffRow(" ", number, None, text) if excerpt.side == "base" else DiffRow(" ", None, number, text)
 
 
-def is_about(finding: Finding, row: Row) -> bool:
+def is_about(finding: Finding, row: DiffRow) -> bool:
     return finding.line == (row.old if finding.excerpt.side == "base" else row.new)
 
 
-def _section(path: str, file: FileDiff | None, findings: tuple[Finding, ...], room: int) -> Section:
+def _section(path: str, file: FileDiff | None, findings: tuple[Finding, ...], room: int) -> FileSection:
     if file is None:
-        return Section(path, None, findings)
+        return FileSection(path, None, findings)
     hunks = file.hunks
     spots = ((number, at) for number, hunk in enumerate(hunks) for at in range(len(hunk)))
     kept = {*islice(spots, max(0, min(room, MOST_ROWS_OF_A_FILE))), *_spots_near(findings, hunks)}
@@ -89,10 +89,10 @@ def _section(path: str, file: FileDiff | None, findings: tuple[Finding, ...], ro
                 for row, edited in zip(rows, edited_spans(rows), strict=True)
             )
         )
-    return Section(path, file, findings, tuple(blocks), sum(map(len, hunks)) - len(kept))
+    return FileSection(path, file, findings, tuple(blocks), sum(map(len, hunks)) - len(kept))
 
 
-def _spots_near(findings: Sequence[Finding], hunks: Sequence[Sequence[Row]]) -> Iterator[tuple[int, int]]:
+def _spots_near(findings: Sequence[Finding], hunks: Sequence[Sequence[DiffRow]]) -> Iterator[tuple[int, int]]:
     wanted = {(finding.excerpt.side, finding.line) for finding in findings}
     for number, hunk in enumerate(hunks if wanted else ()):
         for at, row in enumerate(hunk):

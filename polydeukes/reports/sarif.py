@@ -8,7 +8,7 @@ import polydeukes
 from pdks_core.text import counted
 from pdks_verify.verdict import Finding, Status, Verdict
 from polydeukes.reports import alerts, wording
-from polydeukes.reports.formats import Subject
+from polydeukes.reports.formats import ReportInput
 
 Json = dict[str, object]
 
@@ -32,7 +32,7 @@ _RULES: dict[str, tuple[str, str]] = {
 }
 
 
-def render(subject: Subject) -> str:
+def render(subject: ReportInput) -> str:
     verdict = subject.verdict
     gaps = alerts.of_gaps(verdict) if verdict.verdict == "inconclusive" else []
     results = [_result(gap, "error") for gap in gaps]

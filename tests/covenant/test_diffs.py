@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pdks_core.diffs.unified import read_diff
+from pdks_core.errors import InputError
 from pdks_covenant.changes.from_diff import DiffChangeSet
-from pdks_covenant.changes.unified import read_diff
-from pdks_covenant.ir import InputError
 from support.command import pdks
 from support.repos import Repo
 from support.rules import CONFIG, NO_PRINT, check, configure, custom, ir, listing, logged, places, write

@@ -1,6 +1,6 @@
 import pytest
 
-from pdks_covenant.gates.git_commands import actions_of
+from pdks_covenant.git.commands import actions_of
 from pdks_covenant.shell.analysis import commands_of
 
 FORCED, SKIPPING = {"push", "force_push"}, {"commit", "skip_hooks"}

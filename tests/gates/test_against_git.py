@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from pdks_covenant.gates.git_commands import actions_of
+from pdks_covenant.git.commands import actions_of
 from pdks_covenant.shell.analysis import commands_of
 from support.hooks import Agent
 from support.repos import Repo

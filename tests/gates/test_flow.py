@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from pdks_covenant.valve import Valve
+from pdks_covenant.witness import WitnessOverride
 from polydeukes.config.compiled import load_policy
-from polydeukes.gates.at_commit import refusals_at_commit, refusals_at_push
-from polydeukes.hooks.places import Project
+from polydeukes.git_hooks.agent_gates import refusals_at_commit, refusals_at_push
+from polydeukes.project.places import Project
 from support import shop
 from support.command import pdks, verify
 from support.environments import create_environment
@@ -56,7 +56,7 @@ def prompt(agent, text="Go on"):
 
 def at_commit(repo):
     root = str(repo.root.resolve())
-    return refusals_at_commit(Project(root), load_policy(root), "s1", Valve(None, None, 0))
+    return refusals_at_commit(Project(root), load_policy(root), "s1", WitnessOverride(None, None, 0))
 
 
 @pytest.fixture
@@ -153,7 +153,7 @@ def test_a_red_commit_neither_stops_nor_is_pushed(repo):
     }
     assert {line: agent.ask(line).code for line in lines} == lines
     root = str(repo.root.resolve())
-    judge = (Project(root), load_policy(root), "s1", Valve(None, None, 0))
+    judge = (Project(root), load_policy(root), "s1", WitnessOverride(None, None, 0))
     assert [len(refusals_at_push(*judge, [repo.git("rev-parse", it)])) for it in ("main", "side")] == [0, 1]
 
 
@@ -343,7 +343,7 @@ def test_the_environment_is_found_when_the_gate_runs(repo, tmp_path, monkeypatch
 
 
 def test_poetrys_folder_is_found_by_its_name(tmp_path, monkeypatch):
-    from pdks_verify.environment.poetry import poetry_environments
+    from pdks_verify.languages.python.poetry import poetry_environments
 
     monkeypatch.setenv("POETRY_CONFIG_DIR", str(tmp_path))
     monkeypatch.setattr(Path, "is_file", lambda _: True)
@@ -385,17 +385,17 @@ def test_configured_checks_take_the_place_of_detected_ones(repo):
 
 
 def test_an_allowed_command_is_not_told_as_a_refusal(repo):
-    from pdks_covenant.gates.keeper import Keeper
-    from pdks_covenant.gates.occasion import Occasion
+    from pdks_covenant.gates.evaluator import GateEvaluator
+    from pdks_covenant.gates.event import GateEvent
     from polydeukes.gates.project_facts import ProjectFacts
 
-    class Open(Valve):
+    class Open(WitnessOverride):
         def lifts(self, ruling):
             return True
 
     root = str(configure(repo, {"on": {"prompt": [{"action": {"block": "No."}}]}}).root.resolve())
-    keeper = Keeper(ProjectFacts(Project(root), load_policy(root)), Open(None, None, 0))
-    keeper.keep(Occasion("prompt"))
+    keeper = GateEvaluator(ProjectFacts(Project(root), load_policy(root)), Open(None, None, 0))
+    keeper.keep(GateEvent("prompt"))
     assert [ruling.headline for ruling in keeper.rulings] == ["A person allowed this: No."]
 
 

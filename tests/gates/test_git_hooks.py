@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from polydeukes.gates.git_hook_files import install_git_hooks, will_run
+from polydeukes.git_hook_files.installing import install_git_hooks, will_run
 from polydeukes.hooks.overrides import Overrides
-from polydeukes.hooks.places import Project
+from polydeukes.project.places import Project
 from support import shop
 from support.command import INSTALLED, pdks, verify
 from support.git_runs import commit, git, git_at_a_terminal, hook

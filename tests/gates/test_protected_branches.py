@@ -296,5 +296,5 @@ def test_only_a_line_that_may_meet_a_gate_loads_them(agents, line, meets_a_gate)
     command = [sys.executable, "-X", "importtime", INSTALLED, "hook", "claude-code"]
     run = subprocess.run(command, input=payload, text=True, cwd=agent.repo.root, capture_output=True)
     loaded = {row.rpartition("|")[2].strip() for row in run.stderr.partition("polydeukes")[2].splitlines()}
-    assert (run.returncode, "pdks_covenant.gates.keeper" in loaded) == (0, meets_a_gate)
+    assert (run.returncode, "pdks_covenant.gates.evaluator" in loaded) == (0, meets_a_gate)
     assert not loaded & {"typer", "pydantic", "yaml", "dataclasses", "typing"}

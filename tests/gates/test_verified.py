@@ -11,7 +11,7 @@ from pdks_core.git.repository import Repository
 from pdks_core.git.uncommitted import working_tree
 from polydeukes.config.loading import parse
 from polydeukes.gates.project_facts import ProjectFacts
-from polydeukes.hooks.places import Project
+from polydeukes.project.places import Project
 from support import shop
 from support.command import pdks, verify
 from support.hooks import Agent

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from polydeukes.hooks import deadline
-from polydeukes.hosts.event import Event
-from polydeukes.hosts.tools import Action
+from polydeukes.hosts.event import HookEvent
+from polydeukes.hosts.tools import ToolAction
 from support.command import INSTALLED, pdks
 from support.hooks import Agent, context
 from support.rules import CONFIG, NO_PRINT, configure, logged
@@ -45,7 +45,9 @@ def test_of_all_recorded_events_only_the_protected_write_is_answered(repo, host)
 def test_the_text_after_an_edit_is_what_the_real_tool_wrote(repo, number):
     case = recorded("post-states", repo.root)[number]
     repo.write({} if case["pre"] is None else {case["path"]: case["pre"].encode()})
-    (change,) = Action(Event({**case, "hook_event_name": "PreToolUse", "cwd": str(repo.root)})).changes()
+    (change,) = ToolAction(
+        HookEvent({**case, "hook_event_name": "PreToolUse", "cwd": str(repo.root)})
+    ).changes()
     assert (change.path, change.pre, change.post) == (
         str(repo.root / case["path"]),
         case["pre"],
@@ -70,7 +72,7 @@ def test_the_edges_of_the_real_tools(repo, tool, pre, arguments, post):
         else {"file_path": "f", **arguments}
     )
     event = {"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": arguments}
-    (change,) = Action(Event({**event, "cwd": str(repo.write({"f": pre.encode()}).root)})).changes()
+    (change,) = ToolAction(HookEvent({**event, "cwd": str(repo.write({"f": pre.encode()}).root)})).changes()
     assert change.post == post
 
 

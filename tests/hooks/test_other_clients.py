@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from polydeukes.hooks.places import last_call
-from polydeukes.hosts.anchored_edits import edited
-from polydeukes.hosts.codex import HOST as CODEX
-from polydeukes.hosts.event import Event
+from polydeukes.hosts.codex.host import HOST as CODEX
+from polydeukes.hosts.event import HookEvent
+from polydeukes.hosts.grok.anchored_edits import edited
 from polydeukes.hosts.senders import sender_of
-from polydeukes.hosts.tools import Action
+from polydeukes.hosts.tools import ToolAction
+from polydeukes.project.places import last_call
 from support.command import pdks
 from support.hooks import Agent
 from support.rules import NO_PRINT, configure, logged
@@ -291,7 +291,9 @@ def test_what_cannot_be_read_in_full_passes_and_is_compared_afterwards(project, 
 )
 def test_a_tool_that_only_reads_is_not_judged(tool):
     arguments = {"path": "locked.txt", "command": "rm locked.txt", "content": "x"}
-    action = Action(Event({"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": arguments}))
+    action = ToolAction(
+        HookEvent({"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": arguments})
+    )
     assert (action.is_shell, action.is_edit) == (False, False)
 
 

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from polydeukes.hooks import kept
+from polydeukes.protected import kept
 from support.command import pdks
 from support.hooks import Agent, context, notice
 from support.repos import Repo

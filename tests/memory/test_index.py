@@ -10,10 +10,10 @@ from contextlib import closing, contextmanager
 import pytest
 
 from pdks_memory.index.store import Index
-from pdks_memory.records import Record, Section
+from pdks_memory.records import IndexRecord, RecordSection
 from pdks_memory.search.hits import search
-from pdks_memory.search.lexical import Scope
-from polydeukes import remembering
+from pdks_memory.search.lexical import SearchScope
+from polydeukes.precedent import memory as remembering
 
 FILES = {
     f"{n}.md": f"# Note {n}\n\n" + f"The cache holds item{n}. [[{n + 1}]]\n" * (n + 1) for n in range(12)
@@ -23,7 +23,7 @@ FILES = {
 STALLED_INGEST = """
 import sys
 from pathlib import Path
-from polydeukes.remembering import Memory
+from polydeukes.precedent.memory import Memory
 
 index = Memory(Path.cwd()).index
 parse = index.sources[0].parse
@@ -55,7 +55,7 @@ class Notes:
 
     def parse(self, record_id, content):
         self.parsed.append(record_id)
-        return Record(record_id, "", record_id, [Section("", "", content.decode())])
+        return IndexRecord(record_id, "", record_id, [RecordSection("", "", content.decode())])
 
     def resolve(self, db):
         pass
@@ -87,7 +87,7 @@ def test_only_what_changed_is_parsed(tmp_path):
 def test_other_kinds_of_record_share_the_index_and_stay_out_of_document_answers(project):
     before = project.track(FILES).ask("stats")
     index = Index(project.root, [Notes("commit", {"abc": "Fix the cache"})])
-    hits = index.read(lambda db: search(db, "fix cache", Scope(("commit", "document")), 2))
+    hits = index.read(lambda db: search(db, "fix cache", SearchScope(("commit", "document")), 2))
     assert [hit["kind"] for hit in hits] == ["commit", "document"]
     assert project.found("fix") == []
     assert project.ask("stats") | {"ingestedAt": ""} == before | {"ingestedAt": ""}

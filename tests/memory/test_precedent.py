@@ -141,7 +141,7 @@ def test_switched_off_the_hook_imports_nothing_of_it(project, fix):
     payload = json.dumps({**agent.always, **agent.call, "hook_event_name": "PreToolUse"})
     command = [sys.executable, "-v", "-m", "polydeukes", "hook", "claude-code"]
     done = subprocess.run(command, cwd=project.root, input=payload, capture_output=True, text=True)
-    assert (done.returncode, "polydeukes.hooks.before" in done.stderr) == (0, True)
+    assert (done.returncode, "polydeukes.hooks.pre_tool" in done.stderr) == (0, True)
     assert ("hooks.precedent" in done.stderr, "pdks_memory" in done.stderr) == (False, False)
 
 

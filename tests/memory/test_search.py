@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from pdks_core.errors import PdksError
-from polydeukes import remembering
+from polydeukes.precedent import memory as remembering
 
 DOCUMENTS = {
     "adr/012-retries.md": "# Retries\n\n## Backoff\n\nFailed payments are retried with growing delays.\n",

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from polydeukes.reports import page_layout
-from polydeukes.reports.diffs import FileDiff, Row
+from polydeukes.reports.diffs import DiffRow, FileDiff
 from polydeukes.reports.page_code import edited_spans, pieces
 from support.browser import open_pages
 from support.command import pdks
@@ -53,14 +53,14 @@ def page_saying(words):
     elsewhere = {"path": it["elsewhere"], "excerpt": {"lines": [it["excerpt"]]}, "line": 1}
     others = ("upheld", "changed", "open", "rebutted", "dismissed")
     rewritten = (
-        *(Row("-", n, None, f" {line} ") for n, line in enumerate(COLOURFUL, 1)),
-        *(Row("+", None, n, f"\t{line}\t") for n, line in enumerate(COLOURFUL, 1)),
-        Row(" ", 4, 4, "kept = 1"),
-        Row("-", 5, None, "a = b"),
-        Row("+", None, 5, "a = len('a') or 1  # why"),
-        Row(" ", 6, 6, "kept = 2"),
-        Row("-", 7, None, "a = len('a') or 1  # why"),
-        Row("+", None, 7, "a = b"),
+        *(DiffRow("-", n, None, f" {line} ") for n, line in enumerate(COLOURFUL, 1)),
+        *(DiffRow("+", None, n, f"\t{line}\t") for n, line in enumerate(COLOURFUL, 1)),
+        DiffRow(" ", 4, 4, "kept = 1"),
+        DiffRow("-", 5, None, "a = b"),
+        DiffRow("+", None, 5, "a = len('a') or 1  # why"),
+        DiffRow(" ", 6, 6, "kept = 2"),
+        DiffRow("-", 7, None, "a = len('a') or 1  # why"),
+        DiffRow("+", None, 7, "a = b"),
     )
     return rendered(
         "html",
@@ -72,7 +72,7 @@ def page_saying(words):
         gaps=(it["gap"],),
         branch=it["branch"],
         diff=[
-            FileDiff(it["path"], it["old"], "renamed", ((Row("+", None, 1, it["code"]),),)),
+            FileDiff(it["path"], it["old"], "renamed", ((DiffRow("+", None, 1, it["code"]),),)),
             FileDiff("colours.py", "colours.py", "modified", (rewritten,)),
         ],
         coverage={
@@ -135,7 +135,7 @@ def test_a_real_run_shows_the_finding_under_its_line(broken, sandbox, tmp_path):
 
 
 def test_a_finding_on_base_goes_under_the_removed_line_of_a_renamed_file():
-    rows = (Row("-", 6, None, "gone"), Row("+", None, 6, "came"))
+    rows = (DiffRow("-", 6, None, "gone"), DiffRow("+", None, 6, "came"))
     diff = [FileDiff("store.py", "shop.py", "renamed", (rows,))]
     text = text_of(rendered("html", finding(excerpt={"side": "base"}), diff=diff))
     assert in_order(text, "shop.py → store.py", "6-gone proven, blocks", "6+came")
@@ -218,13 +218,13 @@ def test_whatever_the_room_each_finding_shows_once_and_each_row_is_accounted_for
     st.sampled_from(["py", "js", "go", "rb", "sh", "yml", "json", "c", "txt"]),
 )
 def test_colouring_never_alters_the_code(old, new, suffix):
-    before, after = edited_spans([Row("-", 1, None, old), Row("+", None, 1, new)])
+    before, after = edited_spans([DiffRow("-", 1, None, old), DiffRow("+", None, 1, new)])
     assert "".join(piece.text for piece in pieces(new, f"a.{suffix}", after)) == new
     assert (old[: before.start], after.start) == (new[: after.start], before.start)
 
 
 def test_the_words_that_an_edit_changed_are_marked():
-    rows = [Row("-", 1, None, "if total >= limit:"), Row("+", None, 1, "if totals >= limit:")]
+    rows = [DiffRow("-", 1, None, "if total >= limit:"), DiffRow("+", None, 1, "if totals >= limit:")]
     assert pieces(rows[1].text, "a.py", edited_spans(rows)[1]) == [
         ("if", "keyword"),
         (" ", ""),

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from pdks_core.git.repository import Repository
 from pdks_core.redaction import Redactor
 from pdks_core.snapshot import Selection, take_snapshot
-from pdks_verify.cache import Cache
-from pdks_verify.lab import Lab, Suite
+from pdks_verify.execution.cache import Cache
+from pdks_verify.execution.executor import Executor, Suite
 from pdks_verify.sandbox.folders import scratch_folder
-from pdks_verify.settings import Settings
+from pdks_verify.settings import VerifySettings
 
 
 @contextmanager
@@ -18,16 +18,18 @@ def open_lab(repo, **settings):
         scratch_folder() as scratch,
         take_snapshot(Repository.discover(repo.root), Selection(), scratch) as snapshot,
     ):
-        yield Lab(snapshot, Settings(**settings), scratch, Cache(None), Redactor({}))
+        yield Executor(snapshot, VerifySettings(**settings), scratch, Cache(None), Redactor({}))
 
 
 def run_tests(repo, command=None, *, side="head", **options):
     """The report of `command`, or of the one that is detected."""
-    with open_lab(repo) as lab:
-        tree = getattr(lab.snapshot, side)
-        command = command or next(filter(None, (runner.detect(tree) for runner in lab.environment.runners)))
+    with open_lab(repo) as executor:
+        tree = getattr(executor.snapshot, side)
+        command = command or next(
+            filter(None, (runner.detect(tree) for runner in executor.environment.runners))
+        )
         return asyncio.run(
-            lab.test(Suite(command, lab.environment.runner_for_command(command)), tree, **options)
+            executor.test(Suite(command, executor.environment.runner_for_command(command)), tree, **options)
         )
 
 

@@ -3,7 +3,14 @@
 import asyncio
 from typing import Any
 
-from pdks_verify.providers.conversation import Connection, Reply, Request, Tool, ToolResult, UserTurn
+from pdks_verify.providers.conversation import (
+    Connection,
+    ModelReply,
+    ModelRequest,
+    ToolDefinition,
+    ToolResult,
+    UserTurn,
+)
 from pdks_verify.providers.registry import ModelName, connect
 
 
@@ -16,13 +23,13 @@ def closed_object(**properties: Any) -> dict[str, Any]:
     }
 
 
-READ = Tool("read", "Read a file.", closed_object(path={"type": "string"}))
-SUBMIT = Tool("submit", "End the review.", closed_object(count={"type": "integer"}))
-OPENING = Request("You review code.", (READ, SUBMIT), (UserTurn(texts=("The diff.", "Your lens.")),))
+READ = ToolDefinition("read", "Read a file.", closed_object(path={"type": "string"}))
+SUBMIT = ToolDefinition("submit", "End the review.", closed_object(count={"type": "integer"}))
+OPENING = ModelRequest("You review code.", (READ, SUBMIT), (UserTurn(texts=("The diff.", "Your lens.")),))
 
 
-def send(provider_name: str, request: Request = OPENING, **connection: Any) -> Reply:
-    async def once() -> Reply:
+def send(provider_name: str, request: ModelRequest = OPENING, **connection: Any) -> ModelReply:
+    async def once() -> ModelReply:
         provider = connect(ModelName(provider_name, "m"), Connection("m", **connection))
         try:
             return await provider.send(request)
@@ -32,8 +39,8 @@ def send(provider_name: str, request: Request = OPENING, **connection: Any) -> R
     return asyncio.run(once())
 
 
-def continued(request: Request, reply: Reply, result: str = "x = 1") -> Request:
+def continued(request: ModelRequest, reply: ModelReply, result: str = "x = 1") -> ModelRequest:
     """What an agent's loop sends next: a result for each call, or else a nudge."""
     results = tuple(ToolResult(call.id, result) for call in reply.calls)
     turn = UserTurn(results, () if results else ("Go on.",))
-    return Request(request.system, request.tools, (*request.history, reply, turn), request.json_actions)
+    return ModelRequest(request.system, request.tools, (*request.history, reply, turn), request.json_actions)

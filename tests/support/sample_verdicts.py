@@ -2,8 +2,8 @@
 
 from pdks_verify.reconcile.findings import decide
 from pdks_verify.verdict import Finding, Verdict
-from polydeukes.reports.diffs import FileDiff, Row
-from polydeukes.reports.formats import FORMATS, Subject
+from polydeukes.reports.diffs import DiffRow, FileDiff
+from polydeukes.reports.formats import FORMATS, ReportInput
 
 
 def finding(status="proven", number=1, **fields):
@@ -24,9 +24,9 @@ def finding(status="proven", number=1, **fields):
 def rendered(form, *findings, gaps=(), show_all=False, diff=None, **fields):
     usual = {"id": "0a1b2c3d", "verdict": decide(findings, gaps), "base": "b" * 40, "tree": "c" * 40}
     verdict = Verdict(**usual | fields, findings=findings, gaps=gaps)
-    return FORMATS[form].render(Subject(verdict, show_all, diff))
+    return FORMATS[form].render(ReportInput(verdict, show_all, diff))
 
 
 def added_file(path, lines):
-    rows = tuple(Row("+", None, number, text) for number, text in enumerate(lines, 1))
+    rows = tuple(DiffRow("+", None, number, text) for number, text in enumerate(lines, 1))
     return FileDiff(path, path, "added", (rows,))

@@ -4,8 +4,8 @@ Every report still comes from a real run, filed under pdks's own key: tree, comm
 environment. Model replies are never shared, and a command that keeps no cache still runs everything.
 """
 
-from pdks_verify.cache import Cache
-from pdks_verify.lab import Lab
+from pdks_verify.execution.cache import Cache
+from pdks_verify.execution.executor import Executor
 
 
 class _AlsoShared:
@@ -22,11 +22,11 @@ class _AlsoShared:
 
 
 def share_runs(monkeypatch, folder):
-    set_up = Lab.__init__
+    set_up = Executor.__init__
 
-    def set_up_sharing(lab, *arguments, **options):
-        set_up(lab, *arguments, **options)
-        if lab._cache._folder is not None:
-            lab._cache = _AlsoShared(lab._cache, Cache(folder))
+    def set_up_sharing(executor, *arguments, **options):
+        set_up(executor, *arguments, **options)
+        if executor._cache._folder is not None:
+            executor._cache = _AlsoShared(executor._cache, Cache(folder))
 
-    monkeypatch.setattr(Lab, "__init__", set_up_sharing)
+    monkeypatch.setattr(Executor, "__init__", set_up_sharing)

@@ -5,10 +5,10 @@ import asyncio
 from pdks_core.git.repository import Repository
 from pdks_core.redaction import Redactor
 from pdks_core.snapshot import Selection, take_snapshot
-from pdks_verify.inquiry import Inquiry
+from pdks_verify.context import RunContext
 from pdks_verify.intent import read_intent
 from pdks_verify.sandbox.folders import scratch_folder
-from pdks_verify.settings import Settings
+from pdks_verify.settings import VerifySettings
 from pdks_verify.static.probe import probe
 
 
@@ -18,10 +18,10 @@ def inspect(repo, **fields):
         scratch_folder() as scratch,
         take_snapshot(Repository.discover(repo.root), Selection(), scratch) as snapshot,
     ):
-        inquiry = Inquiry(
-            snapshot, Settings(), scratch, Redactor({}), read_intent(snapshot, None, False), **fields
+        context = RunContext(
+            snapshot, VerifySettings(), scratch, Redactor({}), read_intent(snapshot, None, False), **fields
         )
-        return asyncio.run(probe(inquiry)), inquiry
+        return asyncio.run(probe(context)), context
 
 
 def faults(repo):

@@ -10,8 +10,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from polydeukes.adapters import skills
-from polydeukes.adapters.source import own_source
+from polydeukes.setup.adapters import skills
+from polydeukes.setup.adapters.source import own_source
 from support.command import pdks
 from support.repos import Repo
 from support.rules import CONFIG

@@ -14,11 +14,12 @@ from pdks_core.errors import PdksError
 from pdks_core.git.repository import Repository
 from pdks_core.snapshot import Selection, take_snapshot
 from pdks_verify.verdict import Dismissal, Verdict
-from polydeukes.ledger import records, shared_tree, sharing, travel
+from polydeukes.ledger import records, shared_tree, sharing
+from polydeukes.ledger import wire_format as travel
 from polydeukes.ledger.by_tree import latest_verdict
 from polydeukes.ledger.remote import REF
 from polydeukes.ledger.store import Ledger
-from polydeukes.precedent import past
+from polydeukes.precedent import prior_runs as past
 from polydeukes.precedent.archive import Archive
 from support import shop
 from support.command import only_finding, pdks, verify

@@ -4,12 +4,12 @@ import os
 
 import pytest
 
-from pdks_verify.cache_rules import is_repeatable, source_fingerprint
+from pdks_verify.differential import search
 from pdks_verify.environment.needs import stamp
-from pdks_verify.probes.budget import SearchBudget
-from pdks_verify.probes.differential import search
-from pdks_verify.runners.report import Report, Result
-from pdks_verify.sandbox.job import Ending, Outcome
+from pdks_verify.execution.budget import SearchBudget
+from pdks_verify.execution.cache_rules import is_repeatable, source_fingerprint
+from pdks_verify.runners.report import RecordedTest, Report
+from pdks_verify.sandbox.job import Ending, JobResult
 from support.command import pdks, verify
 from support.labs import open_lab
 from support.shop import BASE, HARMLESS
@@ -28,9 +28,10 @@ from support.shop import BASE, HARMLESS
     ],
 )
 def test_a_failure_that_the_machine_caused_is_not_kept(message, is_kept):
-    test = Result(id="t", file="t", outcome="failed", message=message)
+    test = RecordedTest(id="t", file="t", outcome="failed", message=message)
     assert (
-        is_repeatable(Report(tests=(test,), complete=True, exit_code=1), Outcome(Ending.EXITED, 1)) == is_kept
+        is_repeatable(Report(tests=(test,), complete=True, exit_code=1), JobResult(Ending.EXITED, 1))
+        == is_kept
     )
 
 
@@ -79,8 +80,8 @@ def test_a_nested_edit_of_a_readable_folder_changes_the_key(repo, tmp_path):
     keys = []
     for text in ("50", "600"):
         rates.write_text(text)
-        with open_lab(repo, readable=[str(tmp_path / "shared")]) as lab:
-            keys.append(lab.conditions("true", lab.snapshot.head))
+        with open_lab(repo, readable=[str(tmp_path / "shared")]) as executor:
+            keys.append(executor.conditions("true", executor.snapshot.head))
     assert keys[0] != keys[1]
 
 

@@ -60,8 +60,8 @@ NOT_CODE = ("tests/test_a.py", "docs/conf.py", "vite.config.ts", ".github/x.py",
 def changed(tmp_path_factory):
     repo = Repo(tmp_path_factory.mktemp("edits"))
     head = {path: edit[1] for path, edit in EDITS.items()} | dict.fromkeys(NOT_CODE, "f()\n")
-    with open_lab(repo.branch({path: edit[0] for path, edit in EDITS.items()}, head)) as lab:
-        return lab.changed_lines
+    with open_lab(repo.branch({path: edit[0] for path, edit in EDITS.items()}, head)) as executor:
+        return executor.changed_lines
 
 
 @pytest.mark.parametrize("path", EDITS)
@@ -102,8 +102,8 @@ def test_a_file_belongs_to_the_tests_of_its_language_in_the_nearest_package_that
         "main.go": None,
         "src/main/java/A.java": "the Java tests",
     }
-    with open_lab(repo) as lab:
-        assert {path: Suites(lab.snapshot.head).of(path) for path in expected} == expected
+    with open_lab(repo) as executor:
+        assert {path: Suites(executor.snapshot.head).of(path) for path in expected} == expected
 
 
 def test_a_folder_within_a_package_may_have_tests_of_its_own(repo):
@@ -116,5 +116,5 @@ def test_a_folder_within_a_package_may_have_tests_of_its_own(repo):
         "tools/run.py": None,
         "shop.py": None,
     }
-    with open_lab(repo) as lab:
-        assert {path: Suites(lab.snapshot.head).beside(path) for path in expected} == expected
+    with open_lab(repo) as executor:
+        assert {path: Suites(executor.snapshot.head).beside(path) for path in expected} == expected

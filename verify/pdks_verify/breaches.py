@@ -5,7 +5,7 @@ from dataclasses import replace
 from pdks_core.digest import digest
 from pdks_core.snapshot import Snapshot
 from pdks_core.text import one_line
-from pdks_verify.cases import Case, Showing, Trial
+from pdks_verify.cases import Case, Trial, TrialOutcome
 from pdks_verify.claims import Claim
 from pdks_verify.protocols import Breach
 from pdks_verify.trial.places import place_at
@@ -37,9 +37,12 @@ def case_of(breach: Breach, snapshot: Snapshot) -> Case:
     )
     trial = (
         Trial(
-            Showing.DIFFERENCE, "the change breaks a covenant", proof, f"the blocking covenant {breach.rule}"
+            TrialOutcome.DIFFERENCE,
+            "the change breaks a covenant",
+            proof,
+            f"the blocking covenant {breach.rule}",
         )
         if breach.blocks
-        else Trial(Showing.UNTRIED, "the change breaks a covenant that does not block", proof)
+        else Trial(TrialOutcome.UNTRIED, "the change breaks a covenant that does not block", proof)
     )
     return Case(claim, "covenants", place, trial, yields_to="nothing")

@@ -11,7 +11,7 @@ from pdks_verify.claims import Claim
 from pdks_verify.verdict import Excerpt, Finding, Proof
 
 
-class Showing(StrEnum):
+class TrialOutcome(StrEnum):
     DIFFERENCE = "difference"
     """It passes on base and fails on head."""
     NEW_CODE = "new code"
@@ -26,7 +26,7 @@ class Showing(StrEnum):
 
 @dataclass(frozen=True)
 class Trial:
-    showing: Showing
+    showing: TrialOutcome
     reason: str
     proof: Proof | None = None
     oracle: str = ""
@@ -35,7 +35,7 @@ class Trial:
 
     @property
     def held(self) -> bool:
-        return self.showing in (Showing.DIFFERENCE, Showing.NEW_CODE)
+        return self.showing in (TrialOutcome.DIFFERENCE, TrialOutcome.NEW_CODE)
 
     @property
     def can_block(self) -> bool:

@@ -80,19 +80,19 @@ class Claim(Statement):
         }
 
 
-class Ruling(Statement):
+class AdversaryRuling(Statement):
     finding: Text = Field(description="The claim's id.")
     ruling: Annotated[Literal["upheld", "rebutted", "intended"], BeforeValidator(_folded)]
     reason: Source = ""
     evidence: tuple[Quote, ...] = Field((), max_length=50)
 
 
-class Findings(Statement):
+class SubmittedFindings(Statement):
     findings: tuple[Claim, ...] = Field(max_length=MOST_CLAIMS)
 
 
 class Rulings(Statement):
-    rulings: tuple[Ruling, ...] = Field((), max_length=MOST_CLAIMS)
+    rulings: tuple[AdversaryRuling, ...] = Field((), max_length=MOST_CLAIMS)
     findings: tuple[Claim, ...] = Field((), max_length=MOST_CLAIMS)
 
     @model_validator(mode="after")

@@ -16,10 +16,10 @@ from pdks_core.snapshot import Snapshot
 from pdks_verify.environment.checkout import Checkout
 from pdks_verify.environment.installed import BUILD_PRODUCTS
 from pdks_verify.environment.needs import SYSTEM_PATH
-from pdks_verify.environment.python import find_interpreter, source_folders
 from pdks_verify.file_kinds import is_test_module
-from pdks_verify.runners.node_packages import manifest_in
-from pdks_verify.runners.registry import RUNNERS
+from pdks_verify.languages.javascript.packages import manifest_in
+from pdks_verify.languages.python.toolchain import find_interpreter, source_folders
+from pdks_verify.languages.registry import RUNNERS
 from pdks_verify.sandbox.folders import job_folders, scratch_folder
 from pdks_verify.sandbox.job import Job
 from pdks_verify.sandbox.links import link_borrowed

@@ -26,7 +26,7 @@ class Breach:
     """Changes when the breach does, which ends a dismissal."""
 
 
-class Gate(Protocol):
+class ToolCallPolicy(Protocol):
     def refusal(self, agent: str, tool: str, arguments: Mapping[str, Any]) -> str | None:
         """Why this tool call must not happen, in words for the agent; None to let it through."""
 
@@ -58,7 +58,7 @@ class FixedLines:
 
 
 @dataclass(frozen=True)
-class Past:
+class PriorRuns:
     attempts: tuple[Verdict, ...] = ()
     """The verdicts that refuted this branch since it was last attested, newest first."""
     reported: frozenset[str] = frozenset()

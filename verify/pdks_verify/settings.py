@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import Field, field_validator, model_validator
 
 from pdks_core.errors import PdksError
-from pdks_core.sections import Section
+from pdks_core.sections import ConfigSection
 from pdks_verify.providers.registry import parse_model
 from pdks_verify.verdict import FailOn
 
@@ -20,19 +20,19 @@ Search = Literal["differential", "api", "mutation", "hollow-tests"]
 _NOT_FOR_A_CLI = {"base_url", "api_key_env", "max_output_tokens"}
 
 
-class CheckSettings(Section):
+class CheckSettings(ConfigSection):
     id: Words
     run: Words
 
 
-class PriceSettings(Section):
+class PriceSettings(ConfigSection):
     input: Dollars
     output: Dollars
     cache_read: Dollars | None = None
     cache_write: Dollars | None = None
 
 
-class ReviewerSettings(Section):
+class ReviewerSettings(ConfigSection):
     """A proposer or an adversary: a model, or a command."""
 
     id: Words | None = None
@@ -82,7 +82,7 @@ class ReviewerSettings(Section):
         return self
 
 
-class Settings(Section):
+class VerifySettings(ConfigSection):
     checks: list[CheckSettings] | None = None
     proof: Words | None = None
     proposers: list[ReviewerSettings] = []

@@ -9,7 +9,7 @@ from pdks_core.text import squash
 from pdks_verify.claims import Quote, Repair, Severity, Text
 
 
-class Record(BaseModel):
+class VerdictModel(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, serialize_by_alias=True, validate_by_name=True)
 
 
@@ -28,7 +28,7 @@ class Status(StrEnum):
         return list(Status).index(self)
 
 
-class Proof(Record):
+class Proof(VerdictModel):
     kind: Literal["file", "check", "covenant", "static"] = "file"
     """A test file written for the claim, one of the project's own checks or rules, or a static check."""
     path: Text = ""
@@ -44,7 +44,7 @@ class Proof(Record):
     failure: Text = ""
 
 
-class WeighedRuling(Record):
+class WeighedRuling(VerdictModel):
     by: Text
     ruling: Literal["upheld", "rebutted", "intended"]
     reason: Text = ""
@@ -53,7 +53,7 @@ class WeighedRuling(Record):
     """What the ruling amounts to once its evidence has been looked up."""
 
 
-class Excerpt(Record):
+class Excerpt(VerdictModel):
     start: int = 1
     lines: tuple[Text, ...] = ()
     side: Literal["base", "head"] = "head"
@@ -62,7 +62,7 @@ class Excerpt(Record):
         return squash(dict(enumerate(self.lines, self.start)).get(number, ""))
 
 
-class Dismissal(Record):
+class Dismissal(VerdictModel):
     finding: str
     why: Text
     by: Text = ""
@@ -74,7 +74,7 @@ class Dismissal(Record):
     """Where its code now stands. Each run works that out, so it is not stored."""
 
 
-class Finding(Record):
+class Finding(VerdictModel):
     id: str
     status: Status
     blocking: bool
@@ -102,7 +102,7 @@ class Finding(Record):
     code_hash: str = ""
 
 
-class CheckCoverage(Record):
+class CheckCoverage(VerdictModel):
     id: Text
     command: Text
     result: Literal["passed", "failed", "not judged"]
@@ -113,7 +113,7 @@ class CheckCoverage(Record):
     flaky: tuple[Text, ...] = ()
 
 
-class FileCoverage(Record):
+class FileCoverage(VerdictModel):
     path: Text
     change: str
     old_path: Text | None = None
@@ -121,27 +121,27 @@ class FileCoverage(Record):
     reason: str = ""
 
 
-class ReviewerCoverage(Record):
+class ReviewerCoverage(VerdictModel):
     name: Text
     role: Literal["proposer", "adversary"]
     units: int = 0
     failed: int = 0
 
 
-class ProbeCoverage(Record):
+class ProbeCoverage(VerdictModel):
     name: Text
     did: Text
     not_reached: tuple[Text, ...] = ()
     """Each with the reason."""
 
 
-class FileLineCount(Record):
+class FileLineCount(VerdictModel):
     path: Text
     ran: tuple[int, ...] = ()
     not_run: tuple[int, ...] = ()
 
 
-class LineCount(Record):
+class LineCount(VerdictModel):
     """How many of the executable changed lines ran, under a test or a probe."""
 
     ran: int
@@ -157,7 +157,7 @@ class LineCount(Record):
     """The languages of changed code for which no search exists."""
 
 
-class Coverage(Record):
+class Coverage(VerdictModel):
     changed_lines: LineCount | None = None
     sandbox: str = "none"
     covenants: tuple[Text, ...] = ()
@@ -172,7 +172,7 @@ class Coverage(Record):
     """Of a refuted change: by file, a hash of each function and paragraph that a model read."""
 
 
-class ModelUsage(Record):
+class ModelUsage(VerdictModel):
     model: Text
     endpoint: Text
     calls: int = 0
@@ -184,7 +184,7 @@ class ModelUsage(Record):
     cost_usd: float | None = None
 
 
-class Usage(Record):
+class Usage(VerdictModel):
     seconds: float = 0
     test_runs: int = 0
     cached_test_runs: int = 0
@@ -200,7 +200,7 @@ FailOn = Literal["proven", "upheld", "changed", "open"]
 Decision = Literal["attested", "refuted", "inconclusive"]
 
 
-class Verdict(Record):
+class Verdict(VerdictModel):
     schema_version: int = Field(default=1, alias="schema")
     id: str
     verdict: Decision

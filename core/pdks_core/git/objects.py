@@ -20,7 +20,7 @@ LARGEST_TEXT = 2_000_000
 """Bytes. A larger file is copied into the sandbox but never read as text."""
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: str
     id: str
 
@@ -85,9 +85,9 @@ class ObjectStore:
             return None
         return ObjectStore(nested, self._scratch / f"submodule-{next(self._numbers)}").tree_of(commit)
 
-    def add_blob(self, data: bytes, mode: str = FILE) -> Entry:
+    def add_blob(self, data: bytes, mode: str = FILE) -> TreeEntry:
         blob = self.git("hash-object", "-w", "--no-filters", "--stdin", stdin=data)
-        return Entry(mode, blob.decode().strip())
+        return TreeEntry(mode, blob.decode().strip())
 
     def read_blob(self, blob: str) -> bytes:
         data = self._blobs.find(blob)
@@ -120,12 +120,12 @@ class Tree:
         self.id = tree_id
 
     @cached_property
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, TreeEntry]:
         entries = {}
         for record in fields(self.store.git("ls-tree", "-r", "-z", "--full-tree", self.id)):
             details, path = record.split("\t", 1)
             mode, _, object_id = details.split()
-            entries[path] = Entry(mode, object_id)
+            entries[path] = TreeEntry(mode, object_id)
         return entries
 
     def __contains__(self, path: str) -> bool:
@@ -146,14 +146,14 @@ class Tree:
         decoded = self.decoded(path)
         return decoded.text if decoded else None
 
-    def entry_with_text(self, path: str, text: str) -> Entry:
+    def entry_with_text(self, path: str, text: str) -> TreeEntry:
         """An entry for `path` with other text, in the file's own mode, encoding and line ends."""
         decoded = self.decoded(path)
         if decoded is None:
             return self.store.add_blob(Decoded(text).encode(text))
         return self.store.add_blob(decoded.encode(text), self.entries[path].mode)
 
-    def with_entries(self, replacements: Mapping[str, Entry | None]) -> "Tree":
+    def with_entries(self, replacements: Mapping[str, TreeEntry | None]) -> "Tree":
         """Another tree with these paths replaced, or removed where the value is None."""
         if not replacements:
             return self

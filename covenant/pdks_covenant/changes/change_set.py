@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from pdks_covenant.calls import STAGED_DELETE, STAGED_WRITE, Call, FileChange, Request
+from pdks_covenant.calls import STAGED_DELETE, STAGED_WRITE, FileEdit, JudgedCall, JudgeRequest
 from pdks_covenant.workspace import LARGEST_TEXT, Workspace, text_in
 
 Pair = tuple[str | None, str | None]
@@ -37,11 +37,11 @@ class ChangeSet(Workspace):
         found = None if index is None else self.versions(index)
         return found.old if found and found.line_numbers is None else None
 
-    def request(self) -> Request:
+    def request(self) -> JudgeRequest:
         paths = [path for pair in self.pairs for path in dict.fromkeys(pair) if path]
-        return Request(self._calls(), changes=paths)
+        return JudgeRequest(self._calls(), changes=paths)
 
-    def _calls(self) -> Iterator[Call]:
+    def _calls(self) -> Iterator[JudgedCall]:
         for index, (old, new) in enumerate(self.pairs):
             versions = self.versions(index)
             if versions.line_numbers:
@@ -50,17 +50,17 @@ class ChangeSet(Workspace):
                 self.too_large.append(new or old or "")
             for change in _changes(old, new, versions):
                 name = STAGED_DELETE if change.kind == "delete" else STAGED_WRITE
-                yield Call(name, {"file_path": change.path}, change)
+                yield JudgedCall(name, {"file_path": change.path}, change)
 
 
-def _changes(old: str | None, new: str | None, versions: Versions) -> list[FileChange]:
+def _changes(old: str | None, new: str | None, versions: Versions) -> list[FileEdit]:
     pre, post = text_in(versions.old), text_in(versions.new)
 
-    def change(kind: str, path: str) -> FileChange:
+    def change(kind: str, path: str) -> FileEdit:
         if (pre if kind == "delete" else post) is None:
-            return FileChange.opaque(kind, path)
+            return FileEdit.opaque(kind, path)
         # A file that was binary is new text throughout.
-        made = FileChange(
+        made = FileEdit(
             kind, path, None if kind == "create" else pre or "", None if kind == "delete" else post
         )
         made.line_numbers = versions.line_numbers
@@ -68,4 +68,4 @@ def _changes(old: str | None, new: str | None, versions: Versions) -> list[FileC
 
     if old is None or new is None or old == new:
         return [change("create" if old is None else "delete" if new is None else "modify", new or old or "")]
-    return FileChange.renamed(change("delete", old), change("create", new))
+    return FileEdit.renamed(change("delete", old), change("create", new))

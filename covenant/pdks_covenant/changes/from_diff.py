@@ -4,15 +4,15 @@ import io
 import os
 from collections.abc import Callable, Iterator
 
+from pdks_core.diffs.unified import DiffHunk, DiffSection
 from pdks_covenant.changes.change_set import ChangeSet, Versions
-from pdks_covenant.changes.unified import Block, Hunk
 
 FindBlob = Callable[[str], bytes | None]
 _REMOVED, _ADDED = ord("-"), ord("+")
 
 
 class DiffChangeSet(ChangeSet):
-    def __init__(self, root: str, blocks: list[Block], find_blob: FindBlob) -> None:
+    def __init__(self, root: str, blocks: list[DiffSection], find_blob: FindBlob) -> None:
         super().__init__(
             root, [(None if block.is_copy else block.old_path, block.new_path) for block in blocks]
         )
@@ -42,7 +42,7 @@ class DiffChangeSet(ChangeSet):
         rebuilt = (each for each in self._attempts(block) if each.old is not None and each.new is not None)
         return next(rebuilt, None) or _hunks_alone(block)
 
-    def _attempts(self, block: Block) -> Iterator[Versions]:
+    def _attempts(self, block: DiffSection) -> Iterator[Versions]:
         def forwards(old: bytes | None) -> Versions:
             return Versions(old, None if old is None else patched(old, block.hunks, _REMOVED))
 
@@ -68,7 +68,7 @@ class DiffChangeSet(ChangeSet):
         return super().read_bytes(inside) if inside else None
 
 
-def patched(data: bytes, hunks: list[Hunk], has: int) -> bytes | None:
+def patched(data: bytes, hunks: list[DiffHunk], has: int) -> bytes | None:
     """The other side of `data`, which holds the lines marked `has`. None if the hunks do not fit it."""
     lines, result, at = io.BytesIO(data).readlines(), [], 0
     for hunk in hunks:
@@ -81,13 +81,13 @@ def patched(data: bytes, hunks: list[Hunk], has: int) -> bytes | None:
     return b"".join(result + lines[at:])
 
 
-def _hunks_alone(block: Block) -> Versions:
+def _hunks_alone(block: DiffSection) -> Versions:
     old_numbers, old = _own_lines(block, _REMOVED)
     new_numbers, new = _own_lines(block, _ADDED)
     return Versions(old, new, {"pre": old_numbers, "post": new_numbers})
 
 
-def _own_lines(block: Block, mark: int) -> tuple[list[int], bytes]:
+def _own_lines(block: DiffSection, mark: int) -> tuple[list[int], bytes]:
     found = []
     for hunk in block.hunks:
         side = (line for line in hunk.lines if line[0] in (mark, 0x20))

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from pdks_core.sections import nearest
 from pdks_covenant.declarations import reading
 from pdks_covenant.declarations.compiling import normal_entry
-from pdks_covenant.declarations.gate_expansion import placed_gates
-from pdks_covenant.declarations.gate_patterns import first_choices
 from pdks_covenant.declarations.reading import Data
-from pdks_covenant.declarations.settings import CovenantSettings, Entry
+from pdks_covenant.declarations.settings import CovenantSettings, RuleSettings
 from pdks_covenant.declarations.short_forms import spell_out
 from pdks_covenant.declarations.soundness import Problem, written
+from pdks_covenant.gates.config.expansion import placed_gates
+from pdks_covenant.gates.config.patterns import first_choices
 
 _ABSENT_WHEN = {
     "pre": ("a file is created or renamed", "empty"),
@@ -68,7 +68,7 @@ def _of_protected_file(glob: str, paths: Sequence[str]) -> Iterator[str]:
             yield f"A folder's name covers no file. Write `{folder}/**`."
 
 
-def _of_entry(entry: Entry) -> Iterator[str]:
+def _of_entry(entry: RuleSettings) -> Iterator[str]:
     declaration = written(entry) if entry.declare else spell_out(entry)
     yield from _of_supply(declaration)
     for key in (entry.require_precedent.model_extra or ()) if entry.require_precedent else ():

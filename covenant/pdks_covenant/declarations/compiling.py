@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 
 from pdks_covenant.calls import CHANGE_SET, SESSION
 from pdks_covenant.declarations import reading
-from pdks_covenant.declarations.gate_compiling import compile_gates
-from pdks_covenant.declarations.gate_patterns import glob_regex, readings
 from pdks_covenant.declarations.reading import Data
-from pdks_covenant.declarations.settings import CovenantSettings, Entry
+from pdks_covenant.declarations.settings import CovenantSettings, RuleSettings
 from pdks_covenant.declarations.short_forms import spell_out
 from pdks_covenant.declarations.soundness import written
+from pdks_covenant.gates.config.compiling import compile_gates
+from pdks_covenant.gates.config.patterns import glob_regex, readings
 from pdks_covenant.patterns import globs
 from pdks_covenant.policy import COMPILED, Policy
 
@@ -81,7 +81,7 @@ def where_to_look(glob: str) -> Data:
     return {"start": start[0] + start[1], "depth": None if "**" in glob else glob.count("/") + 1}
 
 
-def _rule(entry: Entry, surfaces: list[str]) -> Data:
+def _rule(entry: RuleSettings, surfaces: list[str]) -> Data:
     declaration = written(entry) if entry.declare else spell_out(entry)
     reads, witness = reading.all_read(declaration), declaration.get("witness", {})
     needs = {

@@ -4,22 +4,22 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from pdks_core.sections import Section, key_error, nearest
-from pdks_covenant.declarations.fields import AnyPattern, KeyPattern, Marker, Text
+from pdks_core.sections import ConfigSection, key_error, nearest
 from pdks_covenant.declarations.mechanisms import MECHANISMS
 from pdks_covenant.declarations.steps import Relation, Step
+from pdks_covenant.fields import AnyPattern, KeyPattern, Marker, Text
 
 Pipelines = dict[Text, Annotated[list[Step], Field(min_length=1)]]
 
 
-class Scope(Section):
+class RuleScope(ConfigSection):
     source: Text
     include: list[AnyPattern] = []
     exclude: list[AnyPattern] = []
     exclude_ignore_case: bool = Field(False, alias="excludeIgnoreCase")
 
 
-class Binding(Section):
+class Binding(ConfigSection):
     file: Text | None = None
     capture: KeyPattern | None = Field(
         None, alias="from", description="Its group, found in the path, fills $1."
@@ -38,12 +38,12 @@ class Binding(Section):
         return self
 
 
-class MessageBySide(Section):
+class MessageBySide(ConfigSection):
     left: Text
     right: Text
 
 
-class Relate(Section):
+class Relate(ConfigSection):
     id: Text
     relation: Relation
     message: Text | None = None
@@ -58,14 +58,14 @@ class Relate(Section):
         return self
 
 
-class Witness(Section):
+class Witness(ConfigSection):
     extract: Pipelines = {}
     relate: Annotated[list[Relate], Field(min_length=1)]
 
 
-class Declaration(Section):
+class Declaration(ConfigSection):
     mechanism: str = Field(json_schema_extra={"enum": list(MECHANISMS)})
-    scope: Scope | None = None
+    scope: RuleScope | None = None
     sources: dict[Text, Binding] = {}
     supply: dict[Text, Literal["error", "pass", "empty"]] = {}
     extract: Pipelines

@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Iterator
 
-from pdks_covenant.calls import SESSION, Call, FileChange, Request, Session, Tools
-from pdks_covenant.declarations.settings import CovenantSettings, Entry, Example
+from pdks_covenant.calls import SESSION, AgentSession, FileEdit, JudgedCall, JudgeRequest, Tools
+from pdks_covenant.declarations.settings import CovenantSettings, RuleExample, RuleSettings
 from pdks_covenant.declarations.soundness import Problem
 from pdks_covenant.judge import Judge
 from pdks_covenant.policy import COMMAND_SOURCES, CONTENT_SOURCES, Policy, Rule
@@ -38,7 +38,7 @@ def failed_examples(settings: CovenantSettings, policy: Policy) -> Iterator[Prob
                     yield (name, index, "examples", kind, number), problem
 
 
-def _any_path(entry: Entry) -> str:
+def _any_path(entry: RuleSettings) -> str:
     """With the ending that the rule's scope names, which tells `ignore` the language."""
     scope = entry.declare.scope.include if entry.declare and entry.declare.scope else entry.within or []
     ending = re.search(r"\.[({]?(\w+)[\w,|)}$?]*$", next(iter(scope), ""))
@@ -57,7 +57,7 @@ def _failure(rulings: list[Ruling], *, must_break: bool) -> str | None:
     return f"This example should break the rule, but it {why}."
 
 
-def _filled_in(example: Example, rule: Rule) -> Example:
+def _filled_in(example: RuleExample, rule: Rule) -> RuleExample:
     if example.text is None:
         return example
     is_command, is_content = rule.reads & COMMAND_SOURCES, rule.reads & CONTENT_SOURCES
@@ -66,18 +66,18 @@ def _filled_in(example: Example, rule: Rule) -> Example:
     )
 
 
-def _rulings(policy: Policy, rule: Rule, example: Example, unnamed: str) -> list[Ruling]:
+def _rulings(policy: Policy, rule: Rule, example: RuleExample, unnamed: str) -> list[Ruling]:
     data = rule.data
     if example.path is None and rule.is_scoped_by_path:
         data = {**data, "declaration": {**rule.declaration, "scope": {"source": "target.path", "as": ""}}}
     alone = Policy({**policy.data, "rules": [data], "protected": [], "witness": None})
     call = _call(example, unnamed)
-    session = Session(
+    session = AgentSession(
         [{"text": text, "timestampMs": _NOW} for text in example.said],
         [{"name": "Bash", "args": {"command": line}, "succeeded": True} for line in example.ran],
     )
     paths = [call.change.path] if call.change else []
-    request = Request(
+    request = JudgeRequest(
         [call],
         tools=_TOOLS,
         actor={"agentType": example.agent} if example.agent else {},
@@ -90,11 +90,11 @@ def _rulings(policy: Policy, rule: Rule, example: Example, unnamed: str) -> list
     ]
 
 
-def _call(example: Example, unnamed: str) -> Call:
+def _call(example: RuleExample, unnamed: str) -> JudgedCall:
     if example.command is not None:
-        return Call("Bash", {"command": example.command})
+        return JudgedCall("Bash", {"command": example.command})
     pre, post = example.pre, example.post
     if pre is None and post is None:
         pre = post = ""
     kind = "create" if pre is None else "delete" if post is None else "modify"
-    return Call("Edit", {}, FileChange(kind, example.path or unnamed, pre, post))
+    return JudgedCall("Edit", {}, FileEdit(kind, example.path or unnamed, pre, post))

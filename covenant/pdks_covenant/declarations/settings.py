@@ -4,12 +4,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from pdks_core.sections import Section, key_error
+from pdks_core.sections import ConfigSection, key_error
 from pdks_covenant.declarations.declaration import Declaration
-from pdks_covenant.declarations.fields import Globs, Marker, Number, Pattern, Text, Words, or_text
-from pdks_covenant.declarations.gate_settings import GateSettings
-from pdks_covenant.declarations.habit_settings import HabitSettings
 from pdks_covenant.declarations.steps import Parts
+from pdks_covenant.fields import Globs, Marker, Number, Pattern, Text, Words, or_text
+from pdks_covenant.gates.config.settings import GateSettings
+from pdks_covenant.habits.settings import HabitSettings
 
 Level = Literal["advise", "block"]
 LISTS = ("disciplines", "sessionDisciplines", "changeSetDisciplines")
@@ -22,11 +22,11 @@ _KEYS_OF_FORM = {
 }
 
 
-class Forbid(Section):
+class Forbid(ConfigSection):
     added: Pattern
 
 
-class ForbidCommand(Section):
+class ForbidCommand(ConfigSection):
     text: Pattern | None = None
     runs: Pattern | None = Field(None, description="Must match at the start of a command that the line runs.")
 
@@ -37,7 +37,7 @@ class ForbidCommand(Section):
         return self
 
 
-class Evidence(Section):
+class Evidence(ConfigSection):
     """Other keys belong to hosts that we do not know. They load, and their rule is skipped."""
 
     model_config = ConfigDict(extra="allow")
@@ -53,7 +53,7 @@ class Evidence(Section):
         return self
 
 
-class Example(Section):
+class RuleExample(ConfigSection):
     text: str | None = Field(
         None, description="A command, a new file's content or a path: what the rule reads."
     )
@@ -68,12 +68,12 @@ class Example(Section):
     said: list[Text] = Field([], description="What the person has just typed.")
 
 
-class Examples(Section):
-    breaks: list[Annotated[Example, or_text("text", Example)]] = []
-    holds: list[Annotated[Example, or_text("text", Example)]] = []
+class Examples(ConfigSection):
+    breaks: list[Annotated[RuleExample, or_text("text", RuleExample)]] = []
+    holds: list[Annotated[RuleExample, or_text("text", RuleExample)]] = []
 
 
-class Entry(Section):
+class RuleSettings(ConfigSection):
     id: Text
     why: str = ""
     enforce: Level = "advise"
@@ -111,33 +111,33 @@ class Entry(Section):
         return self
 
 
-class Language(Section):
+class LanguageSettings(ConfigSection):
     production_glob: Globs = Field(alias="productionGlob")
     test_cmd: Text = Field(alias="testCmd")
 
 
-class Telemetry(Section):
+class Telemetry(ConfigSection):
     log_path: Words | None = Field(None, alias="logPath")
 
 
-class HumanWitness(Section):
+class HumanWitness(ConfigSection):
     token: Words
     ttl_minutes: Annotated[Number, Field(gt=0)] = Field(alias="ttlMinutes")
 
 
 class CovenantSettings(GateSettings):
-    languages: dict[str, Language] = {}
+    languages: dict[str, LanguageSettings] = {}
     protected_paths: list[Text] = Field([], alias="protectedPaths")
     adapters: dict[str, dict[str, Any]] = {}
     telemetry: Telemetry = Field(default_factory=Telemetry)
     witness: HumanWitness | None = None
     habits: HabitSettings = Field(default_factory=HabitSettings)
-    disciplines: list[Entry] = []
-    session_disciplines: list[Entry] = Field([], alias="sessionDisciplines")
-    change_set_disciplines: list[Entry] = Field([], alias="changeSetDisciplines")
+    disciplines: list[RuleSettings] = []
+    session_disciplines: list[RuleSettings] = Field([], alias="sessionDisciplines")
+    change_set_disciplines: list[RuleSettings] = Field([], alias="changeSetDisciplines")
 
     @property
-    def entries(self) -> list[tuple[str, int, Entry]]:
+    def entries(self) -> list[tuple[str, int, RuleSettings]]:
         lists = zip(
             LISTS, (self.disciplines, self.session_disciplines, self.change_set_disciplines), strict=True
         )

@@ -1,14 +1,14 @@
 """Each short form, spelled out as a declaration."""
 
 from pdks_covenant.declarations.reading import Data
-from pdks_covenant.declarations.settings import Entry, Evidence
+from pdks_covenant.declarations.settings import Evidence, RuleSettings
 from pdks_covenant.patterns.globs import whole_path
 
 _ONE_KEY = [{"op": "first"}, {"op": "keyByPattern", "re": "^()"}]
 _SUCCEEDED = {"op": "filter", "when": [{"field": "succeeded", "eq": True}]}
 
 
-def spell_out(entry: Entry) -> Data:
+def spell_out(entry: RuleSettings) -> Data:
     if entry.forbid:
         return _banning("added-only", "adds {value}", entry, _added(entry.forbid.added, entry))
     if entry.immutable:
@@ -27,7 +27,7 @@ def _source(name: str) -> Data:
     return {"op": "source", "of": name}
 
 
-def _banning(mechanism: str, message: str, entry: Entry, extract: Data) -> Data:
+def _banning(mechanism: str, message: str, entry: RuleSettings, extract: Data) -> Data:
     include, exclude = entry.within or entry.immutable or (), entry.outside or ()
     return {
         "mechanism": mechanism,
@@ -42,7 +42,7 @@ def _banning(mechanism: str, message: str, entry: Entry, extract: Data) -> Data:
     }
 
 
-def _added(pattern: str, entry: Entry) -> Data:
+def _added(pattern: str, entry: RuleSettings) -> Data:
     steps: list[Data] = [{"op": "without", "parts": entry.ignore}] if entry.ignore else []
     steps.append({"op": "allMatches", "re": pattern, "whole": True})
     return {
@@ -66,7 +66,7 @@ def _starting_with(pattern: str) -> Data:
     return {"op": "matches", "re": f"^(?:{pattern})"}
 
 
-def _precedent(entry: Entry, wanted: Evidence) -> Data:
+def _precedent(entry: RuleSettings, wanted: Evidence) -> Data:
     uses: Data = {"op": "toolUses"}
     if wanted.command:
         what, steps = (

@@ -8,8 +8,8 @@ from pdks_core.yaml12 import Location
 from pdks_covenant.declarations import reading
 from pdks_covenant.declarations.mechanisms import FIXED_SOURCES, MECHANISMS, SHADOWABLE
 from pdks_covenant.declarations.reading import HEADS, Data
-from pdks_covenant.declarations.settings import CovenantSettings, Entry
-from pdks_covenant.language.relations import operands
+from pdks_covenant.declarations.settings import CovenantSettings, RuleSettings
+from pdks_covenant.rules.relations import operands
 from pdks_covenant.rulings import BUILT_IN
 
 Problem = tuple[Location, str]
@@ -30,12 +30,12 @@ def problems(settings: CovenantSettings) -> Iterator[Problem]:
                 yield (name, index, "declare", *at), problem
 
 
-def written(entry: Entry) -> Data:
+def written(entry: RuleSettings) -> Data:
     assert entry.declare is not None
     return entry.declare.model_dump(by_alias=True, exclude_unset=True)
 
 
-def _placement(name: str, entry: Entry) -> str | None:
+def _placement(name: str, entry: RuleSettings) -> str | None:
     if not entry.declare:
         return None if name == "disciplines" else f"is a `{entry.form}` entry: it belongs in disciplines"
     channels = reading.channels(written(entry))

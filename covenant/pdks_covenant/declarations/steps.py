@@ -4,11 +4,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from pdks_core.sections import Section
-from pdks_covenant.declarations.fields import KeyPattern, Number, Pair, Pattern, Text
+from pdks_core.sections import ConfigSection
+from pdks_covenant.fields import KeyPattern, Number, Pair, Pattern, Text
 
 
-class Predicate(Section):
+class Predicate(ConfigSection):
     nullable = ("eq", "ne")
 
     field: Text
@@ -26,88 +26,88 @@ class Predicate(Section):
         return self
 
 
-class Source(Section):
+class SourceStep(ConfigSection):
     op: Literal["source"]
     of: Text
 
 
-class Combination(Section):
+class Combination(ConfigSection):
     op: Literal["union", "intersect"]
     of: Pair
 
 
-class OnlyIn(Section):
+class OnlyIn(ConfigSection):
     op: Literal["onlyIn"]
     of: Text
     not_in: Text = Field(alias="notIn")
     count: bool = False
 
 
-class PlainStep(Section):
+class PlainStep(ConfigSection):
     op: Literal[
         "json", "items", "flattenKeys", "sort", "lines", "first", "ageMs",
         "yaml", "toml", "count", "keys", "sha256", "version", "commands",
     ]  # fmt: skip
 
 
-class Select(Section):
+class Select(ConfigSection):
     op: Literal["select"]
     path: Text
 
 
-class KeyBy(Section):
+class KeyBy(ConfigSection):
     op: Literal["keyBy"]
     field: Text
 
 
-class KeyByPattern(Section):
+class KeyByPattern(ConfigSection):
     op: Literal["keyByPattern"]
     re: KeyPattern
     i: bool = False
 
 
-class AllMatches(Section):
+class AllMatches(ConfigSection):
     op: Literal["allMatches"]
     re: Pattern
     i: bool = False
     whole: bool = False
 
 
-class Matches(Section):
+class Matches(ConfigSection):
     op: Literal["matches"]
     re: Pattern
     i: bool = False
     negated: bool = Field(False, alias="not")
 
 
-class UserTexts(Section):
+class UserTexts(ConfigSection):
     op: Literal["userTexts"]
     re: Pattern
     i: bool = False
 
 
-class TakeField(Section):
+class TakeField(ConfigSection):
     op: Literal["field"]
     name: Text
 
 
-class Filter(Section):
+class Filter(ConfigSection):
     op: Literal["filter", "afterLast"]
     when: list[Predicate]
 
 
-class ToolUses(Section):
+class ToolUses(ConfigSection):
     op: Literal["toolUses"]
     names: list[Text] | None = None
     subagent_type: Text | None = Field(None, alias="subagentType")
 
 
-class AgentType(Section):
+class AgentType(ConfigSection):
     op: Literal["agentType"]
     wanted: Text = Field(alias="is")
 
 
-class Drop(Section):
+class Drop(ConfigSection):
     op: Literal["drop"]
     n: Annotated[Number, Field(ge=0, multiple_of=1)]
 
@@ -115,13 +115,13 @@ class Drop(Section):
 Parts = Annotated[list[Literal["comments", "strings"]], Field(min_length=1)]
 
 
-class Without(Section):
+class Without(ConfigSection):
     op: Literal["without"]
     parts: Parts
 
 
 Step = Annotated[
-    Source
+    SourceStep
     | Combination
     | OnlyIn
     | PlainStep
@@ -141,29 +141,29 @@ Step = Annotated[
 ]
 
 
-class OfOne(Section):
+class OfOne(ConfigSection):
     op: Literal["empty", "nonEmpty", "unchanged"]
     of: Text
 
 
-class Subset(Section):
+class Subset(ConfigSection):
     op: Literal["subset"]
     of: Text
     within: Text = Field(alias="in")
 
 
-class Equal(Section):
+class Equal(ConfigSection):
     op: Literal["equal"]
     of: Pair
 
 
-class Implies(Section):
+class Implies(ConfigSection):
     op: Literal["implies"]
     of: Text
     requires: Text
 
 
-class Ordered(Section):
+class Ordered(ConfigSection):
     op: Literal["ordered"]
     of: Text
     strict: bool = False

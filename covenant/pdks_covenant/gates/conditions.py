@@ -11,16 +11,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from pdks_covenant.gates.event import GateEvent
     from pdks_covenant.gates.facts import Facts
-    from pdks_covenant.gates.occasion import Occasion
 
     Data = dict[str, Any]
 
 _MEASURES = ("changed_lines", "changed_files", "risk_score")
 
 
-class Conditions:
-    def __init__(self, gate: Data, occasion: Occasion, facts: Facts) -> None:
+class ConditionEvaluator:
+    def __init__(self, gate: Data, occasion: GateEvent, facts: Facts) -> None:
         self._gate = gate
         self._occasion = occasion
         self._facts = facts
@@ -76,7 +76,7 @@ class Conditions:
         )
 
     def _git(self, actions: list[str], condition: Data) -> bool:
-        from pdks_covenant.gates.git_commands import actions_of, git_commands
+        from pdks_covenant.git.commands import actions_of, git_commands
 
         occasion = self._occasion
         commands = git_commands(occasion.analysis) if occasion.analysis else []

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from contextlib import AbstractContextManager
     from typing import Any, TypeVar
 
-    from pdks_covenant.gates.occasion import Occasion
+    from pdks_covenant.gates.event import GateEvent
     from pdks_covenant.gates.records import Records
     from pdks_covenant.gates.turn import Turn
     from pdks_covenant.gates.worktree import Worktree
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     Answer = TypeVar("Answer")
 
 
-class Standing:
+class Attestation:
     """What the ledger says of some content."""
 
     def __init__(self, tree: str, verdict: str | None, advice: str, details: str = "") -> None:
@@ -39,7 +39,7 @@ class NotJudgedError(PdksError):
     """The content of a step cannot be judged. Its text is the whole refusal."""
 
 
-class Launch:
+class GateRun:
     """One start of a gate's command."""
 
     def __init__(
@@ -70,20 +70,20 @@ class Facts:
     def branch(self) -> str:
         raise NotImplementedError
 
-    def standing(self, occasion: Occasion) -> Standing:
+    def standing(self, occasion: GateEvent) -> Attestation:
         raise NotImplementedError
 
     @cached_property
     def turn(self) -> Turn:
         raise NotImplementedError
 
-    def is_left_to_git(self, occasion: Occasion) -> bool:
+    def is_left_to_git(self, occasion: GateEvent) -> bool:
         """Say whether the line's content cannot be foreseen, and our git hook will see it."""
         raise NotImplementedError
 
     def launches(
-        self, argv: list[str], occasion: Occasion, *, needs_content: bool
-    ) -> AbstractContextManager[list[Launch]]:
+        self, argv: list[str], occasion: GateEvent, *, needs_content: bool
+    ) -> AbstractContextManager[list[GateRun]]:
         """Return how to start a `pdks verify` so that it judges what the step commits or pushes."""
         raise NotImplementedError
 
@@ -112,7 +112,7 @@ class Facts:
     def fingerprint(self, scope: list[str]) -> str | None:
         return self._attempt(lambda: self.hash_of(scope))
 
-    def written_by(self, occasion: Occasion) -> list[str]:
+    def written_by(self, occasion: GateEvent) -> list[str]:
         from pdks_covenant.protection import files_below
 
         writes = occasion.analysis.writes if occasion.analysis else []

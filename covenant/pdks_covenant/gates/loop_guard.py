@@ -6,15 +6,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from pdks_covenant.gates.event import GateEvent
     from pdks_covenant.gates.facts import Facts
-    from pdks_covenant.gates.occasion import Occasion
 
 MOST_IN_A_ROW = 25
 """Whatever the content: an agent that changes a line each time would else never be let go."""
 
 
 class LoopGuard:
-    def __init__(self, facts: Facts, occasion: Occasion) -> None:
+    def __init__(self, facts: Facts, occasion: GateEvent) -> None:
         self._facts = facts
         self._who = f"{occasion.event} {occasion.actor}"
         self._began_on: str | None = None

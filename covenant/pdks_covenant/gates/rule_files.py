@@ -30,7 +30,7 @@ def load_rules(facts: Facts) -> list[Data]:
     stamp = ascii([(path, os.stat(os.path.join(facts.root, path)).st_ctime_ns) for path in paths])
     known = facts.records.shared.get("rules", {})
     if stamp not in known:
-        from pdks_covenant.declarations.rule_format import read_rules
+        from pdks_covenant.gates.config.rule_format import read_rules
 
         known = {stamp: read_rules({path: facts.workspace.read(path) for path in paths})}
         facts.records.change("rules", lambda _: known, is_shared=True)

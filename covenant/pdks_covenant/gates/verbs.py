@@ -6,16 +6,16 @@ import time
 from zlib import crc32
 
 from pdks_covenant.gates.content_gates import kind_of_run, needs_content
-from pdks_covenant.gates.facts import Launch
+from pdks_covenant.gates.facts import GateRun
 from pdks_covenant.gates.placeholders import filled, filled_command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from pdks_covenant.gates.conditions import Conditions
+    from pdks_covenant.gates.conditions import ConditionEvaluator
+    from pdks_covenant.gates.event import GateEvent
     from pdks_covenant.gates.facts import Facts
-    from pdks_covenant.gates.occasion import Occasion
 
     Data = dict[str, Any]
 
@@ -29,7 +29,7 @@ class Verbs:
         self._facts = facts
         self._deadline = time.monotonic() + RUN_SECONDS
 
-    def block(self, gate: Data, occasion: Occasion, conditions: Conditions) -> str | None:
+    def block(self, gate: Data, occasion: GateEvent, conditions: ConditionEvaluator) -> str | None:
         facts = self._facts
         if gate["action"].get("once") and (content := facts.fingerprint(conditions.globs(gate["scope"]))):
             key = f"{gate['id']} {occasion.actor} {content}"
@@ -39,7 +39,7 @@ class Verbs:
             facts.records.put("reminded", key, facts.lineage())
         return filled(gate["action"]["message"], conditions.value_of)
 
-    def run(self, gate: Data, occasion: Occasion, conditions: Conditions) -> str | None:
+    def run(self, gate: Data, occasion: GateEvent, conditions: ConditionEvaluator) -> str | None:
         """Run its command or its rules, and say why that failed."""
         facts, action = self._facts, gate["action"]
         argv, variables = filled_command(action.get("command", []), conditions.value_of)
@@ -49,12 +49,12 @@ class Verbs:
                 failures = (self._failure(action, name, launch, occasion) for launch in launches)
                 failure = next(filter(None, failures), None)
         else:
-            failure = self._failure(action, name, Launch(argv, facts.root, variables), occasion)
+            failure = self._failure(action, name, GateRun(argv, facts.root, variables), occasion)
         return failure and "\n\n".join(
             filter(None, [filled(action.get("message", ""), conditions.value_of), failure])
         )
 
-    def _failure(self, action: Data, name: str, launch: Launch, occasion: Occasion) -> str | None:
+    def _failure(self, action: Data, name: str, launch: GateRun, occasion: GateEvent) -> str | None:
         """A pass holds until the content changes, unless the run itself changed it."""
         facts, in_git = self._facts, occasion.event.startswith("git:")
         content = None if in_git or action.get("always") else launch.tree or facts.fingerprint([])
@@ -74,7 +74,7 @@ class Verbs:
             facts.records.put("passed", f"{content} {name}", facts.lineage(), is_shared=True)
         return failure
 
-    def texts_due(self, gate: Data, occasion: Occasion, conditions: Conditions) -> dict[str, str]:
+    def texts_due(self, gate: Data, occasion: GateEvent, conditions: ConditionEvaluator) -> dict[str, str]:
         """Of an `inject` or a `notify`, by the key under which each is noted as told."""
         action = gate["action"]
         who = occasion.actor if gate["verb"] == "inject" else ""
@@ -85,7 +85,7 @@ class Verbs:
         }
         return {key: text for key, text in texts.items() if key not in told}
 
-    def _texts(self, action: Data, conditions: Conditions) -> list[str]:
+    def _texts(self, action: Data, conditions: ConditionEvaluator) -> list[str]:
         facts = self._facts
         kind = next(key for key in ("text", "message", "file", "rules") if key in action)
         written = filled(action[kind], conditions.value_of)
@@ -99,7 +99,7 @@ class Verbs:
         paths = facts.changed() if action[kind] == "changed" else [written] if written else []
         return [f"- {rule['id']}: {rule['description']}" for rule in in_scope(load_rules(facts), paths)]
 
-    def _check_rules(self, target: str, occasion: Occasion, seconds: float) -> str | None:
+    def _check_rules(self, target: str, occasion: GateEvent, seconds: float) -> str | None:
         from pdks_covenant.gates.rule_checks import check_rules
         from pdks_covenant.gates.rule_files import in_scope, load_rules
 

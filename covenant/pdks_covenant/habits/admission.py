@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pdks_covenant.habits import thresholds
-from pdks_covenant.habits.alphabet import Vocabulary
-from pdks_covenant.habits.rules import Rule
-from pdks_covenant.habits.runs import Entry, Run, parts_of
+from pdks_covenant.habits.command_kinds import CommandKinds
+from pdks_covenant.habits.rules import MinedRule
+from pdks_covenant.habits.runs import HistoryEntry, HistoryRun, parts_of
 
 DONE, BLOCKED = "done", "blocked"
 Path = tuple[tuple[str, bool], ...]
@@ -30,7 +30,7 @@ class _RefusedError(Exception):
     pass
 
 
-def admit(stages: Sequence[Stage], rules: Sequence[Rule], vocabulary: Vocabulary) -> Admission:
+def admit(stages: Sequence[Stage], rules: Sequence[MinedRule], vocabulary: CommandKinds) -> Admission:
     try:
         _require_well_formed(stages, rules, vocabulary)
         following = [*(stage.do for stage in stages[1:]), DONE]
@@ -47,7 +47,9 @@ def admit(stages: Sequence[Stage], rules: Sequence[Rule], vocabulary: Vocabulary
     return Admission(len(paths))
 
 
-def _require_well_formed(stages: Sequence[Stage], rules: Sequence[Rule], vocabulary: Vocabulary) -> None:
+def _require_well_formed(
+    stages: Sequence[Stage], rules: Sequence[MinedRule], vocabulary: CommandKinds
+) -> None:
     names = [stage.do for stage in stages]
     if not rules or not stages:
         raise _RefusedError("It has no rule or no step, so there is nothing to check.")
@@ -74,22 +76,22 @@ def _walk(edges: dict[str, tuple[str, str]], place: str, path: Path) -> Iterator
         yield from _walk(edges, target, (*path, (place, succeeds)))
 
 
-def _as_run(path: Path, vocabulary: Vocabulary) -> Run:
-    run = Run("", vocabulary)
+def _as_run(path: Path, vocabulary: CommandKinds) -> HistoryRun:
+    run = HistoryRun("", vocabulary)
     for name, succeeds in path:
-        run.calls.append(Entry(0, tool="Bash", line=name))
+        run.calls.append(HistoryEntry(0, tool="Bash", line=name))
         run.calls[-1].exit = 0 if succeeds else 1
     return run
 
 
-def _breaks(rule: Rule, run: Run) -> bool:
+def _breaks(rule: MinedRule, run: HistoryRun) -> bool:
     if rule.is_enforceable:
         return any(rule.stops(run))
     return any(map(rule.is_about, run.steps)) and sum(map(rule.is_guard, run.steps)) != 1
 
 
 def _require_a_way_through(
-    paths: list[tuple[Path, str]], rules: Sequence[Rule], vocabulary: Vocabulary
+    paths: list[tuple[Path, str]], rules: Sequence[MinedRule], vocabulary: CommandKinds
 ) -> None:
     """A workflow that never reaches the guarded step keeps every rule, and is of no use."""
     path, end = paths[0]

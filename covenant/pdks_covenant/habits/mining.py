@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from statistics import mean
 
 from pdks_covenant.habits import thresholds
-from pdks_covenant.habits.alphabet import slug
-from pdks_covenant.habits.rules import AT_MOST_ONE, EXACTLY_ONE, IMPLIES, VERIFY, Rule
-from pdks_covenant.habits.runs import NOT_RUN, Run, Step, parts_of
+from pdks_covenant.habits.command_kinds import slug
+from pdks_covenant.habits.rules import AT_MOST_ONE, EXACTLY_ONE, IMPLIES, VERIFY, MinedRule
+from pdks_covenant.habits.runs import NOT_RUN, HistoryRun, HistoryStep, parts_of
 from pdks_covenant.habits.scoring import Instance, Score, score
 
 
 @dataclass(frozen=True)
-class Subject:
+class MinedSubject:
     kind: str
     instances: list[Instance]
     in_short_runs: list[Instance]
-    rules: list[tuple[Rule, Score]]
+    rules: list[tuple[MinedRule, Score]]
     """The candidates, best kept first."""
     steps: list[str]
     """Its workflow: a verification, what usually comes first, and itself."""
@@ -27,7 +27,7 @@ class Subject:
         return len(self.instances) < thresholds.FEWEST_INSTANCES
 
     @property
-    def own_rules(self) -> list[tuple[Rule, Score]]:
+    def own_rules(self) -> list[tuple[MinedRule, Score]]:
         return [(rule, found) for rule, found in self.rules if found.is_own]
 
     @property
@@ -36,7 +36,7 @@ class Subject:
         return len({id(step) for rule, found in self.own_rules for _, step in found.exceptions})
 
 
-def mine(runs: Sequence[Run], kinds: Sequence[str], verifications: int) -> list[Subject]:
+def mine(runs: Sequence[HistoryRun], kinds: Sequence[str], verifications: int) -> list[MinedSubject]:
     slugs, made = set(map(slug, kinds)), dict[str, list[Instance]]()
     for run in runs:
         for step in run.steps:
@@ -46,25 +46,27 @@ def mine(runs: Sequence[Run], kinds: Sequence[str], verifications: int) -> list[
     return sorted(subjects, key=lambda it: (-it.regret, -len(it.instances), it.kind))
 
 
-def _subject(kind: str, made: list[Instance], verifications: int) -> Subject:
+def _subject(kind: str, made: list[Instance], verifications: int) -> MinedSubject:
     instances = [(run, step) for run, step in made if not run.is_short]
     short = [(run, step) for run, step in made if run.is_short]
     if len(instances) < thresholds.FEWEST_INSTANCES:
-        return Subject(kind, instances, short, [], [])
+        return MinedSubject(kind, instances, short, [], [])
     runs, guards = list(dict.fromkeys(run for run, _ in made)), _guards(kind, instances)
-    floors = {Rule(AT_MOST_ONE, kind): thresholds.OWN}
+    floors = {MinedRule(AT_MOST_ONE, kind): thresholds.OWN}
     floors |= {
-        Rule(shape, kind, it): thresholds.PRIOR_CANDIDATE for it in guards for shape in (IMPLIES, EXACTLY_ONE)
+        MinedRule(shape, kind, it): thresholds.PRIOR_CANDIDATE
+        for it in guards
+        for shape in (IMPLIES, EXACTLY_ONE)
     }
     if verifications >= thresholds.FEWEST_VERIFICATIONS:
-        floors[Rule(VERIFY, kind)] = thresholds.VERIFY_CANDIDATE
+        floors[MinedRule(VERIFY, kind)] = thresholds.VERIFY_CANDIDATE
     scored = ((rule, score(rule, runs)) for rule in floors)
     rules = [(rule, found) for rule, found in scored if found.ratio >= floors[rule]]
     rules.sort(key=lambda it: (-it[1].ratio, -it[1].of, it[0].name))
     needs_verifying = any(rule.pattern == VERIFY and found.is_own for rule, found in rules)
     has_one = any(step.part.verifies and step.part.kind in guards for run in runs for step in run.steps)
     first = [_usual_verification(runs)] if needs_verifying and not has_one else []
-    return Subject(kind, instances, short, rules, [*first, *guards, kind])
+    return MinedSubject(kind, instances, short, rules, [*first, *guards, kind])
 
 
 def _guards(kind: str, instances: list[Instance]) -> list[str]:
@@ -86,11 +88,11 @@ def _guards(kind: str, instances: list[Instance]) -> list[str]:
     return sorted(best[: thresholds.MOST_GUARDS], key=lambda guard: -mean(distances[guard]))
 
 
-def before(run: Run, step: Step) -> list[Step]:
+def before(run: HistoryRun, step: HistoryStep) -> list[HistoryStep]:
     return [each for each in run.steps[: run.steps.index(step)] if each.outcome != NOT_RUN]
 
 
-def _usual_verification(runs: list[Run]) -> str:
+def _usual_verification(runs: list[HistoryRun]) -> str:
     """By its kind; in full where the project counts only some commands of that kind."""
     steps = (step for run in runs for step in (run.earlier_pass, *run.steps) if step and step.part.verifies)
     seen = Counter((step.part.kind, step.part.text) for step in steps)

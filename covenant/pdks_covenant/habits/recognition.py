@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby, takewhile
 
 from pdks_covenant.habits import thresholds
-from pdks_covenant.habits.runs import FAILED, NOT_RUN, Run, Step
+from pdks_covenant.habits.runs import FAILED, NOT_RUN, HistoryRun, HistoryStep
 
 _BOOKKEEPING = frozenset(("Bash", "TodoWrite", "TaskCreate", "TaskUpdate", "ToolSearch"))
 _ONLY_LOOKS = _BOOKKEEPING | {
@@ -23,7 +23,7 @@ class Workflow:
 
 
 @dataclass(frozen=True)
-class Match:
+class WorkflowMatch:
     workflow: Workflow
     position: int
     """How many of its steps are done."""
@@ -45,8 +45,12 @@ class Match:
 
 
 def recognise(
-    steps: Sequence[Step], workflows: Collection[Workflow], earlier: Sequence[Run], *, has_verified: bool
-) -> list[Match]:
+    steps: Sequence[HistoryStep],
+    workflows: Collection[Workflow],
+    earlier: Sequence[HistoryRun],
+    *,
+    has_verified: bool,
+) -> list[WorkflowMatch]:
     """More than one is ambiguous. `has_verified`: a verification passed in an earlier run of the session."""
     likely = list(_inside(steps, workflows, earlier))
     likely = likely or list(_leading_to(steps, workflows, earlier, has_verified=has_verified))
@@ -54,20 +58,28 @@ def recognise(
     return widest[:1] or likely
 
 
-def _inside(steps: Sequence[Step], workflows: Iterable[Workflow], earlier: Sequence[Run]) -> Iterator[Match]:
+def _inside(
+    steps: Sequence[HistoryStep], workflows: Iterable[Workflow], earlier: Sequence[HistoryRun]
+) -> Iterator[WorkflowMatch]:
     """With no earlier runs to doubt by, the steps alone decide."""
     for workflow in workflows:
         if position := _position(_kinds(steps, workflow), workflow):
             trails = (_kinds(run.steps, workflow) for run in earlier)
             sequels = list(_sequels(list(workflow.kinds[:position]), trails))
-            match = Match(workflow, position, sum(workflow.kinds[-1] in it for it in sequels), len(sequels))
+            match = WorkflowMatch(
+                workflow, position, sum(workflow.kinds[-1] in it for it in sequels), len(sequels)
+            )
             if match.is_sure or match.of == match.went_on:
                 yield match
 
 
 def _leading_to(
-    steps: Sequence[Step], workflows: Iterable[Workflow], earlier: Sequence[Run], *, has_verified: bool
-) -> Iterator[Match]:
+    steps: Sequence[HistoryStep],
+    workflows: Iterable[Workflow],
+    earlier: Sequence[HistoryRun],
+    *,
+    has_verified: bool,
+) -> Iterator[WorkflowMatch]:
     """Agents often give a whole workflow as one line, so only the steps before it can announce it."""
     lead_in = _commands(steps)[-thresholds.FEWEST_STEPS_TO_RECOGNISE :]
     if len(lead_in) < thresholds.FEWEST_STEPS_TO_RECOGNISE or "" in lead_in:
@@ -77,23 +89,23 @@ def _leading_to(
     for workflow in workflows:
         position = _steps_done(steps, workflow, has_verified=has_verified)
         went_on = sum(workflow.kinds[-1] in it for it in sequels)
-        if (match := Match(workflow, position, went_on, len(sequels), is_lead_in=True)).is_sure:
+        if (match := WorkflowMatch(workflow, position, went_on, len(sequels), is_lead_in=True)).is_sure:
             yield match
 
 
-def _kinds(steps: Sequence[Step], workflow: Workflow) -> list[str]:
+def _kinds(steps: Sequence[HistoryStep], workflow: Workflow) -> list[str]:
     """A step that failed lines up with nothing, and a repeat adds nothing."""
     kinds = ("" if step.outcome == FAILED else step.part.kind for step in steps if step.outcome != NOT_RUN)
     return _without_repeats(kind for kind in kinds if kind not in _ONLY_LOOKS or kind in workflow.kinds)
 
 
-def _commands(steps: Sequence[Step]) -> list[str]:
+def _commands(steps: Sequence[HistoryStep]) -> list[str]:
     """Looking counts here, as `git status` and `git diff` announce a commit. Another tool breaks the line."""
     ran = (step for step in steps if step.outcome != NOT_RUN and step.part.kind not in _BOOKKEEPING)
     return _without_repeats(map(_command, ran))
 
 
-def _command(step: Step) -> str:
+def _command(step: HistoryStep) -> str:
     if step.outcome == FAILED or not step.part.is_command:
         return ""
     return _ANY_VERIFICATION if step.part.verifies else step.part.kind
@@ -108,7 +120,7 @@ def _position(kinds: list[str], workflow: Workflow) -> int:
     return next((length for length in lengths if tuple(kinds[-length:]) == workflow.kinds[:length]), 0)
 
 
-def _steps_done(steps: Sequence[Step], workflow: Workflow, *, has_verified: bool) -> int:
+def _steps_done(steps: Sequence[HistoryStep], workflow: Workflow, *, has_verified: bool) -> int:
     """Since the workflow last ended. As for the gate, any verification that passed will do."""
     ran = (step for step in reversed(steps) if step.outcome not in (FAILED, NOT_RUN))
     done = set(takewhile(workflow.kinds[-1].__ne__, (step.part.kind for step in ran)))
@@ -124,5 +136,5 @@ def _sequels(start: list[str], trails: Iterable[list[str]]) -> Iterator[list[str
             yield kinds[first + len(start) :]
 
 
-def _leads_into(one: Match, other: Match) -> bool:
+def _leads_into(one: WorkflowMatch, other: WorkflowMatch) -> bool:
     return one.next == other.next and one.workflow.kinds[-1] in other.workflow.kinds

@@ -6,14 +6,14 @@ import re
 from functools import cached_property, lru_cache
 
 from pdks_covenant.habits import thresholds
-from pdks_covenant.habits.alphabet import slug
+from pdks_covenant.habits.command_kinds import slug
 from pdks_covenant.shell.analysis import commands_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterable, Iterator
 
-    from pdks_covenant.habits.alphabet import Vocabulary
+    from pdks_covenant.habits.command_kinds import CommandKinds
     from pdks_covenant.shell.findings import Command
 
 PASSED, FAILED, UNKNOWN, NOT_RUN = "passed", "failed", "unknown", "not run"
@@ -21,7 +21,7 @@ _LONGEST_REMEMBERED = 300
 _LONGEST_KEPT = 1000
 
 
-class Entry:
+class HistoryEntry:
     """A tool call that ran, or with no tool a prompt. Times are in milliseconds."""
 
     __slots__ = ("agent", "at", "exit", "id", "line", "output", "said", "tool")
@@ -35,7 +35,7 @@ class Entry:
         """What its output says of the tests: `passed`, `failed` or nothing."""
 
 
-class Part:
+class LinePart:
     """One command of a line, as far as the line alone tells."""
 
     __slots__ = ("decides_exit", "follows", "is_command", "kind", "slug", "text", "verifies")
@@ -43,14 +43,14 @@ class Part:
     def __init__(self, kind: str, text: str, *, verifies: bool = False, decides_exit: bool = True) -> None:
         self.kind, self.text, self.verifies, self.decides_exit = kind, text, verifies, decides_exit
         self.slug, self.is_command = slug(kind), True
-        self.follows: tuple[Part, ...] = ()
+        self.follows: tuple[LinePart, ...] = ()
         """The line's verifications that must pass for this to run at all."""
 
 
-class Step:
+class HistoryStep:
     __slots__ = ("call", "outcome", "part")
 
-    def __init__(self, call: Entry, part: Part, outcome: str) -> None:
+    def __init__(self, call: HistoryEntry, part: LinePart, outcome: str) -> None:
         self.call, self.part, self.outcome = call, part, outcome
 
     @property
@@ -58,16 +58,18 @@ class Step:
         return self.part.verifies and self.outcome == PASSED
 
 
-class Run:
-    def __init__(self, session: str, vocabulary: Vocabulary, earlier_pass: Step | None = None) -> None:
+class HistoryRun:
+    def __init__(
+        self, session: str, vocabulary: CommandKinds, earlier_pass: HistoryStep | None = None
+    ) -> None:
         self.session, self.vocabulary = session, vocabulary
         self.earlier_pass = earlier_pass
         """The first verification that passed in the session, if that was in an earlier run."""
-        self.calls: list[Entry] = []
+        self.calls: list[HistoryEntry] = []
         self.index = 0
 
     @cached_property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[HistoryStep]:
         return [step for call in self.calls for step in steps_of(call, self.vocabulary)]
 
     @property
@@ -85,50 +87,50 @@ class Run:
             step.call.line = step.call.output = ""
         return True
 
-    def verifications(self) -> Iterator[Step]:
+    def verifications(self) -> Iterator[HistoryStep]:
         calls = (call for call in self.calls if self.vocabulary.may_verify(call.line))
         steps = (step for call in calls for step in steps_of(call, self.vocabulary))
         return (step for step in steps if step.part.verifies and step.outcome != NOT_RUN)
 
 
-def runs_of(session: str, entries: Iterable[Entry], vocabulary: Vocabulary) -> Iterator[Run]:
-    run = Run(session, vocabulary)
+def runs_of(session: str, entries: Iterable[HistoryEntry], vocabulary: CommandKinds) -> Iterator[HistoryRun]:
+    run = HistoryRun(session, vocabulary)
     for entry in entries:
         if entry.tool:
             run.calls.append(entry)
         elif run.calls:
             passed = run.earlier_pass or next((step for step in run.verifications() if step.is_a_pass), None)
             yield run
-            run = Run(session, vocabulary, passed)
+            run = HistoryRun(session, vocabulary, passed)
     if run.calls:
         yield run
 
 
-def steps_of(call: Entry, vocabulary: Vocabulary) -> list[Step]:
+def steps_of(call: HistoryEntry, vocabulary: CommandKinds) -> list[HistoryStep]:
     """A call that runs no command of note is one step, of its tool's name."""
     read = _remembered_parts if len(call.line) <= _LONGEST_REMEMBERED else parts_of
     parts = read(call.line, vocabulary) if call.line else []
     if not parts:
-        parts = [Part(call.tool, call.tool)]
+        parts = [LinePart(call.tool, call.tool)]
         parts[0].is_command = False
     if call.output and any(part.verifies for part in parts):
         call.said, call.output = vocabulary.said(call.output), ""
-    outcomes: dict[Part, str] = {}
+    outcomes: dict[LinePart, str] = {}
     for part in parts:
         is_cut_off = call.exit != 0 and any(outcomes[it] in (FAILED, NOT_RUN) for it in part.follows)
         outcomes[part] = NOT_RUN if is_cut_off else _outcome(call, part, is_last=part is parts[-1])
-    return [Step(call, part, outcome) for part, outcome in outcomes.items()]
+    return [HistoryStep(call, part, outcome) for part, outcome in outcomes.items()]
 
 
-def parts_of(line: str, vocabulary: Vocabulary) -> list[Part]:
-    analysis, parts, checks = commands_of(line), list[Part](), dict["Command", Part]()
+def parts_of(line: str, vocabulary: CommandKinds) -> list[LinePart]:
+    analysis, parts, checks = commands_of(line), list[LinePart](), dict["Command", LinePart]()
     for command in analysis.commands:
         kind = vocabulary.kind(command)
         verifies = vocabulary.verifies(kind, command)
         if kind or verifies:
             text = " ".join(command.words)[:_LONGEST_KEPT]
             parts.append(
-                Part(kind or command.words[0], text, verifies=verifies, decides_exit=command.decides_exit)
+                LinePart(kind or command.words[0], text, verifies=verifies, decides_exit=command.decides_exit)
             )
             parts[-1].follows = tuple(part for check, part in checks.items() if command.needs(check))
             checks |= {command: parts[-1]} if verifies else {}
@@ -140,14 +142,16 @@ def parts_of(line: str, vocabulary: Vocabulary) -> list[Part]:
             if re.search(r"\b.{1,200}\b".join(map(re.escape, it.split())), span)
         )
         known = {part.kind for part in parts}
-        parts += [Part(kind, span[:_LONGEST_KEPT], decides_exit=False) for kind in named if kind not in known]
+        parts += [
+            LinePart(kind, span[:_LONGEST_KEPT], decides_exit=False) for kind in named if kind not in known
+        ]
     return parts
 
 
 _remembered_parts = lru_cache(maxsize=4096)(parts_of)
 
 
-def _outcome(call: Entry, part: Part, *, is_last: bool) -> str:
+def _outcome(call: HistoryEntry, part: LinePart, *, is_last: bool) -> str:
     if part.verifies and call.said == FAILED:
         return FAILED
     if call.exit == 0 and part.decides_exit:

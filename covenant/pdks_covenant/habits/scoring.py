@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from pdks_covenant.habits import thresholds
-from pdks_covenant.habits.rules import AT_MOST_ONE, EXACTLY_ONE, Rule
-from pdks_covenant.habits.runs import FAILED, NOT_RUN, Run, Step
+from pdks_covenant.habits.rules import AT_MOST_ONE, EXACTLY_ONE, MinedRule
+from pdks_covenant.habits.runs import FAILED, NOT_RUN, HistoryRun, HistoryStep
 
-Instance = tuple[Run, Step]
+Instance = tuple[HistoryRun, HistoryStep]
 
 
 @dataclass
@@ -36,7 +36,9 @@ class Score:
         return self.ratio >= thresholds.OWN
 
 
-def score(rule: Rule, runs: Iterable[Run], *, within_run: bool = False, since: float = 0) -> Score:
+def score(
+    rule: MinedRule, runs: Iterable[HistoryRun], *, within_run: bool = False, since: float = 0
+) -> Score:
     found = Score()
     for run in runs:
         attempts = [step for step in run.steps if rule.is_about(step) and step.call.at >= since]

@@ -7,7 +7,7 @@ _LONGEST_UNROLLED = 8
 _HIGHEST_DEGREE = 30
 
 
-class Shape:
+class RegexShape:
     """From one starting point, a search of n characters tries at most `ways * n ** degree` paths."""
 
     def __init__(
@@ -23,21 +23,21 @@ class Shape:
     def worst_steps(self, total: int, longest: int) -> float:
         return float(self.ways * (total + 1) * float(longest + 1) ** self.degree)
 
-    def repeated(self, least: float, most: float) -> Shape:
+    def repeated(self, least: float, most: float) -> RegexShape:
         clues = self.clues if least else ()
         if (self.ways, self.degree) == (1, 0):
-            return Shape(1, 1, clues) if most == _UNBOUNDED else Shape(most - least + 1, 0, clues)
+            return RegexShape(1, 1, clues) if most == _UNBOUNDED else RegexShape(most - least + 1, 0, clues)
         if most > _LONGEST_UNROLLED:
-            return Shape(_UNBOUNDED, 0, clues)
-        return Shape((self.ways + 1) ** most, self.degree * most, clues)
+            return RegexShape(_UNBOUNDED, 0, clues)
+        return RegexShape((self.ways + 1) ** most, self.degree * most, clues)
 
 
-_ONE_CHARACTER = Shape()
+_ONE_CHARACTER = RegexShape()
 
 
-def shape_of(pattern: str) -> tuple[Shape, bool]:
+def shape_of(pattern: str) -> tuple[RegexShape, bool]:
     """Of a pattern that compiles; and whether it has a capturing group."""
-    groups: list[list[list[Shape]]] = [[[]]]
+    groups: list[list[list[RegexShape]]] = [[[]]]
     is_plain: list[bool] = []
     at, captures, is_understood = 0, False, True
     while at < len(pattern):
@@ -54,7 +54,7 @@ def shape_of(pattern: str) -> tuple[Shape, bool]:
             at += 2 * pattern.startswith("?", at)
         elif character == ")" and len(groups) > 1:
             inner = _either(groups.pop())
-            groups[-1][-1].append(inner if is_plain.pop() else Shape(inner.ways, inner.degree))
+            groups[-1][-1].append(inner if is_plain.pop() else RegexShape(inner.ways, inner.degree))
         elif character == "|":
             groups[-1].append([])
         elif character == "\\":
@@ -62,21 +62,21 @@ def shape_of(pattern: str) -> tuple[Shape, bool]:
             # These go on for more characters, which would be taken for letters.
             is_understood = is_understood and escaped not in "0123456789cxukpP"
             sequence.append(
-                Shape(1, 1) if escaped in "123456789k" else _letter("" if escaped.isalnum() else escaped)
+                RegexShape(1, 1) if escaped in "123456789k" else _letter("" if escaped.isalnum() else escaped)
             )
             at += 1
         else:
             at = _end_of_class(pattern, at) if character == "[" else at
             sequence.append(_letter("" if character in "[.^$" else character))
     whole = _either(groups[0])
-    return whole if is_understood else Shape(whole.ways, whole.degree), captures
+    return whole if is_understood else RegexShape(whole.ways, whole.degree), captures
 
 
-def _letter(character: str) -> Shape:
-    return Shape(1, 0, (character,), character) if " " <= character <= "~" else _ONE_CHARACTER
+def _letter(character: str) -> RegexShape:
+    return RegexShape(1, 0, (character,), character) if " " <= character <= "~" else _ONE_CHARACTER
 
 
-def _either(branches: list[list[Shape]]) -> Shape:
+def _either(branches: list[list[RegexShape]]) -> RegexShape:
     ways, degree = 0.0, 0.0
     for sequence in branches:
         product = 1.0
@@ -84,10 +84,10 @@ def _either(branches: list[list[Shape]]) -> Shape:
             product *= part.ways
         ways, degree = ways + product, max(degree, sum(part.degree for part in sequence))
     clues = list(map(_best_clues, branches))
-    return Shape(ways, degree, tuple(clue for each in clues for clue in each) if all(clues) else ())
+    return RegexShape(ways, degree, tuple(clue for each in clues for clue in each) if all(clues) else ())
 
 
-def _best_clues(sequence: list[Shape]) -> tuple[str, ...]:
+def _best_clues(sequence: list[RegexShape]) -> tuple[str, ...]:
     words = "".join(part.letter or "\0" for part in sequence).split("\0")
     choices = [(max(words, key=len),), *(part.clues for part in sequence if part.clues and not part.letter)]
     best = max(choices, key=lambda clues: min(map(len, clues)))

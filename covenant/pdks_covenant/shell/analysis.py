@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pdks_covenant.shell import limits
 from pdks_covenant.shell.disk import Disk, NoDisk
-from pdks_covenant.shell.interpreter import Interpreter
+from pdks_covenant.shell.interpreter import ShellInterpreter
 from pdks_covenant.shell.state import State
 
 TYPE_CHECKING = False
@@ -30,8 +30,8 @@ def commands_of(line: str) -> Analysis:
 
 
 def _interpret(line: str, state: State, disk: type[Disk], failing: Collection[str] = ()) -> Analysis:
-    budget = limits.Budget()
-    shell = Interpreter(disk(budget), budget)
+    budget = limits.AnalysisBudget()
+    shell = ShellInterpreter(disk(budget), budget)
     shell.failing = failing
     analysis = shell.recorder.analysis
     try:

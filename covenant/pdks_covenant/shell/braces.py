@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from pdks_covenant.shell import limits
-from pdks_covenant.shell.syntax.nodes import OPAQUE, TEXT, Part
+from pdks_covenant.shell.syntax.nodes import OPAQUE, TEXT, WordPart
 
 
-def brace_expansions(parts: list[Part]) -> list[list[Part]]:
+def brace_expansions(parts: list[WordPart]) -> list[list[WordPart]]:
     """Past the cap, the last word is unknown and stands for the rest."""
-    atoms: list[Part | str] = []
+    atoms: list[WordPart | str] = []
     for part in parts:
         atoms += part.text if part.kind == TEXT and not part.quoted else [part]
-    done: list[list[Part]] = []
+    done: list[list[WordPart]] = []
     pending = [atoms]
     while pending:
         if len(done) >= limits.BRACE_WORDS or len(atoms) > limits.PATH_LENGTH:
-            return [*done, [Part(OPAQUE, "".join(part.text for part in parts))]]
+            return [*done, [WordPart(OPAQUE, "".join(part.text for part in parts))]]
         word = pending.pop()
         if expansions := _first_expansion(word):
             pending += reversed(expansions)
@@ -24,7 +24,7 @@ def brace_expansions(parts: list[Part]) -> list[list[Part]]:
     return done
 
 
-def _first_expansion(atoms: list[Part | str]) -> list[list[Part | str]]:
+def _first_expansion(atoms: list[WordPart | str]) -> list[list[WordPart | str]]:
     open_braces: list[list[int]] = []
     groups = []
     for at, atom in enumerate(atoms):
@@ -61,13 +61,13 @@ def _sequence(text: str) -> list[str]:
     ]
 
 
-def _joined(atoms: list[Part | str]) -> list[Part]:
-    parts: list[Part] = []
+def _joined(atoms: list[WordPart | str]) -> list[WordPart]:
+    parts: list[WordPart] = []
     for atom in atoms:
         if not isinstance(atom, str):
             parts.append(atom)
         elif parts and parts[-1].kind == TEXT and not parts[-1].quoted:
             parts[-1].text += atom
         else:
-            parts.append(Part(TEXT, atom))
+            parts.append(WordPart(TEXT, atom))
     return parts

@@ -13,17 +13,17 @@ from pdks_covenant.shell.wrappers import Unwrapped
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pdks_covenant.shell.findings import Write
-    from pdks_covenant.shell.interpreter import Interpreter
+    from pdks_covenant.shell.interpreter import ShellInterpreter
     from pdks_covenant.shell.state import State, Value
     from pdks_covenant.shell.syntax.nodes import Node
 
 
-class Call:
+class ProgramCall:
     name: str
     args: list[str]
     unwrapped: Unwrapped
 
-    def __init__(self, shell: Interpreter, node: Node, state: State, context: Context) -> None:
+    def __init__(self, shell: ShellInterpreter, node: Node, state: State, context: Context) -> None:
         self.shell = shell
         self.node = node
         self.state = state
@@ -99,7 +99,7 @@ class Call:
     def run(self, words: list[str], cwd: str | None) -> None:
         """Start another program, as `xargs` and `find` do."""
         self.shell.budget.spend()
-        inner = Call(self.shell, self.node, self.state, Context(Stream(""), self.stdout()))
+        inner = ProgramCall(self.shell, self.node, self.state, Context(Stream(""), self.stdout()))
         inner.cwd, inner.environment = cwd, dict(self.environment)
         inner.start(words)
         self.succeeded = None

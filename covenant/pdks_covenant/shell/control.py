@@ -9,12 +9,12 @@ from pdks_covenant.shell.unknowns import UNKNOWN, is_known, unknown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.interpreter import Interpreter
+    from pdks_covenant.shell.interpreter import ShellInterpreter
     from pdks_covenant.shell.state import Context, State
     from pdks_covenant.shell.syntax.nodes import Node
 
 
-def _if(shell: Interpreter, node: Node, state: State, context: Context) -> list[State]:
+def _if(shell: ShellInterpreter, node: Node, state: State, context: Context) -> list[State]:
     waiting = [state]
     done: list[State] = []
     for condition, body in zip(node.children[::2], node.children[1::2], strict=False):
@@ -27,7 +27,7 @@ def _if(shell: Interpreter, node: Node, state: State, context: Context) -> list[
     return merged(done + waiting)
 
 
-def _case(shell: Interpreter, node: Node, state: State, context: Context) -> list[State]:
+def _case(shell: ShellInterpreter, node: Node, state: State, context: Context) -> list[State]:
     from pdks_covenant.shell.globs import matches
 
     expander = Expander(shell, state, context)
@@ -45,7 +45,7 @@ def _case(shell: Interpreter, node: Node, state: State, context: Context) -> lis
     return merged(done + waiting)
 
 
-def _for(shell: Interpreter, node: Node, state: State, context: Context) -> list[State]:
+def _for(shell: ShellInterpreter, node: Node, state: State, context: Context) -> list[State]:
     name, body = node.words[0].source, node.children[0]
     values = Expander(shell, state, context).arguments(node.words[1:])
     if len(values) >= len(node.words):
@@ -69,7 +69,7 @@ def _for(shell: Interpreter, node: Node, state: State, context: Context) -> list
     return merged(states + done)
 
 
-def _while(shell: Interpreter, node: Node, state: State, context: Context) -> list[State]:
+def _while(shell: ShellInterpreter, node: Node, state: State, context: Context) -> list[State]:
     condition, body = node.children
     states = [state]
     done: list[State] = []
@@ -94,7 +94,7 @@ def _while(shell: Interpreter, node: Node, state: State, context: Context) -> li
 
 
 def _round(
-    shell: Interpreter, body: Node, states: list[State], done: list[State], context: Context
+    shell: ShellInterpreter, body: Node, states: list[State], done: list[State], context: Context
 ) -> tuple[list[State], list[State]]:
     """The states that go round again, and those that have left the loop."""
     again: list[State] = []
@@ -106,33 +106,33 @@ def _round(
     return merged(again), merged(left)
 
 
-def _negation(shell: Interpreter, node: Node, state: State, context: Context) -> list[State]:
+def _negation(shell: ShellInterpreter, node: Node, state: State, context: Context) -> list[State]:
     states = shell.run(node.children[0], state, context)
     for each in states:
         each.succeeded = None if each.succeeded is None else not each.succeeded
     return states
 
 
-def _background(shell: Interpreter, node: Node, state: State, context: Context) -> list[State]:
+def _background(shell: ShellInterpreter, node: Node, state: State, context: Context) -> list[State]:
     shell.run(node.children[0], state.copy(), context)
     state.succeeded = True
     return [state]
 
 
-def _function(shell: Interpreter, node: Node, state: State, context: Context) -> list[State]:
+def _function(shell: ShellInterpreter, node: Node, state: State, context: Context) -> list[State]:
     state.functions = {**state.functions, node.words[0].source: node.children[0]}
     state.succeeded = True
     shell.defined.append((node.children[0], state.copy()))
     return [state]
 
 
-def _arithmetic(shell: Interpreter, node: Node, state: State, context: Context) -> list[State]:
+def _arithmetic(shell: ShellInterpreter, node: Node, state: State, context: Context) -> list[State]:
     Expander(shell, state, context).text(node.words[0].parts)
     state.succeeded = None
     return [state]
 
 
-def call_function(shell: Interpreter, words: list[str], state: State, context: Context) -> list[State]:
+def call_function(shell: ShellInterpreter, words: list[str], state: State, context: Context) -> list[State]:
     arguments, shadowed = state.arguments, state.shadowed
     state.arguments, state.shadowed = words[1:], {}
     states = shell.run_nested(state.functions[words[0]], state, context)

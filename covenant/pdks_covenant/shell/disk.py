@@ -16,7 +16,7 @@ FILE, FOLDER, LINK, ABSENT = "file", "folder", "link", ""
 
 
 class Disk:
-    def __init__(self, budget: limits.Budget) -> None:
+    def __init__(self, budget: limits.AnalysisBudget) -> None:
         self.is_settled = True
         """False once a program has run that may have made anything."""
         self.cut_walks = 0

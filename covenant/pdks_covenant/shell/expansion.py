@@ -8,9 +8,9 @@ from pdks_covenant.shell.unknowns import UNKNOWN, is_known, unknown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.interpreter import Interpreter
+    from pdks_covenant.shell.interpreter import ShellInterpreter
     from pdks_covenant.shell.state import Context, State
-    from pdks_covenant.shell.syntax.nodes import Part, Word
+    from pdks_covenant.shell.syntax.nodes import ShellWord, WordPart
 
     Field = list[tuple[str, bool]]
     """Pieces of text, each with whether it was quoted."""
@@ -19,12 +19,12 @@ _LITERALLY = {ord(character): f"[{character}]" for character in "*?["}
 
 
 class Expander:
-    def __init__(self, shell: Interpreter, state: State, context: Context) -> None:
+    def __init__(self, shell: ShellInterpreter, state: State, context: Context) -> None:
         self.shell = shell
         self.state = state
         self.context = context
 
-    def arguments(self, words: list[Word]) -> list[str]:
+    def arguments(self, words: list[ShellWord]) -> list[str]:
         found: list[str] = []
         for word in words:
             variants = [word.parts]
@@ -39,15 +39,15 @@ class Expander:
                     return [*found[: limits.FIELDS], UNKNOWN]
         return found
 
-    def text(self, parts: list[Part]) -> str:
+    def text(self, parts: list[WordPart]) -> str:
         """Neither split nor matched against the disk."""
         text = "".join([" ".join(self._values(part, not at)) for at, part in enumerate(parts)])
         return text if len(text) <= limits.VALUE_LENGTH else UNKNOWN
 
-    def pattern(self, parts: list[Part]) -> str:
+    def pattern(self, parts: list[WordPart]) -> str:
         return _pattern([(self.text([part]), part.quoted) for part in parts])
 
-    def _values(self, part: Part, starts_word: bool) -> list[str]:
+    def _values(self, part: WordPart, starts_word: bool) -> list[str]:
         if part.kind == TEXT:
             return [self._tilde(part.text) if starts_word and not part.quoted else part.text]
         self.shell.budget.spend(0)
@@ -63,7 +63,7 @@ class Expander:
             values = [output.rstrip("\n") if part.kind == SUBSTITUTION else UNKNOWN]
         return [unknown(part.text) if value == UNKNOWN else value for value in values]
 
-    def _arithmetic(self, part: Part) -> None:
+    def _arithmetic(self, part: WordPart) -> None:
         expression = self.text(part.inner)
         if "=" in expression or "++" in expression or "--" in expression:
             for name in "".join(c if c.isalnum() or c == "_" else " " for c in expression).split():
@@ -76,7 +76,7 @@ class Expander:
         home = self.state.text_of({"~": "HOME", "~+": "PWD", "~-": "OLDPWD"}.get(user, user))
         return (home if is_known(home) else unknown(user)) + slash + rest
 
-    def _fields(self, parts: list[Part]) -> list[Field]:
+    def _fields(self, parts: list[WordPart]) -> list[Field]:
         fields: list[Field] = [[]]
         for at, part in enumerate(parts):
             for index, value in enumerate(self._values(part, not at)):
@@ -120,7 +120,7 @@ class Expander:
         return found if found or "nullglob" in self.state.options else [text]
 
 
-def _has_braces(part: Part, word: Word) -> bool:
+def _has_braces(part: WordPart, word: ShellWord) -> bool:
     return "{" in part.text and ("," in word.source or ".." in word.source)
 
 

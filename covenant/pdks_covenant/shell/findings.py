@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ class Command:
         """What really runs: no assignments, wrappers or global git options, and the program's base name."""
         self.arguments = words[1:]
         """The words after the program, with what the line does not decide still marked as unknown."""
-        self.git_options = Options([])
+        self.git_options = CommandOptions([])
         """Those before git's subcommand."""
         self.environment: dict[str, str] = {}
         """The variables that the line passes to it."""

@@ -10,7 +10,7 @@ from pdks_covenant.shell.unknowns import is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 # No alias can hide one of these. One that is missing here only costs a look-up.
 _SUBCOMMANDS = (
@@ -26,7 +26,7 @@ _LONGEST_CHAIN = 10
 _MOST_LOOK_UPS = 20
 
 
-def expand_aliases(call: Call) -> None:
+def expand_aliases(call: ProgramCall) -> None:
     unwrapped = call.unwrapped
     for _ in range(_LONGEST_CHAIN):
         program, name, *args = unwrapped.words
@@ -53,7 +53,7 @@ def expand_aliases(call: Call) -> None:
         call.enter_folders()
 
 
-def _stored_alias(call: Call, name: str) -> str:
+def _stored_alias(call: ProgramCall, name: str) -> str:
     shell = call.shell
     if name in shell.new_git_aliases:
         return shell.new_git_aliases[name]

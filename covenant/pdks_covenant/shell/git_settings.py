@@ -6,10 +6,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from pdks_covenant.shell.options import Options
+    from pdks_covenant.shell.options import CommandOptions
 
 
-class Settings:
+class GitConfig:
     """Entries of git's config, in git's order: the last one wins."""
 
     def __init__(self, entries: list[tuple[str, str]]) -> None:
@@ -26,7 +26,7 @@ class Settings:
         return self.value(key).lower() not in ("", "false", "no", "off", "0")
 
 
-def given_settings(git_options: Options, environment: Mapping[str, str]) -> Settings:
+def given_settings(git_options: CommandOptions, environment: Mapping[str, str]) -> GitConfig:
     count = environment.get("GIT_CONFIG_COUNT", "")
     numbers = range(min(int(count), len(environment))) if count.isdecimal() else ()
     entries = [
@@ -40,7 +40,7 @@ def given_settings(git_options: Options, environment: Mapping[str, str]) -> Sett
         elif option == "--config-env":
             key, _, variable = text.rpartition("=")
             entries.append((key, environment.get(variable, "")))
-    return Settings(entries)
+    return GitConfig(entries)
 
 
 def _parameters(text: str) -> list[str]:

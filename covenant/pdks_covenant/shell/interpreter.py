@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pdks_covenant.shell import limits
 from pdks_covenant.shell.expansion import Expander
-from pdks_covenant.shell.recorder import Recorder
+from pdks_covenant.shell.recorder import EffectRecorder
 from pdks_covenant.shell.redirects import Redirection
 from pdks_covenant.shell.simple import run_simple
 from pdks_covenant.shell.state import Context, Stream, by_outcome, common_outcome, merged
@@ -18,16 +18,16 @@ if TYPE_CHECKING:
     from pdks_covenant.shell.disk import Disk
     from pdks_covenant.shell.findings import Command
     from pdks_covenant.shell.state import State
-    from pdks_covenant.shell.syntax.nodes import Node, Part
+    from pdks_covenant.shell.syntax.nodes import Node, WordPart
 
 _FILTERS = ("awk", "cat", "cut", "grep", "head", "sed", "sort", "tail", "tee", "tr", "uniq", "wc")
 
 
-class Interpreter:
-    def __init__(self, disk: Disk, budget: limits.Budget) -> None:
+class ShellInterpreter:
+    def __init__(self, disk: Disk, budget: limits.AnalysisBudget) -> None:
         self.disk = disk
         self.budget = budget
-        self.recorder = Recorder(disk)
+        self.recorder = EffectRecorder(disk)
         self.may_end_early = False
         """Whether an `exit` may already have ended the line with success."""
         self.failing: Collection[str] = ()
@@ -70,7 +70,7 @@ class Interpreter:
         self.recorder.source = source
         return states
 
-    def output_of(self, part: Part, state: State, context: Context) -> str:
+    def output_of(self, part: WordPart, state: State, context: Context) -> str:
         output = Stream(takes_listings=True)
         if part.script:
             stdin = Stream(UNKNOWN) if part.text[0] == ">" else context.stdin

@@ -22,7 +22,7 @@ class ExhaustedError(Exception):
     pass
 
 
-class Budget:
+class AnalysisBudget:
     def __init__(self) -> None:
         self._steps = STEPS
         self._deadline = thread_time() + SECONDS

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 
-class Options:
+class CommandOptions:
     """Option names are given in one string, separated by spaces.
 
     `valued` options take a value, attached or in the next word. `attached` ones take only an attached one.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pdks_covenant.shell import limits
-from pdks_covenant.shell.syntax.nodes import TEXT, Part
+from pdks_covenant.shell.syntax.nodes import TEXT, WordPart
 from pdks_covenant.shell.unknowns import UNKNOWN, is_known
 
 TYPE_CHECKING = False
@@ -16,17 +16,17 @@ _OPERATORS = (*_DEFAULTS, "##", "#", "%%", "%", "//", "/#", "/%", "/", "^^", ",,
 _LONGEST_EDITED = 500
 
 
-def parameter_values(part: Part, expander: Expander) -> list[str]:
+def parameter_values(part: WordPart, expander: Expander) -> list[str]:
     if not part.inner or part.inner[0].kind != TEXT or not part.inner[0].text:
         return [UNKNOWN]
     head, tail = part.inner[0].text, part.inner[1:]
     size = next((at for at, c in enumerate(head) if not (c.isalnum() or c == "_")), len(head)) or 1
-    name, rest, index = head[:size], [Part(TEXT, head[size:]), *tail], "0"
+    name, rest, index = head[:size], [WordPart(TEXT, head[size:]), *tail], "0"
     if rest[0].text.startswith("["):
         subscript, rest = _cut(rest, "]")
         index = expander.text(subscript)[1:]
     operator = next((operator for operator in _OPERATORS if rest[0].text.startswith(operator)), "")
-    operand = [piece for piece in (Part(TEXT, rest[0].text[len(operator) :]), *rest[1:]) if piece.text]
+    operand = [piece for piece in (WordPart(TEXT, rest[0].text[len(operator) :]), *rest[1:]) if piece.text]
     if operand and not operator:
         expander.text(operand)
         return [UNKNOWN]
@@ -41,12 +41,12 @@ def parameter_values(part: Part, expander: Expander) -> list[str]:
     return values if is_list and not (part.quoted and "*" in (name, index)) else [" ".join(values)]
 
 
-def _cut(parts: list[Part], separator: str) -> tuple[list[Part], list[Part]]:
+def _cut(parts: list[WordPart], separator: str) -> tuple[list[WordPart], list[WordPart]]:
     for at, part in enumerate(parts):
         if part.kind == TEXT and not part.quoted and separator in part.text:
             before, _, after = part.text.partition(separator)
-            return [*parts[:at], Part(TEXT, before)], [Part(TEXT, after), *parts[at + 1 :]]
-    return parts, [Part(TEXT, "")]
+            return [*parts[:at], WordPart(TEXT, before)], [WordPart(TEXT, after), *parts[at + 1 :]]
+    return parts, [WordPart(TEXT, "")]
 
 
 def _lookup(name: str, index: str, state: State) -> list[str]:
@@ -79,7 +79,7 @@ def _number(text: str) -> int | None:
 
 
 def _with_default(
-    name: str, values: list[str], operator: str, operand: list[Part], expander: Expander
+    name: str, values: list[str], operator: str, operand: list[WordPart], expander: Expander
 ) -> list[str]:
     fallback = expander.text(operand)
     if operator[-1] in "-=" and name.isidentifier() and name not in expander.state.variables:
@@ -104,7 +104,7 @@ def _slice(items: list[str], bounds: str) -> list[str]:
     return items[start:][:size] if colon else items[start:]
 
 
-def _edited(values: list[str], operator: str, operand: list[Part], expander: Expander) -> list[str]:
+def _edited(values: list[str], operator: str, operand: list[WordPart], expander: Expander) -> list[str]:
     operand, replacement = _cut(operand, "/") if operator[0] == "/" else (operand, [])
     pattern, new = expander.pattern(operand), expander.text(replacement)
     edited = []

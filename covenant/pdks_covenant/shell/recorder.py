@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from pdks_covenant.shell.findings import Command
 
 
-class Recorder:
+class EffectRecorder:
     def __init__(self, disk: Disk) -> None:
         self.analysis = Analysis()
         self.disk = disk

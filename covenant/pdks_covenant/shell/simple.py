@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 from pdks_covenant.shell import limits
-from pdks_covenant.shell.call import Call
+from pdks_covenant.shell.call import ProgramCall
 from pdks_covenant.shell.expansion import Expander
 from pdks_covenant.shell.redirects import Redirection
-from pdks_covenant.shell.syntax.nodes import TEXT, Part
+from pdks_covenant.shell.syntax.nodes import TEXT, WordPart
 from pdks_covenant.shell.unknowns import UNKNOWN, as_typed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.interpreter import Interpreter
+    from pdks_covenant.shell.interpreter import ShellInterpreter
     from pdks_covenant.shell.state import Context, State, Value
-    from pdks_covenant.shell.syntax.nodes import Node, Word
+    from pdks_covenant.shell.syntax.nodes import Node, ShellWord
 
 _DECLARATIONS = ("declare", "export", "local", "readonly", "typeset")
 
 
-def run_simple(shell: Interpreter, node: Node, state: State, context: Context) -> list[State]:
+def run_simple(shell: ShellInterpreter, node: Node, state: State, context: Context) -> list[State]:
     shell.recorder.source = node.source
     expander = Expander(shell, state, context)
     first = next((at for at, word in enumerate(node.words) if not word.is_assignment()), len(node.words))
@@ -32,7 +32,7 @@ def run_simple(shell: Interpreter, node: Node, state: State, context: Context) -
     redirection = Redirection(node.redirects, expander)
     states = [state]
     if words:
-        call = Call(shell, node, state, redirection.context)
+        call = ProgramCall(shell, node, state, redirection.context)
         call.environment = environment
         states = call.start(
             words, typed=[as_typed(word.unquoted()) for word in node.words], assignments=first
@@ -43,7 +43,7 @@ def run_simple(shell: Interpreter, node: Node, state: State, context: Context) -
     return states
 
 
-def _expanded(words: list[Word], expander: Expander) -> list[str]:
+def _expanded(words: list[ShellWord], expander: Expander) -> list[str]:
     program = words[0].source if words else ""
     if program == "[[":
         return [expander.text(word.parts) for word in words]
@@ -64,7 +64,7 @@ def _expanded(words: list[Word], expander: Expander) -> list[str]:
     return expanded
 
 
-def _assigned(word: Word, expander: Expander) -> tuple[str, Value]:
+def _assigned(word: ShellWord, expander: Expander) -> tuple[str, Value]:
     target, equals, first_text = word.parts[0].text.partition("=")
     name = word.source.partition("=")[0].removesuffix("+").partition("[")[0]
     state = expander.state
@@ -76,7 +76,7 @@ def _assigned(word: Word, expander: Expander) -> tuple[str, Value]:
             value = ([before] if isinstance(before, str) else before) + value
         is_keyed = any(element.source.startswith("[") for element in word.elements)
         return name, UNKNOWN if is_keyed or len(value) > limits.FIELDS else value
-    value = expander.text([Part(TEXT, first_text), *word.parts[1:]])
+    value = expander.text([WordPart(TEXT, first_text), *word.parts[1:]])
     if "[" in target or not equals:
         return name, UNKNOWN
     if target.endswith("+"):

@@ -9,7 +9,7 @@ def without_stdin_data(line: str) -> str:
 
     if len(line) > limits.LINE_LENGTH:
         return line
-    reader = ScriptReader(line, limits.Budget(), [])
+    reader = ScriptReader(line, limits.AnalysisBudget(), [])
     try:
         reader.script()
     except limits.ExhaustedError:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from pdks_covenant.protection import Protection
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 _LONGEST_READ = 1_000_000
 
@@ -40,7 +40,7 @@ class Sweep:
 
 
 def may_change(
-    call: Call,
+    call: ProgramCall,
     word: str,
     operand: str,
     effect: str = CONTENT,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 
 _UV = (
     "-p --python --with --with-editable --with-requirements --from --project --directory --package "
@@ -77,7 +77,7 @@ class Unwrapped:
         self.folders: list[str] = []
         self.environment: dict[str, str] = {}
         self.outputs: list[str] = []
-        self.git_options = Options([])
+        self.git_options = CommandOptions([])
         while len(self.wrappers) < 16 and (inner := self._inner(self.layers[-1])):
             self.layers.append(inner)
         self._read_last_layer()
@@ -92,7 +92,7 @@ class Unwrapped:
         """As typed, with its folders."""
         self.words = [program_name(self.program), *self.layers[-1][1:]]
         if self.words[0] == "git":
-            options = Options(self.words[1:], _GIT, in_front=True)
+            options = CommandOptions(self.words[1:], _GIT, in_front=True)
             if options.operands:
                 self.words = ["git", *options.operands]
                 self.git_options.given += options.given
@@ -125,7 +125,7 @@ class Unwrapped:
 
     def _command(self, wrapper: str, args: list[str]) -> list[str]:
         valued, skipped, changes_folder = _WRAPPERS[wrapper]
-        options = Options(args, valued, in_front=True)
+        options = CommandOptions(args, valued, in_front=True)
         if wrapper == "command" and options.has("-v -V"):
             return []
         inner = options.operands[skipped:]

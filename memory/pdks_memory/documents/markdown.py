@@ -10,7 +10,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from pdks_memory.documents.names import slug
-from pdks_memory.records import Fact, Section
+from pdks_memory.records import Fact, RecordSection
 
 _SECTION_START = re.compile(r" {0,3}##(?:[ \t]|$)")
 _NAMED_ANCHOR = re.compile(r"\{#([^\s{}]+)\}$")
@@ -25,9 +25,9 @@ _STATUS_FIELD = re.compile(r"^[|*_ \t]*status[*_ \t]*[:|](.*(?:\n(?![^\n:|]*[:|]
 
 
 @dataclass
-class Outline:
+class DocumentOutline:
     title: str = ""
-    sections: list[Section] = field(default_factory=list)
+    sections: list[RecordSection] = field(default_factory=list)
     links: list[Fact] = field(default_factory=list)
     statuses: list[str] = field(default_factory=list)
     """Each paragraph under a Status heading, and each `Status:` field."""
@@ -55,8 +55,8 @@ _INLINE = _Parser("commonmark", {"html": False}).disable("emphasis")
 _INLINE.inline.ruler.before("link", "wiki_link", _wiki_link)
 
 
-def outline(text: str, first_line: int = 1) -> Outline:
-    lines, found = text.split("\n"), Outline()
+def outline(text: str, first_line: int = 1) -> DocumentOutline:
+    lines, found = text.split("\n"), DocumentOutline()
     starts, taken = [(-1, "", "")], {"": 0}
     under_status = False
     for opening, inline in pairwise(_BLOCKS.parse(text)):
@@ -81,7 +81,7 @@ def outline(text: str, first_line: int = 1) -> Outline:
         if filled or anchor:
             top, bottom = (filled[0], filled[-1] + 1) if filled else (-1, -1)
             found.sections.append(
-                Section(anchor, title, "\n".join(body[top:bottom]), first_line + at + 1 + top)
+                RecordSection(anchor, title, "\n".join(body[top:bottom]), first_line + at + 1 + top)
             )
     found.links = list(dict.fromkeys(found.links))
     return found

@@ -18,7 +18,7 @@ def slug(title: str) -> str:
     return "".join(kept).replace(" ", "-")
 
 
-class Names:
+class DocumentNames:
     def __init__(self, anchors: Mapping[str, set[str]], tickets: Mapping[str, str]) -> None:
         """Both are by document id."""
         self._anchors = anchors

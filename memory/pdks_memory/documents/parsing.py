@@ -7,14 +7,14 @@ from pdks_memory.documents import front_matter, rules
 from pdks_memory.documents.front_matter import words_at
 from pdks_memory.documents.markdown import outline
 from pdks_memory.documents.status import stated_supersessions
-from pdks_memory.records import Fact, Record
+from pdks_memory.records import Fact, IndexRecord
 from pdks_memory.settings import MemorySettings
 
 # Pasted text and input methods leave odd spaces in headings. After the `#`, one would undo the heading.
 _HEADING = re.compile("^( {0,3}#{1,6})[ \u00a0\u3000](.*)", re.MULTILINE)
 
 
-def parse_document(document_id: str, content: bytes, settings: MemorySettings) -> Record:
+def parse_document(document_id: str, content: bytes, settings: MemorySettings) -> IndexRecord:
     text = _text_of(content)
     metadata, body = front_matter.split_front_matter(text)
     found = outline(body, first_line=text.count("\n") - body.count("\n") + 1)
@@ -26,7 +26,7 @@ def parse_document(document_id: str, content: bytes, settings: MemorySettings) -
     for section in found.sections:
         supersessions += rules.supersessions_in(section, settings.supersedes)
         obligations += rules.obligations_in(section, settings.obligations, ticket)
-    return Record(
+    return IndexRecord(
         id=document_id,
         path=f"{document_id}.md",
         title=title,

@@ -7,7 +7,7 @@ from typing import Any
 from regress import Regex
 
 from pdks_memory.documents.front_matter import words_at
-from pdks_memory.records import Fact, Section
+from pdks_memory.records import Fact, RecordSection
 from pdks_memory.settings import ObligationRule, SupersessionRule, TicketRule
 
 _compiled = cache(Regex)
@@ -25,7 +25,7 @@ def ticket_of(rules: list[TicketRule], document_id: str, title: str, metadata: d
     return None
 
 
-def obligations_in(section: Section, rules: list[ObligationRule], ticket: str | None) -> Iterator[Fact]:
+def obligations_in(section: RecordSection, rules: list[ObligationRule], ticket: str | None) -> Iterator[Fact]:
     titles = [rule.section for rule in rules if rule.section]
     if ticket and section.anchor and any(_compiled(title).find(section.title) for title in titles):
         yield Fact("obligation", ticket, section.anchor, section.body)
@@ -35,7 +35,7 @@ def obligations_in(section: Section, rules: list[ObligationRule], ticket: str | 
         yield from (Fact("obligation", key, section.anchor, line.strip()) for key in dict.fromkeys(keys))
 
 
-def supersessions_in(section: Section, rules: list[SupersessionRule]) -> Iterator[Fact]:
+def supersessions_in(section: RecordSection, rules: list[SupersessionRule]) -> Iterator[Fact]:
     for rule in rules:
         for line in section.body.split("\n"):
             yield from (

@@ -6,8 +6,8 @@ from sqlite3 import Connection
 from pdks_core.digest import digest
 from pdks_core.text import well_formed
 from pdks_memory.documents import corpus
-from pdks_memory.documents.names import Names, Place
-from pdks_memory.records import Record
+from pdks_memory.documents.names import DocumentNames, Place
+from pdks_memory.records import IndexRecord
 from pdks_memory.settings import MemorySettings
 
 DOCUMENT = "document"
@@ -29,7 +29,7 @@ class Documents:
     def content(self, record_id: str) -> bytes | None:
         return corpus.read(self._root, self._paths[record_id])
 
-    def parse(self, record_id: str, content: bytes) -> Record:
+    def parse(self, record_id: str, content: bytes) -> IndexRecord:
         # Here, so that a search with nothing to ingest does not load markdown-it.
         from pdks_memory.documents.parsing import parse_document
 
@@ -43,7 +43,7 @@ class Documents:
             "SELECT id, anchor FROM document JOIN section ON record = document.key"
         ):
             anchors[document].add(anchor)
-        names = Names(anchors, {row["id"]: row["ticket"] for row in documents if row["ticket"]})
+        names = DocumentNames(anchors, {row["id"]: row["ticket"] for row in documents if row["ticket"]})
         moved = []
         for fact in db.execute(
             """SELECT id, fact.* FROM document JOIN fact ON record = document.key

@@ -18,8 +18,8 @@ from pdks_core.errors import PdksError
 from pdks_core.files import place_inside, state_folder
 from pdks_core.state import STATE_FOLDER
 from pdks_memory.index.schema import EDITION, create_tables
-from pdks_memory.index.writing import Listing, update
-from pdks_memory.records import Source
+from pdks_memory.index.writing import SourceListing, update
+from pdks_memory.records import RecordSource
 
 Answer = TypeVar("Answer")
 
@@ -30,7 +30,7 @@ _SECONDS_FOR_A_NEWER_INDEX, _SECONDS_FOR_A_FIRST_INDEX, _SECONDS_FOR_A_TURN = 1,
 class Index:
     """Records of kinds that are not among `sources` stay as they are."""
 
-    def __init__(self, root: Path, sources: Sequence[Source], name: str = "memory") -> None:
+    def __init__(self, root: Path, sources: Sequence[RecordSource], name: str = "memory") -> None:
         self.root, self.sources, self._name = root, sources, name
         self.path = root.absolute() / STATE_FOLDER / f"{name}.db"
 
@@ -62,10 +62,10 @@ class Index:
             return max(written, self.path.with_suffix(".checked").stat().st_mtime)
         return written
 
-    def _listings(self) -> list[Listing]:
-        return [Listing(source, source.stamps()) for source in self.sources]
+    def _listings(self) -> list[SourceListing]:
+        return [SourceListing(source, source.stamps()) for source in self.sources]
 
-    def _current(self, listings: list[Listing], rebuild: bool) -> Connection:
+    def _current(self, listings: list[SourceListing], rebuild: bool) -> Connection:
         old = None if rebuild else self._open()
         if old and all(listing.is_in(old) for listing in listings):
             return old
@@ -97,13 +97,13 @@ class Index:
             db.close()
         return None
 
-    def _publish(self, listings: list[Listing], rebuild: bool) -> None:
+    def _publish(self, listings: list[SourceListing], rebuild: bool) -> None:
         try:
             self._replace(listings, None if rebuild else self._open())
         except sqlite3.DatabaseError:
             self._replace(listings, None)
 
-    def _replace(self, listings: list[Listing], old: Connection | None) -> None:
+    def _replace(self, listings: list[SourceListing], old: Connection | None) -> None:
         if old:
             with closing(old):
                 listings = [listing for listing in listings if not listing.is_in(old)]
@@ -138,7 +138,7 @@ def _connect(uri: str) -> Connection:
     return db
 
 
-def _fill(db: Connection, listings: list[Listing], *, is_new: bool) -> int:
+def _fill(db: Connection, listings: list[SourceListing], *, is_new: bool) -> int:
     db.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000")
     if is_new:
         create_tables(db)
@@ -152,7 +152,7 @@ def _fill(db: Connection, listings: list[Listing], *, is_new: bool) -> int:
     return seal
 
 
-def _private_index(listings: list[Listing]) -> Connection:
+def _private_index(listings: list[SourceListing]) -> Connection:
     """For a reader that cannot write the shared one. SQLite deletes it on close."""
     db = _connect("")
     try:

@@ -8,14 +8,14 @@ from sqlite3 import Connection
 
 from pdks_memory.index.passages import OPENING_LENGTH, spans
 from pdks_memory.index.terms import searchable
-from pdks_memory.records import Record, Source
+from pdks_memory.records import IndexRecord, RecordSource
 
 
 @dataclass(frozen=True)
-class Listing:
+class SourceListing:
     """What a source held at one moment."""
 
-    source: Source
+    source: RecordSource
     stamps: dict[str, str]
 
     @cached_property
@@ -27,7 +27,7 @@ class Listing:
         return self.summary in map(tuple, db.execute("SELECT kind, rules, listing FROM source"))
 
 
-def update(db: Connection, listing: Listing) -> None:
+def update(db: Connection, listing: SourceListing) -> None:
     source = listing.source
     same_rules = db.execute(
         "SELECT 1 FROM source WHERE kind = ? AND rules = ?", (source.kind, source.rules)
@@ -53,7 +53,7 @@ def update(db: Connection, listing: Listing) -> None:
     db.execute("INSERT OR REPLACE INTO source VALUES (?, ?, ?)", listing.summary)
 
 
-def _add(db: Connection, kind: str, record: Record, stamp: str, version: str) -> None:
+def _add(db: Connection, kind: str, record: IndexRecord, stamp: str, version: str) -> None:
     described = (record.id, record.type, record.path, record.title, record.ticket, record.status)
     key = db.execute(
         "INSERT INTO record VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",

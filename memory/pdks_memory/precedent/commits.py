@@ -9,7 +9,7 @@ from pdks_core.git.repository import GitError, Repository
 from pdks_core.text import one_line, shorten
 from pdks_memory.precedent.fixes import Fix, edits_of, fixes_before
 from pdks_memory.precedent.kinds import COMMIT, touches
-from pdks_memory.records import Record, Section
+from pdks_memory.records import IndexRecord, RecordSection
 
 _COMMITS_AT_ONCE, _MOST_FILES, _MOST_SYMBOLS, _LONGEST_MESSAGE = 25, 50, 20, 3000
 
@@ -39,15 +39,15 @@ class Commits:
         touched = self._touched[record_id]
         return json.dumps(touched).encode() if touched or not self._folder else None
 
-    def parse(self, record_id: str, content: bytes) -> Record:
+    def parse(self, record_id: str, content: bytes) -> IndexRecord:
         fix, touched = self._fixes[record_id], json.loads(content)
         files = [f"{path}: {', '.join(symbols)}" if symbols else path for path, symbols in touched.items()]
         explanation = shorten(fix.message.partition("\n")[2].strip(), _LONGEST_MESSAGE)
-        return Record(
+        return IndexRecord(
             id=record_id,
             path=max(touched, key=lambda path: "test" not in path and bool(touched[path]), default=""),
             title=one_line(fix.subject),
-            sections=[Section("", "", "\n".join([explanation, *files]).strip())],
+            sections=[RecordSection("", "", "\n".join([explanation, *files]).strip())],
             facts=[touches(path, symbols) for path, symbols in touched.items()],
             metadata={"at": fix.date},
         )

@@ -42,7 +42,7 @@ class Fix:
 
 
 @dataclass
-class Edit:
+class FixEdit:
     """One hunk of a commit."""
 
     commit: str
@@ -81,14 +81,14 @@ def fixes_before(repository: Repository, tip: str | None) -> list[Fix]:
     return [replace(fix, message=redact(fix.message)) for fix in fixes[:_MOST_FIXES]]
 
 
-def edits_of(repository: Repository, commits: Sequence[str], paths: Sequence[str] = ()) -> Iterator[Edit]:
+def edits_of(repository: Repository, commits: Sequence[str], paths: Sequence[str] = ()) -> Iterator[FixEdit]:
     """To `paths`, if any are given."""
     if commits:
         wanted = "\n".join([*commits, "--", *(path for path in paths if "\n" not in path), ""])
         yield from _read_patches(repository.run(*_PATCHES, stdin=os.fsencode(wanted)))
 
 
-def _read_patches(patches: bytes) -> Iterator[Edit]:
+def _read_patches(patches: bytes) -> Iterator[FixEdit]:
     commit, path, edit = "", "", None
     for line in (raw.decode(errors="replace").removesuffix("\r") for raw in patches.split(b"\n")):
         if edit and line.startswith(("-", "+", "\\")):
@@ -97,7 +97,7 @@ def _read_patches(patches: bytes) -> Iterator[Edit]:
             continue
         if edit:
             yield edit
-        edit = Edit(commit, path, defined_in(line.partition(" @@")[2])) if line.startswith("@@ ") else None
+        edit = FixEdit(commit, path, defined_in(line.partition(" @@")[2])) if line.startswith("@@ ") else None
         if line.startswith("\x01"):
             commit = line[1:]
         elif line.startswith(("--- ", "+++ ")) and line[4:] != "/dev/null":

@@ -15,8 +15,8 @@ from pdks_memory.documents.source import DOCUMENT
 from pdks_memory.precedent.fixes import defined_in
 from pdks_memory.precedent.kinds import KINDS, TOUCHES
 from pdks_memory.search import hits
-from pdks_memory.search.lexical import Scope
-from pdks_memory.search.query import Query, literal_query
+from pdks_memory.search.lexical import SearchScope
+from pdks_memory.search.query import SearchQuery, literal_query
 
 Result = dict[str, Any]
 Code = Mapping[str, Collection[str]]
@@ -28,7 +28,7 @@ _SAYS_NOTHING_ALONE = re.compile(r"__\w+__|index|main|mod|lib|utils?|README")
 
 
 def for_query(db: Connection, text: str, limit: int, weights: Mapping[str, float]) -> list[Result]:
-    found = hits.search(db, text, Scope(KINDS, weights), limit * _SECTIONS_PER_RESULT)
+    found = hits.search(db, text, SearchScope(KINDS, weights), limit * _SECTIONS_PER_RESULT)
     return list(islice(_one_for_each_record(db, found), limit))
 
 
@@ -76,9 +76,11 @@ def _documents_about(db: Connection, code: Code, limit: int) -> list[Result]:
     words = {*(path.stem for path in paths), *(symbol for symbols in code.values() for symbol in symbols)}
     telling = sorted(word for word in words if not _SAYS_NOTHING_ALONE.fullmatch(word))
 
-    def documents(query: Query) -> Iterator[Result]:
+    def documents(query: SearchQuery) -> Iterator[Result]:
         found = (
-            hits.answer(db, query, Scope((DOCUMENT,)), limit * _SECTIONS_PER_RESULT) if query.terms else []
+            hits.answer(db, query, SearchScope((DOCUMENT,)), limit * _SECTIONS_PER_RESULT)
+            if query.terms
+            else []
         )
         return (result for result in _one_for_each_record(db, found) if result["path"] not in code)
 

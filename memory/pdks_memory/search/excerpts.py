@@ -5,12 +5,12 @@ from contextlib import closing
 
 from pdks_memory.index.passages import spans
 from pdks_memory.index.terms import TOKENIZER, searchable
-from pdks_memory.search.query import Query
+from pdks_memory.search.query import SearchQuery
 
 _LENGTH = 300
 
 
-def best_spans(query: Query, passages: list[str]) -> list[tuple[int, int]]:
+def best_spans(query: SearchQuery, passages: list[str]) -> list[tuple[int, int]]:
     """One for each passage: its start, if only a title or the meaning matched."""
     pieces = [(number, span) for number, text in enumerate(passages) for span in spans(text, _LENGTH)]
     texts = [passages[number][start:stop] for number, (start, stop) in pieces]
@@ -24,7 +24,7 @@ def best_spans(query: Query, passages: list[str]) -> list[tuple[int, int]]:
     return [best[number] for number in range(len(passages))]
 
 
-def _matching(query: Query, texts: list[str]) -> list[int]:
+def _matching(query: SearchQuery, texts: list[str]) -> list[int]:
     """Asked of SQLite, so that words are stemmed as they were in the search."""
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute(f"""CREATE VIRTUAL TABLE piece USING fts5(text, content='', tokenize="{TOKENIZER}")""")

@@ -8,22 +8,22 @@ from typing import Any
 from pdks_core.text import squash
 from pdks_memory.search import lexical
 from pdks_memory.search.excerpts import best_spans
-from pdks_memory.search.lexical import Match, Scope
-from pdks_memory.search.query import Query, parse_query
+from pdks_memory.search.lexical import LexicalMatch, SearchScope
+from pdks_memory.search.query import SearchQuery, parse_query
 
 DEFAULT_LIMIT = 20
 
-Reranker = Callable[[Connection, str, Scope, list[Match]], list[Match]]
+Reranker = Callable[[Connection, str, SearchScope, list[LexicalMatch]], list[LexicalMatch]]
 
 
 def search(
-    db: Connection, text: str, scope: Scope, limit: int = DEFAULT_LIMIT, rerank: Reranker | None = None
+    db: Connection, text: str, scope: SearchScope, limit: int = DEFAULT_LIMIT, rerank: Reranker | None = None
 ) -> list[dict[str, Any]]:
     return answer(db, lexical.with_prefixes(db, parse_query(text)), scope, limit, rerank)
 
 
 def answer(
-    db: Connection, query: Query, scope: Scope, limit: int, rerank: Reranker | None = None
+    db: Connection, query: SearchQuery, scope: SearchScope, limit: int, rerank: Reranker | None = None
 ) -> list[dict[str, Any]]:
     # Retired records go last among the best, not among all: behind every weak match none would be seen.
     best = max(limit, DEFAULT_LIMIT)
@@ -36,7 +36,7 @@ def answer(
     return [_hit(*entry, excerpt) for entry, excerpt in zip(found, excerpts, strict=True)]
 
 
-def _row(db: Connection, match: Match) -> Row:
+def _row(db: Connection, match: LexicalMatch) -> Row:
     row: Row = db.execute(
         """SELECT kind, id, path, record.title, status, trust, stale_after,
             anchor, section.title AS heading, line, body, start, stop
@@ -55,7 +55,7 @@ def _successors(db: Connection, record: int) -> list[str]:
     return [row["id"] for row in rows]
 
 
-def _hit(match: Match, row: Row, successors: list[str], excerpt: tuple[int, int]) -> dict[str, Any]:
+def _hit(match: LexicalMatch, row: Row, successors: list[str], excerpt: tuple[int, int]) -> dict[str, Any]:
     start, stop = (row["start"] + offset for offset in excerpt)
     return {
         "id": f"{row['id']}#{row['anchor']}",

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from sqlite3 import Connection
 
-from pdks_memory.search.query import Query, Term
+from pdks_memory.search.query import SearchQuery, Term
 
 _FEWEST_RECORDS = 100
 _SHORT_WORD = 3
@@ -21,14 +21,14 @@ _AMONG = "+rowid IN (SELECT value FROM json_each(?))"
 
 
 @dataclass(frozen=True)
-class Scope:
+class SearchScope:
     kinds: tuple[str, ...]
     weights: Mapping[str, float] = field(default_factory=dict)
     """Added to the score, by the record's type."""
 
 
 @dataclass(frozen=True)
-class Match:
+class LexicalMatch:
     """A section, by its best passage. The numbers are keys of the index."""
 
     record: int
@@ -37,7 +37,7 @@ class Match:
     match_path: str = "or"
 
 
-def with_prefixes(db: Connection, query: Query) -> Query:
+def with_prefixes(db: Connection, query: SearchQuery) -> SearchQuery:
     """A word that no record holds is taken for the start of one."""
 
     def is_unknown(term: Term) -> bool:
@@ -48,7 +48,7 @@ def with_prefixes(db: Connection, query: Query) -> Query:
     return replace(query, terms=[replace(term, is_prefix=is_unknown(term)) for term in query.terms])
 
 
-def rank(db: Connection, query: Query, scope: Scope, wanted: int) -> list[Match]:
+def rank(db: Connection, query: SearchQuery, scope: SearchScope, wanted: int) -> list[LexicalMatch]:
     """Best first. At least `wanted`, if that many sections match."""
     if not query.terms:
         return _holding(db, query.text, scope, wanted) if query.text else []
@@ -81,7 +81,7 @@ def rank(db: Connection, query: Query, scope: Scope, wanted: int) -> list[Match]
             score = (record_score + scores[passage]) * _REPEAT ** earlier[record]
             has_all = covered[section] == words
             order = not (has_all and query.is_keywords), -score, record_id, passage
-            ranked[section] = order, Match(record, section, passage, whole if has_all else "or")
+            ranked[section] = order, LexicalMatch(record, section, passage, whole if has_all else "or")
             earlier[record] += 1
     return [match for _, match in sorted(ranked.values(), key=lambda entry: entry[0])]
 
@@ -90,7 +90,9 @@ def _is_loose(term: Term) -> bool:
     return term.is_prefix or (term.covers == {term.phrase} and len(term.phrase) < _SHORT_WORD)
 
 
-def _best_records(db: Connection, query: Query, scope: Scope, limit: int) -> dict[int, tuple[float, str]]:
+def _best_records(
+    db: Connection, query: SearchQuery, scope: SearchScope, limit: int
+) -> dict[int, tuple[float, str]]:
     # BM25 gives no weight to a term that half the records hold, and those are the slow ones to score.
     half = db.execute("SELECT count(*) / 2 FROM record").fetchone()[0]
     beyond_half = "SELECT 1 FROM record_terms(?) LIMIT 1 OFFSET ?"
@@ -107,7 +109,9 @@ def _best_records(db: Connection, query: Query, scope: Scope, limit: int) -> dic
     return best
 
 
-def _scored_as_wholes(db: Connection, query: Query, scope: Scope, limit: int) -> dict[int, tuple[float, str]]:
+def _scored_as_wholes(
+    db: Connection, query: SearchQuery, scope: SearchScope, limit: int
+) -> dict[int, tuple[float, str]]:
     weight = (
         "(SELECT total(value) FROM json_each(:weights) WHERE key = record.type)" if scope.weights else "0"
     )
@@ -125,7 +129,7 @@ def _scored_as_wholes(db: Connection, query: Query, scope: Scope, limit: int) ->
     return {key: (score, record_id) for key, score, record_id in rows}
 
 
-def _holding(db: Connection, signs: str, scope: Scope, limit: int) -> list[Match]:
+def _holding(db: Connection, signs: str, scope: SearchScope, limit: int) -> list[LexicalMatch]:
     """The index has no terms for `=>` or `*`, so the text is scanned."""
     rows = db.execute(
         """SELECT record.key, section.key, max(passage.key)
@@ -136,4 +140,4 @@ def _holding(db: Connection, signs: str, scope: Scope, limit: int) -> list[Match
         GROUP BY id, ord ORDER BY id, ord LIMIT :limit""",
         {"kinds": json.dumps(scope.kinds), "signs": signs, "limit": limit},
     )
-    return [Match(record, section, passage, "like") for record, section, passage in rows]
+    return [LexicalMatch(record, section, passage, "like") for record, section, passage in rows]

@@ -43,7 +43,7 @@ class Term:
 
 
 @dataclass(frozen=True)
-class Query:
+class SearchQuery:
     text: str
     terms: list[Term]
     is_keywords: bool
@@ -58,20 +58,20 @@ class Query:
         return " OR ".join(term.expression for term in self.terms)
 
 
-def parse_query(text: str) -> Query:
+def parse_query(text: str) -> SearchQuery:
     text = squash(well_formed(text).replace("\0", " "))
     chunks = _CONTRACTION.sub("", folded(text)).split()
     everything = _distinct(chunks, frozenset())
     telling = _distinct(chunks, _STOP_WORDS) or everything
-    return Query(text, telling, is_keywords=len(telling) == len(everything))
+    return SearchQuery(text, telling, is_keywords=len(telling) == len(everything))
 
 
-def literal_query(names: list[str]) -> Query:
+def literal_query(names: list[str]) -> SearchQuery:
     """For any of these names, each with all its words in a row."""
     rows = ([part for word in _WORD.finditer(folded(name)) for part in _parts(word)] for name in names)
     phrases = dict.fromkeys(phrase for row in rows if (phrase := " ".join(row).lower()))
     terms = [Term(phrase, frozenset([phrase])) for phrase in phrases if phrase not in _STOP_WORDS]
-    return Query(" ".join(names), terms[:_MOST_TERMS], is_keywords=False)
+    return SearchQuery(" ".join(names), terms[:_MOST_TERMS], is_keywords=False)
 
 
 def _parts(word: re.Match[str]) -> list[str]:

@@ -18,7 +18,7 @@ _WEIGHTS, _TOKENIZER = "onnx/model.onnx", "tokenizer.json"
 _MOST_TOKENS = 256
 
 
-class Model:
+class OnnxModel:
     def __init__(self, name: str, weights: Path, tokenizer: Path) -> None:
         self.name = name
         self.edition = f"{name} {weights.stat().st_size} {weights.stat().st_mtime_ns}"
@@ -68,14 +68,14 @@ class Model:
 
 
 @cache
-def load_model(name: str, root: Path) -> Model:
+def load_model(name: str, root: Path) -> OnnxModel:
     folder = root / os.path.expanduser(name)
     if not folder.is_dir():
-        return Model(name, _from_hub(name, _WEIGHTS), _from_hub(name, _TOKENIZER))
+        return OnnxModel(name, _from_hub(name, _WEIGHTS), _from_hub(name, _TOKENIZER))
     weights = next((path for path in (folder / _WEIGHTS, folder / "model.onnx") if path.is_file()), None)
     if weights is None or not (folder / _TOKENIZER).is_file():
         raise PdksError(f"The folder {name} holds no model.", f"It needs model.onnx and {_TOKENIZER}.")
-    return Model(name, weights, folder / _TOKENIZER)
+    return OnnxModel(name, weights, folder / _TOKENIZER)
 
 
 def _from_hub(name: str, file: str) -> Path:

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 
 from pdks_core.text import squash
 from pdks_memory.index.passages import OPENING_LENGTH
-from pdks_memory.search.lexical import Match, Scope
+from pdks_memory.search.lexical import LexicalMatch, SearchScope
 from pdks_memory.semantic.models import Numbers, load_model
 from pdks_memory.semantic.vectors import embed_all
 from pdks_memory.settings import ModelSettings
@@ -34,14 +34,16 @@ class SemanticRanking:
         self._root, self._tell = root, tell
         self._embedder, self._reranker = load_model(names.embedding, root), load_model(names.reranker, root)
 
-    def embed_openings(self, db: Connection) -> tuple[list[tuple[str, Match]], Numbers | None]:
+    def embed_openings(self, db: Connection) -> tuple[list[tuple[str, LexicalMatch]], Numbers | None]:
         passages, texts = [], []
         for row in db.execute(_OPENINGS):
-            passages.append((row["kind"], Match(row["record"], row["section"], row["key"])))
+            passages.append((row["kind"], LexicalMatch(row["record"], row["section"], row["key"])))
             texts.append(_reading(*row[4:]))
         return passages, embed_all(self._root, self._embedder, texts, self._tell) if texts else None
 
-    def __call__(self, db: Connection, question: str, scope: Scope, lexical: list[Match]) -> list[Match]:
+    def __call__(
+        self, db: Connection, question: str, scope: SearchScope, lexical: list[LexicalMatch]
+    ) -> list[LexicalMatch]:
         by_words, by_meaning = _best_of_each(lexical), _best_of_each(self._nearest(db, question, scope))
         candidates = fused(by_words, by_meaning)
         scored = {
@@ -55,18 +57,18 @@ class SemanticRanking:
         paths = {match.section: match.match_path for match in lexical}
         sections = {match.section for match in leading}
         return [
-            *(Match(m.record, m.section, m.passage, paths.get(m.section, "or")) for m in leading),
+            *(LexicalMatch(m.record, m.section, m.passage, paths.get(m.section, "or")) for m in leading),
             *(match for match in lexical if match.section not in sections),
         ]
 
-    def _nearest(self, db: Connection, question: str, scope: Scope) -> Iterable[Match]:
+    def _nearest(self, db: Connection, question: str, scope: SearchScope) -> Iterable[LexicalMatch]:
         passages, vectors = self.embed_openings(db)
         if vectors is None:
             return []
         nearest = (-(vectors @ self._embedder.embed(question))).argsort(kind="stable")
         return (passages[at][1] for at in nearest if passages[at][0] in scope.kinds)
 
-    def _relevance(self, db: Connection, question: str, match: Match) -> float:
+    def _relevance(self, db: Connection, question: str, match: LexicalMatch) -> float:
         row = db.execute(f"{_PASSAGES} WHERE passage.key = ?", (match.passage,)).fetchone()
         return self._reranker.relevance(question, _reading(*row[4:]))
 
@@ -80,8 +82,8 @@ def fused(*rankings: Iterable[int]) -> list[int]:
     return sorted(scores, key=lambda record: -scores[record])
 
 
-def _best_of_each(matches: Iterable[Match]) -> dict[int, Match]:
-    best: dict[int, Match] = {}
+def _best_of_each(matches: Iterable[LexicalMatch]) -> dict[int, LexicalMatch]:
+    best: dict[int, LexicalMatch] = {}
     for match in matches:
         best.setdefault(match.record, match)
         if len(best) == _CANDIDATES:
@@ -89,7 +91,7 @@ def _best_of_each(matches: Iterable[Match]) -> dict[int, Match]:
     return best
 
 
-def _distinct(*matches: Match | None) -> Iterable[Match]:
+def _distinct(*matches: LexicalMatch | None) -> Iterable[LexicalMatch]:
     return {match.passage: match for match in matches if match}.values()
 
 

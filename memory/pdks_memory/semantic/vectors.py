@@ -11,13 +11,13 @@ import numpy as np
 
 from pdks_core.files import place_inside, state_folder
 from pdks_core.text import counted
-from pdks_memory.semantic.models import Model, Numbers
+from pdks_memory.semantic.models import Numbers, OnnxModel
 
 _FILE = "memory-vectors-1.db"
 _WORTH_TELLING = 200
 
 
-def embed_all(root: Path, model: Model, texts: list[str], tell: Callable[[str], None]) -> Numbers:
+def embed_all(root: Path, model: OnnxModel, texts: list[str], tell: Callable[[str], None]) -> Numbers:
     """A row for each text. Vectors of any other text are dropped."""
     keys = [hashlib.sha256(f"{model.edition}\0{text}".encode()).digest() for text in texts]
     with closing(_Cache(root)) as cache:

@@ -6,11 +6,11 @@ from pydantic import Field
 
 from pdks_core.errors import PdksError
 from pdks_core.snapshot import Selection
+from polydeukes.checking.checking import UPHELD
+from polydeukes.checking.explaining import explain
 from polydeukes.config.loading import load
-from polydeukes.covenants.checking import UPHELD
-from polydeukes.covenants.explaining import explain
 from polydeukes.mcp_server.dry_check import DryCheck
-from polydeukes.mcp_server.tool import Answer, FilePath, NoArguments, Tool, in_a_thread
+from polydeukes.mcp_server.tool import Answer, FilePath, McpTool, NoArguments, in_a_thread
 from polydeukes.mcp_server.tools.verify import Change
 
 _LARGEST_TEXT = 2_000_000
@@ -58,7 +58,7 @@ def _explain(root: Path, _: NoArguments) -> Answer:
     return Answer("\n".join(lines), {"text": text, "protected": protected, "why": reasons})
 
 
-CHECK = Tool(
+CHECK = McpTool(
     "covenant_check",
     "Ask whether the project's rules, protected paths and gates allow a step, without taking it: a shell "
     "line (command), a file write (path, with content), or a patch (diff). With none of these it judges "
@@ -67,7 +67,7 @@ CHECK = Tool(
     Question,
     in_a_thread(_check),
 )
-EXPLAIN = Tool(
+EXPLAIN = McpTool(
     "explain",
     "List what binds your work here: protected paths, each rule with its reason and whether it blocks, and "
     "the gates before a commit or a stop.",

@@ -5,14 +5,14 @@ from pathlib import Path
 from pydantic import Field
 
 from pdks_core.errors import PdksError
-from pdks_core.sections import Section
+from pdks_core.sections import ConfigSection
 from polydeukes import manual
-from polydeukes.mcp_server.tool import Answer, Query, Tool, in_a_thread
+from polydeukes.mcp_server.tool import Answer, McpTool, Query, in_a_thread
 
 _MOST_HITS = 8
 
 
-class Lookup(Section):
+class Lookup(ConfigSection):
     query: Query = Field("", description="Words that a section must all contain.")
     page: str = Field("", max_length=100, description="A page to read, such as verify or rules.")
     section: str = Field("", max_length=200, description="With page: only this section.")
@@ -47,7 +47,7 @@ def _search(query: str) -> Answer:
     return Answer("\n".join(lines) or "Nothing in the manual has all of those words.", {"results": hits})
 
 
-DOCS = Tool(
+DOCS = McpTool(
     "docs",
     "Search or read the manual of Polydeukes itself: commands, config keys, rules and gates. With no "
     "argument it lists the pages. For this project's own documents, use memory_search.",

@@ -4,17 +4,17 @@ from pathlib import Path
 
 from pdks_core.git.repository import Repository
 from pdks_core.text import counted, one_line
-from pdks_covenant.gates.occasion import Occasion
+from pdks_covenant.gates.event import GateEvent
 from polydeukes.config.compiled import load_policy
 from polydeukes.config.discovery import NAMES, find_name
 from polydeukes.config.loading import parse
+from polydeukes.gates.attestation import standing_of
 from polydeukes.gates.project_facts import ProjectFacts
-from polydeukes.gates.standing import standing_of
-from polydeukes.hooks.places import Project
 from polydeukes.ledger.chain import Entry, oldest_first
 from polydeukes.ledger.store import Ledger
-from polydeukes.mcp_server.tool import Answer, Json, NoArguments, Tool, in_a_thread
-from polydeukes.work import Work, all_work
+from polydeukes.mcp_server.tool import Answer, Json, McpTool, NoArguments, in_a_thread
+from polydeukes.project.places import Project
+from polydeukes.review.work import Work, all_work
 
 _MOST_VERDICTS = 5
 _ATTESTED = "The present content has an attested verdict."
@@ -23,7 +23,7 @@ _ATTESTED = "The present content has an attested verdict."
 def _status(root: Path, _: NoArguments) -> Answer:
     entries = oldest_first(Ledger(Repository.discover(root)).entries())
     policy = load_policy(str(root)) if find_name(str(root)) else parse("{}", NAMES[0]).policy
-    standing = standing_of(ProjectFacts(Project(str(root)), policy), Occasion("stop"))
+    standing = standing_of(ProjectFacts(Project(str(root)), policy), GateEvent("stop"))
     latest = [entry for entry in reversed(entries) if entry["kind"] == "verdict"][:_MOST_VERDICTS]
     verdicts = list(map(_verdict, latest))
     open_work = [_work(each) for each in all_work(entries).values() if each.is_open]
@@ -57,7 +57,7 @@ def _work_line(work: Json) -> str:
     return f"Open work {name}: it is done when these pass: {one_line('; '.join(work['commands']), 1000)}"
 
 
-STATUS = Tool(
+STATUS = McpTool(
     "ledger_status",
     "Say whether the working tree, exactly as it is now, has an attested verdict, which is what a `verified` "
     "gate asks; and list the latest verdicts, newest first, and the open work with its acceptance commands. "

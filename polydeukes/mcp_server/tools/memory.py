@@ -5,31 +5,31 @@ from pathlib import Path
 from pydantic import Field
 
 from pdks_core.errors import PdksError
-from pdks_core.sections import Section
+from pdks_core.sections import ConfigSection
 from pdks_memory import text_forms
-from polydeukes.mcp_server.tool import Answer, FilePath, Query, Revision, Tool, in_a_thread
-from polydeukes.remembering import Memory
+from polydeukes.mcp_server.tool import Answer, FilePath, McpTool, Query, Revision, in_a_thread
+from polydeukes.precedent.memory import Memory
 
 
-class Limited(Section):
+class Limited(ConfigSection):
     limit: int = Field(8, ge=1, le=30, description="How many results.")
 
 
-class Search(Limited):
+class MemorySearchArguments(Limited):
     query: Query = Field(min_length=1, description="A question, words or code.")
 
 
-class Wanted(Section):
+class Wanted(ConfigSection):
     id: Query = Field(min_length=1, description="A document's id or a section's, as a search gave it.")
 
 
-class Subject(Limited):
+class MemoryPrecedentArguments(Limited):
     query: Query = Field("", description="A question, words or code.")
     paths: list[FilePath] = Field([], max_length=50, description="Files, from the project's root.")
     base: Revision = Field("", description="For the present change: compare with this revision.")
 
 
-def _search(root: Path, asked: Search) -> Answer:
+def _search(root: Path, asked: MemorySearchArguments) -> Answer:
     found = Memory(root).search(asked.query, asked.limit)
     lines = text_forms.search(found, for_people=True) if found["results"] else ["No document matches."]
     return Answer("\n".join(lines), found)
@@ -40,7 +40,7 @@ def _show(root: Path, asked: Wanted) -> Answer:
     return Answer("\n".join(text_forms.show(found)), found)
 
 
-def _precedent(root: Path, asked: Subject) -> Answer:
+def _precedent(root: Path, asked: MemoryPrecedentArguments) -> Answer:
     if sum(map(bool, (asked.query, asked.paths, asked.base))) > 1:
         raise PdksError("It takes one question.", "Give query, or paths, or base, or nothing.")
     known = Memory(root).precedents(asked.limit)
@@ -53,25 +53,25 @@ def _precedent(root: Path, asked: Subject) -> Answer:
     return Answer("\n".join(text_forms.precedent(found, for_people=True)) or "No precedent was found.", found)
 
 
-SEARCH = Tool(
+SEARCH = McpTool(
     "memory_search",
     "Find the sections of this project's own documents (decisions, designs, guides) that best answer a "
     "query. Each result says whether it is stale or superseded. Read one in full with memory_show.",
-    Search,
+    MemorySearchArguments,
     in_a_thread(_search),
 )
-SHOW = Tool(
+SHOW = McpTool(
     "memory_show",
     "Read one of this project's documents, or one section of it, with its links. A long document is cut "
     "short: ask for its sections.",
     Wanted,
     in_a_thread(_show),
 )
-PRECEDENT = Tool(
+PRECEDENT = McpTool(
     "memory_precedent",
     "Find what this project has already learnt about some code: documents, earlier findings, dismissals and "
     "fix commits. Ask before you change it. Give query or paths; with neither, it asks about the present "
     "change.",
-    Subject,
+    MemoryPrecedentArguments,
     in_a_thread(_precedent),
 )

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from pdks_core.sections import Section
+from pdks_core.sections import ConfigSection
 from polydeukes.habits.suggesting import suggest
-from polydeukes.mcp_server.tool import Answer, Tool, in_a_thread
+from polydeukes.mcp_server.tool import Answer, McpTool, in_a_thread
 
 
-class Steps(Section):
+class Steps(ConfigSection):
     steps: list[Annotated[str, Field(max_length=20_000)]] | None = Field(
         None,
         max_length=200,
@@ -23,7 +23,7 @@ def _suggest(root: Path, asked: Steps) -> Answer:
     return Answer(found["text"], found)
 
 
-SUGGEST = Tool(
+SUGGEST = McpTool(
     "suggest",
     "Say whether the steps taken so far are inside a workflow that this project's history repeats, and what "
     "usually comes next. When it is unsure, it suggests nothing.",

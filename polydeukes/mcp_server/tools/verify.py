@@ -3,11 +3,11 @@
 from anyio import to_thread
 from pydantic import Field
 
-from pdks_core.sections import Section
+from pdks_core.sections import ConfigSection
 from pdks_core.text import one_line, shorten
 from pdks_verify.verdict import Finding, Verdict
 from polydeukes.mcp_server.child import output_of
-from polydeukes.mcp_server.tool import Answer, Call, Json, Revision, Tool
+from polydeukes.mcp_server.tool import Answer, Json, McpCall, McpTool, Revision
 from polydeukes.mcp_server.whole_change import base_of_whole_change
 from polydeukes.reports import terminal, wording
 
@@ -19,7 +19,7 @@ _NEXT = {
 }
 
 
-class Change(Section):
+class Change(ConfigSection):
     base: Revision = Field("", description="Compare with this revision. Default: the default branch.")
     head: Revision = Field("", description="Take this commit instead of the working tree.")
     staged: bool = Field(False, description="Take what is staged instead of the working tree.")
@@ -29,7 +29,7 @@ class Verification(Change):
     same_behaviour: bool = Field(False, description="For a refactoring: any difference in behaviour blocks.")
 
 
-async def _verify(call: Call, asked: Verification) -> Answer:
+async def _verify(call: McpCall, asked: Verification) -> Answer:
     base = await to_thread.run_sync(base_of_whole_change, call.root, asked.base, asked.head, asked.staged)
     flags = [
         f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
@@ -80,7 +80,7 @@ def _in_full(finding: Finding) -> Json:
     return {**_in_brief(finding), "explanation": explanation, "why": wording.why(finding), "proof": proof}
 
 
-VERIFY = Tool(
+VERIFY = McpTool(
     "verify",
     "Attack the present change, try every claim in a sandbox, and write the verdict to the ledger. Call it "
     "before you commit or say that work is done. The verdict is attested, refuted (each blocking finding "

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pdks_covenant.shell import limits
 from pdks_covenant.shell.analysis import commands_of
 from pdks_covenant.shell.disk import Disk
-from pdks_covenant.shell.interpreter import Interpreter
+from pdks_covenant.shell.interpreter import ShellInterpreter
 from pdks_covenant.shell.state import State
 from pdks_covenant.shell.stdin_data import without_stdin_data
 
@@ -25,8 +25,8 @@ def test_no_text_raises(project, line):
     commands_of(line)
     without_stdin_data(line)
     # Below the entry point's safety net, which would hide a fault.
-    budget = limits.Budget()
-    Interpreter(Disk(budget), budget).run_line(line, State(str(project), {}))
+    budget = limits.AnalysisBudget()
+    ShellInterpreter(Disk(budget), budget).run_line(line, State(str(project), {}))
 
 
 HOSTILE = {

@@ -7,7 +7,7 @@ import re
 from pdks_core.git.repository import Repository
 from pdks_verify import pipeline
 from pdks_verify.protocols import PastRecord
-from polydeukes.verification import Options, open_inquiry
+from polydeukes.review.run import VerifyOptions, open_context
 from support.command import verify
 from support.model_server import Call, Status
 from support.scripts import is_adversary, reviewing
@@ -162,9 +162,11 @@ def test_each_call_passes_the_gate_and_findings_cite_precedent(broken, serve):
     asked = set()
     calls = (Call("read", {"path": "tests/test_shop.py"}), Call("precedent", {"query": "fees"}))
     server = serve(calling(*calls, findings=[claim(None, explanation="Against ADR-1 and ADR-9.")]))
-    with open_inquiry(Repository.discover(broken.root), Options(models=[MODEL[1]], budget=0)) as inquiry:
-        inquiry.gate, inquiry.precedent = Gate(), Memory()
-        verdict = asyncio.run(pipeline.verify(inquiry))
+    with open_context(
+        Repository.discover(broken.root), VerifyOptions(models=[MODEL[1]], budget=0)
+    ) as context:
+        context.gate, context.precedent = Gate(), Memory()
+        verdict = asyncio.run(pipeline.verify(context))
     refused, found = next(seen.results for seen in server.requests if seen.results)
     assert (refused.endswith("Refused: tests are off limits"), "[ADR-2] fees" in found) == (True, True)
     assert asked == {"read", "precedent", "submit_findings", "submit_rulings"}

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pdks_verify.intent import read_intent
-from pdks_verify.probes.api.breaks import Comparison
-from pdks_verify.probes.api.signatures import first_misfit, fits
-from pdks_verify.probes.api.standing import announces, weigh
-from pdks_verify.probes.api.uses import uses_in_module, uses_in_prose
-from pdks_verify.probes.python.modules import Module, import_name
+from pdks_verify.languages.python.analysis.modules import Module, import_name
+from pdks_verify.languages.python.api.breaks import Comparison
+from pdks_verify.languages.python.api.severity import announces, weigh
+from pdks_verify.languages.python.api.signatures import first_misfit, fits
+from pdks_verify.languages.python.api.uses import uses_in_module, uses_in_prose
 from support.command import only_finding, pdks, verify
 from support.labs import open_lab
 from support.shop import NO_CHECKS
@@ -116,8 +116,8 @@ STANDINGS = {
 
 @pytest.mark.parametrize(("base", "head", "message", "expected"), STANDINGS.values(), ids=STANDINGS)
 def test_what_counts_as_a_break(repo, base, head, message, expected):
-    with open_lab(repo.branch(BASE | base, head, message)) as lab:
-        snapshot = lab.snapshot
+    with open_lab(repo.branch(BASE | base, head, message)) as executor:
+        snapshot = executor.snapshot
         weighed = weigh(snapshot, read_intent(snapshot, None, False), Comparison(snapshot).breaks())
         assert ", ".join(f"{each.found.dotted} {each.standing.name}" for each in weighed) == expected
 
@@ -283,5 +283,5 @@ def test_without_a_sandbox_it_is_not_reached_and_nothing_is_imported(repo, no_sa
 @pytest.mark.parametrize(("test", "name"), [("import lib.a", "lib.a"), ("import src.lib.a", "src.lib.a")])
 def test_src_is_a_package_only_where_it_is_imported(repo, test, name):
     repo.branch({"src/__init__.py": "", "src/lib/__init__.py": "", "test_a.py": test}, {"src/lib/a.py": ""})
-    with open_lab(repo) as lab:
-        assert import_name(lab.snapshot.head, "src/lib/a.py") == name
+    with open_lab(repo) as executor:
+        assert import_name(executor.snapshot.head, "src/lib/a.py") == name

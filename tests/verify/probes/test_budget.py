@@ -4,10 +4,10 @@ import asyncio
 
 import pytest
 
-from pdks_verify.probes.budget import Deadline, SearchBudget
+from pdks_verify.execution.budget import Deadline, SearchBudget
+from pdks_verify.execution.scheduling import JobPool, SharedTasks
 from pdks_verify.probes.registry import could_not_start
-from pdks_verify.runners.report import Report, Result
-from pdks_verify.scheduling import JobPool, SharedTasks
+from pdks_verify.runners.report import RecordedTest, Report
 from support.command import verify
 from support.shop import BASE, HARMLESS
 
@@ -50,8 +50,8 @@ def test_a_shared_job_is_stopped_only_when_the_last_who_waits_gives_up():
     ("report", "expected"),
     [
         (Report(exit_code=4), True),
-        (Report(exit_code=2, complete=True, tests=(Result(id="t", file="t", outcome="failed"),)), True),
-        (Report(exit_code=1, tests=(Result(id="t::a", file="t", name="a", outcome="failed"),)), False),
+        (Report(exit_code=2, complete=True, tests=(RecordedTest(id="t", file="t", outcome="failed"),)), True),
+        (Report(exit_code=1, tests=(RecordedTest(id="t::a", file="t", name="a", outcome="failed"),)), False),
         (Report(exit_code=5, complete=True), False),
     ],
     ids=["no report", "nothing loads", "a test fails", "no tests"],

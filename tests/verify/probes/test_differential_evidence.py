@@ -5,10 +5,10 @@ import asyncio
 import pytest
 
 from pdks_core.git.repository import Repository
-from pdks_verify.probes.differential.evidence import compared_spots
-from pdks_verify.probes.differential.script import Pair, Raised, Run, Script, Seen
+from pdks_verify.differential.evidence import compared_spots
+from pdks_verify.differential.script import Observation, Pair, Raised, Script, ScriptRun
 from pdks_verify.probes.registry import search
-from polydeukes.verification import Options, open_inquiry
+from polydeukes.review.run import VerifyOptions, open_context
 
 WRONG_TYPE = Raised(name="TypeError", message="unsupported operand")
 REFUSAL = Raised(name="ValueError", is_deliberate=True)
@@ -27,7 +27,10 @@ ABSENT = Raised(name="AttributeError", message="module 'lib' has no attribute 'n
     ],
 )
 def test_a_step_counts_if_its_two_results_can_be_compared(before, after, counts):
-    base, head = Run(seen=(Seen(error=before),)), Run(seen=(Seen(error=after, hits=(("lib.py", 2),)),))
+    base, head = (
+        ScriptRun(seen=(Observation(error=before),)),
+        ScriptRun(seen=(Observation(error=after, hits=(("lib.py", 2),)),)),
+    )
     assert bool(compared_spots(Pair(Script(("f()",)), base, head))) == counts
 
 
@@ -42,6 +45,6 @@ def test_the_lines_that_ran_are_recorded_also_from_the_cache(repo, sandbox):
 
     repo.branch(files(1), files(2))
     for _ in range(2):
-        with open_inquiry(Repository.discover(repo.root), Options()) as inquiry:
-            asyncio.run(search(inquiry))
-        assert (inquiry.probed_lines, inquiry.compared_files) == ({"lib.py": {5}}, {"lib.py"})
+        with open_context(Repository.discover(repo.root), VerifyOptions()) as context:
+            asyncio.run(search(context))
+        assert (context.probed_lines, context.compared_files) == ({"lib.py": {5}}, {"lib.py"})

@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pdks_verify.probes.differential.contrast import Kind, contrast_of, differing_parts
-from pdks_verify.probes.differential.python.catalogue import Catalogue
-from pdks_verify.probes.differential.python.flattening import flatten
-from pdks_verify.probes.differential.python.invention import Inventor
-from pdks_verify.probes.differential.python.simplifying import simpler
-from pdks_verify.probes.differential.python.steps import read_step
-from pdks_verify.probes.differential.python.values import vary_value
-from pdks_verify.probes.differential.python.vocabulary import Vocabulary
-from pdks_verify.probes.differential.script import Pair, Raised, Run, Script, Seen
+from pdks_verify.differential.difference import DifferenceKind, contrast_of, differing_parts
+from pdks_verify.differential.script import Observation, Pair, Raised, Script, ScriptRun
+from pdks_verify.languages.python.differential.catalogue import Catalogue
+from pdks_verify.languages.python.differential.flattening import flatten
+from pdks_verify.languages.python.differential.invention import Inventor
+from pdks_verify.languages.python.differential.literals import KnownLiterals
+from pdks_verify.languages.python.differential.simplifying import simpler
+from pdks_verify.languages.python.differential.steps import read_step
+from pdks_verify.languages.python.differential.values import vary_value
 
 SCALARS = (
     st.none()
@@ -32,28 +32,30 @@ VALUES = st.recursive(
     max_leaves=6,
 )
 CALLS = st.builds("f('é', {!r}, key={!r})".format, VALUES, VALUES)
-SEEN = st.builds(Seen, facets=VALUES.map(lambda it: {"§": repr(it)})) | st.builds(
-    Seen, error=st.builds(Raised, name=st.sampled_from(["KeyError", "TypeError"]))
+SEEN = st.builds(Observation, facets=VALUES.map(lambda it: {"§": repr(it)})) | st.builds(
+    Observation, error=st.builds(Raised, name=st.sampled_from(["KeyError", "TypeError"]))
 )
 
 
 def contrast(before, after):
-    return contrast_of(Pair(Script(("f()",) * len(before)), Run(seen=before), Run(seen=after)))
+    return contrast_of(Pair(Script(("f()",) * len(before)), ScriptRun(seen=before), ScriptRun(seen=after)))
 
 
 def raised(name, *family, deliberate=True):
     family = tuple(f"builtins.{it}" for it in (name, *family))
-    return Seen(error=Raised(name=name, family=family, frames=(("a.py", 1),), is_deliberate=deliberate))
+    return Observation(
+        error=Raised(name=name, family=family, frames=(("a.py", 1),), is_deliberate=deliberate)
+    )
 
 
 def gave(literal):
-    return Seen(facets={"§": literal})
+    return Observation(facets={"§": literal})
 
 
 @given(CALLS, st.integers(0, 999))
 def test_a_varied_value_leaves_a_statement(call, seed):
     step, catalogue = read_step(call), Catalogue([])
-    inventor = Inventor(catalogue, Vocabulary(catalogue), Random(seed))
+    inventor = Inventor(catalogue, KnownLiterals(catalogue), Random(seed))
     for site in step.sites:
         assert ast.dump(ast.parse(step.text(site.node), mode="eval").body) == ast.dump(site.node)
         if variant := vary_value(inventor, step, site, None, ""):
@@ -81,15 +83,15 @@ def test_the_differing_parts_turn_one_result_into_the_other(was, now):
 @pytest.mark.parametrize(
     ("before", "after", "kind"),
     [
-        (gave("1"), gave("1.0"), Kind.VALUE),
+        (gave("1"), gave("1.0"), DifferenceKind.VALUE),
         (gave("[0.30000000000000004]"), gave("[0.3]"), None),
-        (gave("'0.30000000000000004'"), gave("'0.3'"), Kind.VALUE),
+        (gave("'0.30000000000000004'"), gave("'0.3'"), DifferenceKind.VALUE),
         (gave("<object>"), gave("<Other>"), None),
-        (gave("1"), raised("KeyError"), Kind.CRASH),
-        (gave("1"), raised("OutOfTimeError"), Kind.HANG),
+        (gave("1"), raised("KeyError"), DifferenceKind.CRASH),
+        (gave("1"), raised("OutOfTimeError"), DifferenceKind.HANG),
         (raised("OutOfTimeError"), gave("1"), None),
-        (raised("KeyError"), gave("1"), Kind.ACCEPTED),
-        (raised("KeyError"), raised("TypeError"), Kind.OTHER_ERROR),
+        (raised("KeyError"), gave("1"), DifferenceKind.ACCEPTED),
+        (raised("KeyError"), raised("TypeError"), DifferenceKind.OTHER_ERROR),
         (raised("KeyError", deliberate=False), raised("TypeError"), None),
         (raised("LookupError"), raised("KeyError", "LookupError"), None),
     ],

@@ -4,10 +4,10 @@ from textwrap import indent
 
 import pytest
 
-from pdks_verify.probes.differential.python.boundaries import Boundaries, boundaries_in
-from pdks_verify.probes.differential.python.catalogue import Catalogue
-from pdks_verify.probes.differential.python.known_inputs import KnownInputs
-from pdks_verify.probes.python.modules import Module
+from pdks_verify.languages.python.analysis.modules import Module
+from pdks_verify.languages.python.differential.boundaries import Boundaries, boundaries_in
+from pdks_verify.languages.python.differential.catalogue import Catalogue
+from pdks_verify.languages.python.differential.known_inputs import KnownInputs
 from support.command import verify
 
 LIB = "def fee(total, region='EU'): ...\ndef size(items): ...\nclass Cart:\n    def add(self, n): ...\n"

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pdks_verify.probes.mutation.mutants import mutants_of
+from pdks_verify.languages.python.mutation.mutants import mutants_of
 from support.command import only_finding, verify
 from support.shop import BASE, EDGE_TEST, SHOP, TESTS
 
@@ -116,7 +116,7 @@ def test_a_test_that_the_survey_cannot_see_still_counts(repo):
 
 
 def test_a_mutant_that_hangs_is_killed_and_not_waited_for_twice(repo, monkeypatch):
-    monkeypatch.setattr("pdks_verify.probes.mutation.probe._LEAST_PATIENCE", 1)
+    monkeypatch.setattr("pdks_verify.languages.python.mutation.probe._LEAST_PATIENCE", 1)
     # Other tests keep the machine busy, and a timeout on a busy machine is not stored.
     monkeypatch.setattr("pdks_verify.sandbox.process._MOST_TIME_LOST", 100)
     drain = "import time\ndef drain(items):\n    while items:\n        time.sleep(0.01)\n        items.{}()\n"

@@ -3,7 +3,7 @@
 import pytest
 
 from pdks_verify.probes.blame import counterpart
-from pdks_verify.runners.report import Report, Result
+from pdks_verify.runners.report import RecordedTest, Report
 from pdks_verify.trial.sandbox_causes import sandbox_cause
 from support.command import only_finding, pdks, verify
 from support.labs import open_lab
@@ -156,9 +156,9 @@ MESSAGES = {
 def test_the_sandbox_is_the_cause_only_where_the_user_has_what_it_lacks(repo):
     repo.commit({**BASE, ".gitignore": "dist\n.env\nlocal_*\n"})
     repo.write({"dist/hall.js": "", "local_settings.py": "", ".env": "export SHOP_TOKEN=abc\n"})
-    with open_lab(repo) as lab:
+    with open_lab(repo) as executor:
         for message, expected in MESSAGES.items():
-            cause = sandbox_cause(lab.snapshot, message, declared_only=True)
+            cause = sandbox_cause(executor.snapshot, message, declared_only=True)
             assert expected in cause if expected else cause is None, message
 
 
@@ -205,7 +205,9 @@ def test_an_apps_own_tests_must_run_unless_other_tests_load_the_changed_file(rep
 
 
 def run_of(*titles):
-    return Report(tests=[Result(id=f"a.js::{it}", file="a.js", name=it, outcome="passed") for it in titles])
+    return Report(
+        tests=[RecordedTest(id=f"a.js::{it}", file="a.js", name=it, outcome="passed") for it in titles]
+    )
 
 
 def test_a_test_with_a_computed_title_is_known_by_its_place_in_its_file():

@@ -15,7 +15,7 @@ from pdks_verify.probes.test_edits.runs import stopped_running
 from pdks_verify.probes.test_edits.shortcuts import EditedTest, differs_only_in_form, only_loses_words
 from pdks_verify.probes.test_edits.trailers import naming_trailer
 from pdks_verify.probes.test_edits.vanishing import may_lose_tests, skips_that_may_be_new
-from pdks_verify.runners.report import Compared, Report, Result
+from pdks_verify.runners.report import Compared, RecordedTest, Report
 from pdks_verify.syntax.comparisons import comparisons_in
 from pdks_verify.syntax.outline import Outline
 from pdks_verify.syntax.widening import gains_an_escape, is_widened
@@ -45,7 +45,9 @@ def snapshot_of(repo, tmp_path_factory):
 
 
 def result(name, outcome="passed", file=FILE, **fields):
-    return Result(id=f"{file}::{name}", file=file, name=name.partition("[")[0], outcome=outcome, **fields)
+    return RecordedTest(
+        id=f"{file}::{name}", file=file, name=name.partition("[")[0], outcome=outcome, **fields
+    )
 
 
 def report(*names, outcome="passed", file=FILE):

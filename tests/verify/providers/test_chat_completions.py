@@ -3,7 +3,13 @@ from dataclasses import replace
 
 import pytest
 
-from pdks_verify.providers.conversation import ProviderError, Stop, Tokens, Tool, ToolsUnsupportedError
+from pdks_verify.providers.conversation import (
+    ProviderError,
+    Stop,
+    Tokens,
+    ToolDefinition,
+    ToolsUnsupportedError,
+)
 from support.model_client import OPENING, READ, closed_object, continued, send
 from support.model_server import Call, Say, Status, Truncate
 
@@ -174,7 +180,9 @@ def test_each_tool_keeps_its_own_definitions_in_the_action_schema(serve):
     server = serve(Say("ok"))
     kinds = ["string", "integer"]
     tools = [
-        Tool(kind, "", closed_object(item={"$ref": "#/$defs/Item"}) | {"$defs": {"Item": {"type": kind}}})
+        ToolDefinition(
+            kind, "", closed_object(item={"$ref": "#/$defs/Item"}) | {"$defs": {"Item": {"type": kind}}}
+        )
         for kind in kinds
     ]
 

@@ -2,14 +2,20 @@ import asyncio
 
 import pytest
 
-from pdks_verify.providers.conversation import Connection, ProviderError, Reply, Stop, ToolsUnsupportedError
+from pdks_verify.providers.conversation import (
+    Connection,
+    ModelReply,
+    ProviderError,
+    Stop,
+    ToolsUnsupportedError,
+)
 from pdks_verify.providers.failures import AttemptTimeoutError
 from pdks_verify.providers.registry import ModelName, connect
 from pdks_verify.providers.retry import send_with_retries
 from support.model_client import OPENING
 from support.model_server import ModelServer, Say, Status
 
-DONE = Reply(Stop.DONE)
+DONE = ModelReply(Stop.DONE)
 
 
 class Scripted:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from pdks_verify.cases import Case, Place, Showing, Trial
+from pdks_verify.cases import Case, Place, Trial, TrialOutcome
 from pdks_verify.claims import Claim, Quote
 from pdks_verify.reconcile.findings import dismissal_of, reconcile
 from pdks_verify.verdict import Excerpt, Proof
@@ -19,7 +19,7 @@ def proven(title, total, promise=FREE, place=SPOT, name="test_it", got=5):
     content, failure = f"def {name}(): assert fee({total}) == 0", f"assert {got} == 0 where fee({total})"
     proof = Proof(content=content, command="run", head="failed", failure=failure)
     claim = Claim(title=title, path="shop.py", explanation=content, contract=promise and Quote(quote=promise))
-    return Case(claim, "model", place, Trial(Showing.DIFFERENCE, "", proof, "an oracle"))
+    return Case(claim, "model", place, Trial(TrialOutcome.DIFFERENCE, "", proof, "an oracle"))
 
 
 def question(title):
@@ -28,7 +28,7 @@ def question(title):
 
 
 def opinion(title, **fields):
-    return Case(Claim(title=title, path="shop.py"), "model", SPOT, Trial(Showing.UNTRIED, ""), **fields)
+    return Case(Claim(title=title, path="shop.py"), "model", SPOT, Trial(TrialOutcome.UNTRIED, ""), **fields)
 
 
 FAULT = proven("An order of 50 is charged", 50)

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pdks_verify.reconcile.account import Account, Asked, Matter
 from pdks_verify.reconcile.conclusion import conclude
 from pdks_verify.reconcile.evidence import ChangedSource, CheckEvidence, Lines, Required, RunEvidence
+from pdks_verify.reconcile.run_result import ChangeIdentity, ReviewPlan, RunResult
 from pdks_verify.verdict import CheckCoverage, Coverage, FileCoverage, Usage
 from polydeukes.reports.wording import headline
 
@@ -26,9 +26,11 @@ def account(required, evidence, read=(), *, has_model=False):
             for it in evidence.checks
         ),
     )
-    matter = Matter("0", "1", "2", None, "commit", "proven", "")
-    asked = Asked(has_model, has_model, has_model, False)
-    return Account(matter, asked, (), (), (), (), (), coverage, tuple(read), (), Usage(), required, evidence)
+    matter = ChangeIdentity("0", "1", "2", None, "commit", "proven", "")
+    asked = ReviewPlan(has_model, has_model, has_model, False)
+    return RunResult(
+        matter, asked, (), (), (), (), (), coverage, tuple(read), (), Usage(), required, evidence
+    )
 
 
 def verdict_with(required=REQUIRED, read=(), probed=(), compared=(), static=("a.py",), **check):

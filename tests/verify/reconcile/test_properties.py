@@ -3,7 +3,7 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pdks_verify.cases import Case, Place, Showing, Trial
+from pdks_verify.cases import Case, Place, Trial, TrialOutcome
 from pdks_verify.claims import Claim
 from pdks_verify.reconcile.findings import decide, dismissal_of, reconcile
 from pdks_verify.verdict import Excerpt, Proof, WeighedRuling
@@ -20,8 +20,10 @@ def worlds(draw):
             draw(st.integers(1, 3)),
             draw(st.sampled_from(["fee wrong", "fee is wrong now", "a race"])),
         )
-        showing, content = draw(st.sampled_from(Showing)), draw(st.sampled_from("xyz"))
-        proof = None if showing is Showing.UNTRIED else Proof(content=content, command="run", head="failed")
+        showing, content = draw(st.sampled_from(TrialOutcome)), draw(st.sampled_from("xyz"))
+        proof = (
+            None if showing is TrialOutcome.UNTRIED else Proof(content=content, command="run", head="failed")
+        )
         trial = Trial(
             showing,
             "reason",
@@ -86,7 +88,7 @@ def test_a_proven_case_is_never_merged_away_nor_moved_by_doubt(world):
     doubts = {
         key: [it for it in given if it.counts_as in ("nothing", "upheld")] for key, given in rulings.items()
     }
-    if any(case.trial.can_block and case.trial.showing is Showing.DIFFERENCE for case in cases):
+    if any(case.trial.can_block and case.trial.showing is TrialOutcome.DIFFERENCE for case in cases):
         assert decide(reconcile(cases, doubts, [], "proven"), []) == "refuted"
 
 
@@ -114,9 +116,12 @@ def test_a_dismissal_holds_until_the_code_changes(world):
 
 def test_dismissing_an_opinion_does_not_dismiss_a_later_proof_on_the_same_line():
     place = Place("a.py", 1, "f", "anchor", "code", Excerpt())
-    opinion = Case(Claim(title="Poor name", path="a.py"), "p", place, Trial(Showing.UNTRIED, ""))
+    opinion = Case(Claim(title="Poor name", path="a.py"), "p", place, Trial(TrialOutcome.UNTRIED, ""))
     proven = Case(
-        Claim(title="Off by one", path="a.py"), "p", place, Trial(Showing.DIFFERENCE, "", Proof(), "oracle")
+        Claim(title="Off by one", path="a.py"),
+        "p",
+        place,
+        Trial(TrialOutcome.DIFFERENCE, "", Proof(), "oracle"),
     )
     dismissals = [dismissal_of(reconcile([opinion], {}, [], "proven")[0], "taste", "me")]
     assert [f.status for f in reconcile([proven], {}, dismissals, "proven")] == ["proven"]

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from pdks_verify.lab import Suite
+from pdks_verify.execution.executor import Suite
 from support.labs import open_lab
 
 
@@ -11,12 +11,12 @@ def prove(repo):
     """Add a proof to head and run it alone; with `control`, run the runner's control in its place."""
 
     def run(path, content, *, control=False):
-        with open_lab(repo) as lab:
-            runner, head = lab.environment.runner_for_file(path), lab.snapshot.head
+        with open_lab(repo) as executor:
+            runner, head = executor.environment.runner_for_file(path), executor.snapshot.head
             tree = head.with_entries({path: head.entry_with_text(path, content)})
             if control:
                 tree = head.with_entries({path: head.entry_with_text(path, runner.control(path, tree))})
-            return asyncio.run(lab.test(Suite(runner.proof_command(path, tree), runner), tree))
+            return asyncio.run(executor.test(Suite(runner.proof_command(path, tree), runner), tree))
 
     return run
 
@@ -26,7 +26,7 @@ def ask(repo):
     """Call a function with the runner for a kind of file, and head."""
 
     def call(suffix, question):
-        with open_lab(repo) as lab:
-            return question(lab.environment.runner_for_file(suffix), lab.snapshot.head)
+        with open_lab(repo) as executor:
+            return question(executor.environment.runner_for_file(suffix), executor.snapshot.head)
 
     return call

@@ -5,8 +5,8 @@ import tomllib
 
 import pytest
 
-from pdks_verify.environment.rust import source_settings
-from pdks_verify.runners.cargo import CargoRunner
+from pdks_verify.languages.rust.runner import CargoRunner
+from pdks_verify.languages.rust.toolchain import source_settings
 from support.labs import outcomes, run_tests
 from support.repos import Repo
 

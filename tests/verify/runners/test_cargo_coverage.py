@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pdks_verify.runners.cargo import CargoRunner
-from pdks_verify.runners.cargo_coverage import read_lcov
+from pdks_verify.languages.rust.lines import read_lcov
+from pdks_verify.languages.rust.runner import CargoRunner
 from pdks_verify.runners.report import FileLines
 from pdks_verify.runners.runner import Finished
-from pdks_verify.sandbox.job import Ending, Outcome
+from pdks_verify.sandbox.job import Ending, JobResult
 from support.labs import open_lab, outcomes, run_tests
 
 needs_cargo = pytest.mark.skipif(not shutil.which("cargo"), reason="Cargo is not installed")
@@ -131,8 +131,8 @@ def test_what_a_record_shows(repo, tmp_path, record, wanted, expected):
     folder.mkdir(parents=True)
     for name, text in (RECORD | record).items():
         (folder / name).write_text(text)
-    with open_lab(repo) as lab:
-        finished = Finished(Outcome(Ending.EXITED), folder.parent, Path("/p"), lab.snapshot.head)
+    with open_lab(repo) as executor:
+        finished = Finished(JobResult(Ending.EXITED), folder.parent, Path("/p"), executor.snapshot.head)
         assert CargoRunner(None).read_lines(finished, {path: wanted[1:]}).get(path) == expected
 
 

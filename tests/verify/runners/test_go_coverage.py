@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pdks_verify.runners.go_coverage import CoverBlock, file_lines, read_profile
+from pdks_verify.languages.go.lines import CoverBlock, file_lines, read_profile
 from pdks_verify.runners.report import FileLines
 from pdks_verify.syntax.outline import outline
 from support.labs import outcomes, run_tests

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pdks_verify.runners.node import NodeRunner
+from pdks_verify.languages.javascript.runner import NodeRunner
 from support.labs import open_lab, outcomes, run_tests
 
 pytestmark = pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")
@@ -225,8 +225,10 @@ def test_commands_find_their_runner(repo):
         "make test-node": "python",
         "pytest && npm test": "node",
     }
-    with open_lab(repo) as lab:
-        assert {command: lab.environment.runner_for_command(command).id for command in expected} == expected
+    with open_lab(repo) as executor:
+        assert {
+            command: executor.environment.runner_for_command(command).id for command in expected
+        } == expected
 
 
 def test_settings_are_the_test_scripts_and_those_they_run():

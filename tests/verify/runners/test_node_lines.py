@@ -203,10 +203,10 @@ def test_one_test_file_shows_what_it_loads_even_with_no_line_to_run(repo):
     changed = {"src/shop.js": "// Nothing yet.\n", "src/other.js": "// Nor here.\n"}
     project(repo, "node --test", NODE_TEST + REQUIRES, changed)
     repo.write({"test/b.test.js": NODE_TEST + 'require("../src/other.js");'})
-    with open_lab(repo) as lab:
-        head = lab.snapshot.head
-        command = lab.environment.runner_for_file("a.js").proof_command("test/a.test.js", head)
-        report = asyncio.run(lab.test(lab.suite(command), head, measured=True))
+    with open_lab(repo) as executor:
+        head = executor.snapshot.head
+        command = executor.environment.runner_for_file("a.js").proof_command("test/a.test.js", head)
+        report = asyncio.run(executor.test(executor.suite(command), head, measured=True))
     assert report.lines == {"src/shop.js": FileLines()}
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pdks_verify.runners.node_spans import targets_of
+from pdks_verify.languages.javascript.spans import targets_of
 from pdks_verify.syntax.outline import Outline
 
 

@@ -97,8 +97,11 @@ def test_tracing_follows_a_test_into_its_subprocess(repo):
 def test_without_pytest_unittest_is_detected(repo):
     repo.commit({"tests/test_b.py": MIXED, ".gitignore": ".venv\n"})
     create_environment(repo.root / ".venv")
-    with open_lab(repo) as lab:
-        assert lab.environment.runners[0].detect(lab.snapshot.head) == "python -m unittest discover -s tests"
+    with open_lab(repo) as executor:
+        assert (
+            executor.environment.runners[0].detect(executor.snapshot.head)
+            == "python -m unittest discover -s tests"
+        )
 
 
 FINDER = """

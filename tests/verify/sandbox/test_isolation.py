@@ -24,8 +24,8 @@ def either(request):
 
 
 def run(repo, command, **settings):
-    with open_lab(repo.write({"a.py": ""}), **settings) as lab:
-        return asyncio.run(lab.test(lab.suite(command), lab.snapshot.head))
+    with open_lab(repo.write({"a.py": ""}), **settings) as executor:
+        return asyncio.run(executor.test(executor.suite(command), executor.snapshot.head))
 
 
 def python(code):

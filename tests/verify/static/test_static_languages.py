@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from pdks_verify.static.javascript.scopes import facts_of
+from pdks_verify.languages.javascript.static.scopes import facts_of
 from support.static import faults, inspect
 
 TYPESCRIPT = Path(os.environ.get("PDKS_TEST_NODE_MODULES", "/nowhere"), "typescript")
@@ -87,9 +87,9 @@ def test_javascript(repo, no_sandbox):
 
 
 def test_an_error_that_no_parser_confirms_is_a_gap(repo):
-    cases, inquiry = inspect(repo.branch({}, {"a.tsx": "export function f( {\n"}))
+    cases, context = inspect(repo.branch({}, {"a.tsx": "export function f( {\n"}))
     assert cases == []
-    assert "a syntax error at a.tsx:1" in inquiry.gaps.pop()
+    assert "a syntax error at a.tsx:1" in context.gaps.pop()
 
 
 @pytest.mark.skipif(not TYPESCRIPT.exists(), reason="PDKS_TEST_NODE_MODULES has no typescript")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from pdks_verify.static.python.linting import lint
-from pdks_verify.static.python.modules import interface_of
+from pdks_verify.languages.python.static.linting import lint
+from pdks_verify.languages.python.static.modules import interface_of
 from support.command import pdks, verify
 from support.static import faults, inspect
 
@@ -184,9 +184,9 @@ def test_doctests(repo, sandbox):
 
 
 def test_a_new_example_among_illustrations_does_not_block(repo, sandbox):
-    cases, inquiry = inspect(repo.branch({"old.py": function(WRONG)}, {"new.py": function(WRONG)}))
+    cases, context = inspect(repo.branch({"old.py": function(WRONG)}, {"new.py": function(WRONG)}))
     assert cases == []
-    assert "new.py" in inquiry.notes.pop()
+    assert "new.py" in context.notes.pop()
 
 
 def test_a_declared_deletion_is_a_question(repo, sandbox):
@@ -209,9 +209,9 @@ def test_a_doctest_that_the_suite_runs_is_left_to_it(repo, sandbox):
 
 
 def test_doctests_do_not_run_without_a_sandbox(repo, no_sandbox):
-    cases, inquiry = inspect(repo.branch({}, {"a.py": function(WRONG)}))
+    cases, context = inspect(repo.branch({}, {"a.py": function(WRONG)}))
     assert cases == []
-    assert "doctests of a.py were not run" in inquiry.notes.pop()
+    assert "doctests of a.py were not run" in context.notes.pop()
 
 
 def test_proofs_of_imports_and_doctests_replay(repo, sandbox):

@@ -96,13 +96,13 @@ def test_only_what_the_change_broke_is_found(repo):
         "tests/fixtures/a.py": "def (",
         "templates/app/main.py": "import {{ name }}\n",
     }
-    cases, inquiry = inspect(repo.branch(base, head))
+    cases, context = inspect(repo.branch(base, head))
     assert [case.claim.title for case in cases] == [
         "b.py has conflict markers",
         "crlf.txt has conflict markers",
         "a.json does not parse",
     ]
-    assert inquiry.statically_checked == {"b.py", "tests/fixtures/a.py", "templates/app/main.py"}
+    assert context.statically_checked == {"b.py", "tests/fixtures/a.py", "templates/app/main.py"}
     assert inspect(repo, shard=Shard(2, 2))[0] == []
 
 
@@ -112,9 +112,9 @@ def test_a_secret_file_is_not_quoted(repo):
 
 
 def test_findings_are_capped(repo):
-    cases, inquiry = inspect(repo.branch({}, {f"m{n:02}.py": "def (" for n in range(12)}))
+    cases, context = inspect(repo.branch({}, {f"m{n:02}.py": "def (" for n in range(12)}))
     assert len(cases) == 10
-    assert inquiry.probes[0].not_reached == ("m10.py, m11.py (only 10 findings are shown)",)
+    assert context.probes[0].not_reached == ("m10.py, m11.py (only 10 findings are shown)",)
 
 
 def test_a_proof_fails_until_its_fault_is_fixed(repo, no_sandbox):

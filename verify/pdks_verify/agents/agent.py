@@ -9,15 +9,15 @@ from pdks_core.redaction import map_strings
 from pdks_core.text import shorten, well_formed
 from pdks_verify.agents import chunks
 from pdks_verify.agents.briefs import claim_for_model
-from pdks_verify.agents.chunks import Piece
+from pdks_verify.agents.chunks import ChunkPiece
 from pdks_verify.agents.loop import Task, converse
-from pdks_verify.agents.material import Material
 from pdks_verify.agents.model import Model
+from pdks_verify.agents.model_view import ModelView
 from pdks_verify.agents.prompts import Prompts, fenced
-from pdks_verify.agents.reviewer import Said, Unit
+from pdks_verify.agents.reviewer import ReviewerAnswer, Unit
 from pdks_verify.agents.tools import Toolbox
-from pdks_verify.claims import Claim, Findings, Rulings
-from pdks_verify.inquiry import Inquiry
+from pdks_verify.claims import Claim, Rulings, SubmittedFindings
+from pdks_verify.context import RunContext
 from pdks_verify.reconcile.merging import Group
 from pdks_verify.trial.places import locate
 
@@ -29,8 +29,8 @@ _MOST_KNOWN = 100
 class Agent:
     is_external = True
 
-    def __init__(self, inquiry: Inquiry, material: Material, prompts: Prompts, model: Model) -> None:
-        self._inquiry = inquiry
+    def __init__(self, context: RunContext, material: ModelView, prompts: Prompts, model: Model) -> None:
+        self._context = context
         self._material = material
         self._prompts = prompts
         self.model = model
@@ -39,7 +39,7 @@ class Agent:
     def propose(self) -> list[Unit]:
         units = []
         for lens in self._prompts.lenses:
-            if lens.sees_intent and not self._inquiry.intent.text.strip():
+            if lens.sees_intent and not self._context.intent.text.strip():
                 continue
             asked = (self._intent, lens.procedure) if lens.sees_intent else (lens.procedure,)
             views = self._material.views(lens.view)
@@ -68,21 +68,21 @@ class Agent:
             units.append(Unit(f"{self.name}/missed", "missed", run, part=part))
         return units
 
-    async def _find(self, by: str, pieces: list[Piece], asked: tuple[str, ...]) -> Said:
-        toolbox = Toolbox(self._inquiry, self._material, by)
+    async def _find(self, by: str, pieces: list[ChunkPiece], asked: tuple[str, ...]) -> ReviewerAnswer:
+        toolbox = Toolbox(self._context, self._material, by)
         brief = (*self._about(pieces, toolbox), *asked)
         task = Task(
             self._system("proposer"),
             brief,
             "submit_findings",
-            Findings,
+            SubmittedFindings,
             lambda it: self._misplaced(it.findings),
         )
         answer = await converse(self.model, toolbox, self._prompts, task)
-        return Said(answer.findings, records_seen=frozenset(toolbox.records_seen))
+        return ReviewerAnswer(answer.findings, records_seen=frozenset(toolbox.records_seen))
 
-    async def _find_missed(self, pieces: list[Piece], known: str) -> Said:
-        toolbox = Toolbox(self._inquiry, self._material, f"{self.name}/missed")
+    async def _find_missed(self, pieces: list[ChunkPiece], known: str) -> ReviewerAnswer:
+        toolbox = Toolbox(self._context, self._material, f"{self.name}/missed")
         brief = (*self._about(pieces, toolbox), known)
         task = Task(
             self._system("adversary-missed"),
@@ -92,9 +92,9 @@ class Agent:
             lambda it: self._misplaced(it.findings),
         )
         answer = await converse(self.model, toolbox, self._prompts, task)
-        return Said(answer.findings, records_seen=frozenset(toolbox.records_seen))
+        return ReviewerAnswer(answer.findings, records_seen=frozenset(toolbox.records_seen))
 
-    async def _rule(self, groups: Sequence[Group]) -> Said:
+    async def _rule(self, groups: Sequence[Group]) -> ReviewerAnswer:
         def unruled(answer: Rulings) -> list[str]:
             ruled = {ruling.finding.strip() for ruling in answer.rulings}
             return [f"{group.id} has no ruling." for group in groups if group.id not in ruled]
@@ -108,7 +108,7 @@ class Agent:
         )
         visible = await asyncio.gather(*(claim_for_model(group, material) for group in groups))
         # Redacted before JSON escapes the quotes and line ends that secrets are known by.
-        claims = map_strings(self._inquiry.redact, visible)
+        claims = map_strings(self._context.redact, visible)
         brief = (
             self._data("the change", shorten(diff, _LONGEST_DIFF)),
             self._intent,
@@ -121,21 +121,21 @@ class Agent:
             Rulings,
             unruled,
         )
-        answer = await converse(self.model, Toolbox(self._inquiry, material, self.name), self._prompts, task)
-        return Said(answer.findings, answer.rulings)
+        answer = await converse(self.model, Toolbox(self._context, material, self.name), self._prompts, task)
+        return ReviewerAnswer(answer.findings, answer.rulings)
 
-    def _about(self, pieces: list[Piece], toolbox: Toolbox) -> list[str]:
+    def _about(self, pieces: list[ChunkPiece], toolbox: Toolbox) -> list[str]:
         is_whole = pieces is self._material.pieces
         texts = [
             self._data("the change" if is_whole else "one part of a larger change", chunks.render(pieces))
         ]
         paths = sorted({piece.change.path for piece in pieces})
-        if self._inquiry.rules_for and (rules := "\n".join(self._inquiry.rules_for(paths))):
+        if self._context.rules_for and (rules := "\n".join(self._context.rules_for(paths))):
             texts.append(
                 self._data("the project's rules for these files", shorten(rules, _LONGEST_PRECEDENT))
             )
-        if self._inquiry.precedent:
-            records = self._inquiry.precedent.for_paths(paths)
+        if self._context.precedent:
+            records = self._context.precedent.for_paths(paths)
             if records:
                 texts.append(self._data("precedent", shorten(toolbox.cite(records), _LONGEST_PRECEDENT)))
         return texts
@@ -147,20 +147,20 @@ class Agent:
 
     @cached_property
     def _advice(self) -> list[str]:
-        snapshot = self._inquiry.snapshot
-        runners = self._inquiry.lab.environment.runners_in_use
+        snapshot = self._context.snapshot
+        runners = self._context.executor.environment.runners_in_use
         touched = [r for r in runners if any(change.path.endswith(r.suffixes) for change in snapshot.changes)]
         # From base: a folder that the change named would be its own text in the instructions.
         return [well_formed(runner.proof_advice(snapshot.base)) for runner in touched or runners]
 
     @property
     def _intent(self) -> str:
-        return self._data("what the author says of the change", self._inquiry.intent.text or "Nothing.")
+        return self._data("what the author says of the change", self._context.intent.text or "Nothing.")
 
     def _data(self, label: str, text: str) -> str:
-        return fenced(label, self._inquiry.redact(well_formed(text)))
+        return fenced(label, self._context.redact(well_formed(text)))
 
     def _misplaced(self, claims: Sequence[Claim]) -> list[str]:
         screened = map(self._material.without_guesses, claims)
-        located = ((claim, locate(self._inquiry.snapshot, claim)[1]) for claim in screened)
+        located = ((claim, locate(self._context.snapshot, claim)[1]) for claim in screened)
         return [f"{claim.title!r}: {problem}." for claim, problem in located if problem]

@@ -3,17 +3,17 @@
 from dataclasses import replace
 from typing import Any
 
-from pdks_verify.agents.material import Material
-from pdks_verify.cases import Case, Showing, Trial
+from pdks_verify.agents.model_view import ModelView
+from pdks_verify.cases import Case, Trial, TrialOutcome
 from pdks_verify.reconcile.merging import Group
 
 _HEADLINES = {
-    Showing.DIFFERENCE: "The proof holds",
-    Showing.NEW_CODE: "The proof holds",
-    Showing.UNTRIED: "No trial",
-    Showing.VOID: "The trial could not take place",
-    Showing.FAILED: "The proof is rejected",
-    Showing.MISPLACED: "The finding is rejected",
+    TrialOutcome.DIFFERENCE: "The proof holds",
+    TrialOutcome.NEW_CODE: "The proof holds",
+    TrialOutcome.UNTRIED: "No trial",
+    TrialOutcome.VOID: "The trial could not take place",
+    TrialOutcome.FAILED: "The proof is rejected",
+    TrialOutcome.MISPLACED: "The finding is rejected",
 }
 
 
@@ -28,13 +28,13 @@ def describe_trial(trial: Trial) -> str:
     return "\n".join(lines)
 
 
-def may_show(case: Case, material: Material) -> bool:
+def may_show(case: Case, material: ModelView) -> bool:
     """Return whether a model may hear of the case. Only a check's finding quotes none of its file."""
     proof = case.trial.proof
     return material.may_read(case.place.path) or (proof is not None and proof.kind == "check")
 
 
-async def claim_for_model(group: Group, material: Material) -> dict[str, Any]:
+async def claim_for_model(group: Group, material: ModelView) -> dict[str, Any]:
     """Return the claim without any text of the files that are kept from models."""
     case, claim = group.lead, group.lead.claim
     trial, shown = await material.public_copy.trial_of(case), material.without_guesses(claim)

@@ -27,7 +27,7 @@ PAGE = Size(2000, 120_000)
 
 
 @dataclass(frozen=True)
-class Row:
+class ChunkLine:
     mark: str
     """`+`, `-` or a space."""
     line: int
@@ -40,21 +40,21 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Piece:
+class ChunkPiece:
     """The edits to one function, or to one stretch between functions."""
 
     change: FileChange
     symbol: str
-    rows: tuple[Row, ...]
+    rows: tuple[ChunkLine, ...]
 
     @cached_property
     def characters(self) -> int:
         return 80 + sum(min(len(row.text), WIDEST_LINE) + 8 for row in self.rows)
 
 
-def pieces_of(change: FileChange, base: Outline, head: Outline) -> Iterator[Piece]:
+def pieces_of(change: FileChange, base: Outline, head: Outline) -> Iterator[ChunkPiece]:
     if not change.hunks:
-        yield Piece(change, "", ())
+        yield ChunkPiece(change, "", ())
     symbols = {side: _symbols_by_line(file) for side, file in (("-", base), ("+", head))}
     placed = (
         (symbols["-" if row.mark == "-" else "+"].get(at, ""), row) for at, row in _rows(change, base, head)
@@ -62,16 +62,16 @@ def pieces_of(change: FileChange, base: Outline, head: Outline) -> Iterator[Piec
     for symbol, members in groupby(placed, key=lambda pair: pair[0]):
         rows = [row for _, row in members]
         if any(row.mark != " " for row in rows):
-            yield from _within_limits(Piece(change, symbol, tuple(rows)))
+            yield from _within_limits(ChunkPiece(change, symbol, tuple(rows)))
 
 
-def pack(pieces: Iterable[Piece], size: Size) -> list[list[Piece]]:
+def pack(pieces: Iterable[ChunkPiece], size: Size) -> list[list[ChunkPiece]]:
     """A file is split between chunks only if no chunk could hold it."""
     files = [list(members) for _, members in groupby(pieces, key=lambda piece: piece.change.path)]
     return [chunk for section in _sections(files, size) for chunk in _filled(section, size)]
 
 
-def _sections(files: list[list[Piece]], size: Size) -> list[list[list[Piece]]]:
+def _sections(files: list[list[ChunkPiece]], size: Size) -> list[list[list[ChunkPiece]]]:
     """Cut where names say so. Then an edit moves chunks, and spoils their cached replies, only nearby."""
     most = Size(_CHUNKS_PER_SECTION * size.lines, _CHUNKS_PER_SECTION * size.characters)
     if len(files) < 2 or fits([piece for of_file in files for piece in of_file], most):
@@ -81,8 +81,8 @@ def _sections(files: list[list[Piece]], size: Size) -> list[list[list[Piece]]]:
     return [*_sections(files[:cut], size), *_sections(files[cut:], size)]
 
 
-def _filled(files: list[list[Piece]], size: Size) -> list[list[Piece]]:
-    chunks, room = list[list[Piece]](), size
+def _filled(files: list[list[ChunkPiece]], size: Size) -> list[list[ChunkPiece]]:
+    chunks, room = list[list[ChunkPiece]](), size
     for of_file in files:
         for part in [of_file] if fits(of_file, size) else [[piece] for piece in of_file]:
             if not chunks or not fits(part, room):
@@ -93,29 +93,29 @@ def _filled(files: list[list[Piece]], size: Size) -> list[list[Piece]]:
     return chunks
 
 
-def fits(pieces: list[Piece], size: Size) -> bool:
+def fits(pieces: list[ChunkPiece], size: Size) -> bool:
     taken = _size_of(pieces)
     return taken.lines <= size.lines and taken.characters <= size.characters
 
 
-def _size_of(pieces: list[Piece]) -> Size:
+def _size_of(pieces: list[ChunkPiece]) -> Size:
     return Size(sum(len(piece.rows) + 1 for piece in pieces), sum(piece.characters for piece in pieces))
 
 
-def removals(pieces: Iterable[Piece]) -> list[Piece]:
+def removals(pieces: Iterable[ChunkPiece]) -> list[ChunkPiece]:
     return [piece for piece in pieces if not piece.rows or any(row.mark == "-" for row in piece.rows)]
 
 
-def headlines(pieces: Iterable[Piece]) -> list[Piece]:
+def headlines(pieces: Iterable[ChunkPiece]) -> list[ChunkPiece]:
     """Each changed symbol by its name and its first changed lines."""
 
-    def first(rows: tuple[Row, ...], mark: str) -> list[Row]:
+    def first(rows: tuple[ChunkLine, ...], mark: str) -> list[ChunkLine]:
         return [row for row in rows if row.mark == mark and row.text.strip()][:1]
 
-    return [Piece(p.change, p.symbol, (*first(p.rows, "-"), *first(p.rows, "+"))) for p in pieces]
+    return [ChunkPiece(p.change, p.symbol, (*first(p.rows, "-"), *first(p.rows, "+"))) for p in pieces]
 
 
-def render(pieces: Iterable[Piece]) -> str:
+def render(pieces: Iterable[ChunkPiece]) -> str:
     lines = []
     for change, members in groupby(pieces, key=lambda piece: piece.change):
         origin = f" from {change.old_path!r}" if change.status == "renamed" else ""
@@ -132,18 +132,19 @@ def render(pieces: Iterable[Piece]) -> str:
     return well_formed("\n".join(lines))
 
 
-def _rows(change: FileChange, base: Outline, head: Outline) -> Iterator[tuple[int, Row]]:
+def _rows(change: FileChange, base: Outline, head: Outline) -> Iterator[tuple[int, ChunkLine]]:
     """Each with its line on its own side."""
     shown = 0
     for number, hunk in enumerate(change.hunks):
         for line in range(max(shown + 1, hunk.new_start - _CONTEXT), hunk.new_start):
-            yield line, Row(" ", line, head.lines[line - 1])
-        yield from ((line, Row("-", hunk.new_start, base.lines[line - 1])) for line in hunk.old_lines)
-        yield from ((line, Row("+", line, head.lines[line - 1])) for line in hunk.new_lines)
+            yield line, ChunkLine(" ", line, head.lines[line - 1])
+        yield from ((line, ChunkLine("-", hunk.new_start, base.lines[line - 1])) for line in hunk.old_lines)
+        yield from ((line, ChunkLine("+", line, head.lines[line - 1])) for line in hunk.new_lines)
         limit = change.hunks[number + 1].new_start if number + 1 < len(change.hunks) else len(head.lines) + 1
         shown = min(hunk.new_lines.stop + _CONTEXT, limit) - 1
         yield from (
-            (line, Row(" ", line, head.lines[line - 1])) for line in range(hunk.new_lines.stop, shown + 1)
+            (line, ChunkLine(" ", line, head.lines[line - 1]))
+            for line in range(hunk.new_lines.stop, shown + 1)
         )
 
 
@@ -157,10 +158,10 @@ def _symbols_by_line(file: Outline) -> dict[int, str]:
     return found
 
 
-def _within_limits(piece: Piece) -> Iterator[Piece]:
+def _within_limits(piece: ChunkPiece) -> Iterator[ChunkPiece]:
     if fits([piece], CHUNK) or len(piece.rows) < 2:
         yield piece
         return
     middle = len(piece.rows) // 2
     for rows in (piece.rows[:middle], piece.rows[middle:]):
-        yield from _within_limits(Piece(piece.change, piece.symbol, rows))
+        yield from _within_limits(ChunkPiece(piece.change, piece.symbol, rows))

@@ -11,13 +11,13 @@ from pdks_core.git.objects import Tree
 from pdks_core.redaction import map_strings
 from pdks_core.text import one_line
 from pdks_verify.agents.briefs import claim_for_adversary, claim_for_model, may_show
-from pdks_verify.agents.material import Material
 from pdks_verify.agents.model import UnitError
+from pdks_verify.agents.model_view import ModelView
 from pdks_verify.agents.replies import read_reply
-from pdks_verify.agents.reviewer import Said, Unit
-from pdks_verify.claims import Findings, Rulings
+from pdks_verify.agents.reviewer import ReviewerAnswer, Unit
+from pdks_verify.claims import Rulings, SubmittedFindings
+from pdks_verify.context import RunContext
 from pdks_verify.environment.programs import is_python, scripts_run_by
-from pdks_verify.inquiry import Inquiry
 from pdks_verify.reconcile.merging import Group
 from pdks_verify.sandbox.job import Ending
 from pdks_verify.sandbox.unconfined import Unconfined
@@ -25,8 +25,8 @@ from pdks_verify.settings import ReviewerSettings
 
 
 class CommandReviewer:
-    def __init__(self, inquiry: Inquiry, material: Material, settings: ReviewerSettings) -> None:
-        self._inquiry = inquiry
+    def __init__(self, context: RunContext, material: ModelView, settings: ReviewerSettings) -> None:
+        self._context = context
         self._material = material
         self._settings = settings
         self._command = settings.run or ""
@@ -44,46 +44,46 @@ class CommandReviewer:
         request = {
             "role": "adversary",
             "task": "find",
-            "intent": self._inquiry.intent.text,
+            "intent": self._context.intent.text,
             "claims": [],
             "known": titles,
         }
         return [Unit(self.name, "missed", partial(self._ask, request), part=self.name)]
 
-    async def _rule(self, groups: Sequence[Group]) -> Said:
+    async def _rule(self, groups: Sequence[Group]) -> ReviewerAnswer:
         claims = [
             await claim_for_model(group, self._material) if self.is_external else claim_for_adversary(group)
             for group in groups
         ]
-        intent = self._inquiry.intent.text
+        intent = self._context.intent.text
         return await self._ask({"role": "adversary", "task": "rule", "intent": intent, "claims": claims})
 
-    async def _ask(self, request: dict[str, Any]) -> Said:
-        inquiry, lab = self._inquiry, self._inquiry.lab
-        text = json.dumps(map_strings(inquiry.redact, {"schema": 1, **request, **self._change}))
-        backend, variables = lab.sandbox.backend, {}
+    async def _ask(self, request: dict[str, Any]) -> ReviewerAnswer:
+        context, executor = self._context, self._context.executor
+        text = json.dumps(map_strings(context.redact, {"schema": 1, **request, **self._change}))
+        backend, variables = executor.sandbox.backend, {}
         if self.is_external:
-            inquiry.notes.add(f"The command {self.name} ran outside the sandbox.")
+            context.notes.add(f"The command {self.name} ran outside the sandbox.")
             backend = Unconfined()
             variables = self._material.public_copy.variables | {
                 name: os.environ[name] for name in ("PATH", *self._settings.pass_env) if name in os.environ
             }
-        outcome, root = await lab.execute(self._command, self._tree, text.encode(), backend, variables)
+        outcome, root = await executor.execute(self._command, self._tree, text.encode(), backend, variables)
         if outcome.ending is not Ending.EXITED:
             raise UnitError(f"it {outcome.ending}. {one_line(outcome.stderr[-300:])}".strip())
         try:
             reply = read_reply(
-                outcome.stdout, Findings if request["role"] == "proposer" else Rulings, str(root)
+                outcome.stdout, SubmittedFindings if request["role"] == "proposer" else Rulings, str(root)
             )
         except ValueError as error:
             status = f"it exited with status {outcome.exit_code}, and " if outcome.exit_code else ""
             raise UnitError(
                 f"{status}its output cannot be used: {error}. {one_line(outcome.stderr[-300:])}".strip()
             ) from None
-        assert isinstance(reply, Findings | Rulings)
-        said = Said(reply.findings, reply.rulings if isinstance(reply, Rulings) else ())
+        assert isinstance(reply, SubmittedFindings | Rulings)
+        said = ReviewerAnswer(reply.findings, reply.rulings if isinstance(reply, Rulings) else ())
         # Linters exit non-zero when they find something. With nothing found, it means that they failed.
-        if outcome.exit_code and said == Said():
+        if outcome.exit_code and said == ReviewerAnswer():
             raise UnitError(
                 f"it exited with status {outcome.exit_code}. {one_line(outcome.stderr[-300:])}".strip()
             )
@@ -94,8 +94,8 @@ class CommandReviewer:
         """It runs outside the sandbox: by choice, or as its script is one that the sandbox does not show."""
         if self._settings.sandbox is not None:
             return not self._settings.sandbox
-        root = self._inquiry.snapshot.repository.root
-        shown = (root, *self._inquiry.lab.environment.shared_needs.readable, Path("/usr"), Path("/bin"))
+        root = self._context.snapshot.repository.root
+        shown = (root, *self._context.executor.environment.shared_needs.readable, Path("/usr"), Path("/bin"))
         scripts = (Path(path) for path in scripts_run_by(self._command) if not is_python(path))
         return any(path.is_absolute() and not any(map(path.is_relative_to, shown)) for path in scripts)
 
@@ -105,7 +105,7 @@ class CommandReviewer:
 
         Outside the sandbox, it lacks what is kept from models.
         """
-        head, base = self._inquiry.snapshot.head, self._inquiry.rulebook
+        head, base = self._context.snapshot.head, self._context.rulebook
         scripts = [path for path in scripts_run_by(self._command) if path in base]
         folders = tuple(path[: path.rfind("/") + 1] for path in scripts if "/" in path)
         changed = sorted({path for path, _ in base.entries.items() ^ head.entries.items()})
@@ -116,7 +116,7 @@ class CommandReviewer:
 
     @cached_property
     def _change(self) -> dict[str, Any]:
-        snapshot = self._inquiry.snapshot
+        snapshot = self._context.snapshot
         files = [{"path": c.path, "old_path": c.old_path, "change": c.status} for c in snapshot.changes]
         return {
             "base": snapshot.base_commit,

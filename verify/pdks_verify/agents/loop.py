@@ -14,8 +14,8 @@ from pdks_verify.agents.schemas import tool_for
 from pdks_verify.agents.tools import Toolbox, ToolError
 from pdks_verify.claims import Statement, what_is_wrong
 from pdks_verify.providers.conversation import (
-    Reply,
-    Request,
+    ModelReply,
+    ModelRequest,
     Stop,
     ToolCall,
     ToolResult,
@@ -58,7 +58,7 @@ class Task(Generic[Answer]):
 async def converse(model: Model, toolbox: Toolbox, prompts: Prompts, task: Task[Answer]) -> Answer:
     """Raises UnitError. An agent that fails has never "found nothing"."""
     submit = tool_for(task.submit, "Hand in your answer. This ends your work.", task.answer)
-    request = Request(task.system, (*toolbox.specs, submit), (UserTurn(texts=task.brief),))
+    request = ModelRequest(task.system, (*toolbox.specs, submit), (UserTurn(texts=task.brief),))
     if model.settings.actions != "json":
         may_fall_back = model.settings.actions == "auto" and offers_json_actions(model.name)
         try:
@@ -76,12 +76,12 @@ class _Conversation(Generic[Answer]):
     toolbox: Toolbox
     task: Task[Answer]
     may_fall_back: bool
-    sent: list[Request] = field(default_factory=list)
+    sent: list[ModelRequest] = field(default_factory=list)
     slips: list[str] = field(default_factory=list)
     draft: Answer | None = None
     """An answer that was sent back for mending. It stands if no better one comes."""
 
-    async def hold(self, request: Request) -> Answer:
+    async def hold(self, request: ModelRequest) -> Answer:
         try:
             return await self._talk(request)
         except UnitError as error:
@@ -91,8 +91,8 @@ class _Conversation(Generic[Answer]):
                 self.model.forget(earlier)
             raise
 
-    async def _talk(self, request: Request) -> Answer:
-        steps = self.toolbox.inquiry.settings.max_steps
+    async def _talk(self, request: ModelRequest) -> Answer:
+        steps = self.toolbox.context.settings.max_steps
         for left in reversed(range(steps)):
             if request.json_actions and not left:
                 # A small model ignores the plea below, but cannot ignore the schema.
@@ -112,7 +112,7 @@ class _Conversation(Generic[Answer]):
         last = f"; {self.slips[-1]}" if self.slips else ""
         raise _FailedError(f"it did not submit within {steps} steps (see verify.max_steps){last}.")
 
-    async def _respond(self, reply: Reply) -> Answer | UserTurn | None:
+    async def _respond(self, reply: ModelReply) -> Answer | UserTurn | None:
         if reply.stop is Stop.REFUSED:
             raise _FailedError(f"the model refused. {one_line(reply.detail)}".strip())
         if reply.stop is Stop.CONTEXT_FULL:
@@ -137,14 +137,14 @@ class _Conversation(Generic[Answer]):
         return UserTurn(results=tuple(results))
 
     async def _run(self, call: ToolCall) -> Answer | ToolResult:
-        inquiry = self.toolbox.inquiry
+        context = self.toolbox.context
         try:
             arguments = json.loads(call.arguments or "{}")
             if not isinstance(arguments, dict):
                 raise ValueError("they are not an object")
             if call.name != self.task.submit and call.name not in self.toolbox.offered:
                 raise ValueError("there is no such tool")
-            if inquiry.gate and (refusal := inquiry.gate.refusal(self.toolbox.agent, call.name, arguments)):
+            if context.gate and (refusal := context.gate.refusal(self.toolbox.agent, call.name, arguments)):
                 raise ToolError(f"Refused: {refusal}")
             if call.name == self.task.submit:
                 return self._submit(self.task.answer.model_validate(arguments))
@@ -155,7 +155,7 @@ class _Conversation(Generic[Answer]):
             why = what_is_wrong(error) if isinstance(error, ValidationError) else str(error)
             problem = f"The call of {one_line(call.name, 50)} is malformed: {why}."
             self.slips.append(f"its call of {one_line(call.name, 50)} was malformed: {why}")
-        return ToolResult(call.id, inquiry.redact(problem), is_error=True)
+        return ToolResult(call.id, context.redact(problem), is_error=True)
 
     def _submit(self, answer: Answer) -> Answer:
         if self.draft is None and (objections := self.task.objections(answer)):

@@ -8,14 +8,14 @@ from dataclasses import asdict, astuple, dataclass
 from pydantic import TypeAdapter, ValidationError
 
 from pdks_core.digest import digest
-from pdks_verify.inquiry import Inquiry
+from pdks_verify.context import RunContext
 from pdks_verify.providers import registry
 from pdks_verify.providers.conversation import (
     Connection,
+    ModelReply,
+    ModelRequest,
     Provider,
     ProviderError,
-    Reply,
-    Request,
     Tokens,
     ToolsUnsupportedError,
 )
@@ -26,7 +26,7 @@ from pdks_verify.verdict import ModelUsage
 
 _CHARACTERS_PER_TOKEN = 4
 _FAILURES_IN_A_ROW = 3
-_REPLY = TypeAdapter(Reply)
+_REPLY = TypeAdapter(ModelReply)
 
 
 class UnitError(Exception):
@@ -34,7 +34,7 @@ class UnitError(Exception):
 
 
 @dataclass
-class Budget:
+class TokenBudget:
     limit: int
     spent: int = 0
     reserved: int = 0
@@ -48,11 +48,11 @@ class Budget:
 
 
 class Model:
-    def __init__(self, inquiry: Inquiry, settings: ReviewerSettings, budget: Budget) -> None:
+    def __init__(self, context: RunContext, settings: ReviewerSettings, budget: TokenBudget) -> None:
         self.settings = settings
         self.name = registry.parse_model(settings.model or "")
         self.endpoint = registry.endpoint(self.name, settings.base_url)
-        self._inquiry = inquiry
+        self._context = context
         self._budget = budget
         self._connection = Connection(
             self.name.id,
@@ -60,18 +60,18 @@ class Model:
             settings.api_key_env,
             settings.effort,
             settings.max_output_tokens,
-            inquiry.settings.model_timeout or inquiry.settings.timeout,
-            checkout=inquiry.snapshot.repository.root,
+            context.settings.model_timeout or context.settings.timeout,
+            checkout=context.snapshot.repository.root,
         )
         self._provider: asyncio.Task[Provider] | None = None
         self._failures: list[str] = []
         self._tokens = Tokens()
         self._calls = self._cached_calls = 0
 
-    async def reply(self, request: Request) -> Reply:
+    async def reply(self, request: ModelRequest) -> ModelReply:
         key = self._key(request)
         with suppress(ValidationError):
-            reply = _REPLY.validate_python(self._inquiry.cache.get(key))
+            reply = _REPLY.validate_python(self._context.cache.get(key))
             self._cached_calls += 1
             return reply
         # A provider that is down should cost one round of retries, not one for every unit.
@@ -92,11 +92,11 @@ class Model:
         self._calls += 1
         self._tokens = Tokens(*map(sum, zip(astuple(self._tokens), astuple(reply.tokens), strict=True)))
         self._budget.spent += reply.tokens.input + reply.tokens.output
-        self._inquiry.cache.put(key, asdict(reply))
+        self._context.cache.put(key, asdict(reply))
         return reply
 
-    def forget(self, request: Request) -> None:
-        self._inquiry.cache.drop(self._key(request))
+    def forget(self, request: ModelRequest) -> None:
+        self._context.cache.drop(self._key(request))
 
     async def close(self) -> None:
         if self._provider is not None:
@@ -120,7 +120,7 @@ class Model:
 
     async def _connect(self) -> Provider:
         if self._provider is None:
-            self._inquiry.progress.say(f"Sending code to {self.name} at {self.endpoint or 'no address'}")
+            self._context.progress.say(f"Sending code to {self.name} at {self.endpoint or 'no address'}")
             # Importing an SDK takes seconds, which a run that is served from the cache never pays.
             self._provider = asyncio.create_task(
                 asyncio.to_thread(registry.connect, self.name, self._connection)
@@ -128,8 +128,8 @@ class Model:
         return await asyncio.shield(self._provider)
 
     def _announce(self, message: str) -> None:
-        self._inquiry.progress.say(self._inquiry.redact(f"{self.name}: {message}"))
+        self._context.progress.say(self._context.redact(f"{self.name}: {message}"))
 
-    def _key(self, request: Request) -> str:
+    def _key(self, request: ModelRequest) -> str:
         options = (self.settings.effort, self.settings.max_output_tokens)
         return digest("reply", str(self.name), self.endpoint, options, asdict(request))

@@ -8,25 +8,25 @@ import re
 from dataclasses import replace
 from functools import cached_property
 
-from pdks_core.git.objects import Entry, Tree
+from pdks_core.git.objects import Tree, TreeEntry
 from pdks_core.redaction import is_secret_file
 from pdks_core.secret_values import files_holding
 from pdks_verify.agents.scope import ReadableFiles
-from pdks_verify.cases import Case, Showing, Trial
-from pdks_verify.inquiry import Inquiry
-from pdks_verify.trial.bench import Bench
-from pdks_verify.trial.court import try_claim
+from pdks_verify.cases import Case, Trial, TrialOutcome
+from pdks_verify.context import RunContext
+from pdks_verify.trial.proof_runner import ProofRunner
+from pdks_verify.trial.run import try_claim
 from pdks_verify.verdict import Proof
 
 WITHHELD = "its output is withheld, as it may show secret or excluded files"
 
 
 class PublicCopy:
-    def __init__(self, inquiry: Inquiry, scope: ReadableFiles) -> None:
-        self._real, self._scope = inquiry, scope
+    def __init__(self, context: RunContext, scope: ReadableFiles) -> None:
+        self._real, self._scope = context, scope
 
     @cached_property
-    def inquiry(self) -> Inquiry:
+    def context(self) -> RunContext:
         """The run on the copy. Where nothing is kept from models, it is the run itself."""
         real, snapshot = self._real, self._real.snapshot
         base, head = (tree.with_entries(self.replacements(tree)) for tree in (snapshot.base, snapshot.head))
@@ -52,7 +52,7 @@ class PublicCopy:
         paths = (*snapshot.base.entries, *snapshot.head.entries)
         return self.variables != self._real.settings.env or any(map(is_secret_file, paths))
 
-    def replacements(self, tree: Tree) -> dict[str, Entry | None]:
+    def replacements(self, tree: Tree) -> dict[str, TreeEntry | None]:
         """Map each withheld file to None, and any other that holds a known secret to its masked text."""
         redact = self._real.redact
         masked = {
@@ -69,7 +69,7 @@ class PublicCopy:
         if proof.kind != "file":
             # The project's own tests encode nothing, so masks will do for secrets. None can for code.
             return _with_failure(trial, proof, WITHHELD) if self.excludes_files else trial
-        if self.inquiry is self._real or proof.head == "passed":
+        if self.context is self._real or proof.head == "passed":
             return trial
         if trial.held:
             if self.excludes_files:
@@ -77,24 +77,26 @@ class PublicCopy:
                 trial = replace(trial, caveat=_without_quote(trial.caveat))
             return _with_failure(trial, proof, await self._failure_of(proof))
         # The reason why a proof did not hold may quote its output.
-        other = (await try_claim(self.inquiry, case.claim, case.by)).trial
+        other = (await try_claim(self.context, case.claim, case.by)).trial
         if other.proof and _without_quote(other.reason) == _without_quote(trial.reason):
             return _with_failure(replace(trial, reason=other.reason), proof, other.proof.failure)
         what = (
-            "it could not be tried" if trial.showing is Showing.VOID else "it shows no fault of this change"
+            "it could not be tried"
+            if trial.showing is TrialOutcome.VOID
+            else "it shows no fault of this change"
         )
         return _with_failure(replace(trial, reason=f"{what}; {WITHHELD}"), proof, "")
 
     def cancel(self) -> None:
-        if "inquiry" in vars(self) and self.inquiry is not self._real:
-            self.inquiry.lab.cancel()
+        if "context" in vars(self) and self.context is not self._real:
+            self.context.executor.cancel()
 
     async def _failure_of(self, proof: Proof) -> str:
         """Return the proof's failure on the copy, unless the missing files make it fail in another way."""
-        bench = Bench.set_up(self.inquiry.lab, proof.path, proof.content)
+        bench = ProofRunner.set_up(self.context.executor, proof.path, proof.content)
         if bench is None or not proof.tests:
             return WITHHELD
-        failure = (await bench.run(self.inquiry.snapshot.head)).failures.get(proof.tests[0])
+        failure = (await bench.run(self.context.snapshot.head)).failures.get(proof.tests[0])
         is_alike = failure and _error_type(failure.message) == _error_type(proof.failure)
         return failure.message if failure and is_alike else WITHHELD
 

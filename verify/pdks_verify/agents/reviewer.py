@@ -4,14 +4,14 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from pdks_verify.claims import Claim, Ruling
+from pdks_verify.claims import AdversaryRuling, Claim
 from pdks_verify.reconcile.merging import Group
 
 
 @dataclass(frozen=True)
-class Said:
+class ReviewerAnswer:
     claims: tuple[Claim, ...] = ()
-    rulings: tuple[Ruling, ...] = ()
+    rulings: tuple[AdversaryRuling, ...] = ()
     records_seen: frozenset[str] = frozenset()
 
 
@@ -21,7 +21,7 @@ class Unit:
 
     by: str
     label: str
-    run: Callable[[], Awaitable[Said]]
+    run: Callable[[], Awaitable[ReviewerAnswer]]
     reads: frozenset[str] = frozenset()
     """The changed files whose lines it is shown."""
     part: str = ""

@@ -5,15 +5,15 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from pdks_verify.providers.conversation import Tool
+from pdks_verify.providers.conversation import ToolDefinition
 
 _KEPT = ("type", "enum", "description")
 
 
 @cache
-def tool_for(name: str, description: str, arguments: type[BaseModel]) -> Tool:
+def tool_for(name: str, description: str, arguments: type[BaseModel]) -> ToolDefinition:
     schema = arguments.model_json_schema()
-    return Tool(name, description, _strict(schema, schema.get("$defs", {})))
+    return ToolDefinition(name, description, _strict(schema, schema.get("$defs", {})))
 
 
 def _strict(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:

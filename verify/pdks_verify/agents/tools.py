@@ -14,15 +14,15 @@ from pdks_core.git.repository import fields
 from pdks_core.text import one_line, shorten, split_lines, well_formed
 from pdks_verify.agents.briefs import describe_trial
 from pdks_verify.agents.chunks import WIDEST_LINE
-from pdks_verify.agents.material import Material
+from pdks_verify.agents.model_view import ModelView
 from pdks_verify.agents.prompts import fenced
 from pdks_verify.agents.schemas import tool_for
 from pdks_verify.claims import Claim, Statement, Text
-from pdks_verify.inquiry import Inquiry
+from pdks_verify.context import RunContext
 from pdks_verify.protocols import PastRecord
-from pdks_verify.providers.conversation import Tool
-from pdks_verify.trial.court import try_claim
+from pdks_verify.providers.conversation import ToolDefinition
 from pdks_verify.trial.places import resolve_path
+from pdks_verify.trial.run import try_claim
 
 _LINES_PER_READ = 300
 _MOST_MATCHES = 60
@@ -44,30 +44,30 @@ class Read(Statement):
     start: int = Field(1, description="The first line to show.")
 
 
-class Search(Location):
+class SearchArguments(Location):
     text: Text = Field(
         min_length=1, max_length=500, pattern=r"^[^\x00\n]*$", description="Plain text, on one line."
     )
     side: Literal["head", "base"] = "head"
 
 
-class Query(Statement):
+class PrecedentArguments(Statement):
     query: Text
 
 
 class Toolbox:
-    def __init__(self, inquiry: Inquiry, material: Material, agent: str) -> None:
-        self.inquiry = inquiry
+    def __init__(self, context: RunContext, material: ModelView, agent: str) -> None:
+        self.context = context
         self.agent = agent
         self.records_seen: set[str] = set()
         self._material = material
-        self._snapshot = inquiry.snapshot
+        self._snapshot = context.snapshot
         self.offered = {
-            name: tool for name, tool in _TOOLS.items() if name != "precedent" or inquiry.precedent
+            name: tool for name, tool in _TOOLS.items() if name != "precedent" or context.precedent
         }
 
     @property
-    def specs(self) -> tuple[Tool, ...]:
+    def specs(self) -> tuple[ToolDefinition, ...]:
         return tuple(map(_spec, self.offered))
 
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
@@ -75,7 +75,7 @@ class Toolbox:
         tool = self.offered[name]
         result = await tool.run(self, tool.arguments.model_validate(arguments))
         # Cut now: a conversation cannot be edited later.
-        return fenced(name, shorten(self.inquiry.redact(well_formed(result)), _LONGEST_RESULT))
+        return fenced(name, shorten(self.context.redact(well_formed(result)), _LONGEST_RESULT))
 
     async def read(self, asked: Read) -> str:
         path = self._inside(asked.path)
@@ -88,7 +88,7 @@ class Toolbox:
             [*(f"{n:>5} {line[:WIDEST_LINE]}" for n, line in shown), f"({len(lines)} lines in all)"]
         )
 
-    async def search(self, asked: Search) -> str:
+    async def search(self, asked: SearchArguments) -> str:
         tree, folder = self._side(asked.side), self._inside(asked.path)
         arguments = ("grep", "-l", "-z", "-F", "--no-textconv", "--no-recurse-submodules", "-e", asked.text)
         names = fields(tree.store.git(*arguments, tree.id, "--", folder or ".", allow=(0, 1)))
@@ -139,15 +139,15 @@ class Toolbox:
             shorten(self._snapshot.repository.run(*arguments).decode(errors="replace"), 6000) or "No commit."
         )
 
-    async def precedent(self, asked: Query) -> str:
-        assert self.inquiry.precedent is not None
-        return self.cite(self.inquiry.precedent.search(asked.query)) or "Nothing on record."
+    async def precedent(self, asked: PrecedentArguments) -> str:
+        assert self.context.precedent is not None
+        return self.cite(self.context.precedent.search(asked.query)) or "Nothing on record."
 
     async def try_proof(self, claim: Claim) -> str:
         material = self._material
         if not material.may_read(resolve_path(self._snapshot, claim.path) or claim.path):
             raise ToolError(f"You may not read {claim.path!r}, so you cannot try a finding in it.")
-        case = await try_claim(self.inquiry, material.without_guesses(claim), self.agent)
+        case = await try_claim(self.context, material.without_guesses(claim), self.agent)
         return describe_trial(await material.public_copy.trial_of(case))
 
     def cite(self, records: Sequence[PastRecord]) -> str:
@@ -173,13 +173,15 @@ class _Tool:
 
 _TOOLS = {
     "read": _Tool(f"Show up to {_LINES_PER_READ} numbered lines of a file.", Read, Toolbox.read),
-    "search": _Tool("Find text in a file or folder.", Search, Toolbox.search),
+    "search": _Tool("Find text in a file or folder.", SearchArguments, Toolbox.search),
     "list": _Tool("List a folder of head.", Location, Toolbox.list_folder),
     "diff": _Tool(
         "Show the change to one file; with an empty path, list the changed files.", Location, Toolbox.diff
     ),
     "history": _Tool("Show the commits that touched a path before this change.", Location, Toolbox.history),
-    "precedent": _Tool("Search the project's past decisions, findings and fixes.", Query, Toolbox.precedent),
+    "precedent": _Tool(
+        "Search the project's past decisions, findings and fixes.", PrecedentArguments, Toolbox.precedent
+    ),
     "try_proof": _Tool(
         "Put one finding on trial now and see the outcome. It submits nothing.", Claim, Toolbox.try_proof
     ),
@@ -187,5 +189,5 @@ _TOOLS = {
 
 
 @cache
-def _spec(name: str) -> Tool:
+def _spec(name: str) -> ToolDefinition:
     return tool_for(name, _TOOLS[name].description, _TOOLS[name].arguments)

@@ -25,9 +25,9 @@ from pdks_verify.environment.installed import (
     note_installed,
 )
 from pdks_verify.environment.needs import SYSTEM_PATH, Needs, combine, find_program
-from pdks_verify.environment.node import node_needs
 from pdks_verify.environment.programs import command_needs
-from pdks_verify.environment.python import Interpreter, describe, interpreter_needs
+from pdks_verify.languages.javascript.toolchain import node_needs
+from pdks_verify.languages.python.toolchain import PythonInterpreter, describe, interpreter_needs
 from pdks_verify.sandbox.folders import job_folders
 from pdks_verify.sandbox.job import Backend, Ending, Job, Limits
 from pdks_verify.sandbox.process import run_job
@@ -73,7 +73,7 @@ def install(snapshot: Snapshot, command: str, backend: Backend, scratch: Path) -
     return installed_paths(repository)
 
 
-def _python_to_build_on(checkout: Checkout) -> Interpreter | None:
+def _python_to_build_on(checkout: Checkout) -> PythonInterpreter | None:
     if not any(path.endswith(".py") for path in checkout.snapshot.head.entries):
         return None
     if os.path.lexists(checkout.root / VENV) or checkout.holds_tracked_code(checkout.root / VENV):
@@ -87,7 +87,7 @@ def _may_need_pip(command: str, head: Tree) -> bool:
     return "pip" in command or any(map(_PACKAGING.search, head.entries))
 
 
-def _make_environment(python: Interpreter, real: Path, copy: Path) -> None:
+def _make_environment(python: PythonInterpreter, real: Path, copy: Path) -> None:
     """Twice: the real one keeps an interpreter and settings that the install never touched."""
     command = [str(python.program), "-I", "-m", "venv", "--without-pip", str(real)]
     made = subprocess.run(command, cwd=real.anchor, capture_output=True, text=True)

@@ -12,8 +12,8 @@ from pdks_core.files import tree_path
 from pdks_core.git.objects import Tree
 from pdks_verify.environment.checkout import Checkout
 from pdks_verify.environment.pins import Pin, holds_pins, pins_in
-from pdks_verify.environment.python import find_interpreter
 from pdks_verify.file_kinds import is_product, is_tooling
+from pdks_verify.languages.python.toolchain import find_interpreter
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pdks_verify.environment.checkout import Checkout
 from pdks_verify.environment.needs import SYSTEM_PATH, Needs, combine, find_program, link_chain, stamp
-from pdks_verify.environment.python import describe, interpreter_needs
+from pdks_verify.languages.python.toolchain import describe, interpreter_needs
 from pdks_verify.sandbox.shell import words
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*(\.exe)?")

@@ -8,9 +8,10 @@ from pdks_core.git.objects import Tree
 from pdks_core.snapshot import Snapshot
 from pdks_core.text import some_of
 from pdks_verify.cases import Case
+from pdks_verify.context import RunContext
 from pdks_verify.environment.programs import scripts_run_by
+from pdks_verify.execution.checks import Check, project_checks
 from pdks_verify.file_kinds import is_harness, is_test
-from pdks_verify.inquiry import Inquiry
 from pdks_verify.probes.blame import (
     blame_failures,
     by_cause,
@@ -20,51 +21,50 @@ from pdks_verify.probes.blame import (
     on_base,
 )
 from pdks_verify.probes.checks import command_case
-from pdks_verify.probes.selection import Check, project_checks
 from pdks_verify.probes.test_edits.excuses import Excuses
-from pdks_verify.probes.test_edits.fate import Fate, Fates
 from pdks_verify.probes.test_edits.findings import NAME, Loss, failure_case, removal_case
 from pdks_verify.probes.test_edits.masked import masked_failures
+from pdks_verify.probes.test_edits.outcomes import BaseTestJudge, BaseTestOutcome
 from pdks_verify.probes.test_edits.paths import paths_of_tests
 from pdks_verify.probes.test_edits.removals import without_a_feature_gone, without_successors
 from pdks_verify.probes.test_edits.runs import stopped_running
 from pdks_verify.probes.test_edits.silent import gap_for, silenced_by_code
-from pdks_verify.runners.report import Report, Result
+from pdks_verify.runners.report import RecordedTest, Report
 from pdks_verify.sandbox.job import Ending
-from pdks_verify.trial.bench import trouble
+from pdks_verify.trial.proof_runner import trouble
 from pdks_verify.trial.sandbox_causes import sandbox_cause
 
 _MOST_GROUPS_TRACED = 5
 
 
-async def probe(inquiry: Inquiry) -> list[Case]:
-    checks = inquiry.shard.turns(project_checks(inquiry.lab))
-    found = await asyncio.gather(*(_run(inquiry, check) for check in checks))
+async def probe(context: RunContext) -> list[Case]:
+    checks = context.shard.turns(project_checks(context.executor))
+    found = await asyncio.gather(*(_run(context, check) for check in checks))
     return [case for cases in found for case in cases]
 
 
-async def _run(inquiry: Inquiry, check: Check) -> list[Case]:
-    lab, snapshot = inquiry.lab, inquiry.snapshot
+async def _run(context: RunContext, check: Check) -> list[Case]:
+    executor, snapshot = context.executor, context.snapshot
     if not snapshot.base_commit:
         return []
     paths = paths_of_tests(snapshot, check.suite)
-    tree = lab.with_base_tests(snapshot.base, paths)
+    tree = executor.with_base_tests(snapshot.base, paths)
     only_adds_files = all(path not in snapshot.base and _holds_only_tests(path) for path in paths)
-    if only_adds_files or (tree.id == snapshot.base.id and await _only_adds_tests(inquiry, check)):
-        head = await lab.test_head(check.suite)
-        return await BaseTestsRun(inquiry, check, (), snapshot.head, head, head).cases()
-    with inquiry.progress.working("Running base's tests against head's code"):
-        report, head = await asyncio.gather(lab.test(check.suite, tree), lab.test_head(check.suite))
-        return await BaseTestsRun(inquiry, check, paths, tree, report, head).cases()
+    if only_adds_files or (tree.id == snapshot.base.id and await _only_adds_tests(context, check)):
+        head = await executor.test_head(check.suite)
+        return await BaseTestsRun(context, check, (), snapshot.head, head, head).cases()
+    with context.progress.working("Running base's tests against head's code"):
+        report, head = await asyncio.gather(executor.test(check.suite, tree), executor.test_head(check.suite))
+        return await BaseTestsRun(context, check, paths, tree, report, head).cases()
 
 
 def _holds_only_tests(path: str) -> bool:
     return is_test(path) and not is_harness(path)
 
 
-async def _only_adds_tests(inquiry: Inquiry, check: Check) -> bool:
+async def _only_adds_tests(context: RunContext, check: Check) -> bool:
     """Tell whether a change to tests alone took no line away, and skips none of its files' tests."""
-    snapshot, head = inquiry.snapshot, await inquiry.lab.test_head(check.suite)
+    snapshot, head = context.snapshot, await context.executor.test_head(check.suite)
     ran = {test.file for test in head.tests} - {test.file for test in head.tests if test.outcome == "skipped"}
     return all(
         change.path in ran and change.status != "renamed" and not any(hunk.removed for hunk in change.hunks)
@@ -74,7 +74,7 @@ async def _only_adds_tests(inquiry: Inquiry, check: Check) -> bool:
 
 @dataclass
 class BaseTestsRun:
-    inquiry: Inquiry
+    context: RunContext
     check: Check
     paths: tuple[str, ...]
     tree: Tree
@@ -85,11 +85,11 @@ class BaseTestsRun:
 
     @property
     def _snapshot(self) -> Snapshot:
-        return self.inquiry.snapshot
+        return self.context.snapshot
 
     @cached_property
     def _excuses(self) -> Excuses:
-        return Excuses(self.inquiry, self.check.suite, self.paths, self.tree, self.head)
+        return Excuses(self.context, self.check.suite, self.paths, self.tree, self.head)
 
     async def cases(self) -> list[Case]:
         if self.head.ending is not Ending.EXITED:
@@ -108,73 +108,75 @@ class BaseTestsRun:
         return await asyncio.gather(
             *(
                 failure_case(
-                    self.inquiry, self.check, self.tree, self.paths, loss, trace=n < _MOST_GROUPS_TRACED
+                    self.context, self.check, self.tree, self.paths, loss, trace=n < _MOST_GROUPS_TRACED
                 )
                 for n, loss in enumerate(losses)
             )
         )
 
-    async def _confirmed_losses(self, failures: list[Result]) -> list[Loss]:
-        lab, suite = self.inquiry.lab, self.check.suite
-        base = await lab.test(suite, self._snapshot.base)
-        fates = Fates(lab, suite, self.paths, self.inquiry.names, base, self.head)
+    async def _confirmed_losses(self, failures: list[RecordedTest]) -> list[Loss]:
+        executor, suite = self.context.executor, self.check.suite
+        base = await executor.test(suite, self._snapshot.base)
+        fates = BaseTestJudge(executor, suite, self.paths, self.context.names, base, self.head)
         lost = {}
         for test in (it for it in failures if base.passed(counterpart(it, self.report, base) or it)):
             if cause := sandbox_cause(self._snapshot, test.message, declared_only=True):
-                self.inquiry.gaps.add(f"Base's {test.file} cannot be judged on head's code: {cause}.")
+                self.context.gaps.add(f"Base's {test.file} cannot be judged on head's code: {cause}.")
             else:
                 fate = await fates.of(test)
                 lost[test] = (fate, await self._excuses.of(test) if fate.leaves_nothing else "")
         await self._look_behind_load_errors(fates, [test for test in lost if not test.name])
         # What would block is repeated until chance is ruled out; for a question, once more is enough.
         grave = {test for test, (fate, excuse) in lost.items() if fate.leaves_nothing and not excuse}
-        confirmed = (await blame_failures(lab, suite, self.tree, [it for it in lost if it in grave])).new
+        confirmed = (await blame_failures(executor, suite, self.tree, [it for it in lost if it in grave])).new
         deliberate = [test for test in lost if test not in grave]
-        confirmed += (await blame_failures(lab, suite, self.tree, deliberate, repeats=1)).new
-        groups: dict[tuple[Fate, str], list[Result]] = {}
+        confirmed += (await blame_failures(executor, suite, self.tree, deliberate, repeats=1)).new
+        groups: dict[tuple[BaseTestOutcome, str], list[RecordedTest]] = {}
         for test in confirmed:
             groups.setdefault(lost[test], []).append(test)
-        ordered = sorted(groups, key=lambda key: (list(Fate).index(key[0]), key[1]))
+        ordered = sorted(groups, key=lambda key: (list(BaseTestOutcome).index(key[0]), key[1]))
         return [Loss(tests, *key) for key in ordered for tests in by_cause(groups[key])]
 
-    async def _look_behind_load_errors(self, fates: Fates, unloaded: list[Result]) -> None:
+    async def _look_behind_load_errors(self, fates: BaseTestJudge, unloaded: list[RecordedTest]) -> None:
         """What fails here is a gap, because a replay would run base's whole file, which does not load."""
         masked = await masked_failures(fates, unloaded) if unloaded else []
         if ids := [test.id for test in masked if not await self._excuses.of(test)]:
-            self.inquiry.gaps.add(
+            self.context.gaps.add(
                 f"Head's code fails base's version of {some_of(ids)}, which the change removed or weakened "
                 "in a file whose base version no longer loads. Restore it, or name the behaviour "
                 "in a `Behaviour-Change:` trailer."
             )
 
     async def _whole_check(self) -> list[Case]:
-        inquiry, check = self.inquiry, self.check
+        context, check = self.context, self.check
         if self.report.ending is not Ending.EXITED:
-            (inquiry.notes if check.is_optional else inquiry.gaps).add(
+            (context.notes if check.is_optional else context.gaps).add(
                 f"With base's tests on head's code, `{check.suite.command}` {trouble(self.report)}."
             )
             return []
-        if self.head.exit_code != 0 or not await fails_only_after_base(inquiry.lab, check.suite, self.tree):
+        if self.head.exit_code != 0 or not await fails_only_after_base(
+            context.executor, check.suite, self.tree
+        ):
             return []
         only_the_script = set(self.paths) <= set(scripts_run_by(check.suite.command))
         caveat = "" if only_the_script else "the change edited the tests, and no per-test report says how"
-        return [command_case(inquiry, check, self.report, NAME, self.paths, caveat)]
+        return [command_case(context, check, self.report, NAME, self.paths, caveat)]
 
     def _removed_though_passing(self) -> list[Case]:
         snapshot = self._snapshot
         if not self.paths or not (self.head.complete or self.head.exit_code == 0):
             return []
         tests = without_a_feature_gone(
-            snapshot, self.inquiry.names, stopped_running(self.report, self.head, snapshot)
+            snapshot, self.context.names, stopped_running(self.report, self.head, snapshot)
         )
         tests = without_successors(snapshot, tests, self.report, self.head) if tests else []
         reason = "the change deleted or skipped tests that head's code still passes"
         return [removal_case(snapshot, self.check, tests, reason)] if tests else []
 
     async def _silenced(self) -> list[Case]:
-        by_excuse: dict[str, list[Result]] = {}
-        for test in await silenced_by_code(self.inquiry, self.check.suite, self.tree, self.report, self.head):
+        by_excuse: dict[str, list[RecordedTest]] = {}
+        for test in await silenced_by_code(self.context, self.check.suite, self.tree, self.report, self.head):
             by_excuse.setdefault(await self._excuses.of(test), []).append(test)
         if unexplained := by_excuse.pop("", None):
-            self.inquiry.gaps.add(gap_for(unexplained, self.report))
+            self.context.gaps.add(gap_for(unexplained, self.report))
         return [removal_case(self._snapshot, self.check, tests, why) for why, tests in by_excuse.items()]

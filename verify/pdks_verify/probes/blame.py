@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from pdks_core.git.objects import Tree
 from pdks_core.snapshot import Snapshot
-from pdks_verify.lab import Lab, Suite
-from pdks_verify.runners.report import Report, Result
+from pdks_verify.execution.executor import Executor, Suite
+from pdks_verify.runners.report import RecordedTest, Report
 from pdks_verify.sandbox.job import Ending
 
 _REPEATS = 4
@@ -19,29 +19,29 @@ _VARIES = re.compile(
 
 @dataclass
 class Blame:
-    new: list[Result] = field(default_factory=list)
-    old: list[Result] = field(default_factory=list)
+    new: list[RecordedTest] = field(default_factory=list)
+    old: list[RecordedTest] = field(default_factory=list)
     """They fail on base in the same way."""
-    different: list[Result] = field(default_factory=list)
+    different: list[RecordedTest] = field(default_factory=list)
     """They fail on base too, for another reason."""
-    flaky: list[Result] = field(default_factory=list)
-    unconfirmed: list[Result] = field(default_factory=list)
+    flaky: list[RecordedTest] = field(default_factory=list)
+    unconfirmed: list[RecordedTest] = field(default_factory=list)
     """A later run did not report them, so they are known neither to fail again nor to pass."""
-    unknown: list[Result] = field(default_factory=list)
+    unknown: list[RecordedTest] = field(default_factory=list)
     """Base has their file but did not get as far as running them."""
 
 
 async def blame_failures(
-    lab: Lab, suite: Suite, tree: Tree, failures: list[Result], repeats: int = _REPEATS
+    executor: Executor, suite: Suite, tree: Tree, failures: list[RecordedTest], repeats: int = _REPEATS
 ) -> Blame:
     """Sort the failures of the first run of `suite` on `tree`, running them again on both sides."""
-    snapshot, blame = lab.snapshot, Blame()
+    snapshot, blame = executor.snapshot, Blame()
     if not failures:
         return blame
-    first = await (lab.test_head(suite) if tree.id == snapshot.head.id else lab.test(suite, tree))
-    base = await lab.test(suite, snapshot.base) if snapshot.base_commit else Report(complete=True)
+    first = await (executor.test_head(suite) if tree.id == snapshot.head.id else executor.test(suite, tree))
+    base = await executor.test(suite, snapshot.base) if snapshot.base_commit else Report(complete=True)
     failed_before = set(map(_likeness, base.failures.values()))
-    suspects, reruns = [], _Reruns(lab, suite, tree, first, base)
+    suspects, reruns = [], _Reruns(executor, suite, tree, first, base)
     for test in failures:
         earlier = on_base(snapshot, test)
         earlier = counterpart(earlier, first, base) or earlier
@@ -74,31 +74,33 @@ async def blame_failures(
 
 @dataclass
 class _Reruns:
-    lab: Lab
+    executor: Executor
     suite: Suite
     tree: Tree
     first: Report
     base: Report
-    controls: dict[str, Result] = field(default_factory=dict)
+    controls: dict[str, RecordedTest] = field(default_factory=dict)
     """By failing test, its version that passed on base."""
     wavered: set[str] = field(default_factory=set)
     """The tests that were seen to pass on `tree`, or to fail on base."""
 
-    async def steady(self, tests: list[Result], seeds: range, *, alone: bool) -> list[Result]:
+    async def steady(self, tests: list[RecordedTest], seeds: range, *, alone: bool) -> list[RecordedTest]:
         """Return the tests that fail on the tree, and pass on base, under every seed."""
         for seed in seeds:
             if not tests:
                 break
             wanted = tuple(self.controls[test.id] for test in tests if test.id in self.controls)
-            runs = [self.lab.test(self.suite, self.tree, repeat=seed, only=tuple(tests) if alone else ())]
+            runs = [
+                self.executor.test(self.suite, self.tree, repeat=seed, only=tuple(tests) if alone else ())
+            ]
             if wanted:
-                base = self.lab.snapshot.base
-                runs.append(self.lab.test(self.suite, base, repeat=seed, only=wanted if alone else ()))
+                base = self.executor.snapshot.base
+                runs.append(self.executor.test(self.suite, base, repeat=seed, only=wanted if alone else ()))
             reports = await asyncio.gather(*runs)
             tests = [test for test in tests if self._holds(test, reports[0], reports[-1])]
         return tests
 
-    def _holds(self, test: Result, again: Report, before: Report) -> bool:
+    def _holds(self, test: RecordedTest, again: Report, before: Report) -> bool:
         now, control = counterpart(test, self.first, again), self.controls.get(test.id)
         earlier = control and (counterpart(control, self.base, before) or control)
         if again.passed(now or test) or (earlier and earlier.id in before.failures):
@@ -106,7 +108,7 @@ class _Reruns:
         return now is not None and now.outcome == "failed" and (not earlier or before.passed(earlier))
 
 
-def counterpart(test: Result, origin: Report, other: Report) -> Result | None:
+def counterpart(test: RecordedTest, origin: Report, other: Report) -> RecordedTest | None:
     """Return the same test in another run. One whose id changes is known by its place among its kind."""
     if test.id in other.by_id or not test.name:
         return other.by_id.get(test.id)
@@ -122,11 +124,11 @@ def counterpart(test: Result, origin: Report, other: Report) -> Result | None:
     return come[gone.index(test.id)] if test.id in gone and len(gone) == len(come) else None
 
 
-async def fails_only_after_base(lab: Lab, suite: Suite, tree: Tree) -> bool:
+async def fails_only_after_base(executor: Executor, suite: Suite, tree: Tree) -> bool:
     """For a command with nothing but an exit status to show."""
     for repeat in range(_MOST_WHOLE_REPEATS):
         base, other = await asyncio.gather(
-            *(lab.test(suite, t, repeat=repeat) for t in (lab.snapshot.base, tree))
+            *(executor.test(suite, t, repeat=repeat) for t in (executor.snapshot.base, tree))
         )
         # Base may have failing tests of its own, and still get through its suite.
         base_works = base.exit_code == 0 or (base.complete and base.passes and not other.complete)
@@ -135,17 +137,17 @@ async def fails_only_after_base(lab: Lab, suite: Suite, tree: Tree) -> bool:
     return True
 
 
-def on_base(snapshot: Snapshot, test: Result) -> Result:
+def on_base(snapshot: Snapshot, test: RecordedTest) -> RecordedTest:
     return moved_to(test, snapshot.base_path(test.file))
 
 
-def moved_to(test: Result, file: str) -> Result:
+def moved_to(test: RecordedTest, file: str) -> RecordedTest:
     if file == test.file:
         return test
     return test.model_copy(update={"file": file, "id": test.id.replace(test.file, file, 1)})
 
 
-def innermost(failures: list[Result]) -> list[Result]:
+def innermost(failures: list[RecordedTest]) -> list[RecordedTest]:
     """Without the tests that are listed only because a subtest of theirs is."""
     around = {
         test.id[: separator.start()]
@@ -156,16 +158,16 @@ def innermost(failures: list[Result]) -> list[Result]:
     return [test for test in failures if test.id not in around]
 
 
-def by_file(tests: list[Result]) -> dict[str, list[Result]]:
-    groups: dict[str, list[Result]] = {}
+def by_file(tests: list[RecordedTest]) -> dict[str, list[RecordedTest]]:
+    groups: dict[str, list[RecordedTest]] = {}
     for test in sorted(tests, key=lambda test: test.id):
         groups.setdefault(test.file, []).append(test)
     return groups
 
 
-def by_cause(tests: list[Result]) -> list[list[Result]]:
+def by_cause(tests: list[RecordedTest]) -> list[list[RecordedTest]]:
     """Group failing tests by file, and the files that do not load by their error."""
-    groups: dict[str, list[Result]] = {}
+    groups: dict[str, list[RecordedTest]] = {}
     for file, failures in by_file(tests).items():
         groups.setdefault(file if any(it.name for it in failures) else failures[0].message, []).extend(
             failures
@@ -173,7 +175,7 @@ def by_cause(tests: list[Result]) -> list[list[Result]]:
     return list(groups.values())
 
 
-def _likeness(test: Result) -> str:
+def _likeness(test: RecordedTest) -> str:
     """Return what stays the same of a failure when its test moves, or it prints a time or an address.
 
     A file that does not load has no name, so a new one that meets base's own load error is like the old ones.

@@ -4,10 +4,11 @@ import asyncio
 import re
 
 from pdks_core.text import counted, one_line, some_of
-from pdks_verify.cases import Case, Showing, Trial
+from pdks_verify.cases import Case, Trial, TrialOutcome
 from pdks_verify.claims import Claim
+from pdks_verify.context import RunContext
+from pdks_verify.execution.checks import Check, project_checks
 from pdks_verify.file_kinds import is_test
-from pdks_verify.inquiry import Inquiry
 from pdks_verify.probes.blame import (
     Blame,
     blame_failures,
@@ -18,14 +19,13 @@ from pdks_verify.probes.blame import (
     innermost,
 )
 from pdks_verify.probes.flakiness import made_flaky
-from pdks_verify.probes.selection import Check, project_checks
-from pdks_verify.probes.suspects import edits_run_by, line_of, place_of, source_of
 from pdks_verify.probes.unjudged_failures import cannot_judge, sandbox_causes, unexcused
 from pdks_verify.requirements import evidence_of_check
-from pdks_verify.runners.report import Report, Result
+from pdks_verify.runners.report import RecordedTest, Report
 from pdks_verify.sandbox.job import Ending
-from pdks_verify.trial.bench import trouble
+from pdks_verify.trial.locate_failure import edits_run_by, line_of, place_of, source_of
 from pdks_verify.trial.places import place_at
+from pdks_verify.trial.proof_runner import trouble
 from pdks_verify.trial.sandbox_causes import sandbox_cause
 from pdks_verify.verdict import CheckCoverage, Proof
 
@@ -39,59 +39,61 @@ _DID_NOT_START = re.compile(
 )
 
 
-async def probe(inquiry: Inquiry) -> list[Case]:
-    checks = inquiry.shard.turns(project_checks(inquiry.lab))
-    found = await asyncio.gather(*(_run(inquiry, check) for check in checks))
+async def probe(context: RunContext) -> list[Case]:
+    checks = context.shard.turns(project_checks(context.executor))
+    found = await asyncio.gather(*(_run(context, check) for check in checks))
     return [case for cases in found for case in cases]
 
 
-async def _run(inquiry: Inquiry, check: Check) -> list[Case]:
-    lab, command = inquiry.lab, check.suite.command
-    with inquiry.progress.working(f"Running {command}"):
-        report = await lab.test_head(check.suite)
+async def _run(context: RunContext, check: Check) -> list[Case]:
+    executor, command = context.executor, check.suite.command
+    with context.progress.working(f"Running {command}"):
+        report = await executor.test_head(check.suite)
     # The runner's report counts, whatever a pipe or `|| true` makes of the exit status.
     if report.failures:
-        with inquiry.progress.working(f"Comparing {counted(len(report.failures), 'failure')} with base"):
-            blame, cases, problems = await _judge_tests(inquiry, check, report)
+        with context.progress.working(f"Comparing {counted(len(report.failures), 'failure')} with base"):
+            blame, cases, problems = await _judge_tests(context, check, report)
     else:
-        blame, (cases, problems) = Blame(), await _judge_command(inquiry, check, report)
+        blame, (cases, problems) = Blame(), await _judge_command(context, check, report)
     if not cases:
         problems += [
             f"fails {it.test.id} in {it.failures} of {it.runs} runs of head, and in none of base; "
             "make its result independent of order, time and chance"
-            for it in await made_flaky(lab, check.suite, report, blame.flaky)
+            for it in await made_flaky(executor, check.suite, report, blame.flaky)
         ]
-    (inquiry.notes if check.is_optional else inquiry.gaps).update(f"`{command}` {it}." for it in problems)
+    (context.notes if check.is_optional else context.gaps).update(f"`{command}` {it}." for it in problems)
     result = "failed" if cases else "not judged" if problems else "passed"
-    inquiry.checks.append(_coverage(check, report, blame, result))
-    inquiry.check_evidence.append(evidence_of_check(lab, check, report, has_judged=not problems))
+    context.checks.append(_coverage(check, report, blame, result))
+    context.check_evidence.append(evidence_of_check(executor, check, report, has_judged=not problems))
     return cases
 
 
-async def _judge_tests(inquiry: Inquiry, check: Check, report: Report) -> tuple[Blame, list[Case], list[str]]:
+async def _judge_tests(
+    context: RunContext, check: Check, report: Report
+) -> tuple[Blame, list[Case], list[str]]:
     """Return the sorted failures, a case for each file that the change broke, and what cannot be judged."""
-    lab, suite = inquiry.lab, check.suite
-    blame = await blame_failures(lab, suite, inquiry.snapshot.head, list(report.failures.values()))
-    causes = await sandbox_causes(lab, suite, report, blame.new)
+    executor, suite = context.executor, check.suite
+    blame = await blame_failures(executor, suite, context.snapshot.head, list(report.failures.values()))
+    causes = await sandbox_causes(executor, suite, report, blame.new)
     blame.new = [test for test in blame.new if test.id not in causes]
     groups = enumerate(by_cause(innermost(blame.new)))
-    cases = await asyncio.gather(*(_tests_case(inquiry, check, g, n < _MOST_FILES_TRACED) for n, g in groups))
-    problems = [*cannot_judge(causes), *await unexcused(lab, suite, report, blame)]
+    cases = await asyncio.gather(*(_tests_case(context, check, g, n < _MOST_FILES_TRACED) for n, g in groups))
+    problems = [*cannot_judge(causes), *await unexcused(executor, suite, report, blame)]
     is_whole = report.complete and report.passes
     if not (is_whole or problems or (cases and not report.passes)):
         problems.append(trouble(report))
     return blame, cases, problems
 
 
-async def _judge_command(inquiry: Inquiry, check: Check, report: Report) -> tuple[list[Case], list[str]]:
+async def _judge_command(context: RunContext, check: Check, report: Report) -> tuple[list[Case], list[str]]:
     """Judge a run in which no test is reported to fail."""
     if report.exit_code == 0:
-        return [], list(filter(None, [await _hollow_pass(inquiry, check, report)]))
-    if cause := sandbox_cause(inquiry.snapshot, _errors_in(report), declared_only=True):
+        return [], list(filter(None, [await _hollow_pass(context, check, report)]))
+    if cause := sandbox_cause(context.snapshot, _errors_in(report), declared_only=True):
         return [], [f"failed, but {cause}"]
-    if await _command_broke(inquiry, check, report):
-        return [command_case(inquiry, check, report, NAME)], []
-    return [], [await _unexplained(inquiry, check, report)]
+    if await _command_broke(context, check, report):
+        return [command_case(context, check, report, NAME)], []
+    return [], [await _unexplained(context, check, report)]
 
 
 def _errors_in(report: Report) -> str:
@@ -99,40 +101,40 @@ def _errors_in(report: Report) -> str:
     return report.last_words if report.complete and report.passes else report.output
 
 
-async def _command_broke(inquiry: Inquiry, check: Check, report: Report) -> bool:
+async def _command_broke(context: RunContext, check: Check, report: Report) -> bool:
     if report.ending is not Ending.EXITED or (report.complete and not report.passes):
         return False
-    return await fails_only_after_base(inquiry.lab, check.suite, inquiry.snapshot.head)
+    return await fails_only_after_base(context.executor, check.suite, context.snapshot.head)
 
 
-async def _unexplained(inquiry: Inquiry, check: Check, report: Report) -> str:
+async def _unexplained(context: RunContext, check: Check, report: Report) -> str:
     if report.ending is not Ending.EXITED or (report.complete and not report.passes):
         return trouble(report)
-    base = await inquiry.lab.test(check.suite, inquiry.snapshot.base)
+    base = await context.executor.test(check.suite, context.snapshot.base)
     where = "on some runs only" if base.exit_code == 0 else "on base too"
     advice = " (install the project's test dependencies)" if "No module named" in report.last_words else ""
     return f"fails {where}, so it says nothing about this change: {report.last_words}{advice}"
 
 
-async def _hollow_pass(inquiry: Inquiry, check: Check, report: Report) -> str | None:
+async def _hollow_pass(context: RunContext, check: Check, report: Report) -> str | None:
     """Say why status 0 shows nothing: the suite skipped everything, ended early or never started."""
     if report.complete:
         return None if report.passes else trouble(report)
     if report.tests or _DID_NOT_START.search(report.output):
         return trouble(report)
     if check.suite.runner.recognises(check.suite.command) or report.prints_an_error:
-        base = await inquiry.lab.test(check.suite, inquiry.snapshot.base)
+        base = await context.executor.test(check.suite, context.snapshot.base)
         return trouble(report) if base.complete else None
     return None
 
 
-async def _tests_case(inquiry: Inquiry, check: Check, tests: list[Result], trace: bool) -> Case:
-    snapshot, first = inquiry.snapshot, tests[0]
-    edits = await edits_run_by(inquiry.lab, check.suite, snapshot.head, first) if trace else []
+async def _tests_case(context: RunContext, check: Check, tests: list[RecordedTest], trace: bool) -> Case:
+    snapshot, first = context.snapshot, tests[0]
+    edits = await edits_run_by(context.executor, check.suite, snapshot.head, first) if trace else []
     at_test = place_at(snapshot, first.file, line_of(snapshot.head, first))
     place = place_of(snapshot, (NAME, check.id, first.file), tests, edits, at_test)
-    base = await inquiry.lab.test(check.suite, snapshot.base) if snapshot.base_commit else Report()
-    head = await inquiry.lab.test_head(check.suite)
+    base = await context.executor.test(check.suite, snapshot.base) if snapshot.base_commit else Report()
+    head = await context.executor.test_head(check.suite)
     earlier = {test: counterpart(test, head, base) or test for test in tests}
     is_old_test = base.passed(earlier[first])
     # Where an id differs from base's though its file does not, it will differ in a replay too.
@@ -152,14 +154,14 @@ async def _tests_case(inquiry: Inquiry, check: Check, tests: list[Result], trace
     oracle = f"the check `{check.id}` " + (
         "passed this test on base" if is_old_test else "did not fail this way on base"
     )
-    trial = Trial(Showing.DIFFERENCE, "it fails on every run of head", proof, oracle)
+    trial = Trial(TrialOutcome.DIFFERENCE, "it fails on every run of head", proof, oracle)
     claim = Claim(
         title=one_line(_title(tests), 300), path=place.path or ".", line=place.line, severity="high"
     )
     return Case(claim, NAME, place, trial, yields_to="nothing")
 
 
-def _title(tests: list[Result]) -> str:
+def _title(tests: list[RecordedTest]) -> str:
     first, files = tests[0], list(by_file(tests))
     if len(files) > 1:
         return f"{len(files)} test files do not load: {some_of(files)}"
@@ -169,10 +171,15 @@ def _title(tests: list[Result]) -> str:
 
 
 def command_case(
-    inquiry: Inquiry, check: Check, report: Report, by: str, from_base: tuple[str, ...] = (), caveat: str = ""
+    context: RunContext,
+    check: Check,
+    report: Report,
+    by: str,
+    from_base: tuple[str, ...] = (),
+    caveat: str = "",
 ) -> Case:
     """For a check that fails as a whole, with no test to name."""
-    snapshot = inquiry.snapshot
+    snapshot = context.snapshot
     named = (change for change in snapshot.changes if change.path in report.output)
     change = next(named, snapshot.changes[0])
     line = change.hunks[0].new_start if change.hunks else 1
@@ -189,7 +196,7 @@ def command_case(
         f" with base's {some_of(list(from_base))}" if from_base else ""
     )
     trial = Trial(
-        Showing.DIFFERENCE,
+        TrialOutcome.DIFFERENCE,
         "it fails on every run of head",
         proof,
         f"the check `{check.id}` passed on base",

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pdks_core.git.objects import Tree
-from pdks_verify.lab import Lab, Suite
+from pdks_verify.execution.executor import Executor, Suite
 from pdks_verify.probes.blame import counterpart, on_base
-from pdks_verify.runners.report import Report, Result
+from pdks_verify.runners.report import RecordedTest, Report
 from pdks_verify.sandbox.job import Ending
 
 _CHANCE = re.compile(
@@ -27,31 +27,35 @@ _BASE_RUNS = 24
 
 @dataclass(frozen=True)
 class Unsteady:
-    test: Result
+    test: RecordedTest
     failures: int
     runs: int
 
 
-async def made_flaky(lab: Lab, suite: Suite, head: Report, flaky: list[Result]) -> list[Unsteady]:
+async def made_flaky(
+    executor: Executor, suite: Suite, head: Report, flaky: list[RecordedTest]
+) -> list[Unsteady]:
     """Run again the tests that came and went, and those that run a new source of chance, under new seeds."""
-    if not any(lab.changed_lines.values()):
+    if not any(executor.changed_lines.values()):
         return []
-    tests = [*flaky, *_exposed_to_chance(lab, suite, head)]
+    tests = [*flaky, *_exposed_to_chance(executor, suite, head)]
     if not tests:
         return []
     seeds = range(1, 1 + (_RUNS if suite.runner.selects else _WHOLE_RUNS))
     failures = Counter(test.id for test in flaky)
-    seen = await _outcomes(lab, suite, lab.snapshot.head, head, tests, seeds)
+    seen = await _outcomes(executor, suite, executor.snapshot.head, head, tests, seeds)
     failures.update(test for test, outcome in seen.elements() if outcome == "failed")
     if once := [test for test in tests if failures[test.id] == 1 and test not in flaky]:
         more = await _outcomes(
-            lab, suite, lab.snapshot.head, head, once, range(seeds.stop, 2 * seeds.stop - 1)
+            executor, suite, executor.snapshot.head, head, once, range(seeds.stop, 2 * seeds.stop - 1)
         )
         failures.update(test for test, outcome in more.elements() if outcome == "failed")
         seen, seeds = seen + more, range(1, 2 * seeds.stop - 1)
-    suspects = {on_base(lab.snapshot, test): test for test in tests if failures[test.id] >= _ENOUGH_FAILURES}
+    suspects = {
+        on_base(executor.snapshot, test): test for test in tests if failures[test.id] >= _ENOUGH_FAILURES
+    }
     base_seeds = range(1, 1 + _BASE_RUNS) if suite.runner.selects else seeds
-    before = await _outcomes_on_base(lab, suite, head, list(suspects), base_seeds)
+    before = await _outcomes_on_base(executor, suite, head, list(suspects), base_seeds)
     return [
         Unsteady(test, failures[test.id], 1 + seen[test.id, "failed"] + seen[test.id, "passed"])
         for earlier, test in suspects.items()
@@ -60,8 +64,8 @@ async def made_flaky(lab: Lab, suite: Suite, head: Report, flaky: list[Result]) 
     ]
 
 
-def _exposed_to_chance(lab: Lab, suite: Suite, head: Report) -> list[Result]:
-    if not any(_adds_chance(lab, path, lines.ran) for path, lines in (head.lines or {}).items()):
+def _exposed_to_chance(executor: Executor, suite: Suite, head: Report) -> list[RecordedTest]:
+    if not any(_adds_chance(executor, path, lines.ran) for path, lines in (head.lines or {}).items()):
         return []
     if not suite.runner.selects:
         return list(head.passes.values())
@@ -75,8 +79,8 @@ def _exposed_to_chance(lab: Lab, suite: Suite, head: Report) -> list[Result]:
     return [test for _, test in ranked[:_MOST_TESTS]]
 
 
-def _adds_chance(lab: Lab, path: str, ran: frozenset[int]) -> bool:
-    change, starts = lab.snapshot.change_at(path), lab.changed_lines.get(path, {})
+def _adds_chance(executor: Executor, path: str, ran: frozenset[int]) -> bool:
+    change, starts = executor.snapshot.change_at(path), executor.changed_lines.get(path, {})
     return any(
         set(_CHANCE.findall(text)).difference(_CHANCE.findall("\n".join(hunk.removed)))
         for hunk in (change.hunks if change else ())
@@ -86,26 +90,28 @@ def _adds_chance(lab: Lab, path: str, ran: frozenset[int]) -> bool:
 
 
 async def _outcomes_on_base(
-    lab: Lab, suite: Suite, head: Report, tests: Sequence[Result], seeds: range
+    executor: Executor, suite: Suite, head: Report, tests: Sequence[RecordedTest], seeds: range
 ) -> Counter[tuple[str, str]]:
     """Count the tests' outcomes on base, running each again only while it passes there."""
     seen = Counter[tuple[str, str]]()
     for seed in seeds:
         if not tests:
             break
-        outcomes = await _outcomes(lab, suite, lab.snapshot.base, head, tests, range(seed, seed + 1))
+        outcomes = await _outcomes(
+            executor, suite, executor.snapshot.base, head, tests, range(seed, seed + 1)
+        )
         seen += outcomes
         tests = [test for test in tests if outcomes[test.id, "passed"]]
     return seen
 
 
 async def _outcomes(
-    lab: Lab, suite: Suite, tree: Tree, origin: Report, tests: Sequence[Result], seeds: range
+    executor: Executor, suite: Suite, tree: Tree, origin: Report, tests: Sequence[RecordedTest], seeds: range
 ) -> Counter[tuple[str, str]]:
     """Count how often each test had each outcome. A suite too slow to repeat is given up at once."""
     only, seen = tuple(tests) if suite.runner.selects else (), Counter[tuple[str, str]]()
     for seed in seeds:
-        report = await lab.test(suite, tree, repeat=seed, only=only, seconds=_SECONDS)
+        report = await executor.test(suite, tree, repeat=seed, only=only, seconds=_SECONDS)
         if report.ending is not Ending.EXITED:
             break
         seen.update((test.id, now.outcome) for test in tests if (now := counterpart(test, origin, report)))

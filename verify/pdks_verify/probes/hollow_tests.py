@@ -9,23 +9,23 @@ from pdks_core.git.objects import Tree
 from pdks_core.languages import grammar_of
 from pdks_core.snapshot import Snapshot
 from pdks_core.text import counted, one_line, some_of, squash
-from pdks_verify.cases import Case, Showing, Trial
+from pdks_verify.cases import Case, Trial, TrialOutcome
 from pdks_verify.claims import Claim
+from pdks_verify.context import RunContext
+from pdks_verify.differential.search_context import SearchContext
+from pdks_verify.execution.budget import Deadline
+from pdks_verify.execution.budget_reasons import NO_SANDBOX, OUT_OF_TIME
+from pdks_verify.execution.checks import project_checks
+from pdks_verify.execution.executor import Suite
 from pdks_verify.file_kinds import is_test
-from pdks_verify.inquiry import Inquiry
-from pdks_verify.lab import Suite
-from pdks_verify.probes.bounded import NO_SANDBOX, OUT_OF_TIME
-from pdks_verify.probes.budget import Deadline
-from pdks_verify.probes.expedition import Expedition
-from pdks_verify.probes.selection import project_checks
-from pdks_verify.probes.suspects import find_test
-from pdks_verify.runners.report import Report, Result
+from pdks_verify.runners.report import RecordedTest, Report
 from pdks_verify.sandbox.job import Ending
 from pdks_verify.syntax.checking import checks_something
 from pdks_verify.syntax.outline import Outline, Symbol, names_in, outline_in
 from pdks_verify.trial.failures import is_absent_api
+from pdks_verify.trial.locate_failure import find_test
 from pdks_verify.trial.places import place_at
-from pdks_verify.trial.reach import product_edits
+from pdks_verify.trial.related_edits import product_edits
 
 NAME = "hollow-tests"
 _RANK = 60
@@ -45,18 +45,18 @@ _NO_BEHAVIOUR = re.compile(
 class NewTest:
     file: Outline
     symbol: Symbol
-    runs: tuple[Result, ...]
+    runs: tuple[RecordedTest, ...]
     """One for each set of parameters."""
 
 
-async def probe(expedition: Expedition) -> list[Case]:
-    inquiry = expedition.inquiry
-    snapshot, is_a_fix = inquiry.snapshot, _is_a_fix(inquiry)
+async def probe(expedition: SearchContext) -> list[Case]:
+    context = expedition.context
+    snapshot, is_a_fix = context.snapshot, _is_a_fix(context)
     silent: list[NewTest] = []
     unmoved: list[NewTest] = []
     count, is_fix_tested, not_reached = 0, False, []
-    for suite in (check.suite for check in project_checks(inquiry.lab)):
-        head = await inquiry.lab.test_head(suite)
+    for suite in (check.suite for check in project_checks(context.executor)):
+        head = await context.executor.test_head(suite)
         deadline = expedition.budget.deadline(_SHARE)
         new = list(_new_tests(snapshot, head, deadline))
         count += len(new)
@@ -70,7 +70,7 @@ async def probe(expedition: Expedition) -> list[Case]:
         wanted = _touched(snapshot, head) if is_a_fix else [run for test in suspects for run in test.runs]
         base = await _without_the_change(expedition, suite, head, wanted)
         if base is None or base.ending is not Ending.EXITED:
-            why = OUT_OF_TIME if inquiry.lab.may_run_proofs else NO_SANDBOX
+            why = OUT_OF_TIME if context.executor.may_run_proofs else NO_SANDBOX
             not_reached.append(f"the new tests on base's code ({why})")
             is_fix_tested = True
             continue
@@ -91,8 +91,8 @@ def calls_itself_a_fix(messages: Sequence[str]) -> bool:
     return bool(about_code) and all(map(_FIX.search, about_code))
 
 
-def _is_a_fix(inquiry: Inquiry) -> bool:
-    snapshot, text = inquiry.snapshot, inquiry.intent.text
+def _is_a_fix(context: RunContext) -> bool:
+    snapshot, text = context.snapshot, context.intent.text
     is_from_commits = snapshot.messages and text.startswith(snapshot.messages[0][:100])
     added = [line for edit in product_edits(snapshot) if edit.hunk for line in edit.hunk.added]
     has_doctest = any(line.lstrip().startswith(">>>") for line in added)
@@ -109,11 +109,11 @@ def _new_tests(snapshot: Snapshot, head: Report, deadline: Deadline) -> Iterator
     ]
     old_files = [outline_in(snapshot.base, snapshot.base_path(path)) for path in paths]
     old_bodies = {_body(file, symbol) for file in deadline.until(old_files) for symbol in file.symbols}
-    by_file: dict[str, list[Result]] = {}
+    by_file: dict[str, list[RecordedTest]] = {}
     for test in head.tests:
         by_file.setdefault(test.file, []).append(test)
     for path, old_file in deadline.until(zip(paths, old_files, strict=True)):
-        file, runs = outline_in(snapshot.head, path), dict[Symbol, list[Result]]()
+        file, runs = outline_in(snapshot.head, path), dict[Symbol, list[RecordedTest]]()
         for test in deadline.until(by_file.get(path, ())):
             if symbol := find_test(file, test):
                 runs.setdefault(symbol, []).append(test)
@@ -142,7 +142,7 @@ def _checks(snapshot: Snapshot, test: NewTest) -> bool:
     return checks_something(test.file, test.symbol, support)
 
 
-def _touched(snapshot: Snapshot, head: Report) -> list[Result]:
+def _touched(snapshot: Snapshot, head: Report) -> list[RecordedTest]:
     """A fix may also be tested by an edit to an old test, or to the data or helper of any."""
     changed, files = {change.path for change in snapshot.changes}, {test.file for test in head.tests}
     has_support = any(is_test(path) and path not in files for path in changed)
@@ -150,17 +150,17 @@ def _touched(snapshot: Snapshot, head: Report) -> list[Result]:
 
 
 async def _without_the_change(
-    expedition: Expedition, suite: Suite, head: Report, tests: list[Result]
+    expedition: SearchContext, suite: Suite, head: Report, tests: list[RecordedTest]
 ) -> Report | None:
-    inquiry = expedition.inquiry
-    tree = _base_with_new_tests(inquiry.snapshot, suite)
-    if tree.id == inquiry.snapshot.head.id or not product_edits(inquiry.snapshot):
+    context = expedition.context
+    tree = _base_with_new_tests(context.snapshot, suite)
+    if tree.id == context.snapshot.head.id or not product_edits(context.snapshot):
         return head
-    if not inquiry.lab.may_run_proofs:
+    if not context.executor.may_run_proofs:
         return None
     only = tuple(tests) if suite.runner.selects else ()
-    seconds = _SHARE * inquiry.settings.budget
-    return await expedition.in_time(inquiry.lab.test(suite, tree, only=only, seconds=seconds))
+    seconds = _SHARE * context.settings.budget
+    return await expedition.in_time(context.executor.test(suite, tree, only=only, seconds=seconds))
 
 
 def _base_with_new_tests(snapshot: Snapshot, suite: Suite) -> Tree:
@@ -175,7 +175,7 @@ def _base_with_new_tests(snapshot: Snapshot, suite: Suite) -> Tree:
     return base.with_entries(entries)
 
 
-def _all_passed(runs: Sequence[Result], report: Report) -> bool:
+def _all_passed(runs: Sequence[RecordedTest], report: Report) -> bool:
     return all(run.id in report.passes for run in runs)
 
 
@@ -208,6 +208,6 @@ def _case(snapshot: Snapshot, tests: list[NewTest], kind: str, title: str, expla
     place = place_at(snapshot, file.path, line)
     title = one_line(f"{title}: {some_of([test.symbol.name for test in tests])}", 300)
     claim = Claim(title=title, path=file.path, line=line, severity="low", explanation=explanation)
-    trial = Trial(Showing.UNTRIED, "it shows a gap in the tests, not a fault")
+    trial = Trial(TrialOutcome.UNTRIED, "it shows a gap in the tests, not a fault")
     place = replace(place, anchor=digest(place.anchor, kind))
     return Case(claim, NAME, place, trial, yields_to="nothing", rank=_RANK)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from pdks_core.snapshot import Snapshot
 from pdks_core.text import one_line, some_of
+from pdks_verify.execution.executor import Executor, Suite
 from pdks_verify.file_kinds import is_product, is_test, is_tooling
-from pdks_verify.lab import Lab, Suite
+from pdks_verify.languages.javascript.packages import manifest_in, scripts
 from pdks_verify.probes.blame import Blame, counterpart
-from pdks_verify.runners.node_packages import manifest_in, scripts
-from pdks_verify.runners.report import Report, Result
+from pdks_verify.runners.report import RecordedTest, Report
 from pdks_verify.sandbox.shell import words
 from pdks_verify.syntax.outline import names_in
 from pdks_verify.trial.sandbox_causes import hidden_variables, needs_variable, sandbox_cause
@@ -21,16 +21,20 @@ _RUNS_TESTS = re.compile(r"\b(py\.?test|unittest|jest|vitest|test)\b")
 _NPM_TEST = re.compile(r"\b(?:npm|pnpm|yarn) (?:run )?test(?![\w:-])")
 
 
-async def sandbox_causes(lab: Lab, suite: Suite, head: Report, tests: list[Result]) -> dict[str, str]:
+async def sandbox_causes(
+    executor: Executor, suite: Suite, head: Report, tests: list[RecordedTest]
+) -> dict[str, str]:
     """Return, by test, what the sandbox did to cause a failure that base does not have."""
-    causes = _causes(lab.snapshot, tests)
+    causes = _causes(executor.snapshot, tests)
     unexplained = [test for test in tests if test.id not in causes]
-    names = sorted(_variables_newly_read(lab)) if unexplained else []
+    names = sorted(_variables_newly_read(executor)) if unexplained else []
     if not names:
         return causes
     # Code that gets None for a variable fails without naming it. Any value at all moves such a failure.
     given = Suite(f"export {' '.join(f'{name}=1' for name in names)}\n{suite.command}", suite.runner)
-    again = await lab.test(given, lab.snapshot.head, only=tuple(unexplained) if suite.runner.selects else ())
+    again = await executor.test(
+        given, executor.snapshot.head, only=tuple(unexplained) if suite.runner.selects else ()
+    )
     for test in unexplained:
         now = counterpart(test, head, again)
         if now is None or now.message != test.message:
@@ -38,12 +42,12 @@ async def sandbox_causes(lab: Lab, suite: Suite, head: Report, tests: list[Resul
     return causes
 
 
-async def unexcused(lab: Lab, suite: Suite, head: Report, blame: Blame) -> list[str]:
+async def unexcused(executor: Executor, suite: Suite, head: Report, blame: Blame) -> list[str]:
     """Return why the failures that are not blamed could hide this change, as clauses about the check.
 
     Only the same failure is excused, where the sandbox is not its cause and it loads no changed code.
     """
-    snapshot = lab.snapshot
+    snapshot = executor.snapshot
     changes_product = any(is_product(it.path) and not is_tooling(it.path) for it in snapshot.changes)
     concerned = [
         test
@@ -53,7 +57,7 @@ async def unexcused(lab: Lab, suite: Suite, head: Report, blame: Blame) -> list[
     causes = _causes(snapshot, concerned)
     rest = {test for test in concerned if test.id not in causes}
     same = [test for test in blame.old if test in rest and test.name]
-    loads = await _that_load_the_change(lab, suite, head, same)
+    loads = await _that_load_the_change(executor, suite, head, same)
     reasons = {
         "later runs did not report, so the failure is not confirmed": blame.unconfirmed,
         "does not get that far on base, so the cause cannot be told": blame.unknown,
@@ -68,14 +72,14 @@ async def unexcused(lab: Lab, suite: Suite, head: Report, blame: Blame) -> list[
         if left := [test for test in tests if test in rest]:
             named = some_of([test.id for test in left])
             problems.append(f"fails in {named} ({one_line(left[0].message, 120)}), which {reason}")
-    return problems + await _unfinished_chain(lab, suite, head, blame)
+    return problems + await _unfinished_chain(executor, suite, head, blame)
 
 
-async def _unfinished_chain(lab: Lab, suite: Suite, head: Report, blame: Blame) -> list[str]:
+async def _unfinished_chain(executor: Executor, suite: Suite, head: Report, blame: Blame) -> list[str]:
     excused = [*blame.old, *blame.flaky]
-    if blame.new or not excused or head.exit_code == 0 or not _may_stop_short(lab.snapshot, suite):
+    if blame.new or not excused or head.exit_code == 0 or not _may_stop_short(executor.snapshot, suite):
         return []
-    if not blame.old and (await lab.test(suite, lab.snapshot.head, repeat=1)).exit_code == 0:
+    if not blame.old and (await executor.test(suite, executor.snapshot.head, repeat=1)).exit_code == 0:
         return []
     return [
         f"stops at the failure of {excused[0].id}, so what follows it may never run; "
@@ -88,22 +92,26 @@ def cannot_judge(causes: dict[str, str]) -> Iterator[str]:
         yield f"cannot judge {some_of([test for test in causes if causes[test] == cause])}: {cause}"
 
 
-async def _that_load_the_change(lab: Lab, suite: Suite, head: Report, tests: list[Result]) -> list[Result]:
+async def _that_load_the_change(
+    executor: Executor, suite: Suite, head: Report, tests: list[RecordedTest]
+) -> list[RecordedTest]:
     """Return those whose files load changed code, or cannot be shown not to."""
     changed = {
-        path for path, lines in lab.changed_lines.items() if lines and path.endswith(suite.runner.suffixes)
+        path
+        for path, lines in executor.changed_lines.items()
+        if lines and path.endswith(suite.runner.suffixes)
     }
     if not (tests and changed) or (head.lines is not None and changed.isdisjoint(head.lines)):
         return []
-    tree, files = lab.snapshot.head, sorted({test.file for test in tests})
+    tree, files = executor.snapshot.head, sorted({test.file for test in tests})
 
     async def loads(file: str) -> bool:
         own = tuple(test for test in tests if test.file == file)
         if suite.runner.selects:
-            report = await lab.test(suite, tree, only=own, measured=True)
+            report = await executor.test(suite, tree, only=own, measured=True)
         else:
             alone = Suite(suite.runner.proof_command(file, tree), suite.runner)
-            report = await lab.test(alone, tree, measured=True)
+            report = await executor.test(alone, tree, measured=True)
         return report.lines is None or not report.complete or not changed.isdisjoint(report.lines)
 
     if head.lines is None or len(files) > _MOST_FILES_RERUN or not all(file in tree for file in files):
@@ -112,7 +120,7 @@ async def _that_load_the_change(lab: Lab, suite: Suite, head: Report, tests: lis
     return [test for test in tests if loading[test.file]]
 
 
-def _causes(snapshot: Snapshot, tests: list[Result]) -> dict[str, str]:
+def _causes(snapshot: Snapshot, tests: list[RecordedTest]) -> dict[str, str]:
     by_message = {
         message: sandbox_cause(snapshot, message, declared_only=True)
         for message in {test.message for test in tests}
@@ -120,23 +128,23 @@ def _causes(snapshot: Snapshot, tests: list[Result]) -> dict[str, str]:
     return {test.id: cause for test in tests if (cause := by_message[test.message])}
 
 
-def _is_edited(snapshot: Snapshot, test: Result, head: Report) -> bool:
+def _is_edited(snapshot: Snapshot, test: RecordedTest, head: Report) -> bool:
     """Say whether the change edited the test's file, or a helper or data file that any test may use."""
     test_files = {it.file for it in head.tests}
     edited = (it.path for it in snapshot.changes if it.new_path and is_test(it.path))
     return any(path == test.file or path not in test_files for path in edited)
 
 
-def _variables_newly_read(lab: Lab) -> set[str]:
+def _variables_newly_read(executor: Executor) -> set[str]:
     hunks = [
         hunk
-        for change in lab.snapshot.changes
-        if change.path in lab.changed_lines or is_test(change.path)
+        for change in executor.snapshot.changes
+        if change.path in executor.changed_lines or is_test(change.path)
         for hunk in change.hunks
     ]
     added = names_in(" ".join(line for hunk in hunks for line in hunk.added))
     removed = names_in(" ".join(line for hunk in hunks for line in hunk.removed))
-    return ((added - removed) & hidden_variables(lab.snapshot)) - lab.settings.env.keys()
+    return ((added - removed) & hidden_variables(executor.snapshot)) - executor.settings.env.keys()
 
 
 def _may_stop_short(snapshot: Snapshot, suite: Suite) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 import anthropic
 
-from pdks_verify.providers.conversation import Reply, Request, Stop, ToolCall, ToolResult, UserTurn
+from pdks_verify.providers.conversation import ModelReply, ModelRequest, Stop, ToolCall, ToolResult, UserTurn
 from pdks_verify.providers.failures import GarbledReplyError
 from pdks_verify.providers.sdk_provider import StreamingSdkProvider
 from pdks_verify.providers.service import missing_key
@@ -55,7 +55,7 @@ class AnthropicMessages(StreamingSdkProvider):
             raise missing_key(self._key_env)
         return client
 
-    def _body(self, request: Request) -> Json:
+    def _body(self, request: ModelRequest) -> Json:
         body: Json = {
             "model": self._connection.model_id,
             "max_tokens": self._connection.max_output_tokens or DEFAULT_OUTPUT_CAP,
@@ -105,7 +105,7 @@ class AnthropicMessages(StreamingSdkProvider):
             blocks[index]["input"] = text or {}
         return message | {"content": list(blocks.values()), "usage": usage}
 
-    def _reply(self, answer: Json, request: Request) -> Reply:
+    def _reply(self, answer: Json, request: ModelRequest) -> ModelReply:
         blocks = answer["content"]
         stop = stop_for(answer.get("stop_reason"), _STOPS)
         calls = [
@@ -119,10 +119,10 @@ class AnthropicMessages(StreamingSdkProvider):
         return settled_reply(stop, text, calls, anthropic_tokens(answer.get("usage")), native, detail)
 
 
-def _messages(history: tuple[UserTurn | Reply, ...]) -> list[Json]:
+def _messages(history: tuple[UserTurn | ModelReply, ...]) -> list[Json]:
     messages: list[Json] = []
     for turn in history:
-        if isinstance(turn, Reply):
+        if isinstance(turn, ModelReply):
             messages.append({"role": "assistant", "content": _assistant_blocks(turn)})
             continue
         texts: list[Json] = [{"type": "text", "text": text} for text in turn.texts if text.strip()]
@@ -133,7 +133,7 @@ def _messages(history: tuple[UserTurn | Reply, ...]) -> list[Json]:
     return messages
 
 
-def _assistant_blocks(reply: Reply) -> list[Json]:
+def _assistant_blocks(reply: ModelReply) -> list[Json]:
     # The API says to discard an off-schema turn. Any other is echoed whole, less what it would reject.
     blocks = [] if reply.stop is Stop.OFF_SCHEMA else [b for b in reply.native or [] if _is_complete(b)]
     ends_in_thought = blocks and blocks[-1]["type"] in ("thinking", "redacted_thinking")

@@ -7,7 +7,7 @@ from typing import Any
 import openai
 
 from pdks_verify.providers import json_actions
-from pdks_verify.providers.conversation import Reply, Request, Stop, ToolCall, UserTurn
+from pdks_verify.providers.conversation import ModelReply, ModelRequest, Stop, ToolCall, UserTurn
 from pdks_verify.providers.sdk_provider import SdkProvider
 from pdks_verify.providers.service import optional_key, required_key
 from pdks_verify.providers.wire import (
@@ -58,13 +58,13 @@ class ChatCompletions(SdkProvider):
             return "Set api_key_env in the config to the name of the variable that holds this server's key."
         return super()._key_advice()
 
-    def _body(self, request: Request) -> Json:
+    def _body(self, request: ModelRequest) -> Json:
         body: Json = {
             "model": self._connection.model_id,
             "max_completion_tokens": self._connection.max_output_tokens or DEFAULT_OUTPUT_CAP,
         }
         system = request.system
-        render: Callable[[UserTurn | Reply], list[Json]] = _tool_messages
+        render: Callable[[UserTurn | ModelReply], list[Json]] = _tool_messages
         if _acts_in_json(request):
             system = _paragraphs(system, json_actions.tool_list(request.tools))
             render = _action_messages
@@ -84,7 +84,7 @@ class ChatCompletions(SdkProvider):
         client: openai.AsyncOpenAI = self._client
         return client.chat.completions.with_streaming_response.create(**body, extra_headers=self._headers)
 
-    def _reply(self, answer: Json, request: Request) -> Reply:
+    def _reply(self, answer: Json, request: ModelRequest) -> ModelReply:
         choice = answer["choices"][0]
         message, reason = choice["message"], choice.get("finish_reason")
         stop = Stop.REFUSED if message.get("refusal") else stop_for(reason, _STOPS)
@@ -114,7 +114,7 @@ def _is_authorized(client: openai.AsyncOpenAI) -> bool:
     return any(name.lower() == "authorization" for name in client.default_headers)
 
 
-def _acts_in_json(request: Request) -> bool:
+def _acts_in_json(request: ModelRequest) -> bool:
     return request.json_actions and bool(request.tools)
 
 
@@ -122,15 +122,15 @@ def _paragraphs(*texts: str) -> str:
     return "\n\n".join(filter(None, texts))
 
 
-def _action_messages(turn: UserTurn | Reply) -> list[Json]:
-    if isinstance(turn, Reply):
+def _action_messages(turn: UserTurn | ModelReply) -> list[Json]:
+    if isinstance(turn, ModelReply):
         return [{"role": "assistant", "content": json_actions.reply_text(turn).strip() or NO_REPLY}]
     results = map(json_actions.result_as_user_text, turn.results)
     return [{"role": "user", "content": _paragraphs(*results, *turn.texts)}]
 
 
-def _tool_messages(turn: UserTurn | Reply) -> list[Json]:
-    if isinstance(turn, Reply):
+def _tool_messages(turn: UserTurn | ModelReply) -> list[Json]:
+    if isinstance(turn, ModelReply):
         return [_assistant_message(turn)]
     messages: list[Json] = [
         {"role": "tool", "tool_call_id": result.call_id, "content": result_text(result)}
@@ -141,7 +141,7 @@ def _tool_messages(turn: UserTurn | Reply) -> list[Json]:
     return messages
 
 
-def _assistant_message(reply: Reply) -> Json:
+def _assistant_message(reply: ModelReply) -> Json:
     message: Json = {**(reply.native or {}), "role": "assistant"}
     calls = message.pop("tool_calls", [])
     if reply.stop is Stop.TOOLS:

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 
 @dataclass(frozen=True)
-class Tool:
+class ToolDefinition:
     name: str
     description: str
     parameters: dict[str, Any]
@@ -56,7 +56,7 @@ class UserTurn:
 
 
 @dataclass(frozen=True)
-class Reply:
+class ModelReply:
     stop: Stop
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
@@ -69,11 +69,11 @@ class Reply:
 
 
 @dataclass(frozen=True)
-class Request:
+class ModelRequest:
     system: str
-    tools: tuple[Tool, ...]
+    tools: tuple[ToolDefinition, ...]
     """The last one hands in the answer."""
-    history: tuple[UserTurn | Reply, ...]
+    history: tuple[UserTurn | ModelReply, ...]
     """Append-only: providers bind their reasoning blocks to everything before them."""
     json_actions: bool = False
     """Describe the tools in the prompt and take one schema-bound JSON action as the call."""
@@ -106,7 +106,7 @@ class ToolsUnsupportedError(ProviderError):
 
 
 class Provider(Protocol):
-    async def send(self, request: Request) -> Reply:
+    async def send(self, request: ModelRequest) -> ModelReply:
         """Make one attempt. Every failure is a ProviderError; too long a prompt is Stop.CONTEXT_FULL."""
 
     async def close(self) -> None: ...

@@ -3,17 +3,17 @@
 import re
 from typing import Any
 
-from pdks_verify.providers.conversation import Reply, Tool, ToolCall, ToolResult
+from pdks_verify.providers.conversation import ModelReply, ToolCall, ToolDefinition, ToolResult
 from pdks_verify.providers.wire import Json, json_object, json_text
 
 
-def tool_list(tools: tuple[Tool, ...]) -> str:
+def tool_list(tools: tuple[ToolDefinition, ...]) -> str:
     return "\n\n".join(
         f"Tool `{tool.name}`: {tool.description}\nArguments: {json_text(tool.parameters)}" for tool in tools
     )
 
 
-def response_format(tools: tuple[Tool, ...]) -> Json:
+def response_format(tools: tuple[ToolDefinition, ...]) -> Json:
     choices: list[Json] = []
     definitions: Json = {}
     for tool in tools:
@@ -48,7 +48,7 @@ def parse_action(content: str, call_id: str) -> ToolCall | None:
     return None
 
 
-def reply_text(reply: Reply) -> str:
+def reply_text(reply: ModelReply) -> str:
     """Also renders calls that were made as real tool calls, before the conversation changed mode."""
     actions = [{"tool": call.name, "arguments": json_object(call.arguments) or {}} for call in reply.calls]
     return "\n".join(map(json_text, actions)) or reply.text

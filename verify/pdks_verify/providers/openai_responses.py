@@ -7,7 +7,14 @@ from typing import Any
 
 import openai
 
-from pdks_verify.providers.conversation import ProviderError, Reply, Request, Stop, ToolCall, UserTurn
+from pdks_verify.providers.conversation import (
+    ModelReply,
+    ModelRequest,
+    ProviderError,
+    Stop,
+    ToolCall,
+    UserTurn,
+)
 from pdks_verify.providers.failures import GarbledReplyError, ServerError
 from pdks_verify.providers.sdk_provider import StreamingSdkProvider
 from pdks_verify.providers.service import required_key
@@ -44,7 +51,7 @@ class OpenAIResponses(StreamingSdkProvider):
     def _open_client(self, **options: Any) -> openai.AsyncOpenAI:
         return openai.AsyncOpenAI(api_key=required_key(self._key_env), base_url=self._address, **options)
 
-    def _body(self, request: Request) -> Json:
+    def _body(self, request: ModelRequest) -> Json:
         body: Json = {
             "model": self._connection.model_id,
             "max_output_tokens": self._connection.max_output_tokens or DEFAULT_OUTPUT_CAP,
@@ -79,7 +86,7 @@ class OpenAIResponses(StreamingSdkProvider):
             raise GarbledReplyError(ENDED_EARLY)
         return response | {"output": items or response.get("output") or []}
 
-    def _reply(self, answer: Json, request: Request) -> Reply:
+    def _reply(self, answer: Json, request: ModelRequest) -> ModelReply:
         items, status = answer["output"], answer.get("status")
         if status == "failed":
             raise ServerError.from_body(answer.get("error") or "the response failed")
@@ -100,14 +107,14 @@ class OpenAIResponses(StreamingSdkProvider):
         return settled_reply(stop, text, calls, tokens, items, detail)
 
 
-def _shared_prefix_key(request: Request) -> str:
+def _shared_prefix_key(request: ModelRequest) -> str:
     """Conversations that start alike share a key, which routes them to where that start is cached."""
     shared_text = [turn.texts[:1] for turn in request.history[:1] if isinstance(turn, UserTurn)]
     return hashlib.sha256(ascii((request.system, request.tools, shared_text)).encode()).hexdigest()[:32]
 
 
-def _items(turn: UserTurn | Reply) -> list[Json]:
-    if isinstance(turn, Reply):
+def _items(turn: UserTurn | ModelReply) -> list[Json]:
+    if isinstance(turn, ModelReply):
         return _assistant_items(turn)
     items: list[Json] = [
         {"type": "function_call_output", "call_id": result.call_id, "output": result_text(result)}
@@ -118,7 +125,7 @@ def _items(turn: UserTurn | Reply) -> list[Json]:
     return items
 
 
-def _assistant_items(reply: Reply) -> list[Json]:
+def _assistant_items(reply: ModelReply) -> list[Json]:
     """The API rejects a call with no output, and reasoning without the item that it led to."""
     kept: list[Json] = []
     reasoning: list[Json] = []

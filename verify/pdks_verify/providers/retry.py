@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential, wait_random
 
-from pdks_verify.providers.conversation import Provider, ProviderError, Reply, Request
+from pdks_verify.providers.conversation import ModelReply, ModelRequest, Provider, ProviderError
 from pdks_verify.providers.failures import AttemptTimeoutError
 
 LONGEST_WAIT = 120
@@ -15,15 +15,15 @@ _back_off = wait_exponential(multiplier=0.4, max=30) + wait_random(0, 0.3)
 
 async def send_with_retries(
     provider: Provider,
-    request: Request,
+    request: ModelRequest,
     *,
     attempts: int = 4,
     on_retry: Callable[[str], None] | None = None,
-) -> Reply:
+) -> ModelReply:
     """`on_retry` gets a sentence for people before each wait."""
     failures: list[ProviderError] = []
 
-    async def attempt() -> Reply:
+    async def attempt() -> ModelReply:
         try:
             return await provider.send(request)
         except ProviderError as failure:

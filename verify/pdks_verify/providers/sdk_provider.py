@@ -13,9 +13,9 @@ import httpx2
 
 from pdks_verify.providers.conversation import (
     Connection,
+    ModelReply,
+    ModelRequest,
     ProviderError,
-    Reply,
-    Request,
     Stop,
     ToolsUnsupportedError,
 )
@@ -49,19 +49,19 @@ class SdkProvider(ABC):
     def _open_client(self, **options: Any) -> Any: ...
 
     @abstractmethod
-    def _body(self, request: Request) -> Json: ...
+    def _body(self, request: ModelRequest) -> Json: ...
 
     @abstractmethod
     def _post(self, body: Json) -> AbstractAsyncContextManager[Any]:
         """The SDK's unparsed response. Its typed models are not validated, and add or drop fields."""
 
     @abstractmethod
-    def _reply(self, answer: Json, request: Request) -> Reply: ...
+    def _reply(self, answer: Json, request: ModelRequest) -> ModelReply: ...
 
     async def _read(self, response: Any) -> Json:
         return whole_reply(await response.text())
 
-    async def send(self, request: Request) -> Reply:
+    async def send(self, request: ModelRequest) -> ModelReply:
         if request.json_actions and not self._service.json_actions:
             raise ProviderError("JSON actions are for compatible: models only. Use this model's own tools.")
         # A file that is not UTF-8 can leave lone surrogates in the text, which no request can carry.
@@ -91,12 +91,12 @@ class SdkProvider(ABC):
             return ServerError.from_body(error.body)
         return None
 
-    def _reply_or_raise(self, error: ServerError, *, sent_tools: bool) -> Reply:
+    def _reply_or_raise(self, error: ServerError, *, sent_tools: bool) -> ModelReply:
         quote = self._quote(error.message)
         if error.context_full:
-            return Reply(Stop.CONTEXT_FULL, detail=quote)
+            return ModelReply(Stop.CONTEXT_FULL, detail=quote)
         if error.refused:
-            return Reply(Stop.REFUSED, detail=quote)
+            return ModelReply(Stop.REFUSED, detail=quote)
         how = f"answered HTTP {error.http_status}" if error.http_status else "reported an error in its reply"
         # Servers repeat part of a key that they reject.
         said = f" ({quote})" if quote and error.status != 401 else ""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from pdks_verify.providers.conversation import ProviderError, Reply, Stop, Tokens, ToolCall, ToolResult
+from pdks_verify.providers.conversation import ModelReply, ProviderError, Stop, Tokens, ToolCall, ToolResult
 from pdks_verify.providers.failures import GarbledReplyError, ServerError
 
 Json = dict[str, Any]
@@ -63,7 +63,7 @@ def openai_tokens(usage: object, input_key: str, output_key: str) -> Tokens:
     )
 
 
-def with_estimated_tokens(reply: Reply, sent: str) -> Reply:
+def with_estimated_tokens(reply: ModelReply, sent: str) -> ModelReply:
     """A server that reports no usage would otherwise never exhaust a budget."""
     tokens = replace(
         reply.tokens,
@@ -86,14 +86,14 @@ def stop_for(reason: str | None, stops: Mapping[str, Stop]) -> Stop:
 
 def settled_reply(
     stop: Stop, text: str, calls: Iterable[ToolCall], tokens: Tokens, native: object, detail: str = ""
-) -> Reply:
+) -> ModelReply:
     """Calls count only in a turn that the model finished, whether the server calls that DONE or TOOLS."""
     runnable = tuple(calls) if stop in (Stop.DONE, Stop.TOOLS) else ()
     if runnable:
         stop = Stop.TOOLS
     elif stop is Stop.TOOLS:
         stop, detail = Stop.OFF_SCHEMA, "The model announced a tool call and made none."
-    return Reply(stop, text, runnable, tokens, native, detail)
+    return ModelReply(stop, text, runnable, tokens, native, detail)
 
 
 def result_text(result: ToolResult) -> str:

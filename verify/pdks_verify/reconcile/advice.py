@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from pdks_verify.cases import Case, Place, Showing
+from pdks_verify.cases import Case, Place, TrialOutcome
 from pdks_verify.reconcile.dismissals import dismissed_groups
 from pdks_verify.reconcile.findings import dismissal_of
 from pdks_verify.reconcile.merging import merge
@@ -43,7 +43,7 @@ def new_advice(
 
 def _is_opinion(case: Case) -> bool:
     """A proof that could not be tried is a gap, which must stay in sight."""
-    return not case.trial.held and case.trial.showing is not Showing.VOID
+    return not case.trial.held and case.trial.showing is not TrialOutcome.VOID
 
 
 def _is_untouched(place: Place, since: Verdict, changed: Collection[str]) -> bool:

@@ -4,19 +4,23 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict
 
 from pdks_core.text import counted, some_of
-from pdks_verify.cases import Showing
+from pdks_verify.cases import TrialOutcome
 from pdks_verify.reconcile import totals
-from pdks_verify.reconcile.account import Account, Heard
 from pdks_verify.reconcile.evidence import pooled
 from pdks_verify.reconcile.findings import decide, reconcile, with_earlier_rulings
 from pdks_verify.reconcile.line_count import case_of_lines_not_run, count_lines
 from pdks_verify.reconcile.merging import Group, merge
+from pdks_verify.reconcile.run_result import RuledCase, RunResult
 from pdks_verify.reconcile.shortfalls import NOTHING_TO_CHECK_WITH, checks_without_result, shortfalls
 from pdks_verify.verdict import Coverage, Verdict
 
 
 def conclude(
-    accounts: Sequence[Account], verdict_id: str, known_gaps: Collection[str] = (), *, is_slice: bool = False
+    accounts: Sequence[RunResult],
+    verdict_id: str,
+    known_gaps: Collection[str] = (),
+    *,
+    is_slice: bool = False,
 ) -> Verdict:
     """Combine the accounts into a verdict. A slice does not answer for what it left to the other shards."""
     matter, required = accounts[0].matter, None if is_slice else accounts[0].required
@@ -67,15 +71,15 @@ def conclude(
     )
 
 
-def _hearings(heard: list[Heard], *, is_pooled: bool) -> dict[str, Heard]:
+def _hearings(heard: list[RuledCase], *, is_pooled: bool) -> dict[str, RuledCase]:
     """Shards each hear their own copy of a claim. Only the hearings that one run would have held count."""
     in_order = sorted(heard, key=lambda it: (it.was_missed, it.case.by, it.case.place.line), reverse=True)
     held = {each.case.key: each for each in in_order if each.rulings is not None}
     if not is_pooled:
         return held
-    counting: dict[str, Heard] = {}
+    counting: dict[str, RuledCase] = {}
 
-    def hear(pool: list[Heard]) -> bool:
+    def hear(pool: list[RuledCase]) -> bool:
         groups = merge((it.case for it in pool), {key: it.rulings or () for key, it in counting.items()})
         due = ({group.lead.key for group in groups} & held.keys()) - counting.keys()
         counting.update({key: held[key] for key in due})
@@ -87,7 +91,9 @@ def _hearings(heard: list[Heard], *, is_pooled: bool) -> dict[str, Heard]:
     return counting
 
 
-def _on_means(accounts: Sequence[Account], coverage: Coverage, gaps: set[str]) -> Iterator[tuple[bool, str]]:
+def _on_means(
+    accounts: Sequence[RunResult], coverage: Coverage, gaps: set[str]
+) -> Iterator[tuple[bool, str]]:
     """Each remark with whether it is a gap."""
     asked, count = accounts[0].asked, coverage.changed_lines
     if any(account.asked != asked for account in accounts):
@@ -103,7 +109,9 @@ def _on_means(accounts: Sequence[Account], coverage: Coverage, gaps: set[str]) -
         yield False, "No model was named, so no agent read the code. Name one with --model."
 
 
-def _on_silence(groups: list[Group], hearings: dict[str, Heard], fail_on: str) -> Iterator[tuple[bool, str]]:
+def _on_silence(
+    groups: list[Group], hearings: dict[str, RuledCase], fail_on: str
+) -> Iterator[tuple[bool, str]]:
     unruled: dict[str, list[Group]] = {}
     for group in groups:
         for hearing in filter(None, (hearings.get(key) for key in {case.key for case in group.cases})):
@@ -111,11 +119,11 @@ def _on_silence(groups: list[Group], hearings: dict[str, Heard], fail_on: str) -
                 unruled.setdefault(name, []).append(group)
     for name, left in unruled.items():
         could_block = (case.trial for group in left for case in group.cases if case.trial.can_block)
-        decisive = fail_on == "upheld" or any(trial.showing is Showing.NEW_CODE for trial in could_block)
+        decisive = fail_on == "upheld" or any(trial.showing is TrialOutcome.NEW_CODE for trial in could_block)
         yield decisive, f"The adversary {name} gave no ruling on {some_of(sorted({it.id for it in left}))}."
 
 
 def _void_trials(groups: list[Group]) -> Iterator[str]:
     for group in groups:
-        if group.lead.trial.showing is Showing.VOID:
+        if group.lead.trial.showing is TrialOutcome.VOID:
             yield f"The proof of {group.id} was not tried: {group.lead.trial.reason}."

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from pdks_core.digest import digest
 from pdks_core.text import counted, one_line, some_of
-from pdks_verify.cases import Case, Place, Showing, Trial
+from pdks_verify.cases import Case, Place, Trial, TrialOutcome
 from pdks_verify.claims import Claim
 from pdks_verify.reconcile.evidence import Lines, Required, RunEvidence
 from pdks_verify.verdict import Excerpt, FileLineCount, LineCount
@@ -61,7 +61,7 @@ def case_of_lines_not_run(required: Required, count: LineCount) -> Case | None:
     paths = {file.path for file in files}
     code_hash = digest([source.content for source in required.sources if source.path in paths])
     place = Place(claim.path, claim.line, "", digest(BY, claim.path), code_hash, Excerpt())
-    trial = Trial(Showing.UNTRIED, "it shows a gap in the tests, not a fault")
+    trial = Trial(TrialOutcome.UNTRIED, "it shows a gap in the tests, not a fault")
     return Case(claim, BY, place, trial, yields_to="nothing", rank=_RANK)
 
 

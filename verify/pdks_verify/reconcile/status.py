@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from pdks_verify.cases import Case, Showing
+from pdks_verify.cases import Case, TrialOutcome
 from pdks_verify.verdict import Status, WeighedRuling
 
 
@@ -14,11 +14,11 @@ def status_of(case: Case, rulings: Iterable[WeighedRuling]) -> tuple[Status, str
     if case.yields_to == "nothing":
         counts.discard("intended")
     trial = case.trial
-    if trial.showing is Showing.MISPLACED:
+    if trial.showing is TrialOutcome.MISPLACED:
         return Status.REBUTTED, trial.reason
     if "rebutted" in counts and "upheld" not in counts:
         return Status.REBUTTED, "an adversary's quoted evidence stands"
-    if trial.showing is Showing.DIFFERENCE:
+    if trial.showing is TrialOutcome.DIFFERENCE:
         return _of_difference(case, counts)
     if counts & {"rebutted", "intended"}:
         if "upheld" in counts:
@@ -27,7 +27,7 @@ def status_of(case: Case, rulings: Iterable[WeighedRuling]) -> tuple[Status, str
     reason = f"{trial.reason}, but {trial.caveat}" if trial.caveat else trial.reason
     if "upheld" in counts:
         return Status.PROVEN if trial.can_block else Status.UPHELD, f"{reason}; an adversary upholds it"
-    if trial.showing is Showing.FAILED:
+    if trial.showing is TrialOutcome.FAILED:
         return Status.REBUTTED, f"its proof failed the trial: {reason}"
     return Status.OPEN, f"{reason}, and no adversary has upheld it" if trial.can_block else reason
 

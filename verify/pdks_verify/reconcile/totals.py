@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from pdks_core.languages import grammar_of
 from pdks_core.text import counted, some_of
-from pdks_verify.reconcile.account import Account
+from pdks_verify.reconcile.run_result import RunResult
 from pdks_verify.verdict import Coverage, FileCoverage, ModelUsage, ReviewerCoverage, Usage
 
 VERY_LONG_LINES = "very long lines"
@@ -15,7 +15,7 @@ _MODEL_COUNTS = (
 )
 
 
-def coverage(accounts: Sequence[Account]) -> Coverage:
+def coverage(accounts: Sequence[RunResult]) -> Coverage:
     parts = [account.coverage for account in accounts]
     read = {path for account in accounts for path in account.read}
     unread = {path for account in accounts for path in account.unread}
@@ -34,7 +34,7 @@ def coverage(accounts: Sequence[Account]) -> Coverage:
     )
 
 
-def failed_units(accounts: Sequence[Account]) -> Iterator[str]:
+def failed_units(accounts: Sequence[RunResult]) -> Iterator[str]:
     labels: dict[tuple[str, str, str], set[str]] = {}
     for failure in (failure for account in accounts for failure in account.failures):
         labels.setdefault((failure.role, failure.name, failure.reason), set()).add(failure.label)
@@ -43,7 +43,7 @@ def failed_units(accounts: Sequence[Account]) -> Iterator[str]:
         yield f"The {role} {name}{part} did not finish: {reason}"
 
 
-def unread_files(accounts: Sequence[Account], covered: Coverage) -> Iterator[str]:
+def unread_files(accounts: Sequence[RunResult], covered: Coverage) -> Iterator[str]:
     unreadable = [
         f"{file.path} ({file.reason})"
         for file in covered.files
@@ -82,7 +82,7 @@ def _as_reviewed(file: FileCoverage, read: set[str], unread: set[str]) -> FileCo
     return file.model_copy(update={"review": "partly read"}) if file.path in unread else file
 
 
-def _reviewers(accounts: Sequence[Account]) -> tuple[ReviewerCoverage, ...]:
+def _reviewers(accounts: Sequence[RunResult]) -> tuple[ReviewerCoverage, ...]:
     failed = Counter((failure.role, failure.name) for account in accounts for failure in account.failures)
     each = [reviewer for account in accounts for reviewer in account.coverage.reviewers]
     seats = sorted({(it.role, it.name) for it in each}, key=lambda seat: (seat[0] != "proposer", seat[1]))

@@ -20,7 +20,7 @@ class Compared(BaseModel, frozen=True):
     difference: Literal["value", "text", "order", "rounding"] = "value"
 
 
-class Result(BaseModel, frozen=True):
+class RecordedTest(BaseModel, frozen=True):
     id: str
     """Unique in a run and the same on every run: `FILE::GROUP::NAME`, or FILE for one that did not load."""
     file: str
@@ -72,7 +72,7 @@ class FileLines(BaseModel, frozen=True):
 
 
 class Results(BaseModel, frozen=True):
-    tests: tuple[Result, ...] = ()
+    tests: tuple[RecordedTest, ...] = ()
     complete: bool = False
     """The runner wrote a per-test report and reached its end."""
     trace: Trace | None = None
@@ -99,33 +99,33 @@ class Report(Results, frozen=True):
         return one_line((telling or lines or [""])[-1])
 
     @cached_property
-    def by_id(self) -> dict[str, Result]:
+    def by_id(self) -> dict[str, RecordedTest]:
         return {test.id: test for test in self.tests}
 
     @cached_property
-    def by_file(self) -> dict[str, list[Result]]:
-        groups: dict[str, list[Result]] = {}
+    def by_file(self) -> dict[str, list[RecordedTest]]:
+        groups: dict[str, list[RecordedTest]] = {}
         for test in self.tests:
             groups.setdefault(test.file, []).append(test)
         return groups
 
     @cached_property
-    def by_function(self) -> dict[tuple[str, str], list[Result]]:
+    def by_function(self) -> dict[tuple[str, str], list[RecordedTest]]:
         """Group the runs of each test function, one for each set of parameters, by its file and name."""
-        groups: dict[tuple[str, str], list[Result]] = {}
+        groups: dict[tuple[str, str], list[RecordedTest]] = {}
         for test in self.tests:
             groups.setdefault((test.file, test.name), []).append(test)
         return groups
 
     @cached_property
-    def failures(self) -> dict[str, Result]:
+    def failures(self) -> dict[str, RecordedTest]:
         return {test.id: test for test in self.tests if test.outcome == "failed"}
 
     @cached_property
-    def passes(self) -> dict[str, Result]:
+    def passes(self) -> dict[str, RecordedTest]:
         return {test.id: test for test in self.tests if test.outcome == "passed"}
 
-    def passed(self, test: Result) -> bool:
+    def passed(self, test: RecordedTest) -> bool:
         """For a file that did not load elsewhere: it loaded here, and some test in it passed."""
         if test.name:
             return test.id in self.passes

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pdks_core.files import read_regular_file
 from pdks_core.text import shorten, well_formed, without_colour
-from pdks_verify.runners.report import Compared, Result, Results
+from pdks_verify.runners.report import Compared, RecordedTest, Results
 from pdks_verify.runners.runner import Finished
 
 Frames = tuple[tuple[str, int], ...]
@@ -40,8 +40,8 @@ def frames_in_project(finished: Finished, places: Iterable[tuple[str, str]], fol
 
 
 def failure(
-    test: Result, message: str, detail: str = "", frames: Frames = (), compared: Compared | None = None
-) -> Result:
+    test: RecordedTest, message: str, detail: str = "", frames: Frames = (), compared: Compared | None = None
+) -> RecordedTest:
     lines = [line.strip() for line in without_colour(well_formed(message)).splitlines() if line.strip()]
     fields = {
         "outcome": "failed",
@@ -51,14 +51,14 @@ def failure(
     return test.model_copy(update={**fields, "frames": frames, "compared": compared})
 
 
-def whole_file(path: str) -> Result:
-    return Result(id=path, file=path, outcome="failed")
+def whole_file(path: str) -> RecordedTest:
+    return RecordedTest(id=path, file=path, outcome="failed")
 
 
 def merge(sessions: Iterable[Results]) -> Results:
     """A test that ran more than once is as bad as its worst run."""
     parts = list(sessions)
-    tests: dict[str, Result] = {}
+    tests: dict[str, RecordedTest] = {}
     for test in (test for part in parts for test in part.tests):
         tests[test.id] = min(tests.get(test.id, test), test, key=lambda one: _WORST_FIRST.index(one.outcome))
     return Results(tests=tuple(tests.values()), complete=bool(parts) and all(part.complete for part in parts))

@@ -8,8 +8,8 @@ from pathlib import Path
 from pdks_core.git.objects import Tree
 from pdks_verify.environment.checkout import Checkout
 from pdks_verify.environment.needs import Needs
-from pdks_verify.runners.report import FileLines, Result, Results
-from pdks_verify.sandbox.job import Outcome
+from pdks_verify.runners.report import FileLines, RecordedTest, Results
+from pdks_verify.sandbox.job import JobResult
 
 WantedLines = Mapping[str, tuple[int, ...]]
 """By file, the lines to measure. Each is the first line of a statement. A file may have none."""
@@ -26,7 +26,7 @@ class Invocation:
 
 @dataclass(frozen=True)
 class Finished:
-    outcome: Outcome
+    outcome: JobResult
     results: Path
     """Written by untrusted code: read it with `read_regular_file`."""
     project: Path
@@ -59,7 +59,7 @@ class Runner(ABC):
 
     @abstractmethod
     def instrument(
-        self, command: str, tree: Tree, only: tuple[Result, ...], traced: str | None
+        self, command: str, tree: Tree, only: tuple[RecordedTest, ...], traced: str | None
     ) -> Invocation:
         """Make `command` report each test. `traced` is a test file whose execution to record, if possible."""
 

@@ -62,7 +62,7 @@ class Ending(StrEnum):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class JobResult:
     ending: Ending
     exit_code: int | None = None
     stdout: str = ""

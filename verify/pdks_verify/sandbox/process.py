@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from pdks_verify.sandbox.job import Backend, Ending, Job, Limits, Outcome
+from pdks_verify.sandbox.job import Backend, Ending, Job, JobResult, Limits
 from pdks_verify.sandbox.machine import (
     is_any_awake,
     is_nearly_full,
@@ -30,7 +30,7 @@ _STARTED = ".started"
 _MARK = "PDKS_JOB"
 
 
-def run_job(backend: Backend, job: Job, cancelled: threading.Event | None = None) -> Outcome:
+def run_job(backend: Backend, job: Job, cancelled: threading.Event | None = None) -> JobResult:
     """A command that fails is an outcome like any other; a sandbox that fails is NOT_STARTED.
 
     bubblewrap dies with the thread that spawned it, so this spawns and waits in one thread.
@@ -54,7 +54,7 @@ def run_job(backend: Backend, job: Job, cancelled: threading.Event | None = None
                 pass_fds=() if job.channel is None else (job.channel,),
             )
     except (OSError, ValueError) as error:
-        return Outcome(Ending.NOT_STARTED, stderr=str(error))
+        return JobResult(Ending.NOT_STARTED, stderr=str(error))
     try:
         ending, is_disturbed = _watch(process, job, (stdout, stderr), cancelled or threading.Event())
     finally:
@@ -63,7 +63,7 @@ def run_job(backend: Backend, job: Job, cancelled: threading.Event | None = None
         ending = Ending.NOT_STARTED
     out_text, err_text = (_read_start(path, job.limits.output_bytes) for path in (stdout, stderr))
     exit_code = process.returncode if ending is Ending.EXITED else None
-    return Outcome(ending, exit_code, out_text, err_text, is_disturbed or is_nearly_full(private))
+    return JobResult(ending, exit_code, out_text, err_text, is_disturbed or is_nearly_full(private))
 
 
 def _environment(backend: Backend, job: Job) -> dict[str, str]:

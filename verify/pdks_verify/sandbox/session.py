@@ -18,7 +18,7 @@ class SessionEndedError(Exception):
     pass
 
 
-class Session:
+class SandboxSession:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader, self._writer = reader, writer
         self._turn = asyncio.Lock()
@@ -44,7 +44,7 @@ def _ended() -> bytes:
 @asynccontextmanager
 async def open_session(
     backend: Backend, make_job: Callable[[], AbstractContextManager[Job]]
-) -> AsyncIterator[Session]:
+) -> AsyncIterator[SandboxSession]:
     ours, theirs = socket.socketpair()
     over = threading.Event()
 
@@ -58,7 +58,7 @@ async def open_session(
     reader, writer = await asyncio.open_connection(sock=ours, limit=_LONGEST_LINE)
     thread.start()
     try:
-        yield Session(reader, writer)
+        yield SandboxSession(reader, writer)
     finally:
         over.set()
         writer.close()

@@ -11,8 +11,8 @@ from pydantic import TypeAdapter, ValidationError
 from pdks_core.redaction import Redactor, map_strings
 from pdks_core.text import some_of, well_formed
 from pdks_verify.claims import what_is_wrong
-from pdks_verify.reconcile.account import Account
 from pdks_verify.reconcile.conclusion import conclude
+from pdks_verify.reconcile.run_result import RunResult
 from pdks_verify.shards.slicing import MOST_SHARDS, Shard
 from pdks_verify.verdict import Verdict
 
@@ -20,12 +20,12 @@ FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Part:
+class ShardResult:
     shard: Shard
     release: str
     """Another release may slice the same change another way."""
     is_relaxed: bool
-    account: Account
+    account: RunResult
 
     @property
     def run(self) -> tuple[object, ...]:
@@ -34,11 +34,11 @@ class Part:
 
 
 @cache
-def _adapter() -> TypeAdapter[Part]:
-    return TypeAdapter(Part)
+def _adapter() -> TypeAdapter[ShardResult]:
+    return TypeAdapter(ShardResult)
 
 
-def dump_part(part: Part, redact: Redactor) -> dict[str, Any]:
+def dump_part(part: ShardResult, redact: Redactor) -> dict[str, Any]:
     data = map_strings(lambda text: redact(well_formed(text)), _adapter().dump_python(part))
     for heard, redacted in zip(part.account.heard, data["account"]["heard"], strict=True):
         # A proof file lost its real keys before it was tried, and must replay as it ran.
@@ -47,7 +47,7 @@ def dump_part(part: Part, redact: Redactor) -> dict[str, Any]:
     return {"format": FORMAT, **data}
 
 
-def load_part(report: object) -> Part:
+def load_part(report: object) -> ShardResult:
     """From a shard's whole report. Raises ValueError, with a clause that says what is wrong."""
     data = report.get("shard") if isinstance(report, dict) else None
     if not isinstance(data, dict):
@@ -63,12 +63,14 @@ def load_part(report: object) -> Part:
     return part
 
 
-def merge_parts(parts: Mapping[str, Part], gaps: list[str], verdict_id: str, tree: str | None) -> Verdict:
+def merge_parts(
+    parts: Mapping[str, ShardResult], gaps: list[str], verdict_id: str, tree: str | None
+) -> Verdict:
     """`parts` by file name. They belong to the run that most are of; in a tie, to the one on `tree`."""
     shards = Counter(run for run, _ in {(part.run, part.shard) for part in parts.values()})
     run = max(sorted(shards, key=repr), key=lambda it: (shards[it], it[0] == tree))
     model = next(part for part in parts.values() if part.run == run)
-    own: dict[int, Part] = {}
+    own: dict[int, ShardResult] = {}
     gaps = list(gaps)
     for name, part in sorted(parts.items()):
         if part.run != run:
@@ -81,7 +83,7 @@ def merge_parts(parts: Mapping[str, Part], gaps: list[str], verdict_id: str, tre
     return conclude([own[number].account for number in sorted(own)], verdict_id, gaps)
 
 
-def _difference(part: Part, model: Part) -> str:
+def _difference(part: ShardResult, model: ShardResult) -> str:
     differences = (
         f"another change (tree {part.account.matter.tree[:8]})",
         f"a run against another base ({(part.account.matter.base or 'none')[:8]})",

@@ -7,8 +7,8 @@ from functools import partial
 
 from pdks_core.git.objects import Tree
 from pdks_core.text import some_of
-from pdks_verify.lab import Lab
-from pdks_verify.probes.selection import project_checks
+from pdks_verify.execution.checks import project_checks
+from pdks_verify.execution.executor import Executor
 from pdks_verify.runners.runner import Invocation
 from pdks_verify.sandbox.job import Ending
 from pdks_verify.sandbox.shell import quote
@@ -37,12 +37,12 @@ _SECONDS = 90
 
 async def check_syntax(inspection: Inspection) -> list[Fault]:
     faults = await inspection.introduced(
-        partial(_unparsed, inspection.lab), inspection.ending_in(".go", ".rs")
+        partial(_unparsed, inspection.executor), inspection.ending_in(".go", ".rs")
     )
     return inspection.keep_certain(faults, "Install gofmt or rustfmt.")
 
 
-async def _unparsed(lab: Lab, tree: Tree, paths: Sequence[str]) -> list[Fault]:
+async def _unparsed(executor: Executor, tree: Tree, paths: Sequence[str]) -> list[Fault]:
     """tree-sitter lags behind the languages, so the toolchain's own parser has the last word."""
     suspects = [(path, line) for path in paths if (line := first_error_line(path, text_in(tree, path)))]
     if not suspects:
@@ -54,7 +54,7 @@ async def _unparsed(lab: Lab, tree: Tree, paths: Sequence[str]) -> list[Fault]:
         script.append(f"({parse}) >/dev/null 2>{number:06}.errors && echo parsed >{number:06}.errors")
     inputs["parse.sh"] = "\n".join(script)
     invocation = Invocation('cd "$PDKS_RESULTS" && sh parse.sh', inputs=inputs)
-    _, outputs = await lab.collect(invocation, tree.store.tree_of(None), "*.errors", _SECONDS)
+    _, outputs = await executor.collect(invocation, tree.store.tree_of(None), "*.errors", _SECONDS)
     faults = []
     for number, (path, line) in enumerate(suspects):
         output = outputs[number] if number < len(outputs) else ""
@@ -67,12 +67,14 @@ async def _unparsed(lab: Lab, tree: Tree, paths: Sequence[str]) -> list[Fault]:
 
 async def check_go_names(inspection: Inspection) -> list[Fault]:
     """Build the Go modules in which a package changed that no test run compiles."""
-    lab, head = inspection.lab, inspection.snapshot.head
-    paths = [path for path in inspection.ending_in(".go") if inspection.is_replay or not _is_built(lab, path)]
+    executor, head = inspection.executor, inspection.snapshot.head
+    paths = [
+        path for path in inspection.ending_in(".go") if inspection.is_replay or not _is_built(executor, path)
+    ]
     modules = {_module_of(head, path) for path in paths} - {None}
     if not modules:
         return []
-    if not lab.may_run_proofs:
+    if not executor.may_run_proofs:
         inspection.notes.add(f"The Go code of {some_of(paths)} was not compiled: {NO_SANDBOX}.")
         return []
 
@@ -83,9 +85,9 @@ async def check_go_names(inspection: Inspection) -> list[Fault]:
     return await inspection.introduced(find, paths)
 
 
-def _is_built(lab: Lab, path: str) -> bool:
-    commands = [check.suite.command for check in project_checks(lab) if check.suite.runner.id == "go"]
-    return _module_of(lab.snapshot.head, path) == "" and any(" ./..." in command for command in commands)
+def _is_built(executor: Executor, path: str) -> bool:
+    commands = [check.suite.command for check in project_checks(executor) if check.suite.runner.id == "go"]
+    return _module_of(executor.snapshot.head, path) == "" and any(" ./..." in command for command in commands)
 
 
 def _module_of(tree: Tree, path: str) -> str | None:
@@ -98,7 +100,7 @@ def _module_of(tree: Tree, path: str) -> str | None:
 
 async def _build(inspection: Inspection, tree: Tree, module: str) -> list[Fault]:
     command = f"cd {quote(f'./{module}')} && go build -buildvcs=false -gcflags=-e -o /dev/null ./..."
-    outcome, _ = await inspection.lab.collect(Invocation(command), tree, "*.none", _SECONDS)
+    outcome, _ = await inspection.executor.collect(Invocation(command), tree, "*.none", _SECONDS)
     declared = re.search(r"^module\s+\"?([^\s\"]+)", text_in(tree, posixpath.join(module, "go.mod")), re.M)
     faults = []
     for error in _GO_ERROR.finditer(outcome.stderr):

@@ -7,7 +7,7 @@ from enum import StrEnum
 from pdks_core.git.objects import Tree
 from pdks_core.snapshot import Snapshot
 from pdks_core.text import some_of, squash
-from pdks_verify.lab import Lab
+from pdks_verify.execution.executor import Executor
 from pdks_verify.static.lookup import text_in
 from pdks_verify.static.parsing import first_error_line
 from pdks_verify.syntax.outline import outline_in
@@ -45,7 +45,7 @@ Finder = Callable[[Tree, Sequence[str]], Awaitable[list[Fault]]]
 class Inspection:
     """The files that one run of the static checks reads, and what it could not check."""
 
-    lab: Lab
+    executor: Executor
     paths: Sequence[str]
     """Text files of head."""
     is_replay: bool = False
@@ -55,7 +55,7 @@ class Inspection:
 
     @property
     def snapshot(self) -> Snapshot:
-        return self.lab.snapshot
+        return self.executor.snapshot
 
     def ending_in(self, *suffixes: str) -> list[str]:
         return [path for path in self.paths if path.endswith(suffixes)]

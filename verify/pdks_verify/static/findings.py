@@ -6,9 +6,9 @@ from dataclasses import replace
 from pdks_core.digest import digest
 from pdks_core.redaction import is_secret_file
 from pdks_core.text import one_line, shorten, some_of
-from pdks_verify.cases import Case, Showing, Trial
+from pdks_verify.cases import Case, Trial, TrialOutcome
 from pdks_verify.claims import Claim
-from pdks_verify.inquiry import Inquiry
+from pdks_verify.context import RunContext
 from pdks_verify.probes.test_edits.reverts import reverted_commits
 from pdks_verify.static.faults import Fault, FaultKind
 from pdks_verify.trial.places import place_at
@@ -44,8 +44,8 @@ def by_cause(faults: Iterable[Fault]) -> list[list[Fault]]:
     return list(groups.values())
 
 
-def case_for(inquiry: Inquiry, faults: list[Fault]) -> Case:
-    snapshot, first = inquiry.snapshot, faults[0]
+def case_for(context: RunContext, faults: list[Fault]) -> Case:
+    snapshot, first = context.snapshot, faults[0]
     title, oracle = _WORDING[first.kind]
     is_secret = is_secret_file(first.path)
     place = place_at(snapshot, first.path, first.line)
@@ -70,8 +70,8 @@ def case_for(inquiry: Inquiry, faults: list[Fault]) -> Case:
         head="failed",
         failure=failure_of(first),
     )
-    caveat = _excuse_for_deleting(inquiry, first) if is_deleted else ""
-    trial = Trial(Showing.DIFFERENCE, "head has this fault, and base had not", proof, oracle, caveat)
+    caveat = _excuse_for_deleting(context, first) if is_deleted else ""
+    trial = Trial(TrialOutcome.DIFFERENCE, "head has this fault, and base had not", proof, oracle, caveat)
     return Case(claim, NAME, place, trial, yields_to="nothing")
 
 
@@ -81,10 +81,10 @@ def failure_of(fault: Fault) -> str:
     return place if is_secret_file(fault.path) else f"{place}: {shorten(fault.message, 1500)}"
 
 
-def _excuse_for_deleting(inquiry: Inquiry, fault: Fault) -> str:
-    if inquiry.intent.declares(fault.subject):
+def _excuse_for_deleting(context: RunContext, fault: Fault) -> str:
+    if context.intent.declares(fault.subject):
         return "a Behaviour-Change trailer declares it"
-    for reverted in reverted_commits(inquiry.snapshot, inquiry.intent.text):
+    for reverted in reverted_commits(context.snapshot, context.intent.text):
         added = (line for change in reverted.changes for hunk in change.hunks for line in hunk.added)
         if any(">>>" in line and line.strip() in fault.message for line in added):
             return f"the change reverts {reverted.commit.id[:12]}, which brought the doctest"

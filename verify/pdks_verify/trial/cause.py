@@ -6,14 +6,14 @@ from pdks_core.git.objects import Tree
 from pdks_core.text import one_line
 from pdks_verify.cases import Place
 from pdks_verify.claims import Repair
+from pdks_verify.context import RunContext
+from pdks_verify.execution.checks import project_checks
 from pdks_verify.file_kinds import is_product, is_test
-from pdks_verify.inquiry import Inquiry
-from pdks_verify.probes.selection import project_checks
-from pdks_verify.runners.report import Result
-from pdks_verify.trial.bench import Bench
+from pdks_verify.runners.report import RecordedTest
 from pdks_verify.trial.failures import is_absent_api, is_same_failure
 from pdks_verify.trial.places import resolve_path
-from pdks_verify.trial.reach import Edit, without
+from pdks_verify.trial.proof_runner import ProofRunner
+from pdks_verify.trial.related_edits import ChangedHunk, without
 
 _LARGEST_REPAIR = 60
 _MOST_SINGLE_EDITS = 4
@@ -28,16 +28,16 @@ def doubts_the_cause(caveat: str) -> bool:
 class Cause:
     """Each method returns why the finding must not block, or an empty string."""
 
-    inquiry: Inquiry
-    bench: Bench
-    failure: Result
+    context: RunContext
+    bench: ProofRunner
+    failure: RecordedTest
     place: Place
-    edits: list[Edit]
+    edits: list[ChangedHunk]
 
     async def of_difference(self, repair: Repair | None) -> str:
         if repair and isinstance(repaired := self._apply(repair), Tree):
             return await self._try_repair(repaired)
-        snapshot = self.inquiry.snapshot
+        snapshot = self.context.snapshot
         other_cause = "undoing the accused code does not make the proof pass, so the cause lies elsewhere"
         if not self.edits:
             return other_cause
@@ -57,7 +57,7 @@ class Cause:
         return await self._try_repair(repaired) if isinstance(repaired, Tree) else repaired
 
     def _apply(self, repair: Repair) -> Tree | str:
-        snapshot = self.inquiry.snapshot
+        snapshot = self.context.snapshot
         path = resolve_path(snapshot, repair.path) or ""
         text = snapshot.head.text(path)
         if not is_product(path) or path not in (self.place.path, *(edit.change.path for edit in self.edits)):
@@ -82,7 +82,7 @@ class Cause:
         )
 
     async def _intent_shown_by_tests(self, undone: Tree) -> str:
-        snapshot = self.inquiry.snapshot
+        snapshot = self.context.snapshot
         if not any(is_test(change.path) or change.path.endswith(".rs") for change in snapshot.changes):
             return ""
         asserting = await self._tests_asserting_against(undone)
@@ -99,14 +99,14 @@ class Cause:
             else ""
         )
 
-    async def _tests_asserting_against(self, tree: Tree) -> list[Result]:
+    async def _tests_asserting_against(self, tree: Tree) -> list[RecordedTest]:
         return [test for test in await self._tests_broken_by(tree) if not is_absent_api(test.message)]
 
-    async def _tests_broken_by(self, tree: Tree) -> list[Result]:
-        lab, broken = self.inquiry.lab, []
-        for check in project_checks(lab):
-            head, other = await lab.test_head(check.suite), await lab.test(check.suite, tree)
+    async def _tests_broken_by(self, tree: Tree) -> list[RecordedTest]:
+        executor, broken = self.context.executor, []
+        for check in project_checks(executor):
+            head, other = await executor.test_head(check.suite), await executor.test(check.suite, tree)
             broken += [test for test in other.failures.values() if head.passed(test)]
             if head.exit_code == 0 and other.exit_code != 0 and not other.failures:
-                broken.append(Result(id=f"the check {check.id}", file="", outcome="failed"))
+                broken.append(RecordedTest(id=f"the check {check.id}", file="", outcome="failed"))
         return broken

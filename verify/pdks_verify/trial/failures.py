@@ -2,7 +2,7 @@
 
 import re
 
-from pdks_verify.runners.report import Result
+from pdks_verify.runners.report import RecordedTest
 
 _MISSING_NAME = re.compile(
     r"(?:No module named|cannot import name|(?:has no|not have the) attribute"
@@ -37,10 +37,10 @@ def expected_an_exception(message: str) -> bool:
     return re.search(r"DID NOT RAISE|not raised|Missing expected|did not (throw|panic)", message) is not None
 
 
-def is_same_failure(one: Result, other: Result) -> bool:
+def is_same_failure(one: RecordedTest, other: RecordedTest) -> bool:
     """The same kind of error at the same line of the test. Its text may hold an address or a time."""
 
-    def mark(test: Result) -> tuple[str, list[int]]:
+    def mark(test: RecordedTest) -> tuple[str, list[int]]:
         kind = re.match(r"[\w.]*(Error|Exception|Failed)\b", test.message)
         return kind[0] if kind else "", [line for path, line in test.frames if path == test.file][:1]
 

@@ -6,14 +6,14 @@ from typing import Literal
 from pdks_core.errors import PdksError
 from pdks_core.git.objects import Tree
 from pdks_core.git.revisions import find_commit
-from pdks_verify.lab import Lab
-from pdks_verify.probes.selection import project_checks
-from pdks_verify.runners.report import Report, Result
+from pdks_verify.execution.checks import project_checks
+from pdks_verify.execution.executor import Executor
+from pdks_verify.runners.report import RecordedTest, Report
 from pdks_verify.sandbox.job import Ending
 from pdks_verify.static.findings import failure_of
 from pdks_verify.static.replay import recheck
-from pdks_verify.trial.bench import Bench, trouble
-from pdks_verify.trial.court import NO_SANDBOX
+from pdks_verify.trial.proof_runner import ProofRunner, trouble
+from pdks_verify.trial.run import NO_SANDBOX
 from pdks_verify.verdict import Proof
 
 
@@ -23,47 +23,49 @@ class Replay:
     detail: str = ""
 
 
-async def replay(lab: Lab, proof: Proof, base_commit: str | None) -> Replay:
+async def replay(executor: Executor, proof: Proof, base_commit: str | None) -> Replay:
     if proof.kind == "static":
-        return await _replay_static(lab, proof)
+        return await _replay_static(executor, proof)
     # A proof may have come from someone else's ledger. Only the project's own checks need no sandbox.
-    is_own = proof.kind == "check" and proof.command in (check.suite.command for check in project_checks(lab))
-    if not (is_own or lab.may_run_proofs):
-        raise PdksError(f"The proof was not run: {NO_SANDBOX}.", lab.sandbox.why_none)
+    is_own = proof.kind == "check" and proof.command in (
+        check.suite.command for check in project_checks(executor)
+    )
+    if not (is_own or executor.may_run_proofs):
+        raise PdksError(f"The proof was not run: {NO_SANDBOX}.", executor.sandbox.why_none)
     if proof.kind == "check":
-        suite = lab.suite(proof.command)
+        suite = executor.suite(proof.command)
         only = tuple(map(_named, proof.tests)) if suite.runner.selects else ()
-        tree = _with_files_from_base(lab, proof, base_commit)
-        found = _judge(await lab.test(suite, tree, only=only), proof)
+        tree = _with_files_from_base(executor, proof, base_commit)
+        found = _judge(await executor.test(suite, tree, only=only), proof)
         # A test that failed through the order of the suite passes alone.
-        return _judge(await lab.test(suite, tree), proof) if only and found.result == "passes" else found
-    bench = Bench.set_up(lab, proof.path, proof.content, proof.command or None)
+        return _judge(await executor.test(suite, tree), proof) if only and found.result == "passes" else found
+    bench = ProofRunner.set_up(executor, proof.path, proof.content, proof.command or None)
     if bench is None:
         raise PdksError(f"No test runner takes a file like {proof.path}.", "Set verify.proof in the config.")
-    return _judge(await bench.run(lab.snapshot.head), proof)
+    return _judge(await bench.run(executor.snapshot.head), proof)
 
 
-async def _replay_static(lab: Lab, proof: Proof) -> Replay:
-    fault, doubt = await recheck(lab, proof)
+async def _replay_static(executor: Executor, proof: Proof) -> Replay:
+    fault, doubt = await recheck(executor, proof)
     if fault:
         return Replay("fails", failure_of(fault))
     return Replay("inconclusive", doubt) if doubt else Replay("passes")
 
 
-def _named(test_id: str) -> Result:
+def _named(test_id: str) -> RecordedTest:
     file, _, name = test_id.partition("::")
-    return Result(id=test_id, file=file, name=name.rpartition("::")[2], outcome="failed")
+    return RecordedTest(id=test_id, file=file, name=name.rpartition("::")[2], outcome="failed")
 
 
-def _with_files_from_base(lab: Lab, proof: Proof, base_commit: str | None) -> Tree:
-    head = lab.snapshot.head
+def _with_files_from_base(executor: Executor, proof: Proof, base_commit: str | None) -> Tree:
+    head = executor.snapshot.head
     if not proof.from_base or base_commit is None:
         return head
-    if find_commit(lab.snapshot.repository, base_commit) is None:
+    if find_commit(executor.snapshot.repository, base_commit) is None:
         raise PdksError(
             f"The proof needs the tests of commit {base_commit[:12]}.", "Fetch that commit first."
         )
-    return lab.with_base_tests(head.store.tree_of(base_commit), proof.from_base)
+    return executor.with_base_tests(head.store.tree_of(base_commit), proof.from_base)
 
 
 def _judge(report: Report, proof: Proof) -> Replay:

@@ -3,18 +3,18 @@
 from typing import Literal
 
 from pdks_core.snapshot import Snapshot
-from pdks_verify.cases import Case, Showing
-from pdks_verify.claims import Quote, Ruling
+from pdks_verify.cases import Case, TrialOutcome
+from pdks_verify.claims import AdversaryRuling, Quote
 from pdks_verify.file_kinds import is_product
 from pdks_verify.syntax.outline import Outline, outline
+from pdks_verify.trial.contracts import check_promise, is_remark
 from pdks_verify.trial.places import paragraph_at, resolve_path
-from pdks_verify.trial.pleas import bears_on, is_a_plea
-from pdks_verify.trial.promises import check_promise, is_remark
+from pdks_verify.trial.prompt_injection import bears_on, is_a_plea
 from pdks_verify.trial.quotes import find_quote, quotable, says_something
 from pdks_verify.verdict import WeighedRuling
 
 
-def weigh(snapshot: Snapshot, intent: str, case: Case, ruling: Ruling, by: str) -> WeighedRuling:
+def weigh(snapshot: Snapshot, intent: str, case: Case, ruling: AdversaryRuling, by: str) -> WeighedRuling:
     quotes = [quote for quote in ruling.evidence if says_something(quote.quote)]
     counts_as: Literal["upheld", "rebutted", "intended", "nothing"] = "nothing"
     if ruling.ruling == "upheld":
@@ -33,7 +33,7 @@ def weigh(snapshot: Snapshot, intent: str, case: Case, ruling: Ruling, by: str) 
 def _stands(snapshot: Snapshot, case: Case, quote: Quote) -> bool:
     """Against a proof that held, evidence must meet the bar that a contract does."""
     if case.trial.held and case.trial.proof:
-        new_code = case.trial.showing is Showing.NEW_CODE
+        new_code = case.trial.showing is TrialOutcome.NEW_CODE
         return not check_promise(
             snapshot, quote, case.place, case.trial.proof.content, new_code=new_code
         ).objection

@@ -9,9 +9,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
-    Handler = Callable[[Call], None]
+    Handler = Callable[[ProgramCall], None]
 
 # Each module has a table `PROGRAMS` with these names.
 MODULES = {
@@ -71,11 +71,11 @@ def handler_of(name: str, typed: str) -> Handler:
     return _unknown_program
 
 
-def _only_reads(call: Call) -> None:
+def _only_reads(call: ProgramCall) -> None:
     pass
 
 
-def _unknown_program(call: Call) -> None:
+def _unknown_program(call: ProgramCall) -> None:
     if "/" in call.unwrapped.program and is_known(call.read(call.unwrapped.program)):
         from pdks_covenant.shell.programs.shells import run_written_script
 

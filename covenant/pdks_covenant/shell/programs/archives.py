@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from pdks_covenant.shell.disk import FILE, FOLDER
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 _SUFFIXES = {"gzip": ".gz", "bzip2": ".bz2", "xz": ".xz", "zstd": ".zst"}
 _INVERSES = {"gunzip": "gzip", "bunzip2": "bzip2", "unxz": "xz", "unzstd": "zstd"}
 
 
-def _compressor(call: Call) -> None:
-    options = Options(call.args, "-S --suffix -T -o")
+def _compressor(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, "-S --suffix -T -o")
     if options.has("-c --stdout --to-stdout -l --list -t --test"):
         return
     tool = _INVERSES.get(call.name, call.name)
@@ -28,7 +28,7 @@ def _compressor(call: Call) -> None:
                 call.remove(word)
 
 
-def _files(call: Call, options: Options) -> list[str]:
+def _files(call: ProgramCall, options: CommandOptions) -> list[str]:
     files = []
     for word in options.operands:
         if call.kind(word) != FOLDER:
@@ -40,7 +40,7 @@ def _files(call: Call, options: Options) -> list[str]:
     return files
 
 
-def _tar(call: Call) -> None:
+def _tar(call: ProgramCall) -> None:
     args = call.args
     if args and args[0].isalpha():
         # The old style: letters first, then their values in the same order.
@@ -49,7 +49,9 @@ def _tar(call: Call) -> None:
         for letter in call.args[0]:
             args += ["-" + letter] + ([rest.pop()] if letter in "fCTXI" and rest else [])
         args += rest[::-1]
-    options = Options(args, "-f --file -C --directory -T --files-from -X --exclude -I --strip-components")
+    options = CommandOptions(
+        args, "-f --file -C --directory -T --files-from -X --exclude -I --strip-components"
+    )
     archive, folder = options.value("-f --file", "-"), options.value("-C --directory", ".")
     if options.has("-c --create -r --append -u --update --delete") and archive != "-":
         call.write(archive)
@@ -61,16 +63,16 @@ def _tar(call: Call) -> None:
         _extract(call, [] if options.has("--strip-components -k --skip-old-files") else options.operands)
 
 
-def _extract(call: Call, members: list[str]) -> None:
+def _extract(call: ProgramCall, members: list[str]) -> None:
     call.unknown()
     for word in members:
         if "*" not in word:
             call.write(word, follow=False)
 
 
-def _zip(call: Call) -> None:
+def _zip(call: ProgramCall) -> None:
     ends = [at for at, word in enumerate(call.args) if word in ("-x", "-i")]
-    options = Options(call.args[: min(ends, default=len(call.args))], "-P -b")
+    options = CommandOptions(call.args[: min(ends, default=len(call.args))], "-P -b")
     if options.operands and options.operands[0] != "-" and not options.has("-T -s"):
         archive, *members = options.operands
         call.write(archive if "." in archive.rpartition("/")[2] else archive + ".zip")
@@ -78,8 +80,8 @@ def _zip(call: Call) -> None:
             call.remove(word, recursive=True)
 
 
-def _unzip(call: Call) -> None:
-    options = Options(call.args, "-d -P")
+def _unzip(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, "-d -P")
     if not options.has("-l -t -p -c -v -Z"):
         call.cwd = call.path(options.value("-d", "."))
         _extract(call, [] if options.has("-x -j -n") else options.operands[1:])

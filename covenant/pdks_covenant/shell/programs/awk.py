@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import re
 
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.unknowns import is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 _TOKEN = r'"(?:[^"\\]|\\.)*+"|(?<![\w)\]])/(?:[^/\\\n]|\\.)++/|\w+|>>|\|\||>=|[^ \t]'
 
 
-def _awk(call: Call) -> None:
-    options = Options(call.args, "-F -v -f --file -i --include -e --source", in_front=True)
+def _awk(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, "-F -v -f --file -i --include -e --source", in_front=True)
     programs = options.values("-e --source") + [call.read(word) for word in options.values("-f --file")]
     files = options.operands if programs else options.operands[1:]
     program = "\n".join(programs or options.operands[:1])
@@ -30,7 +30,7 @@ def _awk(call: Call) -> None:
         _redirections(call, re.findall(_TOKEN, program), variables)
 
 
-def _redirections(call: Call, tokens: list[str], variables: dict[str, str]) -> None:
+def _redirections(call: ProgramCall, tokens: list[str], variables: dict[str, str]) -> None:
     """`>` redirects only in a print statement and outside brackets. Elsewhere it compares."""
     prints, depth = False, 0
     for token, target, after in zip(tokens, [*tokens[1:], ""], [*tokens[2:], "", ""], strict=False):

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 
 from pdks_covenant.shell.disk import FOLDER
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.unknowns import UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
     from pdks_covenant.shell.state import State
 
 _SET_LETTERS = {"e": "errexit", "f": "noglob"}
@@ -21,9 +21,9 @@ def _move(state: State, folder: str | None, logical: str | None = None) -> None:
     state.cwd, state.succeeded = folder, True if folder else None
 
 
-def _cd(call: Call) -> None:
+def _cd(call: ProgramCall) -> None:
     state = call.state
-    options = Options(call.args)
+    options = CommandOptions(call.args)
     word = options.operands[0] if options.operands else state.text_of("HOME")
     call.print(UNKNOWN if word == "-" or call.name == "pushd" else "")
     if word == "-":
@@ -45,7 +45,7 @@ def _cd(call: Call) -> None:
     call.succeeded = state.succeeded
 
 
-def _popd(call: Call) -> None:
+def _popd(call: ProgramCall) -> None:
     state = call.state
     if state.folder_stack:
         _move(state, None if call.args else state.folder_stack[-1])
@@ -53,18 +53,18 @@ def _popd(call: Call) -> None:
         call.succeeded = True
 
 
-def _pwd(call: Call) -> None:
+def _pwd(call: ProgramCall) -> None:
     is_logical = "-P" not in call.args and call.cwd == call.state.cwd
     call.print((call.state.text_of("PWD") if is_logical else call.cwd or UNKNOWN) + "\n")
     call.succeeded = True
 
 
-def _constant(call: Call) -> None:
+def _constant(call: ProgramCall) -> None:
     call.print("")
     call.succeeded = call.name != "false"
 
 
-def _jump(call: Call) -> None:
+def _jump(call: ProgramCall) -> None:
     call.print("")
     call.state.jump = call.name
     if call.name in ("break", "continue"):
@@ -77,7 +77,7 @@ def _jump(call: Call) -> None:
         call.shell.may_end_early = True
 
 
-def _set(call: Call) -> None:
+def _set(call: ProgramCall) -> None:
     state, pending = call.state, call.args[::-1]
     while pending and pending[-1][:1] in ("-", "+") and pending[-1] != "--":
         word = pending.pop()
@@ -91,22 +91,22 @@ def _set(call: Call) -> None:
         _constant(call)
 
 
-def _shopt(call: Call) -> None:
-    options = Options(call.args)
+def _shopt(call: ProgramCall) -> None:
+    options = CommandOptions(call.args)
     if options.has("-s"):
         call.state.options |= set(options.operands)
     elif options.has("-u"):
         call.state.options -= set(options.operands)
 
 
-def _shift(call: Call) -> None:
+def _shift(call: ProgramCall) -> None:
     count = call.args[0] if call.args else "1"
     is_clear = count.isdecimal() and len(count) < 5 and UNKNOWN not in call.state.arguments
     call.state.arguments = call.state.arguments[int(count) :] if is_clear else [UNKNOWN]
     call.print("")
 
 
-def _exec(call: Call) -> None:
+def _exec(call: ProgramCall) -> None:
     """Without a command it only redirects, and what is written there comes later."""
 
 

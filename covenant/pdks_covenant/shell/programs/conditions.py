@@ -10,20 +10,20 @@ from pdks_covenant.shell.unknowns import is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 _ANY = (FILE, FOLDER)
 _KINDS = {"-e": _ANY, "-r": _ANY, "-s": _ANY, "-f": (FILE,), "-d": (FOLDER,), "-L": (LINK,), "-h": (LINK,)}
 _ORDERS = {"-eq": (0,), "-ne": (-1, 1), "-lt": (-1,), "-le": (-1, 0), "-gt": (1,), "-ge": (0, 1)}
 
 
-def _test(call: Call) -> None:
+def _test(call: ProgramCall) -> None:
     call.print("")
     words = call.args if call.name == "test" else call.args[:-1]
     call.succeeded = None if "(" in words or len(words) > 100 else _holds(call, words)
 
 
-def _holds(call: Call, words: list[str]) -> bool | None:
+def _holds(call: ProgramCall, words: list[str]) -> bool | None:
     for joiner, decisive in (("||", True), ("-o", True), ("&&", False), ("-a", False)):
         if joiner in words[1:-1]:
             at = words.index(joiner, 1)
@@ -41,7 +41,7 @@ def _holds(call: Call, words: list[str]) -> bool | None:
     return any(words) if len(words) < 2 else None
 
 
-def _file_is(call: Call, operator: str, word: str) -> bool | None:
+def _file_is(call: ProgramCall, operator: str, word: str) -> bool | None:
     path = call.path(word, follow=operator not in ("-L", "-h"))
     # An earlier change may have been made in a branch that is not taken.
     if operator not in _KINDS or path is None or call.disk.was_changed(path):
@@ -52,7 +52,7 @@ def _file_is(call: Call, operator: str, word: str) -> bool | None:
     return os.path.getsize(path) > 0 if operator == "-s" else kind in _KINDS[operator]
 
 
-def _compared(call: Call, left: str, operator: str, right: str) -> bool | None:
+def _compared(call: ProgramCall, left: str, operator: str, right: str) -> bool | None:
     if operator in ("=", "==", "!="):
         if call.name != "[[" or not is_pattern(right):
             return (left == right) == (operator != "!=")

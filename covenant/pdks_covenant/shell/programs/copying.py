@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from pdks_covenant.shell.disk import FILE, FOLDER, LINK
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.programs.files import make_folders
 from pdks_covenant.shell.unknowns import is_known
 
@@ -13,12 +13,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 _VALUED = "-t --target-directory -S --suffix"
 
 
-def placements(call: Call, options: Options) -> list[tuple[str, str]]:
+def placements(call: ProgramCall, options: CommandOptions) -> list[tuple[str, str]]:
     """Each source, with the path that it ends up at."""
     sources, target = list(options.operands), options.value("-t --target-directory")
     if not target and len(sources) < 2:
@@ -44,7 +44,12 @@ def placements(call: Call, options: Options) -> list[tuple[str, str]]:
 
 
 def copy(
-    call: Call, source: str, target: str, *, follow: bool = True, skips: Callable[[str], bool] | None = None
+    call: ProgramCall,
+    source: str,
+    target: str,
+    *,
+    follow: bool = True,
+    skips: Callable[[str], bool] | None = None,
 ) -> None:
     origin = call.path(source)
     if origin and origin == call.path(target, follow=follow):
@@ -70,7 +75,7 @@ def copy(
             call.shell.recorder.fill(write, "", text)
 
 
-def move(call: Call, source: str, target: str) -> None:
+def move(call: ProgramCall, source: str, target: str) -> None:
     path = call.path(source, follow=False)
     if path and path == call.path(target, follow=False):
         return
@@ -81,8 +86,8 @@ def move(call: Call, source: str, target: str) -> None:
     call.remove(source, recursive=True)
 
 
-def _cp(call: Call) -> None:
-    options = Options(call.args, _VALUED)
+def _cp(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, _VALUED)
     for source, target in placements(call, options):
         if options.has("-s --symbolic-link"):
             call.create(target, LINK, source)
@@ -92,13 +97,13 @@ def _cp(call: Call) -> None:
             copy(call, source, target, follow=not options.has("--remove-destination"), skips=skips)
 
 
-def _mv(call: Call) -> None:
-    for source, target in placements(call, Options(call.args, _VALUED)):
+def _mv(call: ProgramCall) -> None:
+    for source, target in placements(call, CommandOptions(call.args, _VALUED)):
         move(call, source, target)
 
 
-def _ln(call: Call) -> None:
-    options = Options(call.args, _VALUED)
+def _ln(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, _VALUED)
     if len(options.operands) == 1 and not options.has("-t --target-directory"):
         options.operands.append(".")
     for source, target in placements(call, options):
@@ -109,8 +114,8 @@ def _ln(call: Call) -> None:
         call.create(target, LINK, source if is_verbatim else call.path(source) or source)
 
 
-def _install(call: Call) -> None:
-    options = Options(call.args, _VALUED + " -m --mode -o --owner -g --group")
+def _install(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, _VALUED + " -m --mode -o --owner -g --group")
     if options.has("-d --directory"):
         for word in options.operands:
             make_folders(call, word)

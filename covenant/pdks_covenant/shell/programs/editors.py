@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import re
 
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.unknowns import is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 _ADDRESS = r"(?:[\s:\d,;.$%+-]|/[^/]*+/)*+"
 
 
-def _follow(call: Call, script: str, files: list[str]) -> None:
+def _follow(call: ProgramCall, script: str, files: list[str]) -> None:
     if not is_known(script):
         call.unknown()
     is_input = False
@@ -35,12 +35,12 @@ def _follow(call: Call, script: str, files: list[str]) -> None:
                     call.write(word)
 
 
-def _ed(call: Call) -> None:
-    _follow(call, call.read(), [word for word in Options(call.args, "-p").operands if word != "-"][:1])
+def _ed(call: ProgramCall) -> None:
+    _follow(call, call.read(), [word for word in CommandOptions(call.args, "-p").operands if word != "-"][:1])
 
 
-def _vim(call: Call) -> None:
-    options = Options(call.args, "-c --cmd -u -U -i -S")
+def _vim(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, "-c --cmd -u -U -i -S")
     commands = options.values("-c --cmd") + [word[1:] for word in options.operands if word.startswith("+")]
     commands += [call.read(word) for word in options.values("-S")]
     if (call.name == "ex" or options.has("-e -E")) and (is_known(call.read()) or not commands):

@@ -5,16 +5,16 @@ from __future__ import annotations
 import os
 
 from pdks_covenant.shell.disk import FILE, FOLDER
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.unknowns import UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 
-def _rm(call: Call) -> None:
-    options = Options(call.args)
+def _rm(call: ProgramCall) -> None:
+    options = CommandOptions(call.args)
     if options.has("-i") and not options.has("-f --force") and "y" not in call.read():
         call.unknown()
         return
@@ -26,21 +26,21 @@ def _rm(call: Call) -> None:
             call.remove(word, recursive=recursive)
 
 
-def remove_if_empty(call: Call, word: str) -> None:
+def remove_if_empty(call: ProgramCall, word: str) -> None:
     path = call.path(word, follow=False)
     if path is None or (call.disk.kind(path) == FOLDER and not call.disk.entries(path)):
         call.remove(word, recursive=True)
 
 
-def _rmdir(call: Call) -> None:
-    options = Options(call.args)
+def _rmdir(call: ProgramCall) -> None:
+    options = CommandOptions(call.args)
     for word in options.operands:
         remove_if_empty(call, word)
         while options.has("-p --parents") and (word := word.rstrip("/").rpartition("/")[0]):
             remove_if_empty(call, word)
 
 
-def make_folders(call: Call, word: str) -> None:
+def make_folders(call: ProgramCall, word: str) -> None:
     path = call.path(word)
     if path is None:
         call.write(word)
@@ -52,8 +52,8 @@ def make_folders(call: Call, word: str) -> None:
         call.create(folder, FOLDER)
 
 
-def _mkdir(call: Call) -> None:
-    options = Options(call.args, "-m --mode")
+def _mkdir(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, "-m --mode")
     for word in options.operands:
         make_folders(call, word)
     if not options.has("-v --verbose"):
@@ -61,32 +61,34 @@ def _mkdir(call: Call) -> None:
     call.succeeded = options.has("-p --parents") or None
 
 
-def touch(call: Call, word: str) -> None:
+def touch(call: ProgramCall, word: str) -> None:
     """A new time stamp alone changes nothing that a repository holds."""
     if not call.kind(word) and "*" not in word and (write := call.write(word)):
         call.disk.put(write.path, FILE, "")
 
 
-def _touch(call: Call) -> None:
-    options = Options(call.args, "-m --mode" if call.name == "mkfifo" else "-d --date -r --reference -t")
+def _touch(call: ProgramCall) -> None:
+    options = CommandOptions(
+        call.args, "-m --mode" if call.name == "mkfifo" else "-d --date -r --reference -t"
+    )
     for word in () if options.has("-c --no-create") else options.operands:
         touch(call, word)
 
 
-def _truncate(call: Call) -> None:
-    for word in Options(call.args, "-s --size -r --reference").operands:
+def _truncate(call: ProgramCall) -> None:
+    for word in CommandOptions(call.args, "-s --size -r --reference").operands:
         call.write(word)
 
 
-def _shred(call: Call) -> None:
-    options = Options(call.args, "-n --iterations -s --size")
+def _shred(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, "-n --iterations -s --size")
     for word in options.operands:
         call.change(word)
         if options.has("-u --remove"):
             call.remove(word)
 
 
-def _dd(call: Call) -> None:
+def _dd(call: ProgramCall) -> None:
     for word in call.args:
         if word.startswith("of="):
             call.write(word[3:])
@@ -94,8 +96,8 @@ def _dd(call: Call) -> None:
             call.unknown()
 
 
-def _mktemp(call: Call) -> None:
-    options = Options(call.args, "-p --suffix")
+def _mktemp(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, "-p --suffix")
     template = options.operands[0] if options.operands else "tmp.XXXXXXXXXX"
     folder = options.value("-p --tmpdir")
     if not folder and (not options.operands or options.has("-t --tmpdir")):

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.unknowns import is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 
-def input_lines(call: Call, options: Options, understood: str, files: list[str]) -> list[str] | None:
+def input_lines(
+    call: ProgramCall, options: CommandOptions, understood: str, files: list[str]
+) -> list[str] | None:
     """None unless the result is both needed and knowable."""
     if files or not call.context.stdout.takes_listings or not is_known(call.read() + "".join(call.args)):
         return None
@@ -19,8 +21,8 @@ def input_lines(call: Call, options: Options, understood: str, files: list[str])
     return call.read().removesuffix("\n").split("\n") if call.read() else []
 
 
-def _grep(call: Call) -> None:
-    options = Options(call.args, "-e")
+def _grep(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, "-e")
     patterns = options.values("-e") or options.operands[:1]
     files = options.operands[0 if options.has("-e") else 1 :]
     for name, stand_in in call.state.stand_ins.items() if options.has("-q --quiet") else ():
@@ -47,8 +49,8 @@ def _grep(call: Call) -> None:
     call.print_lines(kept)
 
 
-def _sort(call: Call) -> None:
-    options = Options(call.args, "-o --output -k --key -t --field-separator -S -T")
+def _sort(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, "-o --output -k --key -t --field-separator -S -T")
     for word in options.values("-o --output"):
         call.write(word)
     if options.has("-z") and not options.operands:
@@ -57,19 +59,19 @@ def _sort(call: Call) -> None:
         call.print_lines(sorted(set(lines) if options.has("-u") else lines, reverse=options.has("-r")))
 
 
-def _uniq(call: Call) -> None:
-    options = Options(call.args, "-f -s -w")
+def _uniq(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, "-f -s -w")
     for word in options.operands[1:2]:
         call.write(word)
     if (lines := input_lines(call, options, "", options.operands)) is not None:
         call.print_lines([line for at, line in enumerate(lines) if not at or line != lines[at - 1]])
 
 
-def _head_or_tail(call: Call) -> None:
+def _head_or_tail(call: ProgramCall) -> None:
     args = call.args
     if args and args[0][:1] == "-" and args[0][1:].isdecimal():
         args = ["-n", args[0][1:], *args[1:]]
-    options = Options(args, "-n")
+    options = CommandOptions(args, "-n")
     lines, count = input_lines(call, options, "-n", options.operands), options.value("-n", "10")
     if lines is None or not count.lstrip("+-").isdecimal() or len(count) > 9 or count[1:2] in ("+", "-"):
         return
@@ -79,8 +81,8 @@ def _head_or_tail(call: Call) -> None:
         call.print_lines(lines[max(int(count) - 1 if count[0] == "+" else len(lines) - abs(int(count)), 0) :])
 
 
-def _cut(call: Call) -> None:
-    options = Options(call.args, "-d -f")
+def _cut(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, "-d -f")
     lines, field = input_lines(call, options, "-d -f", options.operands), options.value("-f")
     delimiter = options.value("-d") or "\t"
     if lines is not None and field.isdecimal() and len(field) < 9:
@@ -88,10 +90,10 @@ def _cut(call: Call) -> None:
         call.print_lines(["".join(row[int(field) - 1 : int(field)] if row[1:] else row) for row in fields])
 
 
-def _tr(call: Call) -> None:
+def _tr(call: ProgramCall) -> None:
     from pdks_covenant.shell.escapes import unescaped
 
-    options = Options(call.args)
+    options = CommandOptions(call.args)
     if input_lines(call, options, "", []) is not None and len(options.operands) == 2:
         old, new = map(unescaped, options.operands)
         if len(old) == len(new) == 1:

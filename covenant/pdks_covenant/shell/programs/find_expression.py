@@ -21,7 +21,7 @@ _TYPES = {FILE: "f", FOLDER: "d", LINK: "l"}
 _SIZE_UNITS = {"c": 1, "w": 2, "b": 512, "k": 2**10, "M": 2**20, "G": 2**30}
 
 
-class Entry:
+class FoundFile:
     def __init__(self, word: str, path: str, kind: str) -> None:
         self.word = word
         self.path = path
@@ -49,7 +49,7 @@ class Expression:
             self.actions.append(Primary("-print"))
             self._root = Primary("and", [self._root, *self.actions])
 
-    def actions_for(self, entry: Entry) -> list[tuple[Primary, bool]]:
+    def actions_for(self, entry: FoundFile) -> list[tuple[Primary, bool]]:
         """Each with whether it is sure to be reached."""
         reached: list[tuple[Primary, bool]] = []
         _evaluate(self._root, entry, True, reached)
@@ -85,7 +85,7 @@ class Expression:
 
 
 def _evaluate(
-    primary: Primary, entry: Entry, is_sure: bool, reached: list[tuple[Primary, bool]]
+    primary: Primary, entry: FoundFile, is_sure: bool, reached: list[tuple[Primary, bool]]
 ) -> bool | None:
     name = primary.name
     if name in ("and", "or"):
@@ -110,7 +110,7 @@ def _evaluate(
     return _test(name, argument, entry) if is_known(argument) else None
 
 
-def _test(name: str, argument: str, entry: Entry) -> bool | None:
+def _test(name: str, argument: str, entry: FoundFile) -> bool | None:
     if name == "-type":
         return _TYPES[entry.kind] in argument
     if name in ("-name", "-iname", "-path", "-ipath", "-wholename"):
@@ -132,7 +132,7 @@ def _regex_test(pattern: str, word: str, *, ignore_case: bool) -> bool | None:
     return bool(regex.fullmatch(word)) if regex and len(word) <= LONGEST_SUBJECT else None
 
 
-def _status_test(name: str, argument: str, entry: Entry) -> bool | None:
+def _status_test(name: str, argument: str, entry: FoundFile) -> bool | None:
     status = os.lstat(entry.path)
     if name == "-empty":
         return not (os.listdir(entry.path) if entry.kind == FOLDER else status.st_size)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from pdks_covenant.shell.disk import FILE, FOLDER
 from pdks_covenant.shell.globs import is_pattern, matches
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.sweeps import may_change
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 _PYTHON = ".py .pyi"
 _SCRIPTS = ".js .jsx .mjs .cjs .ts .tsx .mts .cts"
@@ -75,16 +75,16 @@ _TOOLS = {
 _WITH_SUBCOMMANDS = ("biome", "cargo", "go", "ruff", "sqlfluff", "terraform")
 
 
-def _format(call: Call) -> None:
+def _format(call: ProgramCall) -> None:
     args, name = list(call.args), call.name
-    if name in _WITH_SUBCOMMANDS and (operands := Options(args, _VALUED).operands):
+    if name in _WITH_SUBCOMMANDS and (operands := CommandOptions(args, _VALUED).operands):
         args.remove(operands[0])
         name = name if name in _TOOLS else f"{name} {operands[0]}"
     tool = _TOOLS.get(name)
     if tool is None:
         call.unknown()
         return
-    options = Options([word for word in args if word != "--"], f"{_VALUED} {tool.valued}")
+    options = CommandOptions([word for word in args if word != "--"], f"{_VALUED} {tool.valued}")
     for word in options.values("-o --output-file") if name in ("eslint", "ruff check") else ():
         call.write(word)
     if options.has(f"{_ONLY_LOOKS} {tool.unless}") or (tool.needs and not options.has(tool.needs)):
@@ -112,7 +112,7 @@ def _alternatives(value: str) -> list[str]:
     return [piece.strip("()^$/ ").removeprefix("./").removesuffix("/**") for piece in pieces]
 
 
-def _files(call: Call, word: str, tool: _Tool, excluded: list[str]) -> list[str]:
+def _files(call: ProgramCall, word: str, tool: _Tool, excluded: list[str]) -> list[str]:
     kind, patterns = call.kind(word), []
     if not kind and (is_pattern(word) or "{" in word):
         patterns, word, kind = _own_globs(word), ".", FOLDER

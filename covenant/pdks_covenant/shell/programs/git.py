@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from pdks_covenant.shell.disk import FILE, FOLDER
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.programs.git_names import is_branch, matched_paths, top_level
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 _LEAVE_THE_FILES = (
     " add annotate blame cat-file check-attr check-ignore cherry count-objects describe fetch"
@@ -18,7 +18,7 @@ _LEAVE_THE_FILES = (
 _READING_FORMS = {"worktree": "list", "submodule": "status", "lfs": "ls-files"}
 
 
-def _git(call: Call) -> None:
+def _git(call: ProgramCall) -> None:
     command, *args = call.args or ["help"]
     if call.unwrapped.git_options.has("--work-tree"):
         call.cwd = call.path(call.unwrapped.git_options.value("--work-tree"))
@@ -30,19 +30,19 @@ def _git(call: Call) -> None:
         call.unknown()
 
 
-def _rev_parse(call: Call, args: list[str]) -> None:
+def _rev_parse(call: ProgramCall, args: list[str]) -> None:
     if args == ["--show-toplevel"] and call.context.stdout.takes_listings and (top := top_level(call)):
         call.print(top + "\n")
         call.succeeded = True
 
 
-def _with_output(call: Call, args: list[str]) -> None:
+def _with_output(call: ProgramCall, args: list[str]) -> None:
     names = "-o --output" if call.args[0] == "archive" else "--output"
-    for word in Options(args, names).values(names):
+    for word in CommandOptions(args, names).values(names):
         call.write(word)
 
 
-def _restore_paths(call: Call, pathspecs: list[str]) -> None:
+def _restore_paths(call: ProgramCall, pathspecs: list[str]) -> None:
     for word in matched_paths(call, pathspecs):
         if call.path(word) and call.path(word) == top_level(call):
             # As with `reset --hard`, only git knows which files differ.
@@ -53,8 +53,8 @@ def _restore_paths(call: Call, pathspecs: list[str]) -> None:
                 write.recursive = is_folder
 
 
-def _checkout(call: Call, args: list[str]) -> None:
-    options = Options(args, "-b -B --orphan -c -C")
+def _checkout(call: ProgramCall, args: list[str]) -> None:
+    options = CommandOptions(args, "-b -B --orphan -c -C")
     if options.has("-b -B --orphan -c -C") and not options.operands:
         return
     paths = options.after_dashes
@@ -68,7 +68,7 @@ def _checkout(call: Call, args: list[str]) -> None:
         _restore_paths(call, paths)
 
 
-def _branch(call: Call, args: list[str]) -> None:
+def _branch(call: ProgramCall, args: list[str]) -> None:
     """Only remembered, for a later `checkout` of that name."""
     if (
         args
@@ -78,32 +78,32 @@ def _branch(call: Call, args: list[str]) -> None:
         call.disk.put(path, FILE)
 
 
-def _restore(call: Call, args: list[str]) -> None:
-    options = Options(args, "-s --source")
+def _restore(call: ProgramCall, args: list[str]) -> None:
+    options = CommandOptions(args, "-s --source")
     if options.has("--pathspec-from-file"):
         call.unknown()
     elif options.has("-W --worktree") or not options.has("-S --staged"):
         _restore_paths(call, options.operands)
 
 
-def _rm(call: Call, args: list[str]) -> None:
-    options = Options(args)
+def _rm(call: ProgramCall, args: list[str]) -> None:
+    options = CommandOptions(args)
     for word in () if options.has("--cached -n --dry-run") else matched_paths(call, options.operands):
         call.remove(word, recursive=options.has("-r"))
 
 
-def _mv(call: Call, args: list[str]) -> None:
+def _mv(call: ProgramCall, args: list[str]) -> None:
     from pdks_covenant.shell.programs.copying import move, placements
 
-    options = Options(args)
+    options = CommandOptions(args)
     for source, target in () if options.has("-n --dry-run") else placements(call, options):
         move(call, source, target)
 
 
-def _apply(call: Call, args: list[str]) -> None:
+def _apply(call: ProgramCall, args: list[str]) -> None:
     from pdks_covenant.shell.programs.patches import apply_patch
 
-    options = Options(args, "-p -C --directory --exclude --include")
+    options = CommandOptions(args, "-p -C --directory --exclude --include")
     if options.has("--check --stat --numstat --summary --cached") and not options.has("--apply"):
         return
     if options.has("--exclude --include"):
@@ -115,8 +115,8 @@ def _apply(call: Call, args: list[str]) -> None:
     apply_patch(call, patch, options.value("-p", "1"), reverse=options.has("-R --reverse"), renames=True)
 
 
-def _clean(call: Call, args: list[str]) -> None:
-    options = Options(args, "-e --exclude")
+def _clean(call: ProgramCall, args: list[str]) -> None:
+    options = CommandOptions(args, "-e --exclude")
     if not options.has("-n --dry-run"):
         call.unknown()
         # Whether a named file is untracked is git's secret, but naming it shows that it is meant to go.
@@ -125,23 +125,23 @@ def _clean(call: Call, args: list[str]) -> None:
                 call.remove(word)
 
 
-def _reset(call: Call, args: list[str]) -> None:
-    if Options(args).has("--hard --merge --keep"):
+def _reset(call: ProgramCall, args: list[str]) -> None:
+    if CommandOptions(args).has("--hard --merge --keep"):
         call.unknown()
 
 
-def _stash(call: Call, args: list[str]) -> None:
+def _stash(call: ProgramCall, args: list[str]) -> None:
     if "".join(args[:1]) in ("list", "show", "drop", "clear"):
         return
     call.unknown()
-    options = Options(args, "-m --message")
+    options = CommandOptions(args, "-m --message")
     if args[:1] == ["push"] or options.after_dashes:
         paths = options.after_dashes or options.operands[1:]
         _restore_paths(call, [word for word in paths if call.kind(word) == FILE])
 
 
-def _config(call: Call, args: list[str]) -> None:
-    options = Options(args, "-f --file --type --default")
+def _config(call: ProgramCall, args: list[str]) -> None:
+    options = CommandOptions(args, "-f --file --type --default")
     verb = "".join(options.operands[:1])
     reads = options.has("--get --get-all --get-regexp --get-urlmatch -l --list") or verb in ("get", "list")
     removes = options.has("--unset --unset-all --remove-section -e --edit") or verb == "edit"

@@ -8,17 +8,17 @@ from pdks_covenant.shell.disk import FILE, FOLDER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 
-def top_level(call: Call) -> str | None:
+def top_level(call: ProgramCall) -> str | None:
     folder = call.path(".")
     while folder and not call.disk.kind(os.path.join(folder, ".git")):
         folder = None if folder == os.path.dirname(folder) else os.path.dirname(folder)
     return folder
 
 
-def matched_paths(call: Call, pathspecs: list[str]) -> list[str]:
+def matched_paths(call: ProgramCall, pathspecs: list[str]) -> list[str]:
     if any(word.startswith(":") for word in pathspecs):
         call.unknown()
         return []
@@ -36,7 +36,7 @@ def matched_paths(call: Call, pathspecs: list[str]) -> list[str]:
     return paths
 
 
-def is_branch(call: Call, word: str) -> bool:
+def is_branch(call: ProgramCall, word: str) -> bool:
     """A branch wins over a path. A packed one is not seen, so a bare folder name is in doubt."""
     if call.kind(f"{top_level(call)}/.git/refs/heads/{word}") == FILE:
         return True

@@ -6,16 +6,16 @@ import os
 
 from pdks_covenant.shell import limits
 from pdks_covenant.shell.disk import FOLDER
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.unknowns import UNKNOWN, is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 
-def _ls(call: Call) -> None:
-    options = Options(call.args)
+def _ls(call: ProgramCall) -> None:
+    options = CommandOptions(call.args)
     if not call.context.stdout.takes_listings or any(
         name not in "-1 -a -A -d -r -t" for name, _ in options.given
     ):
@@ -38,8 +38,8 @@ def _ls(call: Call) -> None:
     call.print_lines(lines[::-1] if options.has("-r") else lines)
 
 
-def _basename(call: Call) -> None:
-    options = Options(call.args, "-s --suffix")
+def _basename(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, "-s --suffix")
     words, suffix = options.operands, options.value("-s --suffix")
     if not options.given:
         words, suffix = words[:1], "".join(words[1:2])
@@ -47,14 +47,14 @@ def _basename(call: Call) -> None:
         call.print_lines([word.rstrip("/").rpartition("/")[2].removesuffix(suffix) for word in words])
 
 
-def _dirname(call: Call) -> None:
+def _dirname(call: ProgramCall) -> None:
     if is_known("".join(call.args)):
-        words = Options(call.args).operands
+        words = CommandOptions(call.args).operands
         call.print_lines([os.path.dirname(word.rstrip("/") or word) or "." for word in words])
 
 
-def _realpath(call: Call) -> None:
-    options = Options(call.args)
+def _realpath(call: ProgramCall) -> None:
+    options = CommandOptions(call.args)
     is_canonical = call.name == "realpath" or options.has("-f -e -m")
     if (
         is_canonical
@@ -64,7 +64,7 @@ def _realpath(call: Call) -> None:
         call.print_lines([call.path(word) or UNKNOWN for word in options.operands])
 
 
-def _seq(call: Call) -> None:
+def _seq(call: ProgramCall) -> None:
     if 0 < len(call.args) < 4 and all(word.isdecimal() and len(word) < 10 for word in call.args):
         *start, last = map(int, call.args)
         first, step = [*start, 1, 1][:2]

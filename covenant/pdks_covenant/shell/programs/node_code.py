@@ -6,14 +6,14 @@ import re
 
 from pdks_covenant.shell import limits
 from pdks_covenant.shell.findings import ATTRIBUTES
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.programs.copying import copy, move
 from pdks_covenant.shell.programs.files import make_folders
 from pdks_covenant.shell.unknowns import UNKNOWN, is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 _TOKEN = r"""(?s)//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`|[\w$]+|\S"""
 _WRITERS = ("writeFile", "appendFile", "createWriteStream", "truncate")
@@ -22,8 +22,8 @@ _BEYOND_US = ("open", "symlink", "link", "eval", "Function")
 _HARMLESS_MODULES = ("fs", "fs/promises", "path", "os", "util", "crypto", "assert")
 
 
-def _node(call: Call) -> None:
-    options = Options(
+def _node(call: ProgramCall) -> None:
+    options = CommandOptions(
         ["-e" if word == "-pe" else word for word in call.args], "-e --eval -p --print -r", in_front=True
     )
     if options.has("-v --version -c --check"):
@@ -45,7 +45,7 @@ def _node(call: Call) -> None:
             _effect(call, token.removesuffix("Sync"), first, second)
 
 
-def _check_module(call: Call, token: str) -> None:
+def _check_module(call: ProgramCall, token: str) -> None:
     module = token[1:-1].removeprefix("node:")
     if token[0] in "'\"" and module not in _HARMLESS_MODULES and not module.endswith(".json"):
         call.unknown()
@@ -71,7 +71,7 @@ def _expression(tokens: list[str], at: int, names: dict[str, str]) -> tuple[str,
     return UNKNOWN if goes_on else text, at + 1
 
 
-def _effect(call: Call, function: str, first: str, second: str) -> None:
+def _effect(call: ProgramCall, function: str, first: str, second: str) -> None:
     if function in _WRITERS:
         call.write(first)
     elif function in _REMOVERS:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 _OUTPUT_OPTIONS = {
     "base64": "-o --output",
@@ -25,34 +25,34 @@ _CURL_VALUED = (
 )
 
 
-def _write_all(call: Call, words: list[str]) -> None:
+def _write_all(call: ProgramCall, words: list[str]) -> None:
     for word in words:
         if word != "-":
             call.write(word)
 
 
-def _output_option(call: Call) -> None:
+def _output_option(call: ProgramCall) -> None:
     names = _OUTPUT_OPTIONS[call.name]
-    _write_all(call, Options(call.args, names + " -f -t -I -P").values(names))
+    _write_all(call, CommandOptions(call.args, names + " -f -t -I -P").values(names))
 
 
-def _main_output_option(call: Call) -> None:
+def _main_output_option(call: ProgramCall) -> None:
     names = _MAIN_OUTPUT_OPTIONS[call.name].split()
     _write_all(call, [call.args[at] for at in range(1, len(call.args)) if call.args[at - 1] in names])
     call.unknown()
 
 
-def _second_operand(call: Call) -> None:
-    _write_all(call, Options(call.args, _SECOND_OPERAND[call.name]).operands[1:2])
+def _second_operand(call: ProgramCall) -> None:
+    _write_all(call, CommandOptions(call.args, _SECOND_OPERAND[call.name]).operands[1:2])
 
 
-def _remote_names(options: Options) -> list[str]:
+def _remote_names(options: CommandOptions) -> list[str]:
     urls = [word.partition("?")[0].partition("://")[2] for word in options.operands if "://" in word]
     return [url.partition("/")[2].rpartition("/")[2] or "index.html" for url in urls]
 
 
-def _curl(call: Call) -> None:
-    options = Options(call.args, f"{_CURL_OUTPUTS} {_CURL_VALUED}")
+def _curl(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, f"{_CURL_OUTPUTS} {_CURL_VALUED}")
     call.cwd = call.path(options.value("--output-dir", "."))
     _write_all(call, options.values(_CURL_OUTPUTS))
     if options.has("-J --remote-header-name -K --config"):
@@ -61,9 +61,9 @@ def _curl(call: Call) -> None:
         _write_all(call, _remote_names(options))
 
 
-def _wget(call: Call) -> None:
+def _wget(call: ProgramCall) -> None:
     outputs = "-O --output-document -o --output-file -a --append-output"
-    options = Options(call.args, outputs + " -P --directory-prefix -t -T -U --header -i")
+    options = CommandOptions(call.args, outputs + " -P --directory-prefix -t -T -U --header -i")
     _write_all(call, options.values(outputs))
     if options.has("-r --recursive -m --mirror -i --content-disposition"):
         call.unknown()
@@ -73,8 +73,8 @@ def _wget(call: Call) -> None:
             call.write(word + ".1" if call.kind(word) and not options.has("-N -c") else word)
 
 
-def _line_endings(call: Call) -> None:
-    options = Options(call.args, "-c --convmode", attached="-i")
+def _line_endings(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, "-c --convmode", attached="-i")
     if options.has("-n --newfile"):
         _write_all(call, options.operands[1::2])
     elif not options.has("-i --info"):
@@ -82,26 +82,26 @@ def _line_endings(call: Call) -> None:
             call.change(word)
 
 
-def _yq(call: Call) -> None:
-    options = Options(call.args, "-o -p -I --indent --output-format --input-format --from-file")
+def _yq(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, "-o -p -I --indent --output-format --input-format --from-file")
     operands = [word for word in options.operands if word not in ("e", "eval", "ea", "eval-all")]
     if options.has("-i --inplace --in-place") and operands:
         call.change(operands[0 if options.has("--from-file") or len(operands) == 1 else 1])
 
 
-def _sd(call: Call) -> None:
-    options = Options(call.args, "-f --flags -n")
+def _sd(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, "-f --flags -n")
     for word in () if options.has("-p --preview") else options.operands[2:]:
         call.change(word)
 
 
-def _split(call: Call) -> None:
-    operands = Options(call.args, "-a -b -C -l -n -t").operands
+def _split(call: ProgramCall) -> None:
+    operands = CommandOptions(call.args, "-a -b -C -l -n -t").operands
     call.write(("".join(operands[1:2]) or "x") + "aa")
     call.unknown()
 
 
-def _sqlite3(call: Call) -> None:
+def _sqlite3(call: ProgramCall) -> None:
     database, *statements = [word for word in call.args if not word.startswith("-")] or [":memory:"]
     verbs = {piece.split()[0].lower() for text in statements for piece in text.split(";") if piece.split()}
     if database != ":memory:" and verbs & {

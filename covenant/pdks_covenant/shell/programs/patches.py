@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.unknowns import UNKNOWN, is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 _VALUED = "-p --strip -i --input -o --output -d --directory -r --reject-file -z --suffix -F --fuzz -B -D -V"
 
@@ -28,7 +28,7 @@ def patched_names(patch: str) -> list[tuple[str, str]]:
     return pairs
 
 
-def apply_patch(call: Call, patch: str, strip: str, *, reverse: bool, renames: bool) -> None:
+def apply_patch(call: ProgramCall, patch: str, strip: str, *, reverse: bool, renames: bool) -> None:
     """Without a number in `strip`, only base names count."""
     if not is_known(patch):
         call.unknown()
@@ -42,8 +42,8 @@ def apply_patch(call: Call, patch: str, strip: str, *, reverse: bool, renames: b
             call.write(old if not renames and call.kind(old) and not call.kind(new) else new)
 
 
-def _patch(call: Call) -> None:
-    options = Options(call.args, _VALUED)
+def _patch(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, _VALUED)
     if options.has("--dry-run -C --check"):
         return
     call.cwd = call.path(options.value("-d --directory", "."))
@@ -56,7 +56,7 @@ def _patch(call: Call) -> None:
         )
 
 
-def _apply_patch(call: Call) -> None:
+def _apply_patch(call: ProgramCall) -> None:
     """The patch format of Codex."""
     patch = call.args[0] if call.args else call.read()
     if UNKNOWN in patch:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.programs.sed import edit_in_place
 from pdks_covenant.shell.unknowns import is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 _MAY_WRITE = ("open", "unlink", "rename", "system", "exec", "qx", "`", "File", "IO", "mkdir", "chmod", "eval")
 _STRING = r"""["']([^"'$@#]+)["']"""
@@ -24,9 +24,9 @@ _REMOVES = r"(?:\bunlink|\bFile\.delete|\bFileUtils\.rm\w*)\s*\(?\s*" + _STRING
 _RENAMES = rf"\brename\s*\(?\s*{_STRING}\s*,\s*{_STRING}"
 
 
-def _one_liner(call: Call) -> None:
+def _one_liner(call: ProgramCall) -> None:
     valued = "-e -E -I -r" if call.name == "ruby" else "-e -E -I"
-    options = Options(call.args, valued, attached="-i -M -m -F -C -x", in_front=True)
+    options = CommandOptions(call.args, valued, attached="-i -M -m -F -C -x", in_front=True)
     code = options.values("-e -E")
     if options.has("-i"):
         edit_in_place(call, options.operands[0 if code else 1 :], options.value("-i"))
@@ -41,7 +41,7 @@ def _one_liner(call: Call) -> None:
             _named_writes(call, text)
 
 
-def _named_writes(call: Call, text: str) -> None:
+def _named_writes(call: ProgramCall, text: str) -> None:
     for pattern in _OPENS:
         for match in re.finditer(pattern, text):
             if _is_code(text, match.start()):

@@ -6,21 +6,21 @@ import os
 import stat
 
 from pdks_covenant.shell.findings import ATTRIBUTES
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.sweeps import may_change
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 _WHO = {"u": 0o700, "g": 0o070, "o": 0o007, "a": 0o777}
 _WHAT = {"r": 0o444, "w": 0o222, "x": 0o111}
 
 
-def _attributes(call: Call) -> None:
+def _attributes(call: ProgramCall) -> None:
     # In `chmod -x file` the mode looks like an option.
     args = ["a" + word if word[:1] == "-" and word[1:2] in tuple("rwxXstia") else word for word in call.args]
-    options = Options(args, "--reference")
+    options = CommandOptions(args, "--reference")
     mode, *files = ["", *options.operands] if options.has("--reference") else options.operands or [""]
     recursive, follow = options.has("-R --recursive"), not options.has("-h --no-dereference")
     for word in files:
@@ -34,7 +34,7 @@ def _only_adds_rights(mode: str) -> bool:
     return "+" in mode and set(mode) <= set("ugoa+rwxX,")
 
 
-def _has_mode(call: Call, word: str, mode: str) -> bool:
+def _has_mode(call: ProgramCall, word: str, mode: str) -> bool:
     path = call.path(word)
     if not path or not call.disk.kind(path) or call.disk.was_changed(path):
         return False

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from pdks_covenant.shell import limits
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.unknowns import UNKNOWN, is_known, unknown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 
-def _echo(call: Call) -> None:
+def _echo(call: ProgramCall) -> None:
     words, flags = list(call.args), ""
     while words and words[0][:1] == "-" and words[0][1:] and not words[0][1:].strip("neE"):
         flags += words.pop(0)
@@ -24,8 +24,8 @@ def _echo(call: Call) -> None:
     call.succeeded = True
 
 
-def _printf(call: Call) -> None:
-    options = Options(call.args, "-v", in_front=True)
+def _printf(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, "-v", in_front=True)
     template, *values = options.operands or [""]
     text = _formatted(template, values) if is_known(template) else UNKNOWN
     if options.has("-v"):
@@ -64,15 +64,15 @@ def _converted(flags: str, conversion: str, value: str) -> str:
         return UNKNOWN
 
 
-def _cat(call: Call) -> None:
-    options = Options(call.args)
+def _cat(call: ProgramCall) -> None:
+    options = CommandOptions(call.args)
     if not options.given:
         for word in options.operands or ["-"]:
             call.print(call.read(word))
 
 
-def _tee(call: Call) -> None:
-    options, recorder = Options(call.args), call.shell.recorder
+def _tee(call: ProgramCall) -> None:
+    options, recorder = CommandOptions(call.args), call.shell.recorder
     for word in options.operands:
         if word.startswith(unknown(">(")):
             continue

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.unknowns import UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 _LONGEST = 200_000
 
 
-def _python(call: Call) -> None:
+def _python(call: ProgramCall) -> None:
     # Whatever follows the code belongs to the code.
     end = call.args.index("-c") + 2 if "-c" in call.args else len(call.args)
-    options = Options(call.args[:end], "-c -W -X", in_front=True)
+    options = CommandOptions(call.args[:end], "-c -W -X", in_front=True)
     if options.has("-V --version -h --help"):
         return
     argv = (["-c"] if options.has("-c") else options.operands or ["-"]) + call.args[end:]

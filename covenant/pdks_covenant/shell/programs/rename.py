@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.programs.copying import move
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 
-def _rename(call: Call) -> None:
-    options = Options(call.args)
+def _rename(call: ProgramCall) -> None:
+    options = CommandOptions(call.args)
     if options.has("-n --no-act --nono --dry-run") or len(options.operands) < 2:
         return
     old, new, *files = options.operands

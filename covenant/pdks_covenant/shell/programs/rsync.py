@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from pdks_covenant.shell.disk import FILE, FOLDER
 from pdks_covenant.shell.globs import matches
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.programs.copying import copy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 _VALUED = (
     "-e --rsh --exclude --include -f --filter --exclude-from --include-from --files-from --chmod --chown"
@@ -31,8 +31,8 @@ def _is_remote(word: str) -> bool:
     return ":" in word.partition("/")[0]
 
 
-def _rsync(call: Call) -> None:
-    options = Options(call.args, _VALUED)
+def _rsync(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, _VALUED)
     if options.has("-n --dry-run --list-only") or len(options.operands) < 2:
         return
     *sources, target = options.operands
@@ -46,7 +46,7 @@ def _rsync(call: Call) -> None:
             call.remove(source, recursive=True)
 
 
-def _transfer(call: Call, source: str, target: str, options: Options) -> None:
+def _transfer(call: ProgramCall, source: str, target: str, options: CommandOptions) -> None:
     is_folder = call.kind(source) == FOLDER or source.endswith("/")
     name = source.rpartition(":" if _is_remote(source) else "/")[2].rpartition("/")[2]
     if is_folder or target.endswith("/") or call.kind(target) == FOLDER or len(options.operands) > 2:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pdks_covenant.shell.disk import FILE
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.sweeps import may_change
 from pdks_covenant.shell.unknowns import is_known
 
@@ -11,11 +11,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 
 def edit_in_place(
-    call: Call,
+    call: ProgramCall,
     files: list[str],
     backup: str,
     *,
@@ -34,8 +34,8 @@ def edit_in_place(
             call.write(folder + slash + (backup.replace("*", name) if "*" in backup else name + backup))
 
 
-def _sed(call: Call) -> None:
-    options = Options(call.args, "-e --expression -f --file -l --line-length", attached="-i")
+def _sed(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, "-e --expression -f --file -l --line-length", attached="-i")
     in_place = options.has("-i --in-place")
     operands = options.operands
     if in_place and operands[:1] == [""]:
@@ -57,14 +57,14 @@ def _sed(call: Call) -> None:
         _substitute(call, script, options, operands)
 
 
-def _changes(script: str, options: Options, path: str) -> bool:
+def _changes(script: str, options: CommandOptions, path: str) -> bool:
     from pdks_covenant.shell.programs.sed_changes import would_change
 
     drops_lines = options.has("-n --quiet --silent")
     return drops_lines or would_change(script, path, extended=options.has("-E -r --regexp-extended"))
 
 
-def _substitute(call: Call, script: str, options: Options, files: list[str]) -> None:
+def _substitute(call: ProgramCall, script: str, options: CommandOptions, files: list[str]) -> None:
     """One plain `s` command on stdin, as in `$(echo "$f" | sed s/old/new/)`."""
     from pdks_covenant.shell.programs.filters import input_lines
     from pdks_covenant.shell.programs.regexes import LONGEST_SUBJECT, compiled
@@ -80,7 +80,7 @@ def _substitute(call: Call, script: str, options: Options, files: list[str]) -> 
             call.print_lines([regex.sub(pieces[2], line, count=0 if pieces[3] else 1)])
 
 
-def _side_effects(call: Call, script: str) -> None:
+def _side_effects(call: ProgramCall, script: str) -> None:
     """The `w` and `e` commands, and the same flags of `s`."""
     at = 0
     while at < len(script):

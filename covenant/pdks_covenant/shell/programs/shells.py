@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.state import Context, State, Stream, common_outcome
 from pdks_covenant.shell.unknowns import UNKNOWN, is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 
-def run_in_new_shell(call: Call, script: str, arguments: list[str], options: Options | None = None) -> None:
+def run_in_new_shell(
+    call: ProgramCall, script: str, arguments: list[str], options: CommandOptions | None = None
+) -> None:
     """`arguments` starts with `$0`."""
     state = State(call.cwd, call.exported())
     state.variables["0"], *state.arguments = arguments or [UNKNOWN]
@@ -23,7 +25,7 @@ def run_in_new_shell(call: Call, script: str, arguments: list[str], options: Opt
     call.succeeded = common_outcome(_run(call, script, state, context))
 
 
-def _run(call: Call, script: str, state: State, context: Context) -> list[State]:
+def _run(call: ProgramCall, script: str, state: State, context: Context) -> list[State]:
     if not is_known(script):
         call.unknown()
     if script == UNKNOWN:
@@ -33,8 +35,8 @@ def _run(call: Call, script: str, state: State, context: Context) -> list[State]
     return call.shell.run_text(script, state, context)
 
 
-def _shell(call: Call) -> None:
-    options = Options(call.args, "-o -O --rcfile --init-file", in_front=True)
+def _shell(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, "-o -O --rcfile --init-file", in_front=True)
     operands = options.operands
     if options.has("-n --version --help"):
         return
@@ -48,7 +50,7 @@ def _shell(call: Call) -> None:
         run_in_new_shell(call, script, [call.name, *operands], options)
 
 
-def run_written_script(call: Call) -> None:
+def run_written_script(call: ProgramCall) -> None:
     """`./script`, where the line itself wrote it."""
     program = call.unwrapped.program
     script = call.read(program)
@@ -59,12 +61,12 @@ def run_written_script(call: Call) -> None:
         run_in_new_shell(call, script, [program, *call.args])
 
 
-def _eval(call: Call) -> None:
+def _eval(call: ProgramCall) -> None:
     call.stdout()
     call.outcomes = _run(call, " ".join(call.args), call.state, call.context)
 
 
-def _source(call: Call) -> None:
+def _source(call: ProgramCall) -> None:
     call.stdout()
     call.outcomes = _run(call, call.read("".join(call.args[:1])), call.state, call.context)
     for state in call.outcomes:
@@ -72,8 +74,8 @@ def _source(call: Call) -> None:
             state.jump = ""
 
 
-def _trap(call: Call) -> None:
-    operands = Options(call.args, in_front=True).operands
+def _trap(call: ProgramCall) -> None:
+    operands = CommandOptions(call.args, in_front=True).operands
     if len(operands) > 1 and operands[0] != "-":
         call.shell.traps.append((operands[0], call.state))
     call.print("")

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.unknowns import UNKNOWN, is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 
-def _declare(call: Call) -> None:
+def _declare(call: ProgramCall) -> None:
     """Literal assignments were made while the words were expanded."""
-    options, state = Options(call.args), call.state
+    options, state = CommandOptions(call.args), call.state
     for operand in options.operands:
         name, equals, value = operand.partition("=")
         if options.has("-n -i -l -u"):
@@ -26,8 +26,8 @@ def _declare(call: Call) -> None:
         call.succeeded = True
 
 
-def _unset(call: Call) -> None:
-    options, state = Options(call.args), call.state
+def _unset(call: ProgramCall) -> None:
+    options, state = CommandOptions(call.args), call.state
     for name in options.operands:
         if options.has("-f"):
             state.functions = {other: body for other, body in state.functions.items() if other != name}
@@ -36,17 +36,17 @@ def _unset(call: Call) -> None:
     call.print("")
 
 
-def _forget(call: Call) -> None:
+def _forget(call: ProgramCall) -> None:
     for word in [*call.args, "OPTARG", "OPTIND"]:
         call.state.variables[word.partition("=")[0].strip("+- ")] = UNKNOWN
 
 
-def _delimiter(options: Options) -> str:
+def _delimiter(options: CommandOptions) -> str:
     return options.value("-d", "\n")[:1] or "\0"
 
 
-def _read(call: Call) -> None:
-    options = Options(call.args, "-a -d -i -n -N -p -t -u")
+def _read(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, "-a -d -i -n -N -p -t -u")
     names = options.values("-a") or options.operands or ["REPLY"]
     stdin, variables = call.context.stdin, call.state.variables
     line, delimiter, rest = stdin.text.partition(_delimiter(options))
@@ -79,8 +79,8 @@ def _fields(line: str, separators: str, most: int) -> list[str]:
     return [*fields, line] if line else fields
 
 
-def _mapfile(call: Call) -> None:
-    options = Options(call.args, "-d -n -O -s -u -C -c")
+def _mapfile(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, "-d -n -O -s -u -C -c")
     delimiter, text = _delimiter(options), call.read()
     lines = text.removesuffix(delimiter).split(delimiter) if text else []
     is_whole = options.has("-t -d") and not options.has("-n -O -s -u")

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from pdks_covenant.shell import limits
 from pdks_covenant.shell.escapes import unescaped
-from pdks_covenant.shell.options import Options
+from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.unknowns import UNKNOWN, is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 _VALUED = "-a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -s --max-chars"
 
 
-def run_each(call: Call, commands: list[tuple[list[str], str | None]]) -> None:
+def run_each(call: ProgramCall, commands: list[tuple[list[str], str | None]]) -> None:
     """Run each command in its folder, as far as the caps allow."""
     for count, (words, cwd) in enumerate(commands):
         if count >= limits.FIELDS or (count and call.shell.budget.is_low()):
@@ -24,7 +24,7 @@ def run_each(call: Call, commands: list[tuple[list[str], str | None]]) -> None:
         call.run(words, cwd)
 
 
-def list_without_running(call: Call, words: list[str]) -> None:
+def list_without_running(call: ProgramCall, words: list[str]) -> None:
     recorder = call.shell.recorder
     was_muted, recorder.is_muted = recorder.is_muted, True
     printed = call.stdout().text
@@ -32,8 +32,8 @@ def list_without_running(call: Call, words: list[str]) -> None:
     recorder.is_muted, call.stdout().text = was_muted, printed
 
 
-def _xargs(call: Call) -> None:
-    options = Options(call.args, _VALUED, attached="-i -l -e", in_front=True)
+def _xargs(call: ProgramCall) -> None:
+    options = CommandOptions(call.args, _VALUED, attached="-i -l -e", in_front=True)
     command = options.operands or ["echo"]
     marker = (options.value("-I -J -i --replace") or "{}") if options.has("-I -J -i --replace") else ""
     items = _items(call.read(options.value("-a --arg-file", "-")), options, by_line=bool(marker))
@@ -49,7 +49,7 @@ def _xargs(call: Call) -> None:
         run_each(call, [(words, call.cwd) for words in commands or [command]])
 
 
-def _items(text: str, options: Options, *, by_line: bool) -> list[str]:
+def _items(text: str, options: CommandOptions, *, by_line: bool) -> list[str]:
     delimiter = "\0" if options.has("-0 --null") else unescaped(options.value("-d --delimiter"))
     if delimiter:
         return [item for item in text.split(delimiter) if item]

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from pdks_covenant.shell.syntax.nodes import TEXT, Node, Part, Redirect, UnreadableError, Word
+from pdks_covenant.shell.syntax.nodes import TEXT, Node, Redirect, ShellWord, UnreadableError, WordPart
 from pdks_covenant.shell.syntax.words import WORD_ENDS, WordReader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.limits import Budget
+    from pdks_covenant.shell.limits import AnalysisBudget
 
 _REDIRECTS = ("<<<", "<<-", "&>>", "<<", ">>", ">|", ">&", "<&", "<>", "&>", "<", ">")
 
 
 class CommandReader(WordReader):
-    def __init__(self, text: str, budget: Budget) -> None:
+    def __init__(self, text: str, budget: AnalysisBudget) -> None:
         super().__init__(text, budget)
         self.literal_data: list[tuple[int, int]] = []
         """The spans of heredoc bodies and herestring words that the shell does not expand."""
@@ -79,7 +79,7 @@ class CommandReader(WordReader):
         node.words, node.source = [*words, _literal("]]")], self.text[start : self.at].strip()
         return node
 
-    def _word_or_array(self) -> Word:
+    def _word_or_array(self) -> ShellWord:
         start = self.at
         word = self.word()
         if word.source.endswith("=") and word.is_assignment() and self.take("("):
@@ -133,11 +133,13 @@ class CommandReader(WordReader):
         is_quoted = any(part.quoted for part in redirect.target.parts)
         if is_quoted or not ("$" in body or "`" in body):
             self.literal_data.append((start, end))
-        redirect.target = Word([Part(TEXT, body, True)] if is_quoted else self.body_parts(body), body)
+        redirect.target = ShellWord(
+            [WordPart(TEXT, body, True)] if is_quoted else self.body_parts(body), body
+        )
 
-    def body_parts(self, body: str) -> list[Part]:
+    def body_parts(self, body: str) -> list[WordPart]:
         raise NotImplementedError
 
 
-def _literal(text: str) -> Word:
-    return Word([Part(TEXT, text, True)], text)
+def _literal(text: str) -> ShellWord:
+    return ShellWord([WordPart(TEXT, text, True)], text)

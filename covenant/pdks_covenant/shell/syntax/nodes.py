@@ -9,23 +9,23 @@ class UnreadableError(Exception):
     pass
 
 
-class Part:
+class WordPart:
     """A piece of a word. `text` is the literal itself, or else the piece's source."""
 
     def __init__(self, kind: str, text: str, quoted: bool = False) -> None:
         self.kind = kind
         self.text = text
         self.quoted = quoted
-        self.inner: list[Part] = []
+        self.inner: list[WordPart] = []
         """What stands between the braces of a parameter, or the brackets of arithmetic."""
         self.script: Node | None = None
 
 
-class Word:
-    def __init__(self, parts: list[Part], source: str) -> None:
+class ShellWord:
+    def __init__(self, parts: list[WordPart], source: str) -> None:
         self.parts = parts
         self.source = source
-        self.elements: list[Word] | None = None
+        self.elements: list[ShellWord] | None = None
         """The items of `name=(...)`."""
 
     def unquoted(self) -> str:
@@ -40,7 +40,7 @@ class Word:
 
 
 class Redirect:
-    def __init__(self, descriptor: str, operator: str, target: Word) -> None:
+    def __init__(self, descriptor: str, operator: str, target: ShellWord) -> None:
         self.descriptor = descriptor
         self.operator = operator
         self.target = target
@@ -60,6 +60,6 @@ class Node:
         self.kind = kind
         self.children = children or []
         self.operators: list[str] = []
-        self.words: list[Word] = []
+        self.words: list[ShellWord] = []
         self.redirects: list[Redirect] = []
         self.source = ""

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _COMMAND_ENDS = ("c", "fi", "done", "esac", "}", ")")
 
 
-class Outline:
+class ScriptOutline:
     def __init__(self) -> None:
         self.nodes: dict[int, Node] = {}
         """What each placeholder stands for, by its offset."""

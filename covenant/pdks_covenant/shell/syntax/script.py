@@ -8,12 +8,12 @@ and a placeholder for each simple command.
 from __future__ import annotations
 
 from pdks_covenant.shell.syntax.commands import CommandReader
-from pdks_covenant.shell.syntax.nodes import OPAQUE, Node, Part, UnreadableError, Word
-from pdks_covenant.shell.syntax.outline import Outline
+from pdks_covenant.shell.syntax.nodes import OPAQUE, Node, ShellWord, UnreadableError, WordPart
+from pdks_covenant.shell.syntax.outline import ScriptOutline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.limits import Budget
+    from pdks_covenant.shell.limits import AnalysisBudget
 
 _OPERATORS = ("&&", "||", "|&", "|", ";", "&")
 _CASE_ENDS = (";;&", ";;", ";&")
@@ -23,13 +23,13 @@ _TIMED = ("{ ", "{\n", "(", "for ", "while ", "until ", "if ")
 
 
 class ScriptReader(CommandReader):
-    def __init__(self, text: str, budget: Budget, unread: list[str]) -> None:
+    def __init__(self, text: str, budget: AnalysisBudget, unread: list[str]) -> None:
         super().__init__(text, budget)
         self.unread = unread
 
     def script(self) -> Node:
         """If the text does not parse, the commands that could be made out, one after another."""
-        outline = Outline()
+        outline = ScriptOutline()
         try:
             self._fill(outline, nested=False)
             return outline.tree()
@@ -38,7 +38,7 @@ class ScriptReader(CommandReader):
             return Node("sequence", [node for node in outline.nodes.values() if node.kind == "simple"])
 
     def script_in_brackets(self) -> Node:
-        outline = Outline()
+        outline = ScriptOutline()
         awaited, self.awaited_bodies = self.awaited_bodies, []
         self.depth += 1
         self._fill(outline, nested=True)
@@ -49,14 +49,14 @@ class ScriptReader(CommandReader):
     def script_of(self, text: str) -> Node:
         return ScriptReader(text, self.budget, self.unread).script()
 
-    def body_parts(self, body: str) -> list[Part]:
+    def body_parts(self, body: str) -> list[WordPart]:
         try:
             return ScriptReader(body, self.budget, self.unread).parts("", quoted=True)
         except UnreadableError:
             self.unread.append(body)
-            return [Part(OPAQUE, body)]
+            return [WordPart(OPAQUE, body)]
 
-    def _fill(self, outline: Outline, *, nested: bool) -> None:
+    def _fill(self, outline: ScriptOutline, *, nested: bool) -> None:
         open_subshells = 0
         self.skip_blanks()
         while self.at < len(self.text):
@@ -69,7 +69,7 @@ class ScriptReader(CommandReader):
                 self._close(outline, ")")
             elif self.sees("((") and (arithmetic := self.arithmetic("((")):
                 node = self.simple_command(takes_words=False)
-                node.kind, node.words = "arithmetic", [Word([arithmetic], arithmetic.text)]
+                node.kind, node.words = "arithmetic", [ShellWord([arithmetic], arithmetic.text)]
                 outline.add_node(node)
             elif self.take("("):
                 open_subshells += 1
@@ -80,7 +80,7 @@ class ScriptReader(CommandReader):
         if nested:
             raise UnreadableError
 
-    def _operator(self, outline: Outline) -> bool:
+    def _operator(self, outline: ScriptOutline) -> bool:
         if not self.sees(_OPERATORS) or self.sees("&>"):
             return False
         operator = next(operator for operator in _CASE_ENDS + _OPERATORS if self.take(operator))
@@ -89,7 +89,7 @@ class ScriptReader(CommandReader):
             self._patterns(outline)
         return True
 
-    def _keyword(self, outline: Outline) -> bool:
+    def _keyword(self, outline: ScriptOutline) -> bool:
         for keyword in _OPENERS + _CLOSERS:
             if self.sees(keyword) and self.take_keyword(keyword):
                 if keyword in _CLOSERS:
@@ -112,7 +112,7 @@ class ScriptReader(CommandReader):
             return self.sees("time ") and self.text.startswith(_TIMED, self.at + 5) and self.take("time")
         return True
 
-    def _command(self, outline: Outline) -> None:
+    def _command(self, outline: ScriptOutline) -> None:
         node = self.simple_command()
         if not node.words and not node.redirects:
             raise UnreadableError
@@ -121,10 +121,10 @@ class ScriptReader(CommandReader):
         else:
             outline.add_node(node)
 
-    def _close(self, outline: Outline, closer: str) -> None:
+    def _close(self, outline: ScriptOutline, closer: str) -> None:
         outline.close(closer, self.simple_command(takes_words=False))
 
-    def _function(self, outline: Outline, name: Word) -> None:
+    def _function(self, outline: ScriptOutline, name: ShellWord) -> None:
         self.skip_blanks()
         if self.take("("):
             self.skip_blanks()
@@ -132,10 +132,10 @@ class ScriptReader(CommandReader):
                 raise UnreadableError
         outline.add_node(_header("function", [name]), "c()")
 
-    def _for(self, outline: Outline) -> None:
+    def _for(self, outline: ScriptOutline) -> None:
         self.skip_blanks()
         if self.sees("((") and (arithmetic := self.arithmetic("((")):
-            words = [Word([], ""), Word([arithmetic], arithmetic.text)]
+            words = [ShellWord([], ""), ShellWord([arithmetic], arithmetic.text)]
         else:
             words = [self.word()]
             self.skip_lines()
@@ -148,7 +148,7 @@ class ScriptReader(CommandReader):
         self.take(";")
         outline.add_node(_header("for", words), "for c in c;")
 
-    def _case(self, outline: Outline) -> None:
+    def _case(self, outline: ScriptOutline) -> None:
         self.skip_blanks()
         subject = self.word()
         self.skip_lines()
@@ -157,13 +157,13 @@ class ScriptReader(CommandReader):
         outline.add_node(_header("case", [subject]), "case c in")
         self._patterns(outline)
 
-    def _patterns(self, outline: Outline) -> None:
+    def _patterns(self, outline: ScriptOutline) -> None:
         self.skip_lines()
         if self.take_keyword("esac"):
             self._close(outline, "esac")
             return
         self.take("(")
-        patterns: list[Word] = []
+        patterns: list[ShellWord] = []
         while not patterns or self.take("|"):
             self.skip_blanks()
             patterns.append(self.word())
@@ -173,7 +173,7 @@ class ScriptReader(CommandReader):
         outline.add_node(_header("item", patterns), "1)")
 
 
-def _header(kind: str, words: list[Word]) -> Node:
+def _header(kind: str, words: list[ShellWord]) -> Node:
     node = Node(kind)
     node.words = words
     return node

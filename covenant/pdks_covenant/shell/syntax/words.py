@@ -8,14 +8,14 @@ from pdks_covenant.shell.syntax.nodes import (
     PROCESS,
     SUBSTITUTION,
     TEXT,
-    Part,
+    ShellWord,
     UnreadableError,
-    Word,
+    WordPart,
 )
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.limits import Budget
+    from pdks_covenant.shell.limits import AnalysisBudget
     from pdks_covenant.shell.syntax.nodes import Node
 
 WORD_ENDS = " \t\n;&|()<>"
@@ -23,7 +23,7 @@ _NAME = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ012345678
 
 
 class WordReader:
-    def __init__(self, text: str, budget: Budget) -> None:
+    def __init__(self, text: str, budget: AnalysisBudget) -> None:
         self.budget = budget
         self._not_arithmetic: set[int] = set()
         self.text = text
@@ -43,7 +43,7 @@ class WordReader:
         self.at += len(prefix) * found
         return found
 
-    def word(self) -> Word:
+    def word(self) -> ShellWord:
         start = self.at
         parts = self.parts(WORD_ENDS)
         while self.sees(("<(", ">(")) or (self.sees("(") and parts and _opens_pattern(parts[-1])):
@@ -51,12 +51,12 @@ class WordReader:
             parts += self.parts(WORD_ENDS)
         if self.at == start:
             raise UnreadableError
-        return Word(parts, self.text[start : self.at])
+        return ShellWord(parts, self.text[start : self.at])
 
-    def parts(self, ends: str, quoted: bool = False) -> list[Part]:
+    def parts(self, ends: str, quoted: bool = False) -> list[WordPart]:
         text, size = self.text, len(self.text)
         special = ends + ("\\$`" if quoted else "\\$`'\"")
-        parts: list[Part] = []
+        parts: list[WordPart] = []
         while self.at < size and text[self.at] not in ends:
             self.budget.spend(0)
             at = start = self.at
@@ -64,31 +64,31 @@ class WordReader:
                 at += 1
             if at > start:
                 self.at = at
-                parts.append(Part(TEXT, text[start:at], quoted))
+                parts.append(WordPart(TEXT, text[start:at], quoted))
             else:
                 parts += self._special(quoted, ends)
         return parts
 
-    def _special(self, quoted: bool, ends: str) -> list[Part]:
+    def _special(self, quoted: bool, ends: str) -> list[WordPart]:
         if self.take("\\\n"):
             return []
         if self.take("\\"):
             escaped = self.text[self.at : self.at + 1]
             if not escaped or (quoted and escaped not in "$`\\" + ends):
-                return [Part(TEXT, "\\", True)]
+                return [WordPart(TEXT, "\\", True)]
             self.at += 1
-            return [Part(TEXT, escaped, True)]
+            return [WordPart(TEXT, escaped, True)]
         if self.take("'"):
-            return [Part(TEXT, self._until("'", escapes=False), True)]
+            return [WordPart(TEXT, self._until("'", escapes=False), True)]
         if not quoted and (self.take('"') or self.take('$"')):
-            return self._closed_by('"', True) or [Part(TEXT, "", True)]
+            return self._closed_by('"', True) or [WordPart(TEXT, "", True)]
         if not quoted and self.take("$'"):
             from pdks_covenant.shell.escapes import unescaped
 
-            return [Part(TEXT, unescaped(self._until("'", escapes=True)).partition("\0")[0], True)]
+            return [WordPart(TEXT, unescaped(self._until("'", escapes=True)).partition("\0")[0], True)]
         return [self._backticks(quoted) if self.sees("`") else self._dollar(quoted)]
 
-    def _closed_by(self, closer: str, quoted: bool) -> list[Part]:
+    def _closed_by(self, closer: str, quoted: bool) -> list[WordPart]:
         parts = self.parts(closer, quoted)
         if not self.take(closer):
             raise UnreadableError
@@ -102,7 +102,7 @@ class WordReader:
                 return self.text[start:end]
         raise UnreadableError
 
-    def _dollar(self, quoted: bool) -> Part:
+    def _dollar(self, quoted: bool) -> WordPart:
         start = self.at
         if self.sees("$((") and (arithmetic := self.arithmetic("$((")):
             return arithmetic
@@ -118,13 +118,13 @@ class WordReader:
                 while self.text[self.at : self.at + 1] in _NAME:
                     self.at += 1
             if self.at == start + 1:
-                return Part(TEXT, "$", True)
-            inner = [Part(TEXT, self.text[start + 1 : self.at])]
-        part = Part(PARAMETER, self.text[start : self.at], quoted)
+                return WordPart(TEXT, "$", True)
+            inner = [WordPart(TEXT, self.text[start + 1 : self.at])]
+        part = WordPart(PARAMETER, self.text[start : self.at], quoted)
         part.inner = inner
         return part
 
-    def arithmetic(self, opener: str) -> Part | None:
+    def arithmetic(self, opener: str) -> WordPart | None:
         """None if the brackets turn out to open two subshells."""
         start = self.at
         if start in self._not_arithmetic:
@@ -135,12 +135,12 @@ class WordReader:
             self._not_arithmetic.add(start)
             self.at = start
             return None
-        part = Part(OPAQUE, self.text[start : self.at])
+        part = WordPart(OPAQUE, self.text[start : self.at])
         part.inner = inner
         return part
 
-    def _balanced(self) -> list[Part]:
-        parts: list[Part] = []
+    def _balanced(self) -> list[WordPart]:
+        parts: list[WordPart] = []
         depth = 1
         while depth:
             self.budget.spend(0)
@@ -151,30 +151,30 @@ class WordReader:
             self.at += 1
         return parts
 
-    def _extended_glob(self) -> Part:
+    def _extended_glob(self) -> WordPart:
         start = self.at
         self.at += 1
         self._balanced()
-        return Part(OPAQUE, self.text[start : self.at])
+        return WordPart(OPAQUE, self.text[start : self.at])
 
-    def _substitution(self, kind: str, quoted: bool) -> Part:
+    def _substitution(self, kind: str, quoted: bool) -> WordPart:
         start = self.at
         self.at += 2
         script = self.script_in_brackets()
-        part = Part(kind, self.text[start : self.at], quoted)
+        part = WordPart(kind, self.text[start : self.at], quoted)
         part.script = script
         return part
 
-    def _backticks(self, quoted: bool) -> Part:
+    def _backticks(self, quoted: bool) -> WordPart:
         start = self.at
         self.at += 1
         pieces = self._until("`", escapes=True).split("\\\\")
         for character in '`$"' if quoted else "`$":
             pieces = [piece.replace("\\" + character, character) for piece in pieces]
-        part = Part(SUBSTITUTION, self.text[start : self.at], quoted)
+        part = WordPart(SUBSTITUTION, self.text[start : self.at], quoted)
         part.script = self.script_of("\\".join(pieces))
         return part
 
 
-def _opens_pattern(part: Part) -> bool:
+def _opens_pattern(part: WordPart) -> bool:
     return part.kind == TEXT and not part.quoted and part.text[-1] in "?*+@!"

@@ -7,7 +7,7 @@ from pdks_core.git.objects import Tree
 from pdks_core.snapshot import Snapshot
 from pdks_verify.environment.programs import scripts_run_by
 from pdks_verify.file_kinds import language_of
-from pdks_verify.runners.node_packages import manifest, scripts
+from pdks_verify.languages.javascript.packages import manifest, scripts
 from pdks_verify.syntax.assertions import live_assertions
 from pdks_verify.syntax.outline import outline_in
 

@@ -6,17 +6,17 @@ from functools import cached_property
 from pdks_core.git.objects import Tree
 from pdks_core.languages import grammar_of
 from pdks_core.text import one_line
+from pdks_verify.context import RunContext
+from pdks_verify.execution.executor import Suite
 from pdks_verify.file_kinds import is_test
-from pdks_verify.inquiry import Inquiry
-from pdks_verify.lab import Suite
-from pdks_verify.probes.suspects import edits_run_by, product_names, source_of
 from pdks_verify.probes.test_edits.paths import with_tests_from
 from pdks_verify.probes.test_edits.reverts import Reverted, reverted_commits
 from pdks_verify.probes.test_edits.runs import function_of
 from pdks_verify.probes.test_edits.trailers import naming_trailer
-from pdks_verify.runners.report import Report, Result
+from pdks_verify.runners.report import RecordedTest, Report
 from pdks_verify.syntax.outline import outline_in
-from pdks_verify.trial.reach import Edit, product_edits
+from pdks_verify.trial.locate_failure import edits_run_by, product_names, source_of
+from pdks_verify.trial.related_edits import ChangedHunk, product_edits
 from pdks_verify.trial.sandbox_causes import sandbox_cause
 
 _MOST_TRACED = 10
@@ -24,20 +24,20 @@ _MOST_TRACED = 10
 
 @dataclass
 class Excuses:
-    inquiry: Inquiry
+    context: RunContext
     suite: Suite
     paths: tuple[str, ...]
     tree: Tree
     """Head's code with base's version of `paths`."""
     head: Report
-    _traced: dict[str, list[Edit]] = field(default_factory=dict)
+    _traced: dict[str, list[ChangedHunk]] = field(default_factory=dict)
 
-    async def of(self, test: Result) -> str:
+    async def of(self, test: RecordedTest) -> str:
         """Say why the loss of this test is only a question, as a clause. Empty if nothing accounts for it."""
         return await self._trailer(test) or await self._revert(test) or self._unseen_successors
 
-    async def _trailer(self, test: Result) -> str:
-        snapshot, intent = self.inquiry.snapshot, self.inquiry.intent
+    async def _trailer(self, test: RecordedTest) -> str:
+        snapshot, intent = self.context.snapshot, self.context.intent
         if not (intent.declared or intent.breaking):
             return ""
         code = [test.id.partition("::")[2], source_of(snapshot.base, test)]
@@ -49,31 +49,31 @@ class Excuses:
         trailer = naming_trailer(intent, "\n".join(code), product_names(snapshot))
         return f"the author declares: {one_line(trailer)}" if trailer else ""
 
-    async def _edits_behind(self, test: Result) -> list[Edit]:
+    async def _edits_behind(self, test: RecordedTest) -> list[ChangedHunk]:
         if test.outcome != "failed":
-            return product_edits(self.inquiry.snapshot)
+            return product_edits(self.context.snapshot)
         key = function_of(test)
         if key not in self._traced and len(self._traced) < _MOST_TRACED:
-            self._traced[key] = await edits_run_by(self.inquiry.lab, self.suite, self.tree, test)
+            self._traced[key] = await edits_run_by(self.context.executor, self.suite, self.tree, test)
         return self._traced.get(key, [])
 
     @cached_property
     def _reverted(self) -> list[Reverted]:
-        return reverted_commits(self.inquiry.snapshot, self.inquiry.intent.text)
+        return reverted_commits(self.context.snapshot, self.context.intent.text)
 
-    async def _revert(self, test: Result) -> str:
+    async def _revert(self, test: RecordedTest) -> str:
         source = next((each for each in self._reverted if self._brought(each, test)), None)
         if source is None:
             return ""
         # A test that passes on the older code checks a behaviour that the reverted commits did not bring.
         paths = (*self.paths, test.file)
-        older = with_tests_from(self.inquiry.snapshot.base, self._reverted[-1].before, paths, self.suite)
-        if (await self.inquiry.lab.test(self.suite, older)).passed(test):
+        older = with_tests_from(self.context.snapshot.base, self._reverted[-1].before, paths, self.suite)
+        if (await self.context.executor.test(self.suite, older)).passed(test):
             return ""
         commit = source.commit
         return f"the change reverts {commit.id[:12]} ({one_line(commit.subject, 80)}), which brought it"
 
-    def _brought(self, reverted: Reverted, test: Result) -> bool:
+    def _brought(self, reverted: Reverted, test: RecordedTest) -> bool:
         paths = {change.path for change in reverted.changes}
         if any(path in self.paths and not grammar_of(path) for path in paths):
             return True
@@ -82,7 +82,7 @@ class Excuses:
 
     @cached_property
     def _unseen_successors(self) -> str:
-        snapshot = self.inquiry.snapshot
+        snapshot = self.context.snapshot
         for path, content in snapshot.head.submodules.items():
             if content is None and is_test(f"{path}/") and snapshot.change_at(path):
                 return f"its successor may be in the updated submodule {path}, which is not checked out"

@@ -7,16 +7,16 @@ from pdks_core.digest import digest
 from pdks_core.git.objects import Tree
 from pdks_core.snapshot import Snapshot
 from pdks_core.text import counted, one_line, some_of
-from pdks_verify.cases import Case, Showing, Trial
+from pdks_verify.cases import Case, Trial, TrialOutcome
 from pdks_verify.claims import Claim
-from pdks_verify.inquiry import Inquiry
+from pdks_verify.context import RunContext
+from pdks_verify.execution.checks import Check
 from pdks_verify.probes.blame import by_file
-from pdks_verify.probes.selection import Check
-from pdks_verify.probes.suspects import edits_run_by, line_of, place_of, source_of
-from pdks_verify.probes.test_edits.fate import Fate
-from pdks_verify.runners.report import Result
+from pdks_verify.probes.test_edits.outcomes import BaseTestOutcome
+from pdks_verify.runners.report import RecordedTest
+from pdks_verify.trial.locate_failure import edits_run_by, line_of, place_of, source_of
 from pdks_verify.trial.places import place_at
-from pdks_verify.trial.reach import product_edits
+from pdks_verify.trial.related_edits import product_edits
 from pdks_verify.verdict import Proof
 
 NAME = "base-tests"
@@ -31,17 +31,19 @@ _WAY_OUT = (
 class Loss:
     """Tests that fail on head's code in one file, or for one load error, and met the same fate."""
 
-    tests: list[Result]
-    fate: Fate
+    tests: list[RecordedTest]
+    fate: BaseTestOutcome
     excuse: str
 
 
 async def failure_case(
-    inquiry: Inquiry, check: Check, tree: Tree, paths: tuple[str, ...], loss: Loss, *, trace: bool
+    context: RunContext, check: Check, tree: Tree, paths: tuple[str, ...], loss: Loss, *, trace: bool
 ) -> Case:
-    snapshot, tests, fate, first = inquiry.snapshot, loss.tests, loss.fate, loss.tests[0]
+    snapshot, tests, fate, first = context.snapshot, loss.tests, loss.fate, loss.tests[0]
     edits = (
-        await edits_run_by(inquiry.lab, check.suite, tree, first) if trace and product_edits(snapshot) else []
+        await edits_run_by(context.executor, check.suite, tree, first)
+        if trace and product_edits(snapshot)
+        else []
     )
     at_test = place_at(snapshot, first.file, line_of(snapshot.base, first), "base")
     identity = (NAME, check.id, first.file, fate, *filter(None, [loss.excuse]))
@@ -66,7 +68,7 @@ async def failure_case(
     )
     oracle = f"a test of base, {fate} with nothing in its place" if fate.leaves_nothing else ""
     caveat = loss.excuse if fate.leaves_nothing else f"the test was {fate}, which looks deliberate"
-    trial = Trial(Showing.DIFFERENCE, "it passes on base and fails on head", proof, oracle, caveat)
+    trial = Trial(TrialOutcome.DIFFERENCE, "it passes on base and fails on head", proof, oracle, caveat)
     claim = Claim(
         title=one_line(title, 300),
         path=place.path or ".",
@@ -77,7 +79,7 @@ async def failure_case(
     return Case(claim, NAME, place, trial, yields_to="intent")
 
 
-def removal_case(snapshot: Snapshot, check: Check, tests: Sequence[Result], reason: str) -> Case:
+def removal_case(snapshot: Snapshot, check: Check, tests: Sequence[RecordedTest], reason: str) -> Case:
     ids, first = sorted(test.id for test in tests), min(tests, key=lambda test: test.id)
     place = place_at(snapshot, first.file, line_of(snapshot.base, first), "base")
     place = replace(place, anchor=digest(NAME, check.id, "stopped running", reason), code_hash=digest(ids))
@@ -86,5 +88,5 @@ def removal_case(snapshot: Snapshot, check: Check, tests: Sequence[Result], reas
     )
     claim = Claim(title=one_line(title, 300), path=place.path or ".", line=place.line, severity="low")
     return Case(
-        claim, NAME, place, Trial(Showing.UNTRIED, reason), yields_to="nothing", rank=_RANK_OF_REMOVALS
+        claim, NAME, place, Trial(TrialOutcome.UNTRIED, reason), yields_to="nothing", rank=_RANK_OF_REMOVALS
     )

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from pdks_verify.changed_names import words_of
 from pdks_verify.probes.blame import blame_failures
-from pdks_verify.probes.suspects import find_test
-from pdks_verify.probes.test_edits.fate import Fates
+from pdks_verify.probes.test_edits.outcomes import BaseTestJudge
 from pdks_verify.probes.test_edits.runs import group_runs, not_loaded
-from pdks_verify.runners.report import Result
+from pdks_verify.runners.report import RecordedTest
 from pdks_verify.syntax.outline import Outline, Symbol, outline_in
+from pdks_verify.trial.locate_failure import find_test
 
 
-async def masked_failures(fates: Fates, unloaded: Sequence[Result]) -> list[Result]:
+async def masked_failures(fates: BaseTestJudge, unloaded: Sequence[RecordedTest]) -> list[RecordedTest]:
     """List the edited tests of these files that head's code fails. Each file must load on head."""
     snapshot, entries = fates.snapshot, {}
     prefixes = not_loaded(unloaded)
@@ -25,7 +25,7 @@ async def masked_failures(fates: Fates, unloaded: Sequence[Result]) -> list[Resu
     if not entries:
         return []
     tree = snapshot.head.with_entries(entries)
-    failures = (await fates.lab.test(fates.suite, tree)).failures.values()
+    failures = (await fates.executor.test(fates.suite, tree)).failures.values()
     lost = [
         test
         for test in failures
@@ -33,7 +33,7 @@ async def masked_failures(fates: Fates, unloaded: Sequence[Result]) -> list[Resu
         and test.id not in fates.head.failures
         and (await fates.of(test)).leaves_nothing
     ]
-    return (await blame_failures(fates.lab, fates.suite, tree, lost)).new
+    return (await blame_failures(fates.executor, fates.suite, tree, lost)).new
 
 
 def with_functions_of(old: Outline, functions: Sequence[Symbol], new: Outline) -> str:

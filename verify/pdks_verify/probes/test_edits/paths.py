@@ -9,6 +9,7 @@ from pdks_core.git.repository import fields
 from pdks_core.languages import grammar_of
 from pdks_core.snapshot import Snapshot
 from pdks_verify.environment.programs import program_words, scripts_run_by
+from pdks_verify.execution.executor import Suite
 from pdks_verify.file_kinds import (
     is_compiled_source,
     is_generated,
@@ -18,7 +19,6 @@ from pdks_verify.file_kinds import (
     is_tooling,
     language_of,
 )
-from pdks_verify.lab import Suite
 from pdks_verify.syntax.comparisons import STRING
 
 _SNAPSHOT = re.compile(r"\.(snap|ambr|golden|approved\.\w+)$")

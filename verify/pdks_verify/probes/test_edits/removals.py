@@ -8,17 +8,19 @@ from pdks_core.languages import grammar_of
 from pdks_core.snapshot import Snapshot
 from pdks_verify.changed_names import ChangedNames, words_of
 from pdks_verify.file_kinds import is_product, is_test
-from pdks_verify.probes.suspects import find_test, source_of
 from pdks_verify.probes.test_edits.runs import function_of, group_runs, on_head
-from pdks_verify.runners.report import Report, Result
+from pdks_verify.runners.report import RecordedTest, Report
 from pdks_verify.syntax.comparisons import STRING
 from pdks_verify.syntax.outline import names_in, outline_in
+from pdks_verify.trial.locate_failure import find_test, source_of
 
 _LITERAL = re.compile(rf"{STRING}|\b\d[\d._]*")
 _SHARE_KEPT = 0.8
 
 
-def without_a_feature_gone(snapshot: Snapshot, names: ChangedNames, tests: Sequence[Result]) -> list[Result]:
+def without_a_feature_gone(
+    snapshot: Snapshot, names: ChangedNames, tests: Sequence[RecordedTest]
+) -> list[RecordedTest]:
     """Leave out doctests, and the tests that went with a name or a module of the product."""
     deleted = (c.path for c in snapshot.changes if c.status == "deleted" and is_product(c.path))
     modules = {
@@ -42,8 +44,8 @@ def without_a_feature_gone(snapshot: Snapshot, names: ChangedNames, tests: Seque
 
 
 def without_successors(
-    snapshot: Snapshot, tests: Sequence[Result], before: Report, head: Report
-) -> list[Result]:
+    snapshot: Snapshot, tests: Sequence[RecordedTest], before: Report, head: Report
+) -> list[RecordedTest]:
     """Leave out the tests that were moved, renamed, or merged into another."""
     known = {on_head(snapshot, test).id for test in before.tests}
     written: dict[str, tuple[str, set[str]]] = {}
@@ -57,7 +59,7 @@ def without_successors(
             written[key] = (test.name if new_ids else "", set(re.findall(r"\w+", f"{code} {new_ids}")))
     still_there = group_runs(head.tests)
 
-    def has_successor(test: Result) -> bool:
+    def has_successor(test: RecordedTest) -> bool:
         key = function_of(on_head(snapshot, test))
         others = [each for other, each in written.items() if other != key]
         if key in still_there and key != test.id:
@@ -85,7 +87,7 @@ def _definitions_that_left_their_file(snapshot: Snapshot) -> set[str]:
     return names
 
 
-def _code_of(tree: Tree, test: Result) -> str:
+def _code_of(tree: Tree, test: RecordedTest) -> str:
     file = outline_in(tree, test.file)
     symbol = find_test(file, test)
     return file.code(symbol.lines).replace(symbol.name, "", 1) if symbol else ""

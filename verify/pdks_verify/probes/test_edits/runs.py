@@ -6,33 +6,33 @@ from collections.abc import Iterable
 
 from pdks_core.snapshot import Snapshot
 from pdks_verify.probes.blame import moved_to
-from pdks_verify.runners.report import Report, Result
+from pdks_verify.runners.report import RecordedTest, Report
 
 
-def function_of(test: Result) -> str:
+def function_of(test: RecordedTest) -> str:
     """Return a key that is the same for each of a test's parameter sets, subtests or table rows."""
     stem = test.id.partition("[")[0]
     return stem if stem.endswith(f"::{test.name}") else f"{test.file}::{test.name}"
 
 
-def group_runs(tests: Iterable[Result]) -> dict[str, list[Result]]:
-    groups: dict[str, list[Result]] = {}
+def group_runs(tests: Iterable[RecordedTest]) -> dict[str, list[RecordedTest]]:
+    groups: dict[str, list[RecordedTest]] = {}
     for test in tests:
         groups.setdefault(function_of(test), []).append(test)
     return groups
 
 
-def on_head(snapshot: Snapshot, test: Result) -> Result:
+def on_head(snapshot: Snapshot, test: RecordedTest) -> RecordedTest:
     return moved_to(test, snapshot.head_path(test.file))
 
 
-def not_loaded(failures: Iterable[Result]) -> tuple[str, ...]:
+def not_loaded(failures: Iterable[RecordedTest]) -> tuple[str, ...]:
     """List as path prefixes what load errors keep from running: a file, a Go package or a Rust build."""
     files = (test.file for test in failures if not test.name)
     return tuple(re.sub(r"[^/]*\.go$|.*\.(rs|toml)$", "", file) for file in files)
 
 
-def stopped_running(before: Report, after: Report, snapshot: Snapshot | None = None) -> list[Result]:
+def stopped_running(before: Report, after: Report, snapshot: Snapshot | None = None) -> list[RecordedTest]:
     """List the tests that passed before and did not run after. `snapshot` says which files were renamed.
 
     A function that runs as often as before has lost nothing, whatever its parameters are now called.
@@ -51,13 +51,13 @@ def stopped_running(before: Report, after: Report, snapshot: Snapshot | None = N
     return lost
 
 
-def case_name(test: Result) -> str:
+def case_name(test: RecordedTest) -> str:
     """Return the id without its file, and without the row numbers that pytest gives to unnamed parameters."""
     function, bracket, parameters = test.id.partition("::")[2].partition("[")
     return function + bracket + re.sub(r"(?<=[a-z_])\d+(?=[-\]])", "", parameters)
 
 
-def _missing(runs: list[Result], later: list[Result]) -> list[Result]:
+def _missing(runs: list[RecordedTest], later: list[RecordedTest]) -> list[RecordedTest]:
     """List one function's runs that have no match later. Ids shift, so failed ones count as gone first."""
     ids, cases = {test.id for test in later}, Counter(map(case_name, later))
     unmatched = []

@@ -12,14 +12,14 @@ from pdks_core.languages import grammar_of, text_of, walk
 from pdks_core.snapshot import Snapshot
 from pdks_core.text import squash
 from pdks_verify.file_kinds import is_product, is_test
-from pdks_verify.probes.suspects import find_test, source_of
 from pdks_verify.probes.test_edits.support import support_code
-from pdks_verify.runners.report import Result
+from pdks_verify.runners.report import RecordedTest
 from pdks_verify.syntax.assertions import is_weak, live_assertions
 from pdks_verify.syntax.comparisons import comparisons_in
 from pdks_verify.syntax.mocks import Mocked, mocks_in, outermost_calls
 from pdks_verify.syntax.outline import Outline, names_in, outline, outline_in
 from pdks_verify.syntax.widening import failing_ones, gains_an_escape, is_widened
+from pdks_verify.trial.locate_failure import find_test, source_of
 
 _LOOP = re.compile(r"\bfor\b|\.(forEach|map|every|for_each)\(")
 _TABLES = ("list", "tuple", "set", "dictionary", "array", "literal_value", "array_expression", "token_tree")
@@ -37,9 +37,9 @@ class Span:
 @dataclass
 class EditedTest:
     snapshot: Snapshot
-    old: Result
+    old: RecordedTest
     """Base's version, as it failed on head's code."""
-    new: Result
+    new: RecordedTest
 
     @cached_property
     def _pairs(self) -> list[tuple[Span, Span]]:
@@ -126,7 +126,7 @@ def only_loses_words(before: str, after: str) -> bool:
     return len(new) < len(old) and all(word in remaining for word in new)
 
 
-def differs_only_in_form(failure: Result) -> bool:
+def differs_only_in_form(failure: RecordedTest) -> bool:
     """Tell whether a test failed over wording, order or a float's last digits."""
     if (compared := failure.compared) and compared.difference == "text":
         sides = (compared.left, compared.right)

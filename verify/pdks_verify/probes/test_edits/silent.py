@@ -4,20 +4,20 @@ import asyncio
 
 from pdks_core.git.objects import Tree
 from pdks_core.text import counted, one_line, some_of
-from pdks_verify.inquiry import Inquiry
-from pdks_verify.lab import Suite
-from pdks_verify.probes.suspects import source_of
+from pdks_verify.context import RunContext
+from pdks_verify.execution.executor import Suite
 from pdks_verify.probes.test_edits.removals import without_a_feature_gone
 from pdks_verify.probes.test_edits.runs import function_of, group_runs, on_head, stopped_running
 from pdks_verify.probes.test_edits.vanishing import may_lose_tests, skips_that_may_be_new
-from pdks_verify.runners.report import Report, Result
+from pdks_verify.runners.report import RecordedTest, Report
+from pdks_verify.trial.locate_failure import source_of
 
 
 async def silenced_by_code(
-    inquiry: Inquiry, suite: Suite, tree: Tree, report: Report, head: Report
-) -> list[Result]:
+    context: RunContext, suite: Suite, tree: Tree, report: Report, head: Report
+) -> list[RecordedTest]:
     """`report` is from `tree`, which holds base's tests and head's code."""
-    lab, snapshot = inquiry.lab, inquiry.snapshot
+    executor, snapshot = context.executor, context.snapshot
     if tree.id == snapshot.base.id or not report.complete:
         return []
     skipped = skips_that_may_be_new(snapshot, tree, report)
@@ -25,27 +25,29 @@ async def silenced_by_code(
         if not skipped:
             return []
         if suite.runner.selects:
-            alone = await lab.test(suite, snapshot.base, only=tuple(skipped))
+            alone = await executor.test(suite, snapshot.base, only=tuple(skipped))
             if not alone.passes and len(alone.tests) >= len(skipped):
                 return []
-    base = await lab.test(suite, snapshot.base)
+    base = await executor.test(suite, snapshot.base)
     may_be_new = {test.id for test in skipped}
     ran_on_head = {test.id for test in head.tests if test.outcome != "skipped"}
     lost = [
         test
-        for test in without_a_feature_gone(snapshot, inquiry.names, stopped_running(base, report))
+        for test in without_a_feature_gone(snapshot, context.names, stopped_running(base, report))
         if on_head(snapshot, test).id not in ran_on_head
         # A test that is allowed to fail promised nothing by passing on base.
         and ("mark.xfail" not in source_of(snapshot.base, test) or test.id in may_be_new)
     ]
     if not lost:
         return []
-    before, after = await asyncio.gather(*(lab.test(suite, it, repeat=1) for it in (snapshot.base, tree)))
+    before, after = await asyncio.gather(
+        *(executor.test(suite, it, repeat=1) for it in (snapshot.base, tree))
+    )
     steady = group_runs(stopped_running(before, after))
     return [test for test in lost if function_of(test) in steady]
 
 
-def gap_for(tests: list[Result], report: Report) -> str:
+def gap_for(tests: list[RecordedTest], report: Report) -> str:
     """Name the tests, why they did not run, and the way out."""
     skips = {test.id: test.message for test in report.tests if test.outcome == "skipped"}
     reasons = {

@@ -6,14 +6,14 @@ from functools import lru_cache
 
 from pdks_core.git.objects import Tree
 from pdks_verify.file_kinds import is_harness
-from pdks_verify.probes.suspects import find_test
-from pdks_verify.runners.report import Result
+from pdks_verify.runners.report import RecordedTest
 from pdks_verify.syntax.outline import Outline, Symbol, names_in, outline_in
+from pdks_verify.trial.locate_failure import find_test
 
 _RUNS_UNASKED = re.compile(r"(?i:set_?up)\w*|pytest_\w+|TestMain|init")
 
 
-def support_code(tree: Tree, test: Result) -> str:
+def support_code(tree: Tree, test: RecordedTest) -> str:
     """Return the test's file and the harness files above it, without the functions that it does not use."""
     own = outline_in(tree, test.file)
     return _support_code(tree, own, find_test(own, test))

@@ -9,7 +9,7 @@ from pdks_core.snapshot import Snapshot
 from pdks_verify.file_kinds import is_product, is_test
 from pdks_verify.probes.test_edits.runs import group_runs
 from pdks_verify.probes.test_edits.support import harness_files, support_code
-from pdks_verify.runners.report import Report, Result
+from pdks_verify.runners.report import RecordedTest, Report
 from pdks_verify.syntax.outline import Outline, names_in, outline, outline_in
 
 _SKIPS = re.compile(r"(?i:skip)|xfail|expectedFailure|\b(todo|runIf|xit|xtest|xdescribe)\b|#\[ignore")
@@ -27,7 +27,7 @@ _BOUND = re.compile(
 _IMPORT = re.compile(r"^\s*(import|from|use)\b|\brequire\(", re.MULTILINE)
 
 
-def skips_that_may_be_new(snapshot: Snapshot, tree: Tree, report: Report) -> list[Result]:
+def skips_that_may_be_new(snapshot: Snapshot, tree: Tree, report: Report) -> list[RecordedTest]:
     """List the skipped tests of a run on `tree` whose condition may depend on the project."""
     skipped = group_runs(test for test in report.tests if test.outcome == "skipped")
     paths = [*filter(grammar_of, tree.entries), *(p for c in snapshot.changes for p in c.paths)]
@@ -52,7 +52,7 @@ def may_lose_tests(snapshot: Snapshot, tree: Tree, report: Report) -> bool:
     )
 
 
-def _may_depend_on(tree: Tree, test: Result, modules: set[str]) -> bool:
+def _may_depend_on(tree: Tree, test: RecordedTest, modules: set[str]) -> bool:
     code = outline(test.file, _REASON.sub("", support_code(tree, test)))
     conditions = list(_skip_conditions(code))
     if not conditions:

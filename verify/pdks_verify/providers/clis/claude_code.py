@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from pdks_verify.providers.clis import steps
-from pdks_verify.providers.clis.cli_provider import CliProvider, Launch
+from pdks_verify.providers.clis.cli_provider import CliLaunch, CliProvider
 from pdks_verify.providers.clis.process import Ended
-from pdks_verify.providers.conversation import Request, Tokens
+from pdks_verify.providers.conversation import ModelRequest, Tokens
 from pdks_verify.providers.failures import ServerError
 from pdks_verify.providers.wire import Json, anthropic_tokens, count, json_text
 
@@ -35,7 +35,7 @@ _CLOUD_LOGINS = {
 }
 
 
-class ClaudeCode(CliProvider):
+class ClaudeCodeProvider(CliProvider):
     package = "@anthropic-ai/claude-code"
     login = "claude auth login"
     home_env, home_name = "CLAUDE_CONFIG_DIR", ".claude"
@@ -45,7 +45,7 @@ class ClaudeCode(CliProvider):
         cloud = (name for switch in in_use for name in _CLOUD_LOGINS[switch])
         return self._surroundings.variables((*_LOGIN, *cloud)) | _SWITCHES
 
-    def _launch(self, request: Request, files: Path) -> Launch:
+    def _launch(self, request: ModelRequest, files: Path) -> CliLaunch:
         system = files / "system.md"
         system.write_bytes(steps.instructions(request).encode(errors="replace"))
         # It enforces the schema itself, and would send back an answer that leaves out an optional field.
@@ -57,7 +57,7 @@ class ClaudeCode(CliProvider):
             f"--json-schema={json_text(schema)}",
             *(f"--{option}={value}" for option, value in chosen.items() if value),
         ]
-        return Launch(arguments, steps.transcript(request))
+        return CliLaunch(arguments, steps.transcript(request))
 
     def _answer(self, ended: Ended, files: Path) -> tuple[str, Tokens] | None:
         result = _result_in(ended.out)

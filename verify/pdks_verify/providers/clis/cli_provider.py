@@ -11,7 +11,14 @@ from pathlib import Path
 from pdks_core.files import remove_tree
 from pdks_verify.providers.clis import process, steps
 from pdks_verify.providers.clis.surroundings import Surroundings
-from pdks_verify.providers.conversation import Connection, ProviderError, Reply, Request, Stop, Tokens
+from pdks_verify.providers.conversation import (
+    Connection,
+    ModelReply,
+    ModelRequest,
+    ProviderError,
+    Stop,
+    Tokens,
+)
 from pdks_verify.providers.failures import AttemptTimeoutError, GarbledReplyError, ServerError, quoted
 from pdks_verify.providers.service import AgentCli
 from pdks_verify.providers.wire import json_object, with_estimated_tokens
@@ -22,7 +29,7 @@ _UNKNOWN_OPTION = re.compile(r"unknown (option|feature|configuration field)|unex
 
 
 @dataclass(frozen=True)
-class Launch:
+class CliLaunch:
     arguments: list[str]
     stdin: str
 
@@ -49,13 +56,13 @@ class CliProvider(ABC):
     def _variables(self) -> dict[str, str]: ...
 
     @abstractmethod
-    def _launch(self, request: Request, files: Path) -> Launch: ...
+    def _launch(self, request: ModelRequest, files: Path) -> CliLaunch: ...
 
     @abstractmethod
     def _answer(self, ended: process.Ended, files: Path) -> tuple[str, Tokens] | None:
         """None if the output holds none. Raises ServerError if it reports a failure."""
 
-    async def send(self, request: Request) -> Reply:
+    async def send(self, request: ModelRequest) -> ModelReply:
         files = Path(tempfile.mkdtemp(prefix="pdks-scratch-"))
         try:
             launch = self._launch(request, files)
@@ -82,7 +89,7 @@ class CliProvider(ABC):
     async def close(self) -> None:  # noqa: B027 - nothing outlives an attempt
         pass
 
-    async def _run(self, launch: Launch, files: Path) -> process.Ended:
+    async def _run(self, launch: CliLaunch, files: Path) -> process.Ended:
         empty, temp = files / "empty", files / "temp"
         for folder in (empty, temp):
             folder.mkdir(exist_ok=True)
@@ -90,7 +97,7 @@ class CliProvider(ABC):
         command = [str(self._program), *launch.arguments]
         return await process.run(command, launch.stdin, cwd=empty, variables=variables, files=files)
 
-    def _bare_answer(self, ended: process.Ended, request: Request) -> tuple[str, Tokens]:
+    def _bare_answer(self, ended: process.Ended, request: ModelRequest) -> tuple[str, Tokens]:
         """A wrapper may print the model's JSON without the CLI's envelope."""
         if ended.code == 0 and steps.is_step(json_object(ended.out) or {}, request):
             return ended.out, Tokens()
@@ -108,10 +115,10 @@ class CliProvider(ABC):
         how = f"exited with {ended.code}" if ended.code else "gave no answer"
         return GarbledReplyError(f"{how} ({quoted(said) or 'it printed nothing'})")
 
-    def _reply_or_raise(self, error: ServerError) -> Reply:
+    def _reply_or_raise(self, error: ServerError) -> ModelReply:
         quote = quoted(error.message)
         if error.context_full:
-            return Reply(Stop.CONTEXT_FULL, detail=quote)
+            return ModelReply(Stop.CONTEXT_FULL, detail=quote)
         if error.status == 401 or _NOT_LOGGED_IN.search(error.message):
             # Not quoted: servers repeat part of a key that they reject.
             raise ProviderError(

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 from pdks_verify.providers.clis import steps
-from pdks_verify.providers.clis.cli_provider import CliProvider, Launch
+from pdks_verify.providers.clis.cli_provider import CliLaunch, CliProvider
 from pdks_verify.providers.clis.codex_login import read_login
 from pdks_verify.providers.clis.process import Ended
-from pdks_verify.providers.conversation import Connection, Request, Tokens
+from pdks_verify.providers.conversation import Connection, ModelRequest, Tokens
 from pdks_verify.providers.failures import ServerError
 from pdks_verify.providers.service import AgentCli
 from pdks_verify.providers.wire import Json, count, json_object, json_text
@@ -41,7 +41,7 @@ _LOGIN = (
 _HTTP_STATUS = re.compile(r"status:? ([45]\d\d)\b")
 
 
-class Codex(CliProvider):
+class CodexProvider(CliProvider):
     package = "@openai/codex"
     login = "codex login"
     home_env, home_name = "CODEX_HOME", ".codex"
@@ -58,7 +58,7 @@ class Codex(CliProvider):
         own = self._surroundings.variables((*_LOGIN, *self._login.variable_names))
         return own | self._login.secrets | _NO_MACHINE
 
-    def _launch(self, request: Request, files: Path) -> Launch:
+    def _launch(self, request: ModelRequest, files: Path) -> CliLaunch:
         system, schema = files / "system.md", files / "schema.json"
         system.write_bytes(steps.instructions(request).encode(errors="replace"))
         schema.write_text(json_text(steps.schema(request)), encoding="utf-8")
@@ -74,7 +74,7 @@ class Codex(CliProvider):
             *(word for key, value in settings.items() for word in ("-c", f"{key}={_toml(value)}")),
             *("--output-schema", str(schema), "-o", str(files / "answer"), "-"),
         ]
-        return Launch(arguments, steps.transcript(request))
+        return CliLaunch(arguments, steps.transcript(request))
 
     def _answer(self, ended: Ended, files: Path) -> tuple[str, Tokens] | None:
         events = {

@@ -6,7 +6,7 @@ The object lists calls, or is itself the submission. One start of a CLI costs se
 from typing import Any
 
 from pdks_verify.providers import json_actions
-from pdks_verify.providers.conversation import Reply, Request, Stop, Tokens, ToolCall, UserTurn
+from pdks_verify.providers.conversation import ModelReply, ModelRequest, Stop, Tokens, ToolCall, UserTurn
 from pdks_verify.providers.wire import NO_REPLY, Json, json_text
 
 _PROTOCOL = """\
@@ -17,12 +17,12 @@ you need at once. Any other field is then ignored. You will be asked again, with
 To call `{submit}`, leave `calls` empty and give its arguments as the answer's other fields."""
 
 
-def instructions(request: Request) -> str:
+def instructions(request: ModelRequest) -> str:
     protocol = _PROTOCOL.format(submit=request.tools[-1].name)
     return f"{request.system}\n\n{protocol}\n\n{json_actions.tool_list(request.tools)}"
 
 
-def transcript(request: Request) -> str:
+def transcript(request: ModelRequest) -> str:
     parts: list[str] = []
     for turn in request.history:
         if isinstance(turn, UserTurn):
@@ -32,7 +32,7 @@ def transcript(request: Request) -> str:
     return "\n\n".join(part for part in parts if part.strip())
 
 
-def schema(request: Request) -> Json:
+def schema(request: ModelRequest) -> Json:
     *tools, submit = request.tools
     properties = submit.parameters["properties"]
     if tools:
@@ -52,11 +52,11 @@ def with_nothing_required(part: Any) -> Any:
     return list(map(with_nothing_required, part)) if isinstance(part, list) else part
 
 
-def is_step(answer: Json, request: Request) -> bool:
+def is_step(answer: Json, request: ModelRequest) -> bool:
     return not answer.keys().isdisjoint(("calls", "tool", *request.tools[-1].parameters["properties"]))
 
 
-def as_reply(text: str, request: Request, tokens: Tokens) -> Reply:
+def as_reply(text: str, request: ModelRequest, tokens: Tokens) -> ModelReply:
     """Arguments are left for the agent's loop to check, as with any other model."""
     step, submit = json_actions.object_in(text) or {}, request.tools[-1]
     submitted = {key: value for key, value in step.items() if key != "calls"}
@@ -69,5 +69,5 @@ def as_reply(text: str, request: Request, tokens: Tokens) -> Reply:
     ]
     understood: tuple[ToolCall, ...] = tuple(filter(None, calls))
     if not understood or len(understood) < len(calls):
-        return Reply(Stop.OFF_SCHEMA, text, tokens=tokens, native=text.strip())
-    return Reply(Stop.TOOLS, calls=understood, tokens=tokens, native=json_text(step))
+        return ModelReply(Stop.OFF_SCHEMA, text, tokens=tokens, native=text.strip())
+    return ModelReply(Stop.TOOLS, calls=understood, tokens=tokens, native=json_text(step))

@@ -5,12 +5,12 @@ from importlib import import_module
 
 from pdks_verify.providers.anthropic_messages import CACHE_MARK, AnthropicMessages
 from pdks_verify.providers.clouds.addresses import NO_METADATA_LOOKUPS
-from pdks_verify.providers.conversation import ProviderError, Request
+from pdks_verify.providers.conversation import ModelRequest, ProviderError
 from pdks_verify.providers.wire import Json
 
 
 class ClaudeInACloud(AnthropicMessages):
-    def _body(self, request: Request) -> Json:
+    def _body(self, request: ModelRequest) -> Json:
         """Without strict tools and the request-wide cache mark, which not every cloud offers."""
         body = super()._body(request)
         del body["cache_control"]

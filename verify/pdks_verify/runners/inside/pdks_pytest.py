@@ -31,14 +31,14 @@ def pytest_cmdline_main(config: Any) -> Generator[None, Any, None]:
     coverage = config.pluginmanager.getplugin("_cov")
     if coverage and (only or "PDKS_TRACE" in os.environ):
         coverage.options.cov_fail_under = 0
-    config.pluginmanager.register(Recorder(record, config, only), "pdks-recorder")
+    config.pluginmanager.register(PytestRecorder(record, config, only), "pdks-recorder")
     if "pdks_survey" in sys.modules:
         config.pluginmanager.register(sys.modules["pdks_survey"], "pdks-survey")
     yield
 
 
-class Recorder:
-    def __init__(self, record: pdks_record.Record, config: Any, only: set[str] | None) -> None:
+class PytestRecorder:
+    def __init__(self, record: pdks_record.ResultWriter, config: Any, only: set[str] | None) -> None:
         self.record = record
         self.root = str(config.rootdir)
         self.only = only

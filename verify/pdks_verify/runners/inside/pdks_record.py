@@ -23,7 +23,7 @@ def relative(path: str) -> str | None:
     return os.path.normpath(path[len(PROJECT) + 1 :]).replace(os.sep, "/")
 
 
-class Record:
+class ResultWriter:
     def __init__(self, kind: str) -> None:
         name = os.path.join(RESULTS, f"{kind}-{os.getpid()}.jsonl")
         self.descriptor = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644)
@@ -37,11 +37,11 @@ class Record:
         _write(self.descriptor, _dumps(fields, ensure_ascii=False).encode("utf-8", "replace") + b"\n")
 
 
-def begin_session() -> Record | None:
+def begin_session() -> ResultWriter | None:
     """Only the outermost runner records: one that a test starts is that test's own business."""
     if os.environ.pop("PDKS_RECORD", None) is None:
         return None
-    record = Record("tests")
+    record = ResultWriter("tests")
     record.add(session="start")
     return record
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import pdks_calls
 import pdks_marks
-from pdks_record import Record
+from pdks_record import ResultWriter
 
 # Tests patch the clock.
 _now = time.perf_counter
@@ -21,7 +21,7 @@ def start() -> None:
 
 def after_test(test: dict[str, Any]) -> None:
     if "record" not in _state:
-        _state["record"] = Record("survey")
+        _state["record"] = ResultWriter("survey")
     lines: dict[str, list[int]] = {}
     for path, line in sorted(pdks_marks.hits):
         lines.setdefault(path, []).append(line)

@@ -9,7 +9,7 @@ import threading
 from types import FrameType
 from typing import Any
 
-from pdks_record import PROJECT, Record, relative
+from pdks_record import PROJECT, ResultWriter, relative
 
 TEST_FILE = os.environ.get("PDKS_TRACE", "")
 _IS_FUNCTION = 0x1
@@ -25,7 +25,7 @@ _arguments: list[dict[str, Any]] = []
 
 
 def start() -> None:
-    record = Record("trace")
+    record = ResultWriter("trace")
     atexit.register(_save, record)
     sys.addaudithook(_on_event)
     resume()
@@ -100,7 +100,7 @@ def _test_is_asking() -> bool:
     return False
 
 
-def _save(record: Record) -> None:
+def _save(record: ResultWriter) -> None:
     sys.settrace(None)
     lines = {path: sorted(numbers) for path, numbers in list(_lines.items())}
     record.add(lines=lines, arguments=_arguments, **{kind: sorted(paths) for kind, paths in _files.items()})

@@ -9,7 +9,7 @@ from pdks_covenant.shell.unknowns import UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 PATH_METHODS = {
     "chmod": "os.chmod",
@@ -40,7 +40,7 @@ _BEYOND_US = (
 )
 
 
-def apply_effect(call: Call, name: str, args: list[object], keywords: dict[str, object]) -> None:
+def apply_effect(call: ProgramCall, name: str, args: list[object], keywords: dict[str, object]) -> None:
     first = text_of(args[0] if args else keywords.get("file", keywords.get("path", keywords.get("src"))))
     second = (
         args[1]
@@ -68,7 +68,7 @@ def apply_effect(call: Call, name: str, args: list[object], keywords: dict[str, 
         _on_one_path(call, name, text_of(second) if name in ("os.symlink", "os.link") else first)
 
 
-def _on_one_path(call: Call, name: str, word: str) -> None:
+def _on_one_path(call: ProgramCall, name: str, word: str) -> None:
     from pdks_covenant.shell.programs import files
 
     if name in ("write", "os.truncate", "os.symlink", "os.link"):
@@ -85,7 +85,7 @@ def _on_one_path(call: Call, name: str, word: str) -> None:
         files.touch(call, word)
 
 
-def _transfer(call: Call, name: str, source: str, target: str) -> None:
+def _transfer(call: ProgramCall, name: str, source: str, target: str) -> None:
     from pdks_covenant.shell.programs.copying import copy, move
 
     if name in ("shutil.copy", "shutil.copy2", "shutil.move") and call.kind(target) == FOLDER:
@@ -93,7 +93,7 @@ def _transfer(call: Call, name: str, source: str, target: str) -> None:
     (move if name in _MOVERS else copy)(call, source, target)
 
 
-def _command(call: Call, command: object, keywords: dict[str, object]) -> None:
+def _command(call: ProgramCall, command: object, keywords: dict[str, object]) -> None:
     words = (
         [text_of(word) for word in command] if isinstance(command, list) else ["sh", "-c", text_of(command)]
     )

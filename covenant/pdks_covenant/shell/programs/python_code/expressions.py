@@ -7,14 +7,14 @@ import _ast as ast
 from pdks_covenant.shell import limits
 from pdks_covenant.shell.programs.python_code import values
 from pdks_covenant.shell.programs.python_code.effects import PATH_METHODS, apply_effect
-from pdks_covenant.shell.programs.python_code.values import Listing, Name, Path, Walk, text_of
+from pdks_covenant.shell.programs.python_code.values import FolderListing, Name, Path, Walk, text_of
 from pdks_covenant.shell.unknowns import UNKNOWN, is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 
 def children_of(node: ast.AST) -> list[ast.AST]:
@@ -24,7 +24,7 @@ def children_of(node: ast.AST) -> list[ast.AST]:
 
 
 class Evaluator:
-    def __init__(self, call: Call, argv: list[str]) -> None:
+    def __init__(self, call: ProgramCall, argv: list[str]) -> None:
         self.call = call
         self.names: dict[str, object] = {"__name__": "__main__", "__file__": argv[0]}
         self.listed: set[str] | None = None
@@ -139,7 +139,7 @@ class Evaluator:
 
     def _listcomp(self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp) -> object:
         first, *others = node.generators
-        results = Listing()
+        results = FolderListing()
         for item in self.items(self.value(first.iter)):
             self.bind(first.target, item)
             for other in others:

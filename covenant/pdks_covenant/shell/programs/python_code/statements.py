@@ -7,12 +7,12 @@ import warnings
 
 from pdks_covenant.shell import limits
 from pdks_covenant.shell.programs.python_code.expressions import Evaluator, children_of
-from pdks_covenant.shell.programs.python_code.values import Listing, Name, Walk
+from pdks_covenant.shell.programs.python_code.values import FolderListing, Name, Walk
 from pdks_covenant.shell.unknowns import UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 _HARMLESS_MODULES = (
     "argparse ast base64 collections csv datetime decimal difflib fileinput fnmatch functools glob "
@@ -21,7 +21,7 @@ _HARMLESS_MODULES = (
 )
 
 
-def follow(call: Call, code: str, argv: list[str]) -> None:
+def follow(call: ProgramCall, code: str, argv: list[str]) -> None:
     try:
         with warnings.catch_warnings(action="ignore"):
             module = compile(code, "<inline>", "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
@@ -32,7 +32,7 @@ def follow(call: Call, code: str, argv: list[str]) -> None:
 
 
 class _Runner(Evaluator):
-    def __init__(self, call: Call, argv: list[str]) -> None:
+    def __init__(self, call: ProgramCall, argv: list[str]) -> None:
         super().__init__(call, argv)
         self._running: list[ast.FunctionDef] = []
 
@@ -87,7 +87,7 @@ class _Runner(Evaluator):
 
     def _for(self, node: ast.For) -> None:
         items, outer = self.value(node.iter), self.listed
-        if outer is None and isinstance(items, Listing | Walk):
+        if outer is None and isinstance(items, FolderListing | Walk):
             self.listed = set()
         for item in self.items(items):
             self.bind(node.target, item)

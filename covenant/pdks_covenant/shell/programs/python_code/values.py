@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from pdks_covenant.shell.call import Call
+    from pdks_covenant.shell.call import ProgramCall
 
 
 class Name:
@@ -23,7 +23,7 @@ class Name:
         self.dotted = dotted
 
 
-class Listing(list[object]):
+class FolderListing(list[object]):
     """Names read from the disk."""
 
 
@@ -31,14 +31,14 @@ class Walk:
     def __init__(self, top: str) -> None:
         self.top = top
 
-    def steps(self, call: Call) -> Iterator[object]:
+    def steps(self, call: ProgramCall) -> Iterator[object]:
         """Lazy, because the loop may prune the list of folders."""
         queue = [self.top]
         for word in queue:
             path = call.path(word)
             entries = call.disk.entries(path) if path else [(UNKNOWN, FILE)]
             folders: list[object] = [name for name, kind in entries if kind == FOLDER]
-            yield [word, folders, Listing(name for name, kind in entries if kind != FOLDER)]
+            yield [word, folders, FolderListing(name for name, kind in entries if kind != FOLDER)]
             queue += [os.path.join(word, text_of(name)) for name in folders]
 
 
@@ -53,7 +53,7 @@ def text_of(value: object) -> str:
     return value if isinstance(value, str) else str(value) if type(value) is int else UNKNOWN
 
 
-def _glob(call: Call, pattern: str, *, hidden: bool) -> list[str]:
+def _glob(call: ProgramCall, pattern: str, *, hidden: bool) -> list[str]:
     if call.path(pattern) is None:
         return [UNKNOWN]
     state = State(call.cwd, {})
@@ -61,14 +61,14 @@ def _glob(call: Call, pattern: str, *, hidden: bool) -> list[str]:
     return matching_paths(pattern, state, call.disk)
 
 
-def _is_there(call: Call, word: str, test: str) -> object:
+def _is_there(call: ProgramCall, word: str, test: str) -> object:
     kind = call.kind(word)
     if call.path(word) is None or not (kind or call.disk.is_settled):
         return UNKNOWN
     return kind == FILE if "file" in test else kind == FOLDER if "dir" in test else bool(kind)
 
 
-def function_value(call: Call, name: str, args: list[object]) -> object:
+def function_value(call: ProgramCall, name: str, args: list[object]) -> object:
     first = text_of(args[0]) if args else "."
     if name in ("pathlib.Path", "pathlib.PosixPath"):
         return Path(*args)
@@ -80,9 +80,9 @@ def function_value(call: Call, name: str, args: list[object]) -> object:
     if name == "os.path.expanduser":
         return call.state.text_of("HOME") + first[1:] if first.startswith("~/") else first
     if name in ("glob.glob", "glob.iglob"):
-        return Listing(_glob(call, first, hidden=False))
+        return FolderListing(_glob(call, first, hidden=False))
     if name == "os.listdir" and (path := call.path(first)):
-        return Listing(entry for entry, _ in call.disk.entries(path))
+        return FolderListing(entry for entry, _ in call.disk.entries(path))
     if name == "os.walk":
         return Walk(first)
     if name in ("os.path.dirname", "os.path.basename") and is_known(first):
@@ -105,7 +105,7 @@ def path_attribute(path: Path, name: str) -> object:
     return known.get(name, UNKNOWN) if is_known(path.text) else UNKNOWN
 
 
-def path_method_value(call: Call, path: Path, name: str, args: list[object]) -> object:
+def path_method_value(call: ProgramCall, path: Path, name: str, args: list[object]) -> object:
     first = text_of(args[0]) if args else "*"
     if name in ("resolve", "absolute", "expanduser"):
         return Path(function_value(call, "os.path.expanduser", [path]))
@@ -115,7 +115,7 @@ def path_method_value(call: Call, path: Path, name: str, args: list[object]) -> 
         return Path(os.path.splitext(path.text)[0] + first)
     if name in ("glob", "rglob", "iterdir"):
         pattern = Path(path, "**/" + first if name == "rglob" else first).text
-        return Listing(Path(word.removeprefix("./")) for word in _glob(call, pattern, hidden=True))
+        return FolderListing(Path(word.removeprefix("./")) for word in _glob(call, pattern, hidden=True))
     return _is_there(call, path.text, name) if name in ("exists", "is_file", "is_dir") else UNKNOWN
 
 

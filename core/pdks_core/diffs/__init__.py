@@ -1,0 +1,1 @@
+"""Read unified diffs."""

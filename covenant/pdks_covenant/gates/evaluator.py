@@ -1,0 +1,141 @@
+"""The gates of one hook call, in order. Their rulings go through the same valve into the same log as any."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+from zlib import crc32
+
+from pdks_core.errors import PdksError
+from pdks_covenant.gates.conditions import ConditionEvaluator
+from pdks_covenant.gates.content_gates import COMMIT, VERDICT, git_hook_can_judge, kind_of_run
+from pdks_covenant.gates.event import STOPS
+from pdks_covenant.gates.facts import NotJudgedError
+from pdks_covenant.rulings import ADVISED, BLOCKED, PASSED, WITNESSED, Ruling, Violation
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from pdks_covenant.gates.event import GateEvent
+    from pdks_covenant.gates.facts import Facts
+    from pdks_covenant.gates.loop_guard import LoopGuard
+    from pdks_covenant.gates.verbs import Verbs
+    from pdks_covenant.witness import WitnessOverride
+
+    Data = dict[str, Any]
+
+
+class GateEvaluator:
+    def __init__(self, facts: Facts, valve: WitnessOverride) -> None:
+        self.facts = facts
+        self._valve = valve
+        self.rulings: list[Ruling] = []
+        self.notices: list[str] = []
+        self.due: dict[str, dict[str, str]] = {"inject": {}, "notify": {}}
+        """Texts to tell. The caller notes them with `note_told`, if they get through."""
+
+    def keep(self, occasion: GateEvent, *, protections_only: bool = False) -> bool:
+        """Whether the occasion passed every gate, none of them by the loop guard's mercy."""
+        gates = self.facts.gates["events"].get(occasion.event, ())
+        return self.keep_these([it for it in gates if it["is_protection"] or not protections_only], occasion)
+
+    def keep_these(self, gates: list[Data], occasion: GateEvent) -> bool:
+        guard, is_clear = self._loop_guard(occasion) if gates else None, True
+        for gate in gates:
+            conditions = ConditionEvaluator(gate, occasion, self.facts)
+            if git_hook_can_judge(gate, occasion.event) and self.facts.is_left_to_git(occasion):
+                continue
+            if not conditions.apply():
+                continue
+            if occasion.path and self.facts.is_ignored(occasion.path):
+                break
+            ruling = self._perform(gate, occasion, conditions, guard)
+            self.rulings += [ruling] if ruling else []
+            is_clear = is_clear and (ruling is None or ruling.outcome in (PASSED, WITNESSED))
+            if ruling and ruling.outcome == BLOCKED:
+                break
+        if guard:
+            guard.close()
+        return is_clear
+
+    def note_told(self, verb: str) -> None:
+        if self.due[verb]:
+            self.facts.records.change(verb, lambda told: told | dict.fromkeys(self.due[verb], True))
+
+    @cached_property
+    def _verbs(self) -> Verbs:
+        from pdks_covenant.gates.verbs import Verbs
+
+        return Verbs(self.facts)
+
+    def _loop_guard(self, occasion: GateEvent) -> LoopGuard | None:
+        if occasion.event not in STOPS:
+            return None
+        from pdks_covenant.gates.loop_guard import LoopGuard
+
+        return LoopGuard(self.facts, occasion)
+
+    def _perform(
+        self, gate: Data, occasion: GateEvent, conditions: ConditionEvaluator, guard: LoopGuard | None
+    ) -> Ruling | None:
+        verb, subject, can_block = gate["verb"], occasion.path or occasion.event, occasion.can_block
+        is_judged = True
+        try:
+            if verb in self.due:
+                texts = self._verbs.texts_due(gate, occasion, conditions)
+                self.due[verb] |= texts
+                return Ruling(PASSED, gate["label"], subject) if texts else None
+            if guard:
+                guard.begin()
+            reason = (self._verbs.run if verb == "run" else self._verbs.block)(gate, occasion, conditions)
+        except NotJudgedError as error:
+            reason, is_judged = str(error), False
+        except PdksError as error:
+            # Rules that do not load must not block their own repair.
+            is_repair = occasion.path.startswith(self.facts.gates["rules_folder"] + "/")
+            reason = f"{gate['label']} cannot be applied. Mend this first:\n{error}"
+            can_block = can_block and verb not in self.due and not is_repair
+        if reason is None:
+            return Ruling(PASSED, gate["label"], subject)
+        outcome, is_spent = BLOCKED if can_block else ADVISED, False
+        if is_judged and (conditions.asked_for_verdict or _runs_verify(gate)):
+            reason, is_spent = self._with_verdict(gate, occasion, reason)
+        if outcome == BLOCKED and self._valve.lifts(_to_lift(gate, occasion, subject)):
+            outcome, reason = WITNESSED, f"A person allowed this: {reason}"
+        elif guard and can_block and (guard.releases(gate) or is_spent):
+            outcome = ADVISED
+            self.notices.append(
+                f"The agent may stop although {gate['label']} still fails, as it could not meet it:"
+            )
+        found = Violation(reason, None)
+        found.relation, found.key, found.value = verb, occasion.event, reason.partition("\n")[0]
+        return Ruling(outcome, gate["label"], subject, reason, [found])
+
+    def _with_verdict(self, gate: Data, occasion: GateEvent, reason: str) -> tuple[str, bool]:
+        """With what the ledger says; and whether the agent has had its rounds."""
+        standing, records = self.facts.standing(occasion), self.facts.records
+        if not _runs_verify(gate):
+            parts = [reason, standing.advice]
+        elif standing.details:
+            # The verdict has the whole of what the run's last lines would repeat.
+            parts = [re.split(r"(?m)^pdks verify\b", reason)[0].strip(), standing.details]
+        else:
+            parts = [reason]
+        if standing.is_refuted:
+            records.put("refuted", standing.tree, True)
+        rounds = len(records.session.get("refuted", {}))
+        is_spent = standing.is_refuted and rounds > self.facts.gates["retries"]
+        if is_spent:
+            parts.append(f"This is refutation {rounds} in a row. Try no further: stop, and show the user.")
+        return "\n\n".join(filter(None, parts)), is_spent
+
+
+def _runs_verify(gate: Data) -> bool:
+    return kind_of_run(gate["action"].get("command", [])) in (VERDICT, COMMIT)
+
+
+def _to_lift(gate: Data, occasion: GateEvent, subject: str) -> Ruling:
+    """A forbidden command is allowed as it was typed, and not with every other that the gate forbids."""
+    line = f"{crc32(occasion.line.strip().encode(errors='replace')):08x}"
+    return Ruling(BLOCKED, gate["label"], subject, paths=[line] if gate["is_protection"] else [])

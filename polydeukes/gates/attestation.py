@@ -1,0 +1,132 @@
+"""What the ledger says of the content that a step commits, pushes or leaves."""
+
+from __future__ import annotations
+
+import os
+
+from pdks_core.errors import PdksError
+from pdks_core.state import load_json
+from pdks_core.text import one_line, shorten, some_of
+from pdks_covenant.gates.facts import Attestation
+from polydeukes.ledger.by_tree import latest_verdict
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from pdks_covenant.gates.event import GateEvent
+    from polydeukes.gates.pending_trees import Outgoing
+    from polydeukes.gates.project_facts import ProjectFacts
+
+_MOST_FINDINGS = 5
+_ABOUT_GAPS = (
+    "Fix what lies in the code, its tests or its environment, which a new worktree may lack. "
+    "The config is the user's to change: if it takes that, stop and "
+    "tell them. They can also allow this step, or take it themselves."
+)
+
+
+def standing_of(facts: ProjectFacts, occasion: GateEvent) -> Attestation:
+    """For several trees, as in a push of two branches, that of the first which is not attested."""
+    folder = os.path.join(facts.project.common_dir, "polydeukes")
+    try:
+        working = facts.hash_of([])
+        if not _may_be_git_step(occasion) and (entry := latest_verdict(folder, working)):
+            return _of_entry(facts.root, folder, entry, "Run `pdks verify`.", is_whole=True)
+        with facts.outgoing(occasion) as trees:
+            found = [_standing(facts.root, folder, it, working) for it in trees if not it.changes_nothing]
+    except PdksError as error:
+        return Attestation("", None, str(error))
+    return next((each for each in found if not each.is_attested), Attestation("", "attested", ""))
+
+
+def about_foreign_folders(outgoing: Outgoing) -> str | None:
+    """Say what to do if a commit would add an environment."""
+    folders = outgoing.foreign_folders
+    if not folders:
+        return None
+    return (
+        f"This commit would add {some_of(folders)}, which git does not ignore and verify leaves out. "
+        "Add that to .gitignore, unstage it if it is staged, and commit again. "
+        "If it belongs in the commit, stage it and run `pdks verify --staged` first."
+    )
+
+
+def _may_be_git_step(occasion: GateEvent) -> bool:
+    if occasion.analysis and occasion.event.startswith("pre_"):
+        return bool(occasion.analysis.unread) or any(
+            command.words[0] == "git" for command in occasion.analysis.commands
+        )
+    return occasion.event.startswith("git:")
+
+
+def _standing(root: str, folder: str, outgoing: Outgoing, working: str) -> Attestation:
+    tree = outgoing.tree.id
+    advice = "Run `pdks verify`." if tree == working else _how_to_verify(outgoing)
+    if entry := latest_verdict(folder, tree):
+        return _of_entry(root, folder, entry, advice, is_whole=outgoing.is_whole)
+    differences = _differences(outgoing) if tree != working and latest_verdict(folder, working) else ""
+    advice = about_foreign_folders(outgoing) or differences + advice
+    return Attestation(tree, None, f"The ledger has no verdict for this exact content. {advice}")
+
+
+def _how_to_verify(outgoing: Outgoing) -> str:
+    from pdks_core.git.uncommitted import staged_tree
+
+    command = " ".join(["pdks verify", *outgoing.flags])
+    if "--staged" in outgoing.flags and staged_tree(outgoing.tree.store).id != outgoing.tree.id:
+        return f"Stage exactly that in a call of its own, and run `{command}`."
+    return f"Run `{command}`."
+
+
+def _differences(outgoing: Outgoing) -> str:
+    from pdks_core.git.uncommitted import working_tree
+
+    ours, theirs = outgoing.tree.entries, working_tree(outgoing.tree.store).tree.entries
+    paths = sorted({path for path, _ in ours.items() ^ theirs.items()})
+    return f"It has one for the working tree, which differs in {some_of(paths)}. " if paths else ""
+
+
+def _of_entry(root: str, folder: str, entry: dict[str, Any], advice: str, *, is_whole: bool) -> Attestation:
+    tree = entry["tree"]
+    if entry["verdict"] == "attested":
+        if is_whole and _covers_one_commit(root, folder, entry):
+            cause = "The verdict for this content leaves out the branch's earlier commits."
+            return Attestation(tree, None, f"{cause} {advice}")
+        return Attestation(tree, "attested", "")
+    verdict = _evidence(folder, entry)
+    blocking = [finding for finding in verdict.get("findings", ()) if finding["blocking"]]
+    parts = [f"The verdict for this content is {entry['verdict']} (`pdks ledger show {entry['id']}`)."]
+    parts += map(_finding, blocking[:_MOST_FINDINGS])
+    parts += [f"{it['id']}: {one_line(it['title'])}" for it in blocking[_MOST_FINDINGS:]]
+    parts += [f"Did not happen: {gap}" for gap in verdict.get("gaps", ()) if not blocking]
+    parts.append("Fix the fault, not the proof." if blocking else _ABOUT_GAPS)
+    details = "\n\n".join(parts)
+    return Attestation(tree, entry["verdict"], f"{details} {advice}", details)
+
+
+def _evidence(folder: str, entry: dict[str, Any]) -> dict[str, Any]:
+    return load_json(os.path.join(folder, "evidence", f"{entry['evidence']}.json"))
+
+
+def _covers_one_commit(root: str, folder: str, entry: dict[str, Any]) -> bool:
+    if (
+        not entry["base"]
+        or entry["base"] != entry["head"]
+        or _evidence(folder, entry).get("source") != "index"
+    ):
+        return False
+    from polydeukes.gates.pending_trees import follows_own_commits
+
+    return follows_own_commits(root, entry["base"])
+
+
+def _finding(finding: dict[str, Any]) -> str:
+    proof = finding["proof"] or {}
+    lines = [f"{finding['id']} {finding['path']}:{finding['line']}: {one_line(finding['title'])}"]
+    for label, text, limit in (
+        ("Proof", proof.get("content"), 900),
+        ("Fails with", proof.get("failure"), 400),
+    ):
+        lines += [f"{label}:\n    " + shorten(text.strip(), limit).replace("\n", "\n    ")] if text else []
+    return "\n".join(lines + ([f"Replay: {finding['replay']}"] if finding["replay"] else []))

@@ -1,0 +1,1 @@
+"""Install our block in git's hook files, and remove it."""

@@ -1,0 +1,1 @@
+"""Answer git's own hooks."""

@@ -1,0 +1,50 @@
+"""The agent's gates that need the content, judged in git's hooks, where that content is known."""
+
+import time
+
+from pdks_core.telemetry import timestamp
+from pdks_covenant import reporting
+from pdks_covenant.gates.content_gates import HOOK_STEPS, git_hook_can_judge
+from pdks_covenant.gates.evaluator import GateEvaluator
+from pdks_covenant.gates.event import GateEvent
+from pdks_covenant.policy import Policy
+from pdks_covenant.rulings import BLOCKED, Judgment
+from pdks_covenant.shell.analysis import commands_of
+from pdks_covenant.witness import WitnessOverride
+from polydeukes.config.compiled import log_of
+from polydeukes.gates.project_facts import ProjectFacts
+from polydeukes.project.places import Project
+
+
+def refusals_at_commit(project: Project, policy: Policy, session: str, valve: WitnessOverride) -> list[str]:
+    """Judge an agent's commit, on the index that git names, by the entries of `on.pre_commit`."""
+    return _refusals(project, policy, session, valve, GateEvent("pre_commit"))
+
+
+def refusals_at_push(
+    project: Project, policy: Policy, session: str, valve: WitnessOverride, pushed: list[str]
+) -> list[str]:
+    """Judge the commits that an agent pushes, by the entries of `on.pre_command`."""
+    occasion = GateEvent("pre_command")
+    occasion.pushed = pushed
+    return _refusals(project, policy, session, valve, occasion)
+
+
+def _refusals(
+    project: Project, policy: Policy, session: str, valve: WitnessOverride, occasion: GateEvent
+) -> list[str]:
+    occasion.line = f"git {HOOK_STEPS[occasion.event]}"
+    occasion.analysis = commands_of(occasion.line)
+    keeper = GateEvaluator(ProjectFacts(project, policy, session, in_git_hook=True), valve)
+    keeper.keep_these(
+        [
+            gate
+            for gate in policy.gates["events"].get(occasion.event, ())
+            if gate["verb"] in ("block", "run") and git_hook_can_judge(gate, occasion.event)
+        ],
+        occasion,
+    )
+    judgment = Judgment(keeper.rulings)
+    reporting.redact(judgment)
+    log_of(project.root, None, policy).append(timestamp(time.time() * 1000), reporting.rows(judgment))
+    return [ruling.headline for ruling in judgment.rulings if ruling.outcome == BLOCKED]

@@ -1,0 +1,1 @@
+"""Apply the gates to a host's events."""

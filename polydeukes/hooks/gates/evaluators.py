@@ -1,0 +1,30 @@
+"""The keepers of one hook call: one for its project, and one for each other worktree that it commits in."""
+
+from __future__ import annotations
+
+from pdks_covenant.gates.evaluator import GateEvaluator
+from pdks_covenant.rulings import BLOCKED
+from polydeukes.gates.project_facts import ProjectFacts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from polydeukes.hooks.call import HookCall
+    from polydeukes.project.places import Project
+
+
+class GateEvaluators:
+    def __init__(self, step: HookCall) -> None:
+        self._step = step
+        self._by_root: dict[str, GateEvaluator] = {}
+
+    def of(self, project: Project) -> GateEvaluator:
+        if project.root not in self._by_root:
+            facts = ProjectFacts(project, self._step.policy, self._step.event.session)
+            self._by_root[project.root] = GateEvaluator(facts, self._step.valve)
+        return self._by_root[project.root]
+
+    def used(self) -> list[GateEvaluator]:
+        return list(self._by_root.values())
+
+    def have_blocked(self) -> bool:
+        return any(ruling.outcome == BLOCKED for keeper in self.used() for ruling in keeper.rulings)

@@ -1,0 +1,93 @@
+"""What the git commands of an agent's line mean for one project's gates."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from pdks_covenant.gates.event import is_commit
+from pdks_covenant.git.commands import GitCommand, forces_push
+from pdks_covenant.git.line import GitLine
+from polydeukes.gates.checkouts import Checkouts
+from polydeukes.project.places import Project
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pdks_covenant.git.position import Checkout, Position
+    from pdks_covenant.shell.findings import Analysis, Command
+    from polydeukes.hooks.call import HookCall
+
+
+class GitEvents:
+    def __init__(self, step: HookCall) -> None:
+        self._step = step
+        self._project = step.project
+        self._checkouts = Checkouts(step.project)
+        self._line = GitLine(step.analysis, self._checkouts.of, self._if_failing)
+
+    def forces_push(self) -> bool:
+        """With what the line alone does not show: a remote's config, and a lease on a shared branch."""
+        return any(self._is_forced(command, position) for command, position in self._runs("push"))
+
+    def changed_branches(self) -> list[str]:
+        from pdks_covenant.git.branches import CHANGES, changed_branches
+
+        ours = ((command, at) for command, at in self._runs(*CHANGES) if self._is_ours(at.checkout))
+        found = (branch for command, at in ours for branch in changed_branches(_as_run(command, at), at))
+        return list(dict.fromkeys(found))
+
+    def commits_to_come(self) -> list[tuple[Project, str]]:
+        """For each `git commit`: the project in the worktree where it may run, and the branch there."""
+        found = {}
+        for command, position in self._runs("commit"):
+            if is_commit(command) and (project := self._project_in(position.checkout)):
+                found[project.root, position.branch] = project, position.branch
+        return list(found.values())
+
+    def committed_in(self) -> list[Project]:
+        """Once the line has succeeded."""
+        proven = (command for command in self._line.commands if is_commit(command) and command.decides_exit)
+        projects = filter(None, (self._project_in(self._checkouts.of(command)) for command in proven))
+        return list({project.root: project for project in projects}.values())
+
+    def _runs(self, *subcommands: str) -> list[tuple[Command, Position]]:
+        commands = [command for command in self._line.commands if command.words[1] in subcommands]
+        return [(command, position) for command in commands for position in self._line.positions[command]]
+
+    def _is_forced(self, command: Command, position: Position) -> bool:
+        from pdks_covenant.git.pushes import default_branches, leased_branches, usual_remote
+
+        git = _as_run(command, position)
+        if forces_push(command, position.checkout.settings, usual_remote(git, position)):
+            return True
+        shared = "|".join(self._step.policy.gates["shared_branches"])
+        return git.does("push") and any(
+            re.search(shared, branch) or branch in default_branches(git, position)
+            for branch in leased_branches(git, position)
+        )
+
+    def _is_ours(self, checkout: Checkout) -> bool:
+        """A worktree of the project's repository, or a repository inside the project."""
+        is_inside = checkout.top.startswith(os.path.join(self._project.root, ""))
+        return is_inside or checkout.common_dir == self._project.common_dir
+
+    def _project_in(self, checkout: Checkout) -> Project | None:
+        project = self._project
+        if not self._is_ours(checkout):
+            return None
+        if checkout.common_dir != project.common_dir or checkout.git_dir == project.git_dir:
+            return project
+        root = os.path.normpath(os.path.join(checkout.top, os.path.relpath(project.root, project.top)))
+        return Project(root, project.config_root) if os.path.isdir(root) else None
+
+    def _if_failing(self, commands: list[Command]) -> Analysis:
+        from pdks_covenant.shell.analysis import analyse
+
+        step = self._step
+        failing = [command.written for command in commands]
+        return analyse(step.action.line, step.event.cwd or self._project.root, {}, failing)
+
+
+def _as_run(command: Command, position: Position) -> GitCommand:
+    """Only a push depends on the stored config, which takes time to read."""
+    return GitCommand(command, position.checkout.settings if command.words[1] == "push" else None)

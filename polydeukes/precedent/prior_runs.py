@@ -1,0 +1,133 @@
+"""What the ledger and git know of a change's past. It never opens the index."""
+
+from itertools import takewhile
+
+from pdks_core.git.repository import GitError
+from pdks_core.redaction import is_secret_file
+from pdks_core.snapshot import Snapshot
+from pdks_core.text import some_of
+from pdks_memory.precedent.fixes import edits_of, fixes_before
+from pdks_verify.context import RunContext
+from pdks_verify.file_kinds import is_generated, is_product
+from pdks_verify.protocols import FixedLines, PriorRuns
+from pdks_verify.verdict import Dismissal, Finding, Status, Verdict
+from polydeukes.ledger.chain import Entry
+from polydeukes.precedent.archive import Archive
+
+_VERDICTS_READ = 100
+
+
+def branch_of(snapshot: Snapshot, named: str | None) -> str | None:
+    """Of the revision that was named as head, or else of the checkout. None where that is no branch."""
+    asked = ("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", named or "HEAD")
+    ref = snapshot.repository.ask(*asked) or ""
+    return ref.split("/", 2)[2] if ref.startswith(("refs/heads/", "refs/remotes/")) else None
+
+
+def verdicts_on(snapshot: Snapshot, branch: str | None, archive: Archive) -> list[Verdict]:
+    """Those on this same piece of work, newest first. Where a branch has no name, its commits tell."""
+    if not archive.verdicts:
+        return []
+    own = _not_on_base(snapshot, [snapshot.head_commit])
+    # Teammates use the same branch names for other work, so of a pulled verdict only the commit tells.
+    entries = [
+        entry
+        for entry in archive.verdicts
+        if "pulled" not in entry or (str(entry.get("head")) in own and not _is_pulled_and_relaxed(entry))
+    ]
+    recent = filter(None, map(archive.verdict, entries[:_VERDICTS_READ]))
+    verdicts = [it for it in recent if it.branch == branch or None in (it.branch, branch)]
+    if not verdicts:
+        return []
+    unmerged = _not_on_base(snapshot, [verdict.head for verdict in verdicts])
+
+    def is_same_work(verdict: Verdict) -> bool:
+        if not (branch and verdict.branch):
+            return verdict.head in own or verdict.head == verdict.base == snapshot.base_commit
+        # After a rebase, base differs. Once base holds that head, the work was merged and this is new work.
+        return verdict.base == snapshot.base_commit or verdict.head in unmerged
+
+    return list(filter(is_same_work, verdicts))
+
+
+def _is_pulled_and_relaxed(entry: Entry) -> bool:
+    """Someone's agent may have chosen its reviewers, so it can add to a review here but take nothing away."""
+    return "pulled" in entry and bool(entry.get("relaxed"))
+
+
+def _not_on_base(snapshot: Snapshot, tips: list[str | None]) -> set[str]:
+    """These commits and their ancestors."""
+    base = [f"^{snapshot.base_commit}"] if snapshot.base_commit else []
+    asked = "".join(f"{name}\n" for name in (*base, *tips) if name and name.lstrip("^").isalnum())
+    # Where git cannot tell, the change only gets the fuller review of a first run.
+    listed = snapshot.repository.run(
+        "rev-list", "--ignore-missing", "--stdin", stdin=asked.encode(), allow=(0, 128)
+    )
+    return set(listed.decode().split())
+
+
+def read_past(context: RunContext, archive: Archive, earlier: list[Verdict]) -> PriorRuns:
+    """`earlier`: the verdicts that this run follows on from, newest first."""
+    unfinished = takewhile(lambda verdict: verdict.verdict != "attested", earlier)
+    past = PriorRuns(
+        attempts=tuple(verdict for verdict in unfinished if verdict.verdict == "refuted"),
+        reported=frozenset(finding.id for verdict in earlier for finding in verdict.findings),
+        proofs=_standing_proofs(archive),
+        dismissed={
+            Dismissal.model_validate(entry): finding
+            for entry, holders in archive.dismissals()
+            if (finding := archive.dismissed(entry, holders))
+        },
+        fixes=_fixed_lines(context),
+    )
+    if archive.unreadable:
+        context.notes.add(
+            f"The evidence of {some_of(archive.unreadable)} is missing or was edited, "
+            "so its proofs were not replayed. Run `pdks ledger check`."
+        )
+    return past
+
+
+def _standing_proofs(archive: Archive) -> tuple[Finding, ...]:
+    """For each id, the newest proof that was proven, or else that showed a change."""
+    verdicts: dict[tuple[str, str], Entry] = {}
+    for name, status, entry in sorted(archive.statuses(), key=lambda row: _is_pulled_and_relaxed(row[2])):
+        verdicts.setdefault((name, status), entry)
+    held = {name for name, status in verdicts if status in (Status.PROVEN, Status.CHANGED)}
+    standing: dict[str, Finding] = {}
+    # A proof that held and was then ruled on stays as that ruling left it.
+    ruled_on = set()
+    for (name, status), entry in verdicts.items():
+        is_due = name in held and status in (Status.PROVEN, Status.CHANGED, Status.REBUTTED)
+        finding = archive.finding(entry, name) if is_due else None
+        if not (finding and finding.proof and finding.proof.kind == "file"):
+            continue
+        proof = (name, finding.proof.content)
+        is_stronger = name not in standing or finding.status.rank < standing[name].status.rank
+        if finding.status is not Status.REBUTTED and is_stronger and proof not in ruled_on:
+            standing[name] = finding
+        if any(ruling.counts_as in ("rebutted", "intended") for ruling in finding.rulings):
+            ruled_on.add(proof)
+    return tuple(standing.values())
+
+
+def _fixed_lines(context: RunContext) -> tuple[FixedLines, ...]:
+    snapshot = context.snapshot
+    edited = (
+        change.old_path for change in snapshot.changes if change.old_path and change.new_path and change.hunks
+    )
+    paths = [path for path in edited if is_product(path) and not (is_generated(path) or is_secret_file(path))]
+    try:
+        fixes = {
+            fix.commit: fix
+            for fix in fixes_before(snapshot.repository, snapshot.base_commit if paths else None)
+        }
+        return tuple(
+            FixedLines(
+                it.commit, fixes[it.commit].subject, it.path, it.symbol, tuple(it.removed), tuple(it.added)
+            )
+            for it in edits_of(snapshot.repository, list(fixes), paths)
+        )
+    except GitError as error:
+        context.notes.add(f"The change was not compared with earlier fixes: {error}")
+        return ()

@@ -1,0 +1,1 @@
+"""Find a project, and read its state without running git."""

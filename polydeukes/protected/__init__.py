@@ -1,0 +1,1 @@
+"""Watch protected files, keep their earlier versions, and restore those."""

@@ -1,0 +1,1 @@
+"""Assemble a run of verify, and act on its verdict."""

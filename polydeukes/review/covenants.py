@@ -1,0 +1,91 @@
+"""Covenants as verify's first stage, and as the gate on its agents' tool calls."""
+
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pdks_core.snapshot import Snapshot
+from pdks_core.text import counted, some_of
+from pdks_covenant import reporting
+from pdks_covenant.calls import CHANGE_SET, FileEdit, JudgedCall, JudgeRequest, Tools
+from pdks_covenant.changes.from_trees import TreeChangeSet
+from pdks_covenant.judge import Judge
+from pdks_covenant.policy import Policy
+from pdks_covenant.rulings import BLOCKED, BUILT_IN, NO_OBSERVATION, Judgment, Ruling
+from pdks_verify.context import RunContext
+from pdks_verify.protocols import Breach
+
+
+def apply_covenants(context: RunContext, policy: Policy) -> None:
+    """A config with no covenants in it does not make its own edit a finding."""
+    if not policy.rules and all(each.get("is_config") or each.get("unlisted") for each in policy.protected):
+        return
+    snapshot = context.snapshot
+    changes = TreeChangeSet(str(snapshot.repository.root), snapshot.base, snapshot.head)
+    judgment = Judge(policy, changes.request(), changes, time.time() * 1000).judge()
+    context.gate = AgentGate(policy, changes)
+    context.covenants = tuple(rule.id for rule in policy.rules if CHANGE_SET in rule.surfaces)
+    context.breaches = tuple(_breaches(judgment, snapshot))
+    context.gaps |= {f"The {ruling.headline}." for ruling in judgment.spoken if ruling.is_unjudged}
+    if changes.too_large and context.covenants:
+        context.notes.add(f"Over 20 MB, so judged only by path: {some_of(changes.too_large)}.")
+    if unseen := sorted({ruling.subject for ruling in judgment.rulings if ruling.skip == NO_OBSERVATION}):
+        context.notes.add(f"Some covenants cannot read {counted(len(unseen), 'file')}: {some_of(unseen)}.")
+
+
+def _breaches(judgment: Judgment, snapshot: Snapshot) -> Iterator[Breach]:
+    for ruling in judgment.spoken:
+        if ruling.breaks:
+            yield _breach(ruling, snapshot)
+
+
+def _breach(ruling: Ruling, snapshot: Snapshot) -> Breach:
+    first = ruling.breaks[0]
+    changed = (first.path or ruling.subject) if ruling.label in BUILT_IN else ruling.subject
+    path = (
+        first.path if first.path and (first.path in snapshot.head or first.path in snapshot.base) else changed
+    )
+    entry = snapshot.head.entries.get(changed)
+    is_protected = ruling.label in BUILT_IN
+    return Breach(
+        rule=ruling.label,
+        title=f"{changed} is protected" if is_protected else f"{ruling.label}: {first.message}",
+        why=ruling.why,
+        detail="\n".join(reporting.lines_of(ruling)),
+        subject=changed,
+        path=path,
+        line=first.line,
+        is_before=first.is_before,
+        blocks=ruling.outcome == BLOCKED,
+        extent=(entry.id if entry else "",)
+        if is_protected
+        else tuple(each.message for each in ruling.breaks),
+    )
+
+
+class AgentGate:
+    """An agent's only writes are its proofs. Rules about a session's history do not bind it: it has none."""
+
+    def __init__(self, policy: Policy, head: TreeChangeSet) -> None:
+        rules = [rule.data for rule in policy.rules if not rule.reads & {"transcript", "sidecar"}]
+        self._policy = Policy({**policy.data, "rules": rules})
+        self._head = head
+
+    def refusal(self, agent: str, tool: str, arguments: Mapping[str, Any]) -> str | None:
+        calls = [JudgedCall(tool, dict(arguments), change) for change in _proofs(arguments)]
+        request = JudgeRequest(
+            calls or [JudgedCall(tool, dict(arguments))],
+            tools=Tools([tool] if calls else []),
+            actor={"agentType": "pdks-verify"},
+        )
+        judgment = Judge(self._policy, request, self._head, time.time() * 1000, unattended=True).judge()
+        blocked = (ruling for ruling in judgment.rulings if ruling.outcome == BLOCKED)
+        return "\n".join(line for ruling in blocked for line in reporting.lines_of(ruling)) or None
+
+
+def _proofs(arguments: Mapping[str, Any]) -> Iterator[FileEdit]:
+    findings = arguments.get("findings")
+    for claim in findings if isinstance(findings, list) else [arguments]:
+        proof = claim.get("proof") if isinstance(claim, dict) else None
+        if isinstance(proof, dict) and isinstance(proof.get("path"), str) and proof["path"]:
+            yield FileEdit("create", proof["path"], post=str(proof.get("content") or ""))

@@ -1,0 +1,52 @@
+"""Add our MCP server to a host's list, or take it out. An entry that is there already is its author's."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from pdks_core.errors import PdksError
+from polydeukes.setup.adapters.server_lists import JsonServers, TomlServers
+from polydeukes.setup.adapters.skills import Plan
+from polydeukes.setup.adapters.table import Adapter
+
+NAME = "polydeukes"
+_OUR_COMMAND = r"""(?<![\w-])(pdks|polydeukes)["']? +mcp\b"""
+
+
+def plan_server(root: Path, adapter: Adapter) -> Plan:
+    path, shown = root / adapter.server_file, adapter.server_file
+    listed = _read(path)
+    if ours := next((name for name, entry in listed.servers.items() if _is_ours(entry)), None):
+        is_usual = listed.servers[ours] == adapter.server()
+        return {}, [f"skipped {shown} (already registered)" if is_usual else f"kept {shown} (edited)"]
+    if NAME in listed.servers:
+        raise PdksError(f"In {shown}, the server `{NAME}` does not run `pdks mcp`.", "Rename or remove it.")
+    text = listed.with_server(NAME, adapter.server())
+    return {path: text.encode()}, [f"{'updated' if path.exists() else 'created'} {shown}"]
+
+
+def plan_server_removal(root: Path, adapter: Adapter) -> Plan:
+    path = root / adapter.server_file
+    # A broken file that never held our server must not keep the hooks from being removed.
+    if not path.is_file() or not re.search(b"pdks|polydeukes", path.read_bytes()):
+        return {}, []
+    listed = _read(path)
+    ours = [name for name, entry in listed.servers.items() if _is_ours(entry)]
+    if not ours:
+        return {}, []
+    for name in ours:
+        listed = listed.without(name)
+    stays = not listed.is_blank or path.is_symlink()
+    said = f"{'updated' if stays else 'removed'} {adapter.server_file}"
+    return {path: listed.text.encode() if stays else None}, [said]
+
+
+def _read(path: Path) -> JsonServers | TomlServers:
+    return JsonServers.read(path) if path.suffix == ".json" else TomlServers.read(path)
+
+
+def _is_ours(entry: Any) -> bool:
+    """However it is named or launched, so that a hand-written entry is not doubled."""
+    if not isinstance(entry, dict) or not isinstance(arguments := entry.get("args"), list):
+        return False
+    return bool(re.search(_OUR_COMMAND, " ".join(map(str, [entry.get("command"), *arguments]))))

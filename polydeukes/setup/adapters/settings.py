@@ -1,0 +1,103 @@
+"""Read a host's settings file, and refuse one that the host would not load."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NoReturn
+
+from pdks_core.errors import PdksError
+from polydeukes.setup.adapters.json_text import JsonText
+from polydeukes.setup.adapters.table import Adapter
+
+EMPTY = JsonText("{}\n")
+_MEND = "Mend it, as the host loads no hook from such a file."
+
+
+def read_as_host(root: Path, adapter: Adapter) -> JsonText:
+    settings = read_settings(root / adapter.file)
+    refusal = f"{adapter.title} loads no hook from {adapter.file}, as it has"
+    if settings.text.startswith("\ufeff") and not adapter.reads_bom:
+        raise PdksError(f"{refusal} a byte order mark.", "Save it as UTF-8 without one.")
+    for key in settings.data:
+        if adapter.only_keys and key not in adapter.only_keys:
+            raise PdksError(
+                f"{refusal} the key `{key}`.", f"Keep only `{'` and `'.join(adapter.only_keys)}`."
+            )
+    for problem in _mistyped(settings.data.get("hooks", {})):
+        raise PdksError(f"In {adapter.file}, {problem}.", "Mend it, as one bad entry can turn all hooks off.")
+    return settings
+
+
+def read_settings(path: Path) -> JsonText:
+    settings = read_json(path, _MEND)
+    for problem in _shape_problems(settings.data):
+        raise PdksError(f"In {path}, {problem}.", _MEND)
+    return settings
+
+
+def read_json(path: Path, fix: str) -> JsonText:
+    text = read_text(path)
+    body = text.removeprefix("\ufeff")
+    if not body.strip():
+        return EMPTY
+    try:
+        json.loads(body, object_pairs_hook=_unrepeated, parse_constant=_refuse)
+    except (ValueError, RecursionError) as error:
+        raise PdksError(f"{path} is not valid JSON: {error}.", fix) from None
+    return JsonText(text)
+
+
+def read_text(path: Path) -> str:
+    """With its own line ends and byte order mark. Empty if there is no file."""
+    try:
+        text = path.read_bytes().decode()
+    except FileNotFoundError:
+        return ""
+    except OSError as error:
+        raise PdksError(
+            f"Cannot read {path}: {error.strerror}.", "Make it a file that you can read."
+        ) from None
+    except UnicodeDecodeError:
+        text = None
+    if text is None or "\0" in text:
+        raise PdksError(f"{path} is not UTF-8 text.", "Save it as UTF-8.")
+    return text
+
+
+def _unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f"the key `{key}` is repeated")
+    return dict(pairs)
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is no JSON value")
+
+
+def _shape_problems(data: Any) -> Iterator[str]:
+    if not isinstance(data, dict):
+        yield "the top level must be an object"
+        return
+    if not isinstance(hooks := data.get("hooks", {}), dict):
+        yield "`hooks` must be an object"
+        return
+    for event, groups in hooks.items():
+        if not _is_list_of_objects(groups):
+            yield f"`hooks.{event}` must be a list of objects"
+        elif not all(_is_list_of_objects(group.get("hooks")) for group in groups):
+            yield f"each entry of `hooks.{event}` needs `hooks`, a list of objects"
+
+
+def _mistyped(hooks: dict[str, Any]) -> Iterator[str]:
+    for event, groups in hooks.items():
+        for group in groups:
+            if not isinstance(group.get("matcher", ""), str):
+                yield f"a `matcher` under `hooks.{event}` must be text"
+            if any(type(handler.get("timeout", 1)) not in (int, float) for handler in group["hooks"]):
+                yield f"a `timeout` under `hooks.{event}` must be a number"
+
+
+def _is_list_of_objects(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)

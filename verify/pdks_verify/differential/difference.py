@@ -1,0 +1,180 @@
+"""Where two runs of one script part ways."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from pdks_verify.differential.script import OUT_OF_TIME, Observation, Pair, Raised, Spot
+from pdks_verify.trial.failures import is_absent_api, is_signature_error
+
+PRINTED = "printed"
+_FLOAT = re.compile(r"(-?\d+\.\d+(?:e[-+]?\d+)?)")
+_NO_PROMISE = ("<", "!", "b'\\x80", 'b"\\x80')
+"""What has no literal, what failed, and the bytes of a pickle."""
+_SHAPES = {"'": "str", '"': "str", "b": "bytes", "[": "list", "(": "tuple", "{": "dict", "s": "dict"}
+
+
+class DifferenceKind(StrEnum):
+    HANG = "hang"
+    CRASH = "crash"
+    VALUE = "value"
+    ACCEPTED = "accepted"
+    """Base raised, and head does not."""
+    OTHER_ERROR = "other error"
+
+
+@dataclass(frozen=True)
+class Difference:
+    pair: Pair
+    index: int
+    kind: DifferenceKind
+    facet: str
+    was: str
+    now: str
+
+    @property
+    def before(self) -> Observation:
+        return self.pair.base.seen[self.index]
+
+    @property
+    def after(self) -> Observation:
+        return self.pair.head.seen[self.index]
+
+    @cached_property
+    def hits(self) -> frozenset[Spot]:
+        return frozenset(spot for seen in self.pair.head.seen[: self.index + 1] for spot in seen.hits)
+
+    @cached_property
+    def old_hits(self) -> frozenset[Spot]:
+        return frozenset(spot for seen in self.pair.base.seen[: self.index + 1] for spot in seen.hits)
+
+    @cached_property
+    def edit(self) -> tuple[str, str]:
+        """What the result lost, and what it gained."""
+        _, lost, gained = differing_parts(self.was, self.now)
+        return lost.strip(), gained.strip()
+
+    @cached_property
+    def manner(self) -> tuple[str, ...]:
+        """What stays the same while the input shrinks."""
+        if self.kind is not DifferenceKind.VALUE:
+            return self.kind, *(side if side.startswith("!") else "" for side in (self.was, self.now))
+        was, now = shape(self.was), shape(self.now)
+        return self.kind, was, now, _direction(self.was, self.now) if was == now else ""
+
+
+def contrast_of(pair: Pair) -> Difference | None:
+    """An exception counts before a value, and a step's own result before a variable's."""
+    found = list(_contrasts(pair))
+    grave = (each for each in found if each.kind in (DifferenceKind.CRASH, DifferenceKind.HANG))
+    return next(grave, found[0] if found else None)
+
+
+def shape(shown: str) -> str:
+    if shown in ("None", "True", "False"):
+        return "None" if shown == "None" else "bool"
+    if shown.startswith("<"):
+        return shown.strip("<>").removeprefix("long ")
+    return _SHAPES.get(shown[:1], "float" if "." in shown else "int")
+
+
+def _contrasts(pair: Pair) -> Iterator[Difference]:
+    for index, (before, after) in enumerate(zip(pair.base.seen, pair.head.seen, strict=False)):
+        if before.variable != after.variable or (before.error and before.error.name == OUT_OF_TIME):
+            return
+        if bool(before.error) != bool(after.error) and _is_own_lookup(before.error or after.error):
+            if pair.script.steps[index:][1:]:
+                return
+            continue
+        if before.error or after.error:
+            # A step that fails on both sides cannot stand in a test, so the script ends here either way.
+            if kind := _kind_of_error(before.error, after.error):
+                facet = after.reader if before.reader == "§" else before.reader
+                yield Difference(pair, index, kind, facet, _gist(before), _gist(after))
+            return
+        if any(map(is_signature_error, before.facets.values())):
+            # Base caught the complaint about a parameter that is new.
+            return
+        yield from (Difference(pair, index, *each) for each in _differing_facets(before, after))
+
+
+def _is_own_lookup(error: Raised | None) -> bool:
+    """The script picked an item that is not there. The container itself shows that better."""
+    return error is not None and not error.frames and error.name in ("IndexError", "KeyError")
+
+
+def _kind_of_error(before: Raised | None, after: Raised | None) -> DifferenceKind | None:
+    if any(it and not it.frames and is_absent_api(f"{it.name}: {it.message}") for it in (before, after)):
+        return None
+    if any(
+        it and it.is_in_script and it.name in ("NameError", "UnboundLocalError") for it in (before, after)
+    ):
+        return None
+    if before is None:
+        return DifferenceKind.HANG if after and after.name == OUT_OF_TIME else DifferenceKind.CRASH
+    if after is None:
+        is_new_feature = is_absent_api(f"{before.name}: {before.message}")
+        return None if is_new_feature else DifferenceKind.ACCEPTED
+    if after.name == OUT_OF_TIME:
+        return DifferenceKind.HANG if before.is_deliberate else None
+    is_still_caught = before.name in (name.rpartition(".")[2] for name in after.family)
+    return DifferenceKind.OTHER_ERROR if before.is_deliberate and not is_still_caught else None
+
+
+def _gist(seen: Observation) -> str:
+    if seen.error:
+        return f"!{seen.error.name}"
+    return next(iter(seen.facets.values()), "")
+
+
+def _differing_facets(
+    before: Observation, after: Observation
+) -> Iterator[tuple[DifferenceKind, str, str, str]]:
+    for facet, was in before.facets.items():
+        # Where an object gave way to a plain value, that value stands against each of its facets.
+        plain = _gist(after)
+        is_comparable = not plain.startswith("<") and before.reader == after.reader
+        is_size = facet.startswith("len(") and shape(plain) in ("str", "bytes", "list", "tuple", "dict")
+        now = after.facets.get(facet, plain if is_comparable and not is_size else was)
+        if not was.startswith(_NO_PROMISE) and not _is_as_good_as_equal(was, now):
+            yield DifferenceKind.CRASH if now.startswith("!") else DifferenceKind.VALUE, facet, was, now
+    if before.printed != after.printed and before.printed[0] != "<":
+        yield DifferenceKind.VALUE, PRINTED, before.printed, after.printed
+
+
+def _is_as_good_as_equal(one: str, other: str) -> bool:
+    if one == other:
+        return True
+    ones, others = _FLOAT.split(one), _FLOAT.split(other)
+    if shape(one) == "str" or ones[::2] != others[::2]:
+        return False
+    numbers = zip(map(float, ones[1::2]), map(float, others[1::2]), strict=True)
+    return all(math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12) for a, b in numbers)
+
+
+def differing_parts(was: str, now: str) -> tuple[int, str, str]:
+    """Where they start to differ, and what is left of each without their common start and end."""
+    start = _common_start(was, now)
+    end = _common_start(was[start:][::-1], now[start:][::-1])
+    return start, was[start : len(was) - end], now[start : len(now) - end]
+
+
+def _common_start(one: str, other: str) -> int:
+    parting = (index for index, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
+    return next(parting, min(len(one), len(other)))
+
+
+def _direction(was: str, now: str) -> str:
+    if shape(was) in ("int", "float"):
+        return ""
+    if shape(was) == "bool":
+        return now
+    if "".join(was.split()) == "".join(now.split()):
+        return "more space" if len(now) > len(was) else "less space"
+    if was.lower() == now.lower():
+        return "case"
+    _, lost, gained = differing_parts(was, now)
+    return "replaced" if lost and gained else "longer" if gained else "shorter"

@@ -1,0 +1,168 @@
+"""The vocabulary of the search, and what a language has to supply."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+from random import Random
+from typing import TYPE_CHECKING, Literal, Protocol
+
+from pydantic import BaseModel
+
+from pdks_verify.claims import ProofFile, Quote
+from pdks_verify.runners.runner import Invocation
+
+if TYPE_CHECKING:
+    from pdks_verify.differential.difference import Difference
+
+Spot = tuple[str, int]
+Side = Literal["base", "head"]
+OUT_OF_TIME = "OutOfTimeError"
+
+
+class Realism(IntEnum):
+    REAL = 0
+    """A test or a documented example does just this."""
+    ALIKE = 1
+    """Other values, of the types that callers pass or that hints allow."""
+    UNUSUAL = 2
+    """A sibling type, such as an iterator for a list."""
+    ODD = 3
+    """Nothing says that a caller would."""
+
+
+@dataclass(frozen=True)
+class Script:
+    steps: tuple[str, ...]
+    realism: Realism = Realism.REAL
+    is_own: bool = False
+    """The change itself wrote it, as a test or an example."""
+    edits: int = 0
+
+    @cached_property
+    def size(self) -> int:
+        return sum(len(step) + 8 for step in self.steps)
+
+    def with_steps(self, steps: Iterable[str]) -> "Script":
+        return replace(self, steps=tuple(steps))
+
+    def varied(self, steps: Iterable[str], realism: Realism = Realism.ALIKE) -> "Script":
+        return Script(tuple(steps), max(self.realism, realism), edits=self.edits + 1)
+
+
+class Raised(BaseModel, frozen=True):
+    name: str
+    family: tuple[str, ...] = ()
+    message: str = ""
+    frames: tuple[Spot, ...] = ()
+    is_deliberate: bool = False
+    """The project's own code raised it in so many words."""
+    is_in_script: bool = False
+    """The innermost frame is the script's own."""
+
+
+class Observation(BaseModel, frozen=True):
+    """What one step gave; after the last step, what one variable holds."""
+
+    variable: str = ""
+    facets: dict[str, str] = {}
+    """Expressions with `§` for the value, each with its literal, `!Error` or `<Type>`."""
+    reader: str = "§"
+    """What it takes to make a lazy value do its work."""
+    printed: str = "''"
+    error: Raised | None = None
+    hits: tuple[Spot, ...] = ()
+    parts: dict[str, tuple[str, ...]] = {}
+    bound: dict[str, str] = {}
+
+
+class ScriptRun(BaseModel, frozen=True):
+    seen: tuple[Observation, ...] = ()
+    seconds: float = 0
+    refused: str = ""
+    reached: tuple[Spot, ...] = ()
+    """What a refused script ran."""
+
+    @cached_property
+    def hits(self) -> frozenset[Spot]:
+        return frozenset(spot for seen in self.seen for spot in seen.hits)
+
+    @property
+    def ran_out(self) -> bool:
+        return any(seen.error and seen.error.name == OUT_OF_TIME for seen in self.seen[-1:])
+
+    @cached_property
+    def errors(self) -> int:
+        return sum(seen.error is not None for seen in self.seen)
+
+
+@dataclass(frozen=True)
+class Pair:
+    script: Script
+    base: ScriptRun
+    head: ScriptRun
+    earlier: Sequence[Script] = ()
+    """What ran before it in the same process."""
+
+
+@dataclass(frozen=True)
+class ChangedSymbol:
+    """A changed function or member."""
+
+    symbol: str
+    place: Spot
+    spots: frozenset[Spot]
+    edited: frozenset[Spot]
+    old_spots: frozenset[Spot] = frozenset()
+    old_edited: frozenset[Spot] = frozenset()
+    near: Spot | None = None
+    """Hit by a script that holds an object of its class."""
+    is_new: bool = False
+    is_at_place: bool = False
+    """It is accused at `place`, whichever of its lines ran."""
+
+
+class SearchLanguage(Protocol):
+    @property
+    def focuses(self) -> Sequence[ChangedSymbol]: ...
+
+    @property
+    def unread(self) -> Sequence[str]:
+        """What there was no time to read for focuses and seeds."""
+
+    @property
+    def has_all_seeds(self) -> bool:
+        """Whether `seeds` gave all that it would on a quiet machine."""
+
+    def worker(self, side: Side) -> Invocation:
+        """A command that answers requests on `$PDKS_CHANNEL`, as `workers.py` makes them."""
+
+    async def seeds(self) -> list[Script]: ...
+
+    def excerpts(self, pair: Pair) -> Iterable[Script]:
+        """The parts of a seed that concern the change."""
+
+    def vary(self, pair: Pair, focus: ChangedSymbol, random: Random) -> Script | None: ...
+
+    def round_trips(self, pair: Pair) -> Iterable[Script]: ...
+
+    def is_covered(self, script: Script) -> bool:
+        """Whether the author's word that behaviour stays the same, if it was given, speaks of this input."""
+
+    def at_boundaries(self, script: Script) -> Iterable[Script]:
+        """More inputs that the word covers, where it does not cover them all."""
+
+    def joined(self, first: Script, second: Script) -> Iterable[Script]: ...
+
+    def simpler(self, contrast: "Difference") -> Iterable[Script]: ...
+
+    def promise(self, contrast: "Difference") -> Quote | None:
+        """A documented example or a type, still in the tree, that the new result contradicts."""
+
+    def doubt(self, contrast: "Difference") -> str:
+        """Why the difference may be internal, and so not what a refactor promises to keep."""
+
+    def expression(self, contrast: "Difference") -> str:
+        """What differs, in a few words of code."""
+
+    def proof(self, contrast: "Difference", symbol: str) -> ProofFile: ...

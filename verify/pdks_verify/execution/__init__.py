@@ -1,0 +1,1 @@
+"""Run commands on trees in the sandbox, and cache their results."""

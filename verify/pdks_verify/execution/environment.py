@@ -1,0 +1,96 @@
+"""Everything that the project's commands get from this machine."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from pdks_core.digest import digest
+from pdks_core.redaction import is_secret_file
+from pdks_verify.environment.checkout import Checkout
+from pdks_verify.environment.needs import SYSTEM_PATH, Needs, combine, is_personal, stamp
+from pdks_verify.environment.programs import command_needs
+from pdks_verify.languages.registry import RUNNERS
+from pdks_verify.runners.runner import Runner
+from pdks_verify.settings import VerifySettings
+
+
+@dataclass(frozen=True)
+class Provisions:
+    variables: dict[str, str]
+    readable: tuple[Path, ...]
+    borrowed: tuple[str, ...]
+    fingerprint: str
+
+
+class ProjectEnvironment:
+    def __init__(self, checkout: Checkout, settings: VerifySettings) -> None:
+        self.checkout = checkout
+        self.runners = tuple(make(checkout) for make in RUNNERS)
+        self._settings = settings
+        self._provisions: dict[str, Provisions] = {}
+
+    def runner_for_command(self, command: str) -> Runner:
+        """Choose among the runners that the command names, else those with tests here: changed code first."""
+        parts = re.split(r"&&|[;\n]", command)
+        named = {next((it for it in self.runners if it.recognises(part)), None) for part in parts}
+        fitting = [it for it in self.runners if it in named] or self._runners_with_tests
+        changed = [change.path for change in self.checkout.snapshot.changes]
+        touched = (it for it in fitting if any(path.endswith(it.suffixes) for path in changed))
+        return [*touched, *fitting, *self.runners][0]
+
+    @cached_property
+    def _runners_with_tests(self) -> list[Runner]:
+        snapshot = self.checkout.snapshot
+        return [it for it in self.runners_in_use if it.detect(snapshot.base) or it.detect(snapshot.head)]
+
+    def runner_for_file(self, path: str) -> Runner | None:
+        return next((runner for runner in self.runners if path.endswith(runner.suffixes)), None)
+
+    @cached_property
+    def runners_in_use(self) -> tuple[Runner, ...]:
+        snapshot = self.checkout.snapshot
+        suffixes = {
+            os.path.splitext(path)[1] for tree in (snapshot.base, snapshot.head) for path in tree.entries
+        }
+        return tuple(runner for runner in self.runners if not suffixes.isdisjoint(runner.suffixes))
+
+    @cached_property
+    def shared_needs(self) -> Needs:
+        root = self.checkout.root
+        extra = tuple(Path(os.path.normpath(root / os.path.expanduser(p))) for p in self._settings.readable)
+        needs = combine(runner.needs() for runner in self.runners_in_use)
+        packages = [path for path in needs.readable if path.name == "node_modules"]
+        stamps = tuple(stamp(path.resolve()) for path in (*extra, *packages) if self._may_show(path))
+        return combine([Needs((), extra, self._settings.env, stamps), needs])
+
+    def provisions(self, command: str) -> Provisions:
+        if command not in self._provisions:
+            needs = combine([self.shared_needs, command_needs(command, self.checkout, self.shared_needs)])
+            self._provisions[command] = self._provide(needs)
+        return self._provisions[command]
+
+    def _provide(self, needs: Needs) -> Provisions:
+        root = self.checkout.root
+        system = SYSTEM_PATH if os.name == "posix" else map(Path, os.get_exec_path())
+        # A toolchain that lives in /usr/bin must not put that folder before another's own.
+        own = [folder for folder in needs.path if folder not in SYSTEM_PATH]
+        path = os.pathsep.join(map(str, dict.fromkeys([*own, *needs.path, *system])))
+        shown = sorted(path for path in needs.readable if path.exists() and self._may_show(path))
+        inside = [path for path in shown if path.is_relative_to(root) and not self.checkout.is_tracked(path)]
+        outermost = [path for path in inside if not any(parent in inside for parent in path.parents)]
+        variables = {"PATH": path, **needs.variables}
+        # Reports hold relative paths, so a checkout that was moved or restored elsewhere keeps its runs.
+        anywhere = {name: value for name, value in variables.items() if name != "PDKS_CHECKOUTS"}
+        return Provisions(
+            variables,
+            tuple(path for path in shown if not path.is_relative_to(root)),
+            tuple(path.relative_to(root).as_posix() for path in outermost),
+            digest(anywhere, needs.fingerprint),
+        )
+
+    def _may_show(self, path: Path) -> bool:
+        is_secret = path.is_file() and is_secret_file(path.as_posix())
+        is_git = path.is_relative_to(self.checkout.snapshot.repository.common_dir)
+        return not (is_personal(path) or is_secret or is_git or path in (self.checkout.root, Path("/tmp")))

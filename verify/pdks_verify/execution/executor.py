@@ -1,0 +1,253 @@
+"""Run commands on trees. Every run gets a fresh copy, and none is made twice."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from pdks_core.digest import digest
+from pdks_core.git.objects import Tree
+from pdks_core.redaction import Redactor, is_secret_file, map_strings
+from pdks_core.snapshot import Snapshot
+from pdks_core.text import shorten, without_colour
+from pdks_verify.changed_lines import ON_LOAD, ChangedLines, changed_lines
+from pdks_verify.environment.checkout import Checkout
+from pdks_verify.environment.needs import stamp
+from pdks_verify.execution.cache import Cache
+from pdks_verify.execution.cache_rules import is_repeatable, source_fingerprint
+from pdks_verify.execution.environment import ProjectEnvironment
+from pdks_verify.execution.scheduling import JobPool, SharedTasks
+from pdks_verify.file_kinds import is_harness, is_test
+from pdks_verify.runners.report import RecordedTest, Report
+from pdks_verify.runners.results import read_record
+from pdks_verify.runners.runner import Finished, Invocation, Runner, WantedLines
+from pdks_verify.sandbox.choice import Sandbox, choose_sandbox
+from pdks_verify.sandbox.folders import job_folders
+from pdks_verify.sandbox.job import Backend, Ending, Job, JobResult, Limits
+from pdks_verify.sandbox.process import run_job
+from pdks_verify.settings import VerifySettings
+
+_KEPT_OUTPUT = 6000
+_PRINTED = {"message", "detail", "compared"}
+Collected = tuple[JobResult, list[str]]
+
+
+@dataclass(frozen=True)
+class Suite:
+    """A command that runs tests, and the runner that can read them."""
+
+    command: str
+    runner: Runner
+
+
+class Executor:
+    def __init__(
+        self, snapshot: Snapshot, settings: VerifySettings, scratch: Path, cache: Cache, redact: Redactor
+    ) -> None:
+        self.snapshot = snapshot
+        self.settings = settings
+        self.environment = ProjectEnvironment(Checkout(snapshot), settings)
+        self.runs = 0
+        self.cached_runs = 0
+        self._scratch = scratch
+        self._cache = cache
+        self._redact = redact
+        self._limits = Limits(settings.timeout, settings.memory_mb)
+        self._pool = JobPool()
+        self._tests = SharedTasks[Report]()
+        self._stamp = lru_cache(stamp)
+
+    @cached_property
+    def sandbox(self) -> Sandbox:
+        return choose_sandbox(self._scratch, self.snapshot.repository.root)
+
+    @property
+    def may_run_proofs(self) -> bool:
+        return self.sandbox.backend.isolates or self.settings.allow_unsandboxed
+
+    @cached_property
+    def changed_lines(self) -> ChangedLines:
+        return changed_lines(self.snapshot)
+
+    def suite(self, command: str) -> Suite:
+        return Suite(command, self.environment.runner_for_command(command))
+
+    def with_base_tests(self, base: Tree, paths: Iterable[str]) -> Tree:
+        """Head with these paths as `base` has them; of a source file that holds tests, only the tests."""
+        head, entries = self.snapshot.head, {}
+        for path in paths:
+            runner = self.environment.runner_for_file(path)
+            texts = (base.text(path) or "", head.text(path) or "")
+            merged = runner.with_base_tests(path, *texts) if runner and not is_test(path) else None
+            entries[path] = base.entries.get(path) if merged is None else head.entry_with_text(path, merged)
+        return head.with_entries(entries)
+
+    def cancel(self) -> None:
+        self._pool.stop()
+
+    async def test_head(self, suite: Suite) -> Report:
+        """Run the suite on head, and measure which changed lines run."""
+        report = await self.test(suite, self.snapshot.head, measured=True)
+        has_loaded = report.complete and all(test.name for test in report.failures.values())
+        has_failed = report.exit_code not in (0, None) or bool(report.failures)
+        if has_loaded or not has_failed:
+            return report
+        # Measuring alters the build, and must not be what breaks it.
+        plain = await self.test(suite, self.snapshot.head)
+        is_better = len(plain.passes) > len(report.passes) or (plain.exit_code == 0 and not plain.failures)
+        return plain if is_better else report
+
+    async def test(
+        self,
+        suite: Suite,
+        tree: Tree,
+        *,
+        repeat: int = 0,
+        only: tuple[RecordedTest, ...] = (),
+        traced: str | None = None,
+        measured: bool = False,
+        seconds: float | None = None,
+    ) -> Report:
+        """`repeat` tells apart runs that are meant to be made again; it is also their hash seed."""
+        invocation = suite.runner.instrument(suite.command, tree, only, traced)
+        invocation = replace(invocation, variables={**invocation.variables, "PYTHONHASHSEED": str(repeat)})
+        wanted = self._wanted_lines(suite.runner) if measured else {}
+        if wanted:
+            invocation = suite.runner.measuring(invocation, tree, wanted)
+        key = digest("test", self.conditions(suite.command, tree), vars(invocation), traced, wanted)
+        work = partial(self._run, suite, tree, invocation, wanted, bool(traced), seconds)
+        return await self._tests.result((key, seconds), partial(self._cached, key, seconds, work))
+
+    def conditions(self, command: str, tree: Tree) -> str:
+        """A hash of all that a run of the command on this tree depends on."""
+        setting = (self.sandbox.backend.name, vars(self._limits), source_fingerprint())
+        root = self.snapshot.repository.root
+        submodules = [
+            found.id if found else self._stamp(root / path) for path, found in tree.submodules.items()
+        ]
+        return digest(tree.id, self.environment.provisions(command).fingerprint, submodules, setting)
+
+    async def collect(self, invocation: Invocation, tree: Tree, pattern: str, seconds: float) -> Collected:
+        """Run a command for at most so long, and return the files like `pattern` that it left as results."""
+
+        def work(stop: threading.Event) -> Collected:
+            with self.job(invocation.command, tree, invocation, seconds) as job:
+                outcome = run_job(self.sandbox.backend, job, stop)
+                return outcome, [read_record(path) for path in sorted(job.folders.results.glob(pattern))]
+
+        self.environment.provisions(invocation.command)
+        self.runs += 1
+        return await self._pool.run(work)
+
+    async def execute(
+        self, command: str, tree: Tree, stdin: bytes, backend: Backend, variables: Mapping[str, str]
+    ) -> tuple[JobResult, Path]:
+        """Run any command. Also returns the project's root as the command saw it."""
+
+        def work(stop: threading.Event) -> tuple[JobResult, Path]:
+            with self.job(command, tree, Invocation(command, variables)) as job:
+                return run_job(backend, replace(job, stdin=stdin), stop), backend.view(job).project
+
+        self.environment.provisions(command)
+        return await self._pool.run(work)
+
+    def _wanted_lines(self, runner: Runner) -> WantedLines:
+        return {
+            path: tuple(sorted(set(lines.values()) - {ON_LOAD}))
+            for path, lines in self.changed_lines.items()
+            if path.endswith(runner.suffixes)
+        }
+
+    async def _cached(
+        self, key: str, seconds: float | None, work: Callable[[threading.Event], tuple[Report, JobResult]]
+    ) -> Report:
+        # Where the caller set a time limit, as for a mutant, a timeout is an answer too.
+        keys = {Ending.EXITED: key}
+        if seconds:
+            keys[Ending.TIMEOUT] = digest(key, seconds)
+        for each in keys.values():
+            with suppress(ValidationError):
+                report = Report.model_validate(self._cache.get(each))
+                self.cached_runs += 1
+                return report
+        report, outcome = await self._pool.run(work)
+        self.runs += 1
+        if report.ending in keys and is_repeatable(report, outcome):
+            self._cache.put(keys[report.ending], report.model_dump(mode="json", exclude_defaults=True))
+        return report
+
+    def _run(
+        self,
+        suite: Suite,
+        tree: Tree,
+        invocation: Invocation,
+        wanted: WantedLines,
+        watch: bool,
+        seconds: float | None,
+        stop: threading.Event,
+    ) -> tuple[Report, JobResult]:
+        backend = self.sandbox.backend
+        with self.job(suite.command, tree, invocation, seconds) as job:
+            before = _stamps(job.folders.project, tree) if watch else {}
+            outcome = run_job(backend, job, stop)
+            after = _stamps(job.folders.project, tree) if watch else {}
+            seen = backend.view(job).project
+            finished = Finished(outcome, job.folders.results, seen, tree)
+            results = suite.runner.read(finished)
+            lines = suite.runner.read_lines(finished, wanted) if wanted else None
+
+        def tidy(text: str) -> str:
+            return self._redact(without_colour(text).replace(f"{seen}{os.sep}", "").replace(str(seen), "."))
+
+        altered = {path for path in before if before[path] != after.get(path)}
+        if results.trace:
+            altered |= {path for path in results.trace.written if path in tree or is_harness(path)}
+        report = Report(
+            tests=tuple(
+                RecordedTest.model_validate(
+                    test.model_dump() | map_strings(tidy, test.model_dump(include=_PRINTED))
+                )
+                if test.outcome != "passed"
+                else test
+                for test in results.tests
+            ),
+            complete=results.complete and outcome.ending is Ending.EXITED,
+            trace=results.trace,
+            ending=outcome.ending,
+            exit_code=outcome.exit_code,
+            output=tidy(shorten(outcome.stdout + outcome.stderr, _KEPT_OUTPUT)),
+            lines=lines,
+            altered=tuple(sorted(altered)),
+        )
+        return report, outcome
+
+    @contextmanager
+    def job(
+        self, command: str, tree: Tree, invocation: Invocation, seconds: float | None = None
+    ) -> Iterator[Job]:
+        limits = replace(self._limits, seconds=min(seconds or self._limits.seconds, self._limits.seconds))
+        root = self.snapshot.repository.root
+        given = self.environment.provisions(command)
+        withheld = {path: None for path in self.snapshot.untracked if is_secret_file(path)}
+        with job_folders(self._scratch, root.name or "project") as folders:
+            tree.with_entries(withheld).export(folders.project)
+            for name, text in invocation.inputs.items():
+                (folders.results / name).write_text(text, encoding="utf-8")
+            variables = {**given.variables, **invocation.variables}
+            yield Job(invocation.command, folders, root, limits, variables, given.readable, given.borrowed)
+
+
+def _stamps(folder: Path, tree: Tree) -> dict[str, tuple[int, int, int]]:
+    """The time of the last status change cannot be set back, so it shows an edit that was undone too."""
+    found = {}
+    for path, entry in tree.entries.items():
+        if entry.is_file:
+            with suppress(OSError):
+                stat = os.lstat(f"{folder}/{path}")
+                found[path] = (stat.st_size, stat.st_ino, stat.st_ctime_ns)
+    return found

@@ -1,0 +1,1 @@
+"""What verify knows about each language, one folder each."""

@@ -1,0 +1,1 @@
+"""Go: its toolchain and `go test`."""

@@ -1,0 +1,1 @@
+"""JavaScript and TypeScript: Node, its test runners and static checks."""

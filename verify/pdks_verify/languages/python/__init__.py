@@ -1,0 +1,1 @@
+"""Python: its environment, test runners, static checks and searches."""

@@ -1,0 +1,116 @@
+"""Write a difference down as a test that passes on base."""
+
+import ast
+import re
+from dataclasses import dataclass
+from textwrap import indent
+
+from pdks_verify.differential.difference import PRINTED, Difference, DifferenceKind
+from pdks_verify.differential.script import Raised
+from pdks_verify.languages.python.analysis.modules import is_private
+from pdks_verify.languages.python.differential.catalogue import Catalogue
+from pdks_verify.languages.python.differential.steps import BUILTINS, operand, read_step, read_steps
+
+_ALARM = [
+    "def give_up(*_):\n    raise AssertionError('still running after a second')",
+    "signal.signal(signal.SIGALRM, give_up)",
+    "signal.setitimer(signal.ITIMER_REAL, 1, 0.1)",
+]
+
+
+def subject_of(contrast: Difference) -> str:
+    """The facet that differs, as code."""
+    steps, variable = contrast.pair.script.steps, contrast.after.variable
+    source = variable or steps[contrast.index]
+    if contrast.facet in ("§", PRINTED):
+        return source
+    is_enclosed = re.search(r"[( ]§[),\]]", contrast.facet) and "," not in source.partition("(")[0]
+    return contrast.facet.replace("§", source if is_enclosed else operand(source))
+
+
+@dataclass(frozen=True)
+class Writer:
+    catalogue: Catalogue
+    has_pytest: bool
+
+    def write(self, contrast: Difference, name: str) -> str:
+        setting = read_steps(contrast.pair.script.steps[: contrast.index])
+        check = self._check(contrast, subject_of(contrast))
+        imports = {step.source for step in setting if step.is_import}
+        known = ["contextlib", "io", "itertools", "asyncio", "signal", "pytest"]
+        imports |= {
+            f"import {module}"
+            for module in known
+            if any(re.search(rf"(?<![\w.]){module}\.", it) for it in check)
+        }
+        if contrast.before.error:
+            imports |= {
+                f"import {it}" for it in self._exception(contrast.before.error).rpartition(".")[:1] if it
+            }
+        importable = BUILTINS.union(*(step.binds for step in setting if step.is_import))
+        # pickle finds a class only at the top of a module.
+        classes = [it.source for it in setting if isinstance(it.node, ast.ClassDef) and it.uses <= importable]
+        body = _nested(
+            [it.source for it in setting if not it.is_import and it.source not in classes], "\n".join(check)
+        )
+        test = f"def test_{name}({'' if self.has_pytest else 'self'}):\n{indent(body, '    ')}"
+        if not self.has_pytest:
+            imports.add("import unittest")
+            test = f"class Difference(unittest.TestCase):\n{indent(test, '    ')}"
+        header = "\n".join(sorted(imports, key=lambda line: (line.startswith("from"), line)))
+        return "\n\n\n".join([header, *classes, test]) + "\n"
+
+    def _check(self, contrast: Difference, subject: str) -> list[str]:
+        if subject.endswith(":"):
+            subject += "\n    pass"
+        error = contrast.before.error
+        if error:
+            raises = "pytest.raises" if self.has_pytest else "self.assertRaises"
+            subject = f"with {raises}({self._exception(error)}):\n{indent(subject, '    ')}"
+        if contrast.kind is DifferenceKind.HANG:
+            return [
+                *_ALARM,
+                f"try:\n{indent(subject, '    ')}\nfinally:\n    signal.setitimer(signal.ITIMER_REAL, 0)",
+            ]
+        if contrast.kind is not DifferenceKind.VALUE:
+            return [subject] if error else ["# This must not raise.", subject]
+        if contrast.facet == PRINTED:
+            capture = f"with contextlib.redirect_stdout(io.StringIO()) as printed:\n{indent(subject, '    ')}"
+            return [capture, self._assertion("printed.getvalue()", contrast.was, contrast.now)]
+        return [self._assertion(subject, contrast.was, contrast.now)]
+
+    def _assertion(self, subject: str, was: str, now: str) -> str:
+        is_singleton = was in ("None", "True", "False")
+        if not is_singleton and _are_equal(was, now):
+            subject, was = f"repr({subject})", repr(was)
+        if self.has_pytest:
+            step = read_step(subject)
+            is_loose = step and isinstance(
+                getattr(step.node, "value", None), ast.Compare | ast.BoolOp | ast.IfExp | ast.Tuple
+            )
+            return f"assert {f'({subject})' if is_loose else subject} {'is' if is_singleton else '=='} {was}"
+        return f"self.{'assertIs' if is_singleton else 'assertEqual'}({subject}, {was})"
+
+    def _exception(self, error: Raised) -> str:
+        for module, _, name in (each.rpartition(".") for each in error.family):
+            if name in self.catalogue.classes and module.partition(".")[0] in self.catalogue.packages:
+                if reference := self.catalogue.reference(self.catalogue.classes[name][0], name):
+                    return reference
+            elif not is_private(f"{module}.{name}") and module != "__main__":
+                return name if module == "builtins" else f"{module}.{name}"
+        return "Exception"
+
+
+def _are_equal(was: str, now: str) -> bool:
+    """As 1 and 1.0 are."""
+    try:
+        return bool(ast.literal_eval(was) == ast.literal_eval(now))
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return False
+
+
+def _nested(steps: list[str], last: str) -> str:
+    for step in reversed(steps):
+        gap = "\n" * (step.startswith(("def ", "@", "class ")) and not step.endswith(":"))
+        last = f"{step}\n{indent(last, '    ')}" if step.endswith(":") else f"{step}\n{gap}{last}"
+    return last

@@ -1,0 +1,187 @@
+"""Probe: break each changed line in a small way, and see whether the tests that run it notice."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from pdks_core.text import counted, one_line, some_of
+from pdks_verify.cases import Case, Trial, TrialOutcome
+from pdks_verify.claims import Claim
+from pdks_verify.differential.search_context import SearchContext
+from pdks_verify.execution.budget_reasons import NO_SANDBOX, OUT_OF_TIME, left_for_lack_of_time
+from pdks_verify.execution.executor import Suite
+from pdks_verify.languages.python.analysis.modules import module_in
+from pdks_verify.languages.python.analysis.recorded_coverage import Visit, python_suite
+from pdks_verify.languages.python.analysis.target import Target
+from pdks_verify.languages.python.analysis.targets import Targets
+from pdks_verify.languages.python.mutation.mutants import Mutant, is_sound, mutants_of
+from pdks_verify.runners.report import Report
+from pdks_verify.sandbox.job import Ending
+from pdks_verify.trial.places import place_at
+
+NAME = "mutation"
+_RANK = 70
+_SHARE = 0.12
+"""Of the budget, as estimated from the survey and not by the clock, so that a rerun tries the same."""
+_WHOLE_SUITE_SHARE = 0.4
+_PLANNING_SHARE = 0.1
+_SECONDS_TO_START = 0.7
+_LEAST_PATIENCE = 4
+_SLOWDOWN = 4
+_FIRST_TESTS = 12
+
+
+@dataclass(frozen=True)
+class MutationSite:
+    path: str
+    text: str
+    mutant: Mutant
+
+    @property
+    def where(self) -> str:
+        return f"{self.path}:{self.mutant.line}"
+
+    @property
+    def edit(self) -> str:
+        old, new = self.mutant.shown_in(self.text)
+        return f"`{one_line(old, 120)}` → `{one_line(new, 120)}`"
+
+
+@dataclass
+class MutationSearch:
+    expedition: SearchContext
+    suite: Suite
+    head: Report
+    tried: list[MutationSite] = field(default_factory=list)
+    survivors: list[MutationSite] = field(default_factory=list)
+    spent: float = 0
+
+    async def run(self, covered: dict[MutationSite, list[Visit]]) -> None:
+        allowance = _SHARE * self.expedition.context.settings.budget
+        for site, visits in covered.items():
+            if self.spent >= allowance:
+                return
+            if not is_sound(site.mutant, site.text):
+                continue
+            # Most mutants die by the first few tests, and a run does not stop at its first failure.
+            batches = filter(None, (visits[:_FIRST_TESTS], visits[_FIRST_TESTS:]))
+            for batch in batches:
+                if not await self._survives(site, batch):
+                    break
+            else:
+                self.survivors.append(site)
+            self.tried.append(site)
+
+    async def _survives(self, site: MutationSite, visits: list[Visit]) -> bool:
+        cost = _SECONDS_TO_START + sum(visit.seconds for visit in visits)
+        patience = round(_LEAST_PATIENCE + _SLOWDOWN * (cost - _SECONDS_TO_START))
+        report = await self._test(site, visits, patience)
+        self.spent += patience if report.ending is Ending.TIMEOUT else cost
+        return report.complete and all(visit.test.id in report.passes for visit in visits)
+
+    async def survives_whole_suite(self, site: MutationSite) -> bool:
+        """The survey does not see a line run at import, in a child process or for a cached result."""
+        report = await self._test(site, [], _WHOLE_SUITE_SHARE * self.expedition.context.settings.budget)
+        is_as_head = report.complete and report.exit_code == self.head.exit_code
+        return is_as_head and report.passes.keys() >= self.head.passes.keys()
+
+    async def _test(self, site: MutationSite, visits: list[Visit], seconds: float) -> Report:
+        context = self.expedition.context
+        head = context.snapshot.head
+        tree = head.with_entries(
+            {site.path: head.entry_with_text(site.path, site.mutant.applied_to(site.text))}
+        )
+        only = tuple(visit.test for visit in visits)
+        return await context.executor.test(self.suite, tree, only=only, seconds=seconds)
+
+
+async def probe(expedition: SearchContext) -> list[Case]:
+    context = expedition.context
+    suite = python_suite(context)
+    if suite is None:
+        return []
+    targets, deadline = expedition.targets, expedition.budget.deadline(_PLANNING_SHARE)
+    sites = list(_sites(targets, deadline.until(targets.all)))
+    unread = left_for_lack_of_time(["the other changed lines"] if deadline.was_missed else targets.unread)
+    if not sites:
+        if unread:
+            expedition.account(NAME, "tried 0 mutants", unread)
+        return []
+    survey = await expedition.in_time(expedition.survey()) if context.executor.may_run_proofs else None
+    if survey is None or not (survey.complete or survey.visits):
+        why = "the tests could not be traced in time" if context.executor.may_run_proofs else NO_SANDBOX
+        expedition.account(
+            NAME, "tried 0 mutants", [f"{counted(len(sites), 'changed line')} ({why})", *unread]
+        )
+        return []
+    hunt = MutationSearch(expedition, suite, await context.executor.test_head(suite))
+    visits = {visit.test.id: visit for visit in survey.visits if visit.test.id in hunt.head.passes}
+    quickest = sorted(visits.values(), key=lambda visit: (visit.seconds, visit.test.id))
+    expedition.random(NAME).shuffle(sites)
+    by_line = _by_line(quickest)
+    by_site = {site: by_line.get((site.path, site.mutant.statement), []) for site in sites}
+    # The fewer tests run a line, the likelier a gap, and the cheaper the try.
+    sites.sort(key=lambda site: (site.mutant.operator, len(by_site[site])))
+    covered = {site: by_site[site] for site in sites if by_site[site]}
+    await expedition.in_time(hunt.run(covered))
+
+    unrun = _places([site for site in sites if site not in covered])
+    left = [(unrun, "no passing test was seen to run it" if survey.complete else OUT_OF_TIME)]
+    if not survey.complete:
+        # A test that was not traced may kill any of them, and only one is put to the whole suite.
+        left.append((_places(hunt.survivors[1:]), OUT_OF_TIME))
+        hunt.survivors = hunt.survivors[:1]
+    left.append((_places([site for site in covered if site not in hunt.tried]), OUT_OF_TIME))
+    if hunt.survivors and not await expedition.in_time(hunt.survives_whole_suite(hunt.survivors[0])):
+        left.append((_places(hunt.survivors), "the whole suite did not confirm that the mutant survives"))
+        hunt.survivors.clear()
+    did = f"tried {counted(len(hunt.tried), 'mutant')}"
+    did += f", of which {len(hunt.survivors)} survived" if hunt.survivors else ""
+    expedition.account(NAME, did, [f"{some_of(places)} ({why})" for places, why in left if places] + unread)
+    return [_case(hunt, covered)] if hunt.survivors else []
+
+
+def _sites(targets: Targets, chosen: Iterable[Target]) -> Iterator[MutationSite]:
+    snapshot = targets.snapshot
+    written = {it.path: {line for hunk in it.hunks for line in hunk.new_lines} for it in snapshot.changes}
+    for target in chosen:
+        module, lines = module_in(snapshot.head, target.path), written.get(target.path, set())
+        for definition in module.named(target.symbol):
+            if definition.lines == target.lines and not lines.isdisjoint(target.lines):
+                mutants = mutants_of(module.text, definition.node, lines)
+                yield from (
+                    MutationSite(module.path, module.text, it)
+                    for it in mutants
+                    if it.statement in target.edited
+                )
+
+
+def _by_line(visits: list[Visit]) -> dict[tuple[str, int], list[Visit]]:
+    found: dict[tuple[str, int], list[Visit]] = {}
+    for visit in visits:
+        for path, lines in visit.lines.items():
+            for line in lines:
+                found.setdefault((path, line), []).append(visit)
+    return found
+
+
+def _places(sites: list[MutationSite]) -> list[str]:
+    return [site.where for site in sorted(sites, key=lambda site: (site.path, site.mutant.line))]
+
+
+def _case(hunt: MutationSearch, covered: dict[MutationSite, list[Visit]]) -> Case:
+    first, *others = hunt.survivors
+    lines = [
+        f"With that edit the suite gives the same results: {counted(len(hunt.head.passes), 'test')} passed, "
+        f"of which {len(covered[first]):,} ran this line.",
+        *(f"Also {it.where}: {it.edit} ({counted(len(covered[it]), 'test')} ran it)." for it in others),
+    ]
+    claim = Claim(
+        title=f"You can break this line and no test notices: {first.edit}",
+        path=first.path,
+        line=first.mutant.line,
+        severity="low",
+        explanation="\n".join(lines),
+    )
+    place = place_at(hunt.expedition.context.snapshot, first.path, first.mutant.line)
+    trial = Trial(TrialOutcome.UNTRIED, "it shows a gap in the tests, not a fault")
+    return Case(claim, NAME, place, trial, yields_to="nothing", rank=_RANK)

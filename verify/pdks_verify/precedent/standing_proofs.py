@@ -1,0 +1,176 @@
+"""Try each proof that once held again, whenever the code that it covered changes."""
+
+import asyncio
+from copy import copy
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import TypeVar
+
+from pdks_core.snapshot import Snapshot
+from pdks_core.text import counted, squash
+from pdks_verify.cases import Case, TrialOutcome
+from pdks_verify.claims import Claim, ProofFile, Quote, Repair
+from pdks_verify.context import RunContext
+from pdks_verify.file_kinds import is_product
+from pdks_verify.probes.registry import SEARCHES
+from pdks_verify.runners.report import RecordedTest
+from pdks_verify.syntax.outline import names_in, outline_in
+from pdks_verify.trial import failures
+from pdks_verify.trial.cause import doubts_the_cause
+from pdks_verify.trial.proof_runner import ProofRunner
+from pdks_verify.trial.run import try_claim
+from pdks_verify.trial.sandbox_causes import sandbox_cause
+from pdks_verify.verdict import Finding, Proof, Status
+
+BY = "standing-proofs"
+Part = TypeVar("Part", Quote, Repair)
+
+
+async def probe(context: RunContext) -> list[Case]:
+    blocked = {finding.id for finding in context.past.last_blocks}
+    due = [
+        (finding, finding.proof)
+        for finding in context.past.proofs
+        if finding.proof
+        and _still_stands(context, finding)
+        and (finding.id in blocked or _is_touched(context.snapshot, finding, finding.proof))
+    ]
+    if not due:
+        return []
+    with context.progress.working(f"Replaying {counted(len(due), 'earlier proof')}"):
+        cases = await asyncio.gather(*(_try_again(context, *each) for each in due))
+    return list(filter(None, cases))
+
+
+def _still_stands(context: RunContext, finding: Finding) -> bool:
+    if finding.status is Status.PROVEN:
+        return not context.intent.takes_back(finding.oracle, finding.symbol)
+    # A search asks its questions afresh, and only it can tell which of them the change now answers.
+    return not SEARCHES.keys() >= set(finding.by)
+
+
+def _is_touched(snapshot: Snapshot, finding: Finding, proof: Proof) -> bool:
+    """Where nothing traced the proof, it is taken to cover its folder, and what it or its file names."""
+    changed = {path for change in snapshot.changes for path in change.paths}
+    if not changed.isdisjoint((finding.path, *proof.covers)):
+        return True
+    if proof.covers:
+        return False
+    accused = PurePosixPath(finding.path)
+    named = names_in(f"{proof.content} {snapshot.head.text(finding.path) or ''}")
+    return any(
+        path.suffix == accused.suffix and (path.parent == accused.parent or names_in(path.stem) <= named)
+        for path in map(PurePosixPath, filter(is_product, changed))
+    )
+
+
+async def _try_again(context: RunContext, finding: Finding, proof: Proof) -> Case | None:
+    snapshot = context.snapshot
+    if snapshot.head.text(proof.path) == proof.content and context.settings.checks is None:
+        # It was saved as one of the project's tests, which the checks run.
+        return None
+    file = ProofFile(path=_free_path(snapshot, proof.path, finding.id), content=proof.content)
+    if await _has_lost_its_api(context, file):
+        return None
+    claim = _restated(snapshot, finding, file)
+    if claim is None:
+        return None
+    was_proven = finding.status is Status.PROVEN
+    case = await try_claim(_with_oracle(context, finding.oracle) if was_proven else context, claim, BY)
+    if case.trial.proof and case.trial.proof.head == "passed":
+        context.fixed.add(finding.id)
+    if not case.trial.held:
+        if was_proven and all(dismissal.finding != finding.id for dismissal in context.dismissals):
+            _account_for_failed_trial(context, finding, case)
+        return None
+    trial = case.trial
+    if was_proven:
+        # The cause was shown back then. A repair that no longer fits the code does not undo that.
+        caveat = "" if doubts_the_cause(trial.caveat) else trial.caveat
+        trial = replace(trial, oracle=finding.oracle, caveat=caveat)
+    case = replace(case, trial=trial, earlier=finding)
+    # On its own branch it is the same finding still. Anywhere else it is a fault that has come back.
+    is_own = finding.id in context.past.reported
+    return replace(case, by=finding.by[0]) if is_own else replace(case, precedent=(finding.id,))
+
+
+def _with_oracle(context: RunContext, oracle: str) -> RunContext:
+    """The author's word, once given, is not taken back by another commit or a missing flag."""
+    promised = copy(context)
+    promised.executor, promised.intent = context.executor, replace(context.intent, same_behaviour=oracle)
+    return promised
+
+
+def _free_path(snapshot: Snapshot, path: str, finding: str) -> str:
+    if path not in snapshot.head and path not in snapshot.base:
+        return path
+    taken, mark = PurePosixPath(path), finding.replace("-", "").lower()
+    is_marked_at_start = taken.name.startswith("test")
+    return str(
+        taken.with_stem(f"{taken.stem}_{mark}")
+        if is_marked_at_start
+        else taken.with_name(f"{mark}_{taken.name}")
+    )
+
+
+async def _has_lost_its_api(context: RunContext, file: ProofFile) -> bool:
+    bench = (
+        ProofRunner.set_up(context.executor, file.path, file.content)
+        if context.executor.may_run_proofs
+        else None
+    )
+    if bench is None:
+        return False
+    report = await bench.run(context.snapshot.head)
+
+    def asks_for_what_is_gone(failure: RecordedTest) -> bool:
+        in_project = any(path != file.path for path, _ in failure.frames[-1:])
+        is_this_machine = sandbox_cause(context.snapshot, failure.message, declared_only=True)
+        return failures.is_absent_api(failure.message) and not in_project and not is_this_machine
+
+    return bool(report.failures) and all(map(asks_for_what_is_gone, report.failures.values()))
+
+
+def _restated(snapshot: Snapshot, finding: Finding, file: ProofFile) -> Claim | None:
+    """Pointing at where its code now stands. None if that is gone."""
+    changed = (change.new_path for change in snapshot.changes if change.new_path)
+    homes = [snapshot.head_path(finding.path), *changed]
+    defining = (
+        path for path in homes if finding.symbol and outline_in(snapshot.head, path).find(finding.symbol)
+    )
+    path = next(defining, homes[0])
+    if path not in snapshot.head and path not in snapshot.base:
+        return None
+    return Claim(
+        title=finding.title,
+        path=path,
+        line=_line_now(snapshot, finding, path),
+        severity=finding.severity,
+        explanation=finding.explanation,
+        proof=file,
+        contract=_moved(finding.contract, finding.path, path),
+        repair=_moved(finding.repair, finding.path, path),
+    )
+
+
+def _moved(part: Part | None, old: str, new: str) -> Part | None:
+    return part.model_copy(update={"path": new}) if part and part.path == old else part
+
+
+def _line_now(snapshot: Snapshot, finding: Finding, path: str) -> int:
+    """The accused line; failing that, the nearest line that the change edited in the same function."""
+    file, change = outline_in(snapshot.head, path), snapshot.change_at(path)
+    scope = [line for symbol in file.find(finding.symbol) for line in symbol.lines] or list(file.all_lines)
+    same = [line for line in scope if squash(file.lines[line - 1]) == finding.excerpt.line(finding.line)]
+    edited = [hunk.new_start for hunk in (change.hunks if change else ()) if hunk.new_start in scope]
+    return min(same or edited or scope or [1], key=lambda line: abs(line - finding.line))
+
+
+def _account_for_failed_trial(context: RunContext, finding: Finding, case: Case) -> None:
+    trial = case.trial
+    if trial.showing is TrialOutcome.VOID:
+        context.gaps.add(f"The earlier proof of {finding.id} was not tried: {trial.reason}.")
+    elif not trial.proof or trial.proof.head != "passed":
+        context.notes.add(
+            f"The earlier proof of {finding.id} does not pass, and does not count: {trial.reason}."
+        )

@@ -1,0 +1,93 @@
+"""Run one proof file on any tree."""
+
+import asyncio
+from collections.abc import Awaitable
+from dataclasses import dataclass, replace
+
+from pdks_core.git.objects import Tree, TreeEntry
+from pdks_verify.execution.executor import Executor, Suite
+from pdks_verify.runners.report import RecordedTest, Report
+from pdks_verify.sandbox.job import Ending
+from pdks_verify.sandbox.shell import quote
+from pdks_verify.trial.failures import is_same_failure
+
+
+@dataclass(frozen=True)
+class ProofRunner:
+    executor: Executor
+    suite: Suite
+    path: str
+    file: TreeEntry
+    only: tuple[RecordedTest, ...] = ()
+
+    @classmethod
+    def set_up(
+        cls, executor: Executor, path: str, content: str, command: str | None = None
+    ) -> "ProofRunner | None":
+        """None if no runner takes such a file."""
+        head = executor.snapshot.head
+        file = head.store.add_blob(content.encode())
+        runner = executor.environment.runner_for_file(path)
+        if command is None and executor.settings.proof:
+            command = _fill_in(executor.settings.proof, path)
+            recognised = executor.environment.runner_for_command(command)
+            # One configured command cannot serve the proofs of every language.
+            if runner and runner is not recognised and recognised.recognises(command):
+                command = None
+        if runner is None:
+            return None if command is None else cls(executor, executor.suite(command), path, file)
+        command = command or runner.proof_command(path, head.with_entries({path: file}))
+        return cls(executor, Suite(command, runner), path, file)
+
+    def narrowed_to(self, test: RecordedTest) -> "ProofRunner":
+        return replace(self, only=(test,)) if self.suite.runner.selects else self
+
+    def run(self, tree: Tree, repeat: int = 0) -> Awaitable[Report]:
+        tree = tree.with_entries({self.path: self.file})
+        return self.executor.test(self.suite, tree, repeat=repeat, only=self.only, traced=self.path)
+
+    async def why_nothing_runs(self, tree: Tree) -> str | None:
+        """Try a test that cannot fail. If even that does not pass, the fault is not the proof's."""
+        text = self.suite.runner.control(self.path, tree.with_entries({self.path: self.file}))
+        control = tree.with_entries({self.path: tree.store.add_blob(text.encode())})
+        command = self.suite.command
+        if not self.executor.settings.proof:
+            command = self.suite.runner.proof_command(self.path, control)
+        report = await self.executor.test(replace(self.suite, command=command), control)
+        return None if report.complete and report.passes else f"`{command}` {trouble(report)}"
+
+    async def is_steady(self, failure: RecordedTest, repeats: int, *, with_base: bool) -> bool:
+        """Both sides run again, side by side, each time under another hash seed."""
+        snapshot = self.executor.snapshot
+        for repeat in range(1, repeats + 1):
+            trees = (snapshot.head, snapshot.base) if with_base else (snapshot.head,)
+            head, *base = await asyncio.gather(*(self.run(tree, repeat) for tree in trees))
+            again = head.failures.get(failure.id)
+            if (
+                again is None
+                or not is_same_failure(failure, again)
+                or not all(b.passed(failure) for b in base)
+            ):
+                return False
+        return True
+
+
+def trouble(report: Report) -> str:
+    """Why a run shows nothing, to follow the name of what ran."""
+    last_words = report.last_words and f": {report.last_words}"
+    if report.ending is Ending.TIMEOUT:
+        return "ran out of time (see verify.timeout)"
+    if report.ending is not Ending.EXITED:
+        return f"{report.ending}{last_words}"
+    if not report.complete:
+        return f"ended with status {report.exit_code} and no complete per-test report{last_words}"
+    if report.failures:
+        return f"passed no test: {next(iter(report.failures.values())).message}"
+    return "skipped every test" if report.tests else "found no test"
+
+
+def _fill_in(template: str, path: str) -> str:
+    """The path is a model's text, so it is always quoted, whether or not the template quotes it."""
+    for placeholder in ('"{path}"', "'{path}'"):
+        template = template.replace(placeholder, "{path}")
+    return template.replace("{path}", quote(f"./{path}" if path.startswith("-") else path))
