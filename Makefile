@@ -1,18 +1,25 @@
 PYTHON ?= $(firstword $(foreach name,python3 python3.14 python3.13 python3.12 python3.11 python,$(shell \
 	$(name) -c 'import sys; sys.version_info >= (3, 11) and print("$(name)")' 2>/dev/null)))
 BIN := .venv/bin
+PYTEST := $(BIN)/python -m pytest -q -n auto --dist worksteal
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check
 
 # Without cached bytecode, every start of pdks would compile all of it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint benchmark review-benchmark local-model
+.PHONY: demo test test-toolchains test-all lint benchmark review-benchmark local-model
 
 demo: .venv/.installed
 	@$(BIN)/python examples/demo.py
 
 test: .venv/.installed-test
-	$(BIN)/python -m pytest -q -n auto --dist worksteal
+	$(PYTEST) -m 'not toolchain'
+
+test-toolchains: .venv/.installed-test
+	$(PYTEST) -m toolchain
+
+test-all: .venv/.installed-test
+	$(PYTEST)
 
 lint: .venv/.installed-lint
 	$(BIN)/ruff check .

@@ -33,6 +33,9 @@ auto = false
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "own_runs: makes every run itself, in a module that uses shared_runs")
+    config.addinivalue_line(
+        "markers", "toolchain: needs a real toolchain, agent client, browser, actionlint or install"
+    )
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,8 @@ import pytest
 from support.clients import KINDS, Client
 from support.rules import CONFIG, configure
 
+pytestmark = pytest.mark.toolchain
+
 ADVICE = {"id": "no-print", "why": "Use the logger.", "forbid": r"\bprint\("}
 FILES = {"locked/terms.txt": "original\n", "build.sh": "echo overwritten > locked/terms.txt\n"}
 BLOCKED = ("hook error", "blocked by PreToolUse hook")

@@ -8,6 +8,8 @@ from support.clients import Client
 from support.command import pdks
 from support.journals import KNOWN, Journals, rules_of
 
+pytestmark = pytest.mark.toolchain
+
 VERIFY = "no-git-push-without-a-passing-verify"
 ADD, COMMIT, PUSH = "git add -A", "git commit -q --allow-empty -m Work", "git push -q origin HEAD"
 SHIP = f"{ADD} && {COMMIT} && {PUSH}"

@@ -1,8 +1,12 @@
 """The real Claude Code is refused the commit of a regression, with its proof; fixes it, and commits."""
 
+import pytest
+
 from support import shop
 from support.clients import Client
 from support.rules import configure
+
+pytestmark = pytest.mark.toolchain
 
 TESTS = """\
 import unittest

@@ -4,6 +4,8 @@ import pytest
 
 from support.clients import KINDS, Client
 
+pytestmark = pytest.mark.toolchain
+
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_agent_reads_but_does_not_edit(repo, kind):

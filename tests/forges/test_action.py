@@ -40,6 +40,7 @@ def verdict_of(job):
     return json.loads((job.temp / "pdks-reports/verdict.json").read_text())
 
 
+@pytest.mark.toolchain
 def test_first_run_new_push_dismissal_and_fix(runner, origin, tmp_path):
     forge = runner.forge
     first = runner.run(anthropic_api_key="key-for-the-model")
@@ -84,6 +85,7 @@ def test_first_run_new_push_dismissal_and_fix(runner, origin, tmp_path):
     assert "dismissal" in [result["kind"] for result in found]
 
 
+@pytest.mark.toolchain
 def test_a_fork_that_switches_the_checks_off_is_refuted_and_published_by_another_run(runner, origin):
     forge = runner.forge
     forge.owner_of_head = "stranger"
@@ -112,6 +114,7 @@ def test_a_fork_that_switches_the_checks_off_is_refuted_and_published_by_another
     assert origin.git("for-each-ref", "refs/polydeukes") == ""
 
 
+@pytest.mark.toolchain
 def test_a_missing_shard_fails_the_job_with_its_cause(runner, origin):
     origin.commit({"shop.py": shop.HARMLESS})
     shard = runner.run(run=1, shard="2/2")

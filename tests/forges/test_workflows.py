@@ -26,6 +26,7 @@ def run(program, *arguments, cwd=ROOT):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.toolchain
 def test_the_workflows_pass_actionlint(repo):
     """As a local action, ours has the workflows' inputs checked too."""
     local = {

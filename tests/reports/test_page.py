@@ -96,6 +96,7 @@ def browsed(tmp_path_factory):
     return open_pages(frames, tmp_path_factory.mktemp("profile"))
 
 
+@pytest.mark.toolchain
 def test_in_chromium(browsed):
     """One test, so that only one worker starts a browser."""
     seen, strays = browsed
