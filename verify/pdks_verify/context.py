@@ -1,18 +1,20 @@
 """One run's inputs, and its account of what did and did not happen."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from pdks_core.git.objects import Tree
 from pdks_core.redaction import Redactor
 from pdks_core.snapshot import Snapshot
+from pdks_verify.cases import Case
 from pdks_verify.changed_names import ChangedNames, changed_names
 from pdks_verify.claims import Claim
 from pdks_verify.execution.cache import Cache
 from pdks_verify.execution.executor import Executor
 from pdks_verify.intent import Intent
+from pdks_verify.probe_result import ProbeResult
 from pdks_verify.protocols import Breach, Precedent, PriorRuns, Progress, Silent, ToolCallPolicy
 from pdks_verify.reconcile.evidence import CheckEvidence
 from pdks_verify.settings import VerifySettings
@@ -64,6 +66,25 @@ class RunContext:
     def rulebook(self) -> Tree:
         """Where prompts and scripts come from. An author can choose an old base, but not an old target."""
         return self.target or self.snapshot.base
+
+    def with_same_behaviour(self, promise: str) -> "RunContext":
+        """Return this context as if the author had made this promise, or none if it is empty."""
+        other = replace(self, intent=replace(self.intent, same_behaviour=promise))
+        other.executor = self.executor
+        return other
+
+    def record(self, result: ProbeResult | list[Case]) -> list[Case]:
+        """Keep what a probe did and did not check, and return its cases."""
+        if isinstance(result, list):
+            return result
+        self.gaps.update(result.gaps)
+        self.notes.update(result.notes)
+        self.probes.extend(result.coverage)
+        self.statically_checked.update(result.statically_checked)
+        self.compared_files.update(result.compared_files)
+        for path, lines in result.probed_lines.items():
+            self.probed_lines.setdefault(path, set()).update(lines)
+        return list(result.cases)
 
     @cached_property
     def executor(self) -> Executor:

@@ -16,6 +16,7 @@ from pdks_verify.context import RunContext
 from pdks_verify.coverage import account_for_copy, account_for_pins, coverage_of
 from pdks_verify.precedent import standing_proofs, undone_fixes
 from pdks_verify.precedent.code_units import followed
+from pdks_verify.probe_result import ProbeResult
 from pdks_verify.probes.registry import PROBES, search
 from pdks_verify.reconcile.advice import new_advice
 from pdks_verify.reconcile.conclusion import conclude
@@ -125,9 +126,9 @@ async def _probe(context: RunContext) -> list[Case]:
     return [case for some in found for case in some]
 
 
-async def _telling_blocks(context: RunContext, probing: Awaitable[list[Case]]) -> list[Case]:
+async def _telling_blocks(context: RunContext, probing: Awaitable[ProbeResult | list[Case]]) -> list[Case]:
     """Name a probe's blocking findings as soon as it ends, while the others go on."""
-    cases = await probing
+    cases = context.record(await probing)
     for finding in (it for it in _findings(context, cases, {}) if it.blocking):
         title = context.redact(f"{one_line(finding.title)} ({one_line(finding.path)}:{finding.line})")
         context.progress.say(f"Blocks so far: {title}")

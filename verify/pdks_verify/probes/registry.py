@@ -45,7 +45,7 @@ async def search(context: RunContext) -> list[Case]:
         names = [name for name in names if name not in _OF_PYTHON]
     modules = [import_module(f"pdks_verify.{SEARCHES[name]}") for name in names]
     found = await asyncio.gather(*(module.probe(expedition) for module in modules))
-    return [replace(case, is_distinct=True) for cases in found for case in cases]
+    return [replace(case, is_distinct=True) for result in found for case in context.record(result)]
 
 
 def could_not_start(report: Report) -> bool:
