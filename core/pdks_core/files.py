@@ -3,39 +3,18 @@
 import os
 import shutil
 import stat
-import tempfile
 from pathlib import Path, PurePosixPath
 
+from pdks_core.atomic import replace_file
+from pdks_core.atomic import sync_folder as sync_folder
 from pdks_core.state import make_state_folder
 
 
 def write_atomically(path: Path, data: bytes, *, durable: bool = False) -> None:
+    """Replace the file in one step, making its folder first if there is none."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".tmp-")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(data)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        # mkstemp makes a private file, and a shared repository has more than one reader.
-        os.chmod(temporary, path.parent.stat().st_mode & 0o666)
-        os.replace(temporary, path)
-    except BaseException:
-        Path(temporary).unlink(missing_ok=True)
-        raise
-    if durable:
-        sync_folder(path.parent)
-
-
-def sync_folder(folder: Path) -> None:
-    if os.name != "posix":
-        return
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    # A shared repository has more than one reader, so the file takes the permissions of its folder.
+    replace_file(str(path), data, mode=path.parent.stat().st_mode & 0o666, durable=durable)
 
 
 def state_folder(root: Path) -> Path:

@@ -7,6 +7,8 @@ import os
 import sys
 import time
 
+from pdks_core.atomic import replace_file
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -115,8 +117,4 @@ def load_json(path: str) -> dict[str, Any]:
 
 
 def save_json(path: str, data: dict[str, Any]) -> None:
-    """A reader sees the old or the new, never a part."""
-    partial = f"{path}.{os.getpid()}"
-    with open(partial, "wb") as file:
-        file.write(json.dumps(data).encode())
-    os.replace(partial, path)
+    replace_file(path, json.dumps(data).encode())

@@ -3,10 +3,18 @@
 Hooks import this on every call, so it compiles no pattern until one is needed.
 """
 
+from __future__ import annotations
+
 import codecs
+import json
 import os
 import re
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+BOM = "\ufeff"
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -32,28 +40,59 @@ class Decoded:
 
 
 def decode(data: bytes) -> Decoded | None:
-    """None means binary."""
+    """Return the text with `\\n` line ends and no byte order mark, or None if the data is binary."""
     found = decode_verbatim(data)
     if found is None:
         return None
     text, encoding = found
-    return Decoded(
-        text.removeprefix("\ufeff").replace("\r\n", "\n"), encoding, "\r\n" if "\r\n" in text else "\n"
-    )
+    return Decoded(normalised(text), encoding, "\r\n" if "\r\n" in text else "\n")
+
+
+def decode_leniently(data: bytes) -> str:
+    """Return the text without its byte order mark. What cannot be decoded becomes U+FFFD."""
+    return data.decode(_encoding_of(data), "replace")
 
 
 def decode_verbatim(data: bytes) -> tuple[str, str] | None:
-    """The text, with its own line ends and byte order mark, and its encoding. Latin-1 is the last resort."""
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
+    """Return the text, with its own line ends and byte order mark, and its encoding. None means binary.
+
+    Latin-1 is the last resort.
+    """
+    encoding = _encoding_of(data)
     if encoding.startswith("utf-8") and b"\0" in data[:_SNIFFED_BYTES]:
         return None
     try:
-        text = ("" if encoding == "utf-8" else "\ufeff") + data.decode(encoding)
+        text = ("" if encoding == "utf-8" else BOM) + data.decode(encoding)
     except UnicodeDecodeError:
         if not encoding.startswith("utf-8"):
             return None
         text, encoding = data.decode("latin-1"), "latin-1"
     return text, encoding
+
+
+def as_utf8(data: bytes) -> bytes:
+    """Recode UTF-16 or UTF-32 and drop a byte order mark. Other bytes stay, even if they are not UTF-8."""
+    if _encoding_of(data).startswith("utf-8"):
+        return data.removeprefix(codecs.BOM_UTF8)
+    return decode_leniently(data).encode()
+
+
+def _encoding_of(data: bytes) -> str:
+    return next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
+
+
+def without_bom(text: str) -> str:
+    return text.removeprefix(BOM)
+
+
+def normalised(text: str) -> str:
+    """Return the text as `decode` gives it: with `\\n` line ends and no byte order mark."""
+    return without_bom(text).replace("\r\n", "\n")
+
+
+def parse_json(text: str, **options: Any) -> Any:
+    """Parse JSON that may start with a byte order mark. The options are those of `json.loads`."""
+    return json.loads(without_bom(text), **options)
 
 
 def split_lines(text: str) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from pdks_core.errors import PdksError
+from pdks_core.text import without_bom
 
 Location = tuple[str | int, ...]
 Entries = dict[str, tuple[int, yaml.Node]]
@@ -60,6 +61,8 @@ class _CoreLoader(yaml.BaseLoader):
 
 
 def parse_yaml(text: str, name: str) -> Document:
+    """Parse YAML or JSON that may start with a byte order mark. `name` is the file's, for errors."""
+    text = without_bom(text)
     if text.lstrip().startswith("{"):
         # JSON may use tabs, and escapes an emoji as two halves. PyYAML takes neither.
         text = re.sub(r"(?m)^[ \t]+|(?<=\":)\t+", lambda space: " " * len(space[0]), text)

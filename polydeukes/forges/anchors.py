@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from pdks_core.text import split_lines, squash
+from pdks_core.text import split_lines, squash, without_bom
 from pdks_verify.verdict import Finding
 from polydeukes.forges.forge import Spot
 from polydeukes.reports.diffs import DiffRow, FileDiff
@@ -55,5 +55,5 @@ def _numbered(file: FileDiff, side: str) -> Iterator[tuple[int, DiffRow]]:
 
 def _begins(row: DiffRow, text: str) -> bool:
     """An excerpt holds only the start of a long line."""
-    line = squash(row.text.removeprefix("\ufeff"))
+    line = squash(without_bom(row.text))
     return line.startswith(text) if len(text) > 200 else line == text

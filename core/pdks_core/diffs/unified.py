@@ -1,11 +1,11 @@
 """Read a unified diff into one block for each file."""
 
-import codecs
 import re
 from dataclasses import dataclass, field
 
 from pdks_core.diffs.paths import NO_FILE, path_in_git_header, read_path, without_prefix
 from pdks_core.errors import InputError
+from pdks_core.text import as_utf8
 
 _HUNK = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
 _INDEX = re.compile(rb"index ([0-9a-f]+)\.\.([0-9a-f]+)(?: (\d+))?")
@@ -48,9 +48,7 @@ def read_diff(data: bytes) -> list[DiffSection]:
 
 def _as_git_wrote_it(data: bytes) -> bytes:
     """Undo what a terminal or a Windows shell does to it."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        data = data.decode("utf-16", "replace").encode()
-    data = data.removeprefix(codecs.BOM_UTF8)
+    data = as_utf8(data)
     header = _FIRST_HEADER.search(data)
     if header and header[1]:
         data = re.sub(_COLOUR, b"", data)

@@ -2,15 +2,14 @@
 
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
 from collections import deque
 from collections.abc import Mapping
-from contextlib import suppress
 
 from pdks_core.git.hook_variables import without_gits_variables
+from pdks_core.processes import kill_tree
 from pdks_core.text import without_colour
 
 _LINES, _LINE_BYTES = 15, 500
@@ -52,10 +51,7 @@ def _wait(process: subprocess.Popen[bytes], seconds: float | None) -> str | None
     try:
         code = process.wait(seconds)
     except BaseException as error:
-        with suppress(OSError, AttributeError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.kill()
-        process.wait()
+        kill_tree(process, leads_group=seconds is not None)
         if isinstance(error, subprocess.TimeoutExpired):
             return "it ran out of time"
         raise

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from pdks_core.errors import PdksError
+from pdks_core.text import without_bom
 from pdks_covenant.rules.items import UnjudgeableError
 from pdks_covenant.rules.steps import parsed_as
 from pdks_covenant.rules.values import SemanticVersion, as_text
@@ -23,7 +24,7 @@ def _parse_yaml(text: str) -> Any:
     from pdks_core.yaml12 import parse_yaml
 
     try:
-        return parse_yaml(text.removeprefix("\ufeff"), "").data
+        return parse_yaml(text, "").data
     except PdksError as error:
         raise ValueError from error
 
@@ -32,9 +33,7 @@ def _parse_toml(text: str) -> Any:
     import json
     import tomllib
 
-    return json.loads(
-        json.dumps(tomllib.loads(text.removeprefix("\ufeff")), default=lambda at: at.isoformat())
-    )
+    return json.loads(json.dumps(tomllib.loads(without_bom(text)), default=lambda at: at.isoformat()))
 
 
 def _sha256(given: Items, step: Step, scene: RunSources) -> list[Item]:

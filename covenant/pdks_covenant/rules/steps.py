@@ -11,7 +11,7 @@ from pdks_covenant.rules.values import (
     identity,
     is_number,
     order_keys,
-    parse_json,
+    parse_strict_json,
 )
 
 TYPE_CHECKING = False
@@ -217,7 +217,7 @@ def _on_demand(given: Items, step: Step, scene: RunSources) -> list[Item]:
 
 
 STEPS: dict[str, Callable[[Items, Step, RunSources], list[Item]]] = {
-    "json": lambda given, step, scene: parsed_as("JSON", parse_json, given),
+    "json": lambda given, step, scene: parsed_as("JSON", parse_strict_json, given),
     "select": _select,
     "items": _items,
     "keyBy": _key_by,

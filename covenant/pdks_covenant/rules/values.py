@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 
+from pdks_core.text import parse_json
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Hashable, Sequence
@@ -79,8 +81,8 @@ def order_keys(values: Sequence[Any]) -> Sequence[Any]:
     return [text.encode("utf-16-be", "surrogatepass") for text in texts]
 
 
-def parse_json(text: str) -> Any:
-    return json.loads(text.removeprefix("\ufeff"), parse_constant=_refuse, parse_int=_whole_number)
+def parse_strict_json(text: str) -> Any:
+    return parse_json(text, parse_constant=_refuse, parse_int=_whole_number)
 
 
 def _refuse(constant: str) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from pdks_core.text import decode, without_colour
+from pdks_core.text import decode, decode_leniently, normalised, without_colour
 from pdks_memory.documents import front_matter, rules
 from pdks_memory.documents.front_matter import words_at
 from pdks_memory.documents.markdown import outline
@@ -43,6 +43,6 @@ def parse_document(document_id: str, content: bytes, settings: MemorySettings) -
 
 def _text_of(content: bytes) -> str:
     decoded = decode(content)
-    text = decoded.text if decoded else content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    text = decoded.text if decoded else normalised(decode_leniently(content))
     text = without_colour(text).replace("\r", "\n").replace("\0", "")
     return _HEADING.sub(lambda line: f"{line[1]} {line[2]}".replace("\u00a0", " "), text)

@@ -48,7 +48,7 @@ def _entries(path: str, text: str | None, problems: list[str]) -> Iterator[tuple
     try:
         if text is None:
             raise PdksError(f"{path} is not text.", "Save it as UTF-8.")
-        document = parse_yaml(text.removeprefix("\ufeff"), path)
+        document = parse_yaml(text, path)
     except PdksError as error:
         problems.append(str(error))
         return
