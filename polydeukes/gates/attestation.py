@@ -1,14 +1,14 @@
-"""What the ledger says of the content that a step commits, pushes or leaves."""
+"""Look up the verdicts on what a step commits, pushes or leaves, and word the advice of a closed gate."""
 
 from __future__ import annotations
 
-import os
-
 from pdks_core.errors import PdksError
-from pdks_core.state import load_json
+from pdks_core.state import parse_row
 from pdks_core.text import one_line, shorten, some_of
 from pdks_covenant.gates.facts import Attestation
+from polydeukes.ledger.attestation import opens_gate
 from polydeukes.ledger.by_tree import latest_verdict
+from polydeukes.ledger.layout import folder_in, read_evidence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,15 +26,15 @@ _ABOUT_GAPS = (
 )
 
 
-def standing_of(facts: ProjectFacts, occasion: GateEvent) -> Attestation:
-    """For several trees, as in a push of two branches, that of the first which is not attested."""
-    folder = os.path.join(facts.project.common_dir, "polydeukes")
+def standing_of(facts: ProjectFacts, event: GateEvent) -> Attestation:
+    """Return the attestation of what goes out. Of several trees, return the first that is not attested."""
+    folder = folder_in(facts.project.common_dir)
     try:
         working = facts.hash_of([])
-        if not _may_be_git_step(occasion) and (entry := latest_verdict(folder, working)):
+        if not _may_be_git_step(event) and (entry := latest_verdict(folder, working)):
             return _of_entry(facts.root, folder, entry, "Run `pdks verify`.", is_whole=True)
-        with facts.outgoing(occasion) as trees:
-            found = [_standing(facts.root, folder, it, working) for it in trees if not it.changes_nothing]
+        with facts.outgoing(event) as trees:
+            found = [_of_tree(facts.root, folder, it, working) for it in trees if not it.changes_nothing]
     except PdksError as error:
         return Attestation("", None, str(error))
     return next((each for each in found if not each.is_attested), Attestation("", "attested", ""))
@@ -52,15 +52,15 @@ def about_foreign_folders(outgoing: Outgoing) -> str | None:
     )
 
 
-def _may_be_git_step(occasion: GateEvent) -> bool:
-    if occasion.analysis and occasion.event.startswith("pre_"):
-        return bool(occasion.analysis.unread) or any(
-            command.words[0] == "git" for command in occasion.analysis.commands
+def _may_be_git_step(event: GateEvent) -> bool:
+    if event.analysis and event.event.startswith("pre_"):
+        return bool(event.analysis.unread) or any(
+            command.words[0] == "git" for command in event.analysis.commands
         )
-    return occasion.event.startswith("git:")
+    return event.event.startswith("git:")
 
 
-def _standing(root: str, folder: str, outgoing: Outgoing, working: str) -> Attestation:
+def _of_tree(root: str, folder: str, outgoing: Outgoing, working: str) -> Attestation:
     tree = outgoing.tree.id
     advice = "Run `pdks verify`." if tree == working else _how_to_verify(outgoing)
     if entry := latest_verdict(folder, tree):
@@ -89,12 +89,12 @@ def _differences(outgoing: Outgoing) -> str:
 
 def _of_entry(root: str, folder: str, entry: dict[str, Any], advice: str, *, is_whole: bool) -> Attestation:
     tree = entry["tree"]
-    if entry["verdict"] == "attested":
-        if is_whole and _covers_one_commit(root, folder, entry):
-            cause = "The verdict for this content leaves out the branch's earlier commits."
-            return Attestation(tree, None, f"{cause} {advice}")
+    if opens_gate(root, folder, entry, for_whole_branch=is_whole):
         return Attestation(tree, "attested", "")
-    verdict = _evidence(folder, entry)
+    if entry["verdict"] == "attested":
+        cause = "The verdict for this content leaves out the branch's earlier commits."
+        return Attestation(tree, None, f"{cause} {advice}")
+    verdict = parse_row(read_evidence(folder, entry) or b"")
     blocking = [finding for finding in verdict.get("findings", ()) if finding["blocking"]]
     parts = [f"The verdict for this content is {entry['verdict']} (`pdks ledger show {entry['id']}`)."]
     parts += map(_finding, blocking[:_MOST_FINDINGS])
@@ -103,22 +103,6 @@ def _of_entry(root: str, folder: str, entry: dict[str, Any], advice: str, *, is_
     parts.append("Fix the fault, not the proof." if blocking else _ABOUT_GAPS)
     details = "\n\n".join(parts)
     return Attestation(tree, entry["verdict"], f"{details} {advice}", details)
-
-
-def _evidence(folder: str, entry: dict[str, Any]) -> dict[str, Any]:
-    return load_json(os.path.join(folder, "evidence", f"{entry['evidence']}.json"))
-
-
-def _covers_one_commit(root: str, folder: str, entry: dict[str, Any]) -> bool:
-    if (
-        not entry["base"]
-        or entry["base"] != entry["head"]
-        or _evidence(folder, entry).get("source") != "index"
-    ):
-        return False
-    from polydeukes.gates.pending_trees import follows_own_commits
-
-    return follows_own_commits(root, entry["base"])
 
 
 def _finding(finding: dict[str, Any]) -> str:

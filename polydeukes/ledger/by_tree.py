@@ -6,8 +6,9 @@ import os
 import sqlite3
 from contextlib import closing
 
-from pdks_core.digest import digest
 from pdks_core.state import parse_row
+from polydeukes.ledger.attestation import counts_for_gates
+from polydeukes.ledger.layout import entries_file, is_intact
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,8 +22,8 @@ _SEAM = 128
 
 
 def latest_verdict(folder: str, tree: str) -> dict[str, Any] | None:
-    """One that was edited counts as none."""
-    path, index = os.path.join(folder, "ledger.jsonl"), os.path.join(folder, "by-tree-1.db")
+    """Return the latest verdict on this tree that counts, or None if there is none or it was edited."""
+    path, index = entries_file(folder), os.path.join(folder, "by-tree-1.db")
     if not os.path.isfile(path):
         return None
     with open(path, "rb") as ledger:
@@ -36,8 +37,7 @@ def latest_verdict(folder: str, tree: str) -> dict[str, Any] | None:
             return None
         ledger.seek(start)
         entry = parse_row(ledger.readline())
-    is_intact = entry.get("hash") == digest({key: value for key, value in entry.items() if key != "hash"})
-    return entry if is_intact and entry.get("tree") == tree else None
+    return entry if is_intact(entry) and entry.get("tree") == tree else None
 
 
 def _look_up(index: str, ledger: BinaryIO, tree: str) -> int | None:
@@ -59,17 +59,11 @@ def _catch_up(database: sqlite3.Connection, ledger: BinaryIO, start: int) -> Non
         if not line.endswith(b"\n"):
             break
         entry = parse_row(line)
-        if _counts(entry):
+        if counts_for_gates(entry):
             database.execute("REPLACE INTO verdict VALUES (?, ?)", (str(entry.get("tree")), start))
         start += len(line)
     database.execute("DELETE FROM progress")
     database.execute("INSERT INTO progress VALUES (?, ?)", (start, _seam(ledger, start)))
-
-
-def _counts(entry: dict[str, Any]) -> bool:
-    """Anyone who can push can write a pulled verdict, so it neither opens a gate nor closes one."""
-    is_lenient = entry.get("relaxed") and entry.get("verdict") != "refuted"
-    return entry.get("kind") == "verdict" and "pulled" not in entry and not is_lenient
 
 
 def _seam(ledger: BinaryIO, stop: int) -> bytes:

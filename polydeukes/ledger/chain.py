@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from pdks_core.digest import digest
+from polydeukes.ledger.layout import hash_of, is_intact
 
 FORMAT = 1
 Entry = dict[str, Any]
@@ -24,7 +24,7 @@ class Link:
 
 def seal(fields: Entry, after: Link) -> Entry:
     entry = {"format": FORMAT, "seq": after.seq + 1, **fields, "prev": after.hash}
-    return {**entry, "hash": _hash_of(entry)}
+    return {**entry, "hash": hash_of(entry)}
 
 
 def now() -> str:
@@ -57,10 +57,6 @@ def parse_entry(line: bytes) -> Entry | None:
     return entry if is_entry else None
 
 
-def is_intact(entry: Entry) -> bool:
-    return bool(entry["hash"] == _hash_of(entry))
-
-
 def breaks(entries: Iterable[tuple[int, Entry | None]]) -> Iterator[str]:
     """Describe each break in the chain. `entries` come with their line numbers."""
     last: Link | None = Link()
@@ -86,7 +82,3 @@ def head_problem(entries: Sequence[Entry], head: Link) -> str | None:
     if len(later) > 1 and not all("pulled" in entry for entry in later):
         return f"the head was set back to entry {head.seq}, so entries may be gone from the end"
     return None
-
-
-def _hash_of(entry: Entry) -> str:
-    return digest({key: value for key, value in entry.items() if key != "hash"})

@@ -7,7 +7,8 @@ import secrets
 from pdks_core.errors import PdksError
 from pdks_core.redaction import Redactor
 from pdks_verify.verdict import Dismissal, Finding, Verdict
-from polydeukes.ledger.chain import Entry, is_intact, now, oldest_first
+from polydeukes.ledger.chain import Entry, now, oldest_first
+from polydeukes.ledger.layout import is_intact
 from polydeukes.ledger.store import CHECK_IT, Ledger
 
 _SHORTEST_PREFIX = 4

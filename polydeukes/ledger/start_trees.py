@@ -13,6 +13,7 @@ from pdks_core.git.revisions import find_commit
 from pdks_core.git.uncommitted import working_tree
 from pdks_core.redaction import Redactor, is_secret_file
 from pdks_core.snapshot import Snapshot
+from polydeukes.ledger import layout
 
 
 def keep_tree(repository: Repository, name: str) -> str:
@@ -38,7 +39,8 @@ def forget_tree(repository: Repository, name: str) -> None:
 
 def weakened_since(repository: Repository, name: str, tree: str, commands: Sequence[str]) -> list[str]:
     """Describe each way in which the tests behind these commands now ask for less than in the kept tree."""
-    from pdks_verify.context import RunContext
+    from pdks_verify.context import RunContext, Services
+    from pdks_verify.inputs import RunInputs
     from pdks_verify.probes.test_edits.weakening import weakenings
     from pdks_verify.sandbox.choice import Sandbox
     from pdks_verify.sandbox.folders import scratch_folder
@@ -62,10 +64,11 @@ def weakened_since(repository: Repository, name: str, tree: str, commands: Seque
         # As `pdks ledger verify` runs them: outside the sandbox, with the user's variables.
         variables = {key: value for key, value in os.environ.items() if key not in ("PATH", "PYTHONPATH")}
         settings = VerifySettings().model_copy(update={"env": variables, "timeout": 3600})
-        context = RunContext(snapshot, settings, scratch, Redactor(os.environ))
+        services = Services(scratch=scratch, redact=Redactor(os.environ))
+        context = RunContext.create(RunInputs(snapshot=snapshot, settings=settings), services)
         context.executor.sandbox = Sandbox(Unconfined())
         return asyncio.run(of_all(context))
 
 
 def _pack(repository: Repository, name: str) -> Path:
-    return repository.common_dir / "polydeukes" / "work" / f"{name}.pack"
+    return Path(layout.folder_in(str(repository.common_dir)), "work", f"{name}.pack")

@@ -1,12 +1,11 @@
 """The ledger's files. An entry is on disk before `append` returns, and a kill at any point harms none."""
 
 import errno
-import hashlib
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, Any
 
 from filelock import FileLock, Timeout
@@ -14,6 +13,8 @@ from filelock import FileLock, Timeout
 from pdks_core.errors import PdksError
 from pdks_core.files import sync_folder, write_atomically
 from pdks_core.git.repository import Repository
+from pdks_core.state import lines_backwards
+from polydeukes.ledger import layout
 from polydeukes.ledger.chain import (
     BAD_HEAD,
     FORMAT,
@@ -21,21 +22,20 @@ from polydeukes.ledger.chain import (
     Link,
     breaks,
     head_problem,
-    is_intact,
     link_of,
     now,
     parse_entry,
     seal,
 )
+from polydeukes.ledger.layout import is_intact
 
-_BLOCK = 1 << 16
 CHECK_IT = "Run `pdks ledger check`."
 
 
 class Ledger:
     def __init__(self, repository: Repository) -> None:
-        self._folder = repository.common_dir / "polydeukes"
-        self.path = self._folder / "ledger.jsonl"
+        self._folder = Path(layout.folder_in(str(repository.common_dir)))
+        self.path = Path(layout.entries_file(str(self._folder)))
         self._head = self._folder / "ledger.head"
 
     def append(self, fields: Entry, evidence: Any = None) -> Entry:
@@ -51,9 +51,9 @@ class Ledger:
             return self._write(file, last, [fields for fields in batch if fields["id"] not in known])
 
     def keep(self, evidence: bytes, *, durable: bool) -> str:
-        name = hashlib.sha256(evidence).hexdigest()
+        name = layout.evidence_name(evidence)
         with self._explaining_failure():
-            write_atomically(self._folder / "evidence" / f"{name}.json", evidence, durable=durable)
+            write_atomically(Path(layout.evidence_file(str(self._folder), name)), evidence, durable=durable)
         return name
 
     def entries(self, containing: str = "") -> Iterator[Entry]:
@@ -72,16 +72,7 @@ class Ledger:
         return json.loads(data)
 
     def read_evidence(self, entry: Entry) -> bytes | None:
-        name = str(entry.get("evidence"))
-        try:
-            data = (
-                (self._folder / "evidence" / f"{name}.json").read_bytes()
-                if re.fullmatch(r"\w+", name)
-                else b""
-            )
-        except OSError:
-            return None
-        return data if hashlib.sha256(data).hexdigest() == name else None
+        return layout.read_evidence(str(self._folder), entry)
 
     def problems(self) -> list[str]:
         head = self._acknowledged()
@@ -152,15 +143,14 @@ class Ledger:
             raise PdksError(f"Cannot read the ledger {self.path}: {error.strerror}.") from None
 
     def _next_link(self, file: IO[bytes]) -> Link:
-        line = _last_line(file)
-        if line and not line.endswith(b"\n"):
-            if parse_entry(line):
-                file.write(b"\n")
-            else:
-                with (self._folder / "ledger.torn").open("ab") as torn:
-                    torn.write(line + b"\n")
-                file.truncate(file.seek(0, os.SEEK_END) - len(line))
-                line = _last_line(file)
+        line, unfinished = _last_lines(self.path)
+        if parse_entry(unfinished):
+            file.write(b"\n")
+            line = unfinished
+        elif unfinished:
+            with (self._folder / "ledger.torn").open("ab") as torn:
+                torn.write(unfinished + b"\n")
+            file.truncate(file.seek(0, os.SEEK_END) - len(unfinished))
         entry = parse_entry(line)
         last, head = link_of(_readable(entry)) if entry else Link(), self._acknowledged()
         if head is not None and last.seq <= head.seq:
@@ -200,10 +190,8 @@ def _readable(entry: Entry) -> Entry:
     return entry
 
 
-def _last_line(file: IO[bytes]) -> bytes:
-    start, tail = file.seek(0, os.SEEK_END), b""
-    while start > 0 and b"\n" not in tail[:-1]:
-        size = min(_BLOCK, start)
-        start = file.seek(start - size)
-        tail = file.read(size) + tail
-    return tail[tail.rfind(b"\n", 0, -1) + 1 :]
+def _last_lines(path: Path) -> tuple[bytes, bytes]:
+    """Return the last whole line, and whatever a killed writer left after it."""
+    lines = lines_backwards(str(path))
+    unfinished = next(lines, b"")
+    return next(lines, b""), unfinished

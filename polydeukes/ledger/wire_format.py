@@ -1,6 +1,5 @@
 """An entry as it travels between clones: one file, sealed by itself, with its evidence on a second line."""
 
-import hashlib
 import json
 import re
 from dataclasses import dataclass
@@ -14,7 +13,8 @@ from pdks_core.digest import digest
 from pdks_core.errors import PdksError
 from pdks_verify.claims import what_is_wrong
 from polydeukes.ledger import validate_pulled as screening
-from polydeukes.ledger.chain import FORMAT, Entry, is_intact
+from polydeukes.ledger.chain import FORMAT, Entry
+from polydeukes.ledger.layout import evidence_name, is_intact
 from polydeukes.ledger.validate_pulled import UnfitError, require
 
 SHARED_KINDS = ("verdict", "dismissal")
@@ -66,7 +66,7 @@ def unpack(entry_id: str, data: bytes) -> SharedEntry:
     _require_past(record.get("at"))
     try:
         if entry_id.startswith("V-"):
-            is_sealed = record.get("evidence") == hashlib.sha256(evidence).hexdigest()
+            is_sealed = record.get("evidence") == evidence_name(evidence)
             require(is_sealed, "its evidence is missing or was edited")
             verdict = _parse(evidence)
             _require_known(verdict.get("schema"), entry_id)

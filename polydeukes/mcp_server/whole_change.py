@@ -1,14 +1,15 @@
-"""A verdict attests a whole tree, so a base within the branch would attest its commits unseen."""
+"""Choose the base for the MCP tool `verify`, so that its verdict can open a gate."""
 
 from pathlib import Path
 
 from pdks_core.errors import PdksError
 from pdks_core.git.repository import Repository
-from pdks_core.git.revisions import find_commit, fork_point, lies_within_branch, merge_base
+from pdks_core.git.revisions import find_commit, fork_point, merge_base
+from polydeukes.ledger.attestation import leaves_out_commits
 
 
 def base_of_whole_change(root: Path, base: str, head: str, staged: bool) -> str:
-    """What to pass as `--base`. Empty where its default will do."""
+    """Return what to pass as `--base`, or nothing where its default will do."""
     repository = Repository.discover(root)
     tip = find_commit(repository, head or "HEAD")
     if tip is None or not (base or staged):
@@ -22,7 +23,7 @@ def base_of_whole_change(root: Path, base: str, head: str, staged: bool) -> str:
         raise
     if not base:
         return fork
-    if lies_within_branch(repository, merge_base(repository, base, tip), tip):
+    if leaves_out_commits(repository, merge_base(repository, base, tip), tip):
         raise PdksError(
             f"With `{base}` as base, earlier commits of this branch would go unverified.", "Leave `base` out."
         )

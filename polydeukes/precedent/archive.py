@@ -6,7 +6,8 @@ from functools import cached_property
 
 from pdks_core.errors import PdksError
 from pdks_verify.verdict import Finding, Verdict
-from polydeukes.ledger.chain import Entry, is_intact, oldest_first
+from polydeukes.ledger.chain import Entry, oldest_first
+from polydeukes.ledger.layout import is_intact
 from polydeukes.ledger.records import verdict_of
 from polydeukes.ledger.store import Ledger
 

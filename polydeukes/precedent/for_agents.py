@@ -7,6 +7,8 @@ from functools import cached_property
 from sqlite3 import Connection
 
 from pdks_core.errors import PdksError
+from pdks_core.redaction import Redactor
+from pdks_core.snapshot import Snapshot
 from pdks_memory.documents.committed import CommittedDocuments
 from pdks_memory.index.store import Index
 from pdks_memory.precedent import lookups
@@ -17,7 +19,6 @@ from pdks_memory.settings import MemorySettings
 from pdks_memory.text_forms import precedent_text
 from pdks_memory.usage import UsageLog
 from pdks_verify.agents.scope import ReadableFiles
-from pdks_verify.context import RunContext
 from pdks_verify.protocols import PastRecord
 from polydeukes.precedent.archive import Archive
 from polydeukes.precedent.sources import Dismissals, FindingSource
@@ -33,16 +34,23 @@ class ReviewPrecedent:
     """
 
     def __init__(
-        self, context: RunContext, settings: MemorySettings, archive: Archive, own_verdicts: Collection[str]
+        self,
+        snapshot: Snapshot,
+        *,
+        settings: MemorySettings,
+        scope: ReadableFiles,
+        redact: Redactor,
+        archive: Archive,
+        own_verdicts: Collection[str],
     ) -> None:
-        self._context, self._settings = context, settings
+        self._snapshot, self._settings, self._scope, self._redact = snapshot, settings, scope, redact
         self._findings, self._dismissals = FindingSource(archive, own_verdicts), Dismissals(archive)
         self._for_paths: dict[tuple[str, ...], list[PastRecord]] = {}
         self._is_broken = False
-        self._scope = ReadableFiles(context.snapshot, context.settings.exclude)
+        self.notes: list[str] = []
 
     def for_paths(self, paths: Sequence[str]) -> Sequence[PastRecord]:
-        snapshot, key = self._context.snapshot, tuple(paths)
+        snapshot, key = self._snapshot, tuple(paths)
         if key not in self._for_paths:
             code = lookups.changed_code(filter(None, map(snapshot.change_at, paths)), snapshot.base)
             self._for_paths[key] = self._ask(None, lambda db: lookups.for_code(db, code, 2 * _MOST_RECORDS))
@@ -55,7 +63,7 @@ class ReviewPrecedent:
 
     @cached_property
     def _index(self) -> Index:
-        snapshot = self._context.snapshot
+        snapshot = self._snapshot
         documents = CommittedDocuments(snapshot.base, self._settings)
         commits = Commits(snapshot.repository, snapshot.base_commit)
         return Index(
@@ -63,22 +71,21 @@ class ReviewPrecedent:
         )
 
     def _ask(self, query: str | None, question: Callable[[Connection], list[Result]]) -> list[PastRecord]:
-        context = self._context
         try:
             results = [] if self._is_broken else self._index.read(question)
         except (PdksError, OSError, sqlite3.Error) as error:
-            context.notes.add(f"The reviewers had no precedent, as the memory could not be read: {error}")
+            self.notes.append(f"The reviewers had no precedent, as the memory could not be read: {error}")
             self._is_broken, results = True, []
         records = _within_budget([_record(result) for result in results if self._may_show(result)])
         if query is not None and not self._is_broken:
-            log = UsageLog(context.snapshot.repository.root, context.redact)
+            log = UsageLog(self._snapshot.repository.root, self._redact)
             log.append("verify", query, (record.id for record in records))
         return records
 
     def _may_show(self, result: Result) -> bool:
         """A commit's passage lists each file that it edited, with the names of the symbols there."""
         listed = re.findall(r"(\S+): ", result["passage"]) if result["kind"] == COMMIT else []
-        paths = (path for path in listed if path in self._context.snapshot.base)
+        paths = (path for path in listed if path in self._snapshot.base)
         return all(map(self._scope.may_read, (result["path"], *paths)))
 
 

@@ -7,7 +7,6 @@ from pdks_core.redaction import is_secret_file
 from pdks_core.snapshot import Snapshot
 from pdks_core.text import some_of
 from pdks_memory.precedent.fixes import edits_of, fixes_before
-from pdks_verify.context import RunContext
 from pdks_verify.file_kinds import is_generated, is_product
 from pdks_verify.protocols import FixedLines, PriorRuns
 from pdks_verify.verdict import Dismissal, Finding, Status, Verdict
@@ -66,8 +65,17 @@ def _not_on_base(snapshot: Snapshot, tips: list[str | None]) -> set[str]:
     return set(listed.decode().split())
 
 
-def read_past(context: RunContext, archive: Archive, earlier: list[Verdict]) -> PriorRuns:
-    """`earlier`: the verdicts that this run follows on from, newest first."""
+def read_past(snapshot: Snapshot, archive: Archive, earlier: list[Verdict]) -> tuple[PriorRuns, list[str]]:
+    """Return what earlier runs and fixes established, and a note on each part that cannot be read.
+
+    `earlier` holds the verdicts that this run follows on from, newest first.
+    """
+    notes = []
+    try:
+        fixes = _fixed_lines(snapshot)
+    except GitError as error:
+        fixes = ()
+        notes.append(f"The change was not compared with earlier fixes: {error}")
     unfinished = takewhile(lambda verdict: verdict.verdict != "attested", earlier)
     past = PriorRuns(
         attempts=tuple(verdict for verdict in unfinished if verdict.verdict == "refuted"),
@@ -78,14 +86,14 @@ def read_past(context: RunContext, archive: Archive, earlier: list[Verdict]) -> 
             for entry, holders in archive.dismissals()
             if (finding := archive.dismissed(entry, holders))
         },
-        fixes=_fixed_lines(context),
+        fixes=fixes,
     )
     if archive.unreadable:
-        context.notes.add(
+        notes.append(
             f"The evidence of {some_of(archive.unreadable)} is missing or was edited, "
             "so its proofs were not replayed. Run `pdks ledger check`."
         )
-    return past
+    return past, notes
 
 
 def _standing_proofs(archive: Archive) -> tuple[Finding, ...]:
@@ -111,23 +119,21 @@ def _standing_proofs(archive: Archive) -> tuple[Finding, ...]:
     return tuple(standing.values())
 
 
-def _fixed_lines(context: RunContext) -> tuple[FixedLines, ...]:
-    snapshot = context.snapshot
+def _fixed_lines(snapshot: Snapshot) -> tuple[FixedLines, ...]:
     edited = (
         change.old_path for change in snapshot.changes if change.old_path and change.new_path and change.hunks
     )
     paths = [path for path in edited if is_product(path) and not (is_generated(path) or is_secret_file(path))]
-    try:
-        fixes = {
-            fix.commit: fix
-            for fix in fixes_before(snapshot.repository, snapshot.base_commit if paths else None)
-        }
-        return tuple(
-            FixedLines(
-                it.commit, fixes[it.commit].subject, it.path, it.symbol, tuple(it.removed), tuple(it.added)
-            )
-            for it in edits_of(snapshot.repository, list(fixes), paths)
+    base = snapshot.base_commit if paths else None
+    fixes = {fix.commit: fix for fix in fixes_before(snapshot.repository, base)}
+    return tuple(
+        FixedLines(
+            commit=edit.commit,
+            title=fixes[edit.commit].subject,
+            path=edit.path,
+            symbol=edit.symbol,
+            removed=tuple(edit.removed),
+            added=tuple(edit.added),
         )
-    except GitError as error:
-        context.notes.add(f"The change was not compared with earlier fixes: {error}")
-        return ()
+        for edit in edits_of(snapshot.repository, list(fixes), paths)
+    )

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from pdks_core.snapshot import Snapshot
@@ -11,32 +12,40 @@ from pdks_covenant.calls import CHANGE_SET, FileEdit, JudgedCall, JudgeRequest, 
 from pdks_covenant.changes.from_trees import TreeChangeSet
 from pdks_covenant.judge import Judge
 from pdks_covenant.policy import Policy
-from pdks_covenant.rulings import BLOCKED, BUILT_IN, NO_OBSERVATION, Judgment, Ruling
-from pdks_verify.context import RunContext
+from pdks_covenant.rulings import BLOCKED, BUILT_IN, NO_OBSERVATION, Ruling
+from pdks_verify.inputs import CovenantResult
 from pdks_verify.protocols import Breach
 
 
-def apply_covenants(context: RunContext, policy: Policy) -> None:
-    """A config with no covenants in it does not make its own edit a finding."""
-    if not policy.rules and all(each.get("is_config") or each.get("unlisted") for each in policy.protected):
-        return
-    snapshot = context.snapshot
+def judge_covenants(snapshot: Snapshot, policy: Policy | None) -> tuple[CovenantResult, "AgentGate | None"]:
+    """Judge the change by the covenants. Return the result, and the policy for the reviewers' tool calls."""
+    if policy is None or _has_no_covenants(policy):
+        return CovenantResult(), None
     changes = TreeChangeSet(str(snapshot.repository.root), snapshot.base, snapshot.head)
     judgment = Judge(policy, changes.request(), changes, time.time() * 1000).judge()
-    context.gate = AgentGate(policy, changes)
-    context.covenants = tuple(rule.id for rule in policy.rules if CHANGE_SET in rule.surfaces)
-    context.breaches = tuple(_breaches(judgment, snapshot))
-    context.gaps |= {f"The {ruling.headline}." for ruling in judgment.spoken if ruling.is_unjudged}
-    if changes.too_large and context.covenants:
-        context.notes.add(f"Over 20 MB, so judged only by path: {some_of(changes.too_large)}.")
+    rules = tuple(rule.id for rule in policy.rules if CHANGE_SET in rule.surfaces)
+    notes = []
+    if changes.too_large and rules:
+        notes.append(f"Over 20 MB, so judged only by path: {some_of(changes.too_large)}.")
     if unseen := sorted({ruling.subject for ruling in judgment.rulings if ruling.skip == NO_OBSERVATION}):
-        context.notes.add(f"Some covenants cannot read {counted(len(unseen), 'file')}: {some_of(unseen)}.")
+        notes.append(f"Some covenants cannot read {counted(len(unseen), 'file')}: {some_of(unseen)}.")
+    result = CovenantResult(
+        rules=rules,
+        breaches=tuple(_breach(ruling, snapshot) for ruling in judgment.spoken if ruling.breaks),
+        gaps=tuple(f"The {ruling.headline}." for ruling in judgment.spoken if ruling.is_unjudged),
+        notes=tuple(notes),
+    )
+    return result, AgentGate(policy, changes)
 
 
-def _breaches(judgment: Judgment, snapshot: Snapshot) -> Iterator[Breach]:
-    for ruling in judgment.spoken:
-        if ruling.breaks:
-            yield _breach(ruling, snapshot)
+def without_built_in(result: CovenantResult) -> CovenantResult:
+    """Return the result without the breaches of protected files."""
+    return replace(result, breaches=tuple(it for it in result.breaches if it.rule not in BUILT_IN))
+
+
+def _has_no_covenants(policy: Policy) -> bool:
+    """Return whether the config protects only itself, which does not make its own edit a finding."""
+    return not policy.rules and all(it.get("is_config") or it.get("unlisted") for it in policy.protected)
 
 
 def _breach(ruling: Ruling, snapshot: Snapshot) -> Breach:

@@ -1,6 +1,5 @@
 """What the flow's gates run. Each finds the project's environment when it runs, as verify does."""
 
-import asyncio
 import os
 import shutil
 import subprocess
@@ -95,21 +94,13 @@ def run_program(repository: Repository, argv: list[str]) -> int:
 def verify_commit(repository: Repository, intent: str | None) -> tuple["Verdict", bool]:
     """Verify what is staged. Return the verdict, and whether the commit may go ahead."""
     from pdks_core.snapshot import Selection
-    from pdks_covenant.rulings import BUILT_IN
-    from pdks_verify import pipeline
     from pdks_verify.file_kinds import is_prose
     from pdks_verify.reconcile.setup_gaps import is_setup_gap
-    from polydeukes.review.precedent import log_citations
-    from polydeukes.review.run import VerifyOptions, open_review, recorded
+    from polydeukes.review.run import VerifyOptions, complete, open_run
 
-    with open_review(repository, VerifyOptions(Selection(staged=True), intent), None) as context:
-        # Only the hooks know whether a person or the agent changed a protected file, and they judge that.
-        breaches = tuple(breach for breach in context.breaches if breach.rule not in BUILT_IN)
-        is_relaxed = context.is_relaxed or breaches != context.breaches
-        context.breaches = breaches
-        verdict = asyncio.run(pipeline.verify(context))
-        log_citations(context, verdict)
-        paths = [path for change in context.snapshot.changes for path in change.paths]
-    verdict = recorded(repository, verdict, relaxed=is_relaxed)
+    options = VerifyOptions(selection=Selection(staged=True), intent=intent, hooks_guard_protected_files=True)
+    with open_run(repository, options) as run:
+        verdict = complete(repository, run)
+        paths = [path for change in run.context.snapshot.changes for path in change.paths]
     has_harmless_gaps = all(map(is_setup_gap, verdict.gaps)) or all(map(is_prose, paths))
     return verdict, verdict.verdict != "refuted" and has_harmless_gaps

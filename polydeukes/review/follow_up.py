@@ -13,6 +13,7 @@ from pdks_core.snapshot import Selection
 from pdks_core.text import squash
 from pdks_covenant.rulings import SELF_MOD
 from pdks_verify.execution.executor import Executor
+from pdks_verify.inputs import CovenantResult
 from pdks_verify.reconcile.findings import dismissal_of
 from pdks_verify.trial.replay import Replay, replay
 from pdks_verify.verdict import Finding, Proof
@@ -20,7 +21,7 @@ from polydeukes.ledger import records
 from polydeukes.ledger.chain import Entry
 from polydeukes.ledger.store import Ledger
 from polydeukes.project.open_calls import is_within_a_call
-from polydeukes.review.run import VerifyOptions, open_context
+from polydeukes.review.run import VerifyOptions, open_run
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class StoredProof:
         shares_history = self.base and self.repository.ask("merge-base", self.base, "HEAD")
         base = self.base if shares_history else find_commit(self.repository, "HEAD")
         options = VerifyOptions(
-            Selection(base),
+            selection=Selection(base),
             config=config,
             no_model=True,
             allow_unsandboxed=allow_unsandboxed,
@@ -55,15 +56,10 @@ class StoredProof:
             finally:
                 executor.cancel()
 
-        with open_context(self.repository, options) as context:
-            if self.proof.kind != "covenant":
-                return asyncio.run(run(context.executor))
-            rule, subject = self.proof.tests
-            if same := [each for each in context.breaches if (each.rule, each.subject) == (rule, subject)]:
-                return Replay("fails", same[0].detail)
-            if rule != SELF_MOD and rule not in context.covenants:
-                return Replay("inconclusive", f"The config has no rule {rule}. Name its file with --config.")
-            return Replay("inconclusive", min(context.gaps)) if context.gaps else Replay("passes")
+        with open_run(self.repository, options) as prepared:
+            if self.proof.kind == "covenant":
+                return _replay_breach(self.proof, prepared.context.inputs.covenants)
+            return asyncio.run(run(prepared.context.executor))
 
     def save(self, path: Path | None) -> Path:
         if self.proof.kind == "static":
@@ -93,6 +89,15 @@ class StoredProof:
                 f"Cannot save {path or self.proof.path}: {why}.", "Choose a new name with --save-as."
             ) from None
         return path
+
+
+def _replay_breach(proof: Proof, covenants: CovenantResult) -> Replay:
+    rule, subject = proof.tests
+    if same := [each for each in covenants.breaches if (each.rule, each.subject) == (rule, subject)]:
+        return Replay("fails", same[0].detail)
+    if rule != SELF_MOD and rule not in covenants.rules:
+        return Replay("inconclusive", f"The config has no rule {rule}. Name its file with --config.")
+    return Replay("inconclusive", min(covenants.gaps)) if covenants.gaps else Replay("passes")
 
 
 def dismiss(repository: Repository, wanted: str, why: str) -> Entry:

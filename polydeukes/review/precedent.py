@@ -1,29 +1,76 @@
-"""Give a run of verify its past, and its agents their precedent."""
+"""Read a change's past from the ledger and git, and log the precedent that its reviewers cite."""
 
-from pdks_core.snapshot import Selection
+from dataclasses import dataclass
+
+from pdks_core.redaction import Redactor
+from pdks_core.snapshot import Selection, Snapshot
 from pdks_memory.settings import MemorySettings
 from pdks_memory.usage import CITED, UsageLog
+from pdks_verify.agents.scope import ReadableFiles
 from pdks_verify.context import RunContext
-from pdks_verify.verdict import Verdict
+from pdks_verify.precedent.code_units import followed
+from pdks_verify.protocols import Precedent, PriorRuns
+from pdks_verify.settings import VerifySettings
+from pdks_verify.verdict import Dismissal, Verdict
+from polydeukes.ledger import records
 from polydeukes.ledger.store import Ledger
 from polydeukes.precedent.archive import Archive
 from polydeukes.precedent.prior_runs import branch_of, read_past, verdicts_on
 
 
-def apply_precedent(
-    context: RunContext, selection: Selection, settings: MemorySettings | None, *, afresh: bool
-) -> None:
-    snapshot = context.snapshot
-    archive = Archive(Ledger(snapshot.repository))
-    end_of_range = (selection.base or "").replace("...", "..").partition("..")[2]
-    context.branch = context.branch or branch_of(snapshot, selection.head or end_of_range)
-    earlier = verdicts_on(snapshot, context.branch, archive)
-    context.past = read_past(context, archive, [] if afresh else earlier)
-    if any(each.model for each in (*context.settings.proposers, *context.settings.adversaries)):
-        from polydeukes.precedent.for_agents import ReviewPrecedent
+@dataclass(frozen=True, kw_only=True)
+class ChangeHistory:
+    """What the ledger and git know of a change before it is verified."""
 
-        own = {verdict.id for verdict in earlier}
-        context.precedent = ReviewPrecedent(context, settings or MemorySettings(), archive, own)
+    past: PriorRuns
+    dismissals: tuple[Dismissal, ...]
+    notes: list[str]
+    archive: Archive
+    own_verdicts: set[str]
+    """The ids of the earlier verdicts on this same piece of work."""
+
+
+def selected_branch(snapshot: Snapshot, selection: Selection) -> str | None:
+    """Return the branch that the selection names as its head, or else that of the checkout."""
+    end_of_range = (selection.base or "").replace("...", "..").partition("..")[2]
+    return branch_of(snapshot, selection.head or end_of_range)
+
+
+def read_history(snapshot: Snapshot, branch: str | None, *, afresh: bool) -> ChangeHistory:
+    """Read the change's past. With `afresh`, the run does not follow on from this branch's verdicts."""
+    ledger = Ledger(snapshot.repository)
+    archive = Archive(ledger)
+    earlier = verdicts_on(snapshot, branch, archive)
+    past, notes = read_past(snapshot, archive, [] if afresh else earlier)
+    return ChangeHistory(
+        past=past,
+        dismissals=tuple(followed(snapshot, records.dismissals(ledger), past)),
+        notes=notes,
+        archive=archive,
+        own_verdicts={verdict.id for verdict in earlier},
+    )
+
+
+def precedent_for_models(
+    snapshot: Snapshot,
+    history: ChangeHistory,
+    settings: VerifySettings,
+    memory: MemorySettings,
+    redact: Redactor,
+) -> Precedent | None:
+    """Return the precedent that models may look up, or None if no reviewer is a model."""
+    if not settings.has_model:
+        return None
+    from polydeukes.precedent.for_agents import ReviewPrecedent
+
+    return ReviewPrecedent(
+        snapshot,
+        settings=memory,
+        scope=ReadableFiles(snapshot, settings.exclude),
+        redact=redact,
+        archive=history.archive,
+        own_verdicts=history.own_verdicts,
+    )
 
 
 def log_citations(context: RunContext, verdict: Verdict) -> None:

@@ -2,35 +2,39 @@
 
 import asyncio
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pdks_core.errors import PdksError
 from pdks_core.files import state_folder
+from pdks_core.git.objects import Tree
 from pdks_core.git.repository import Repository
 from pdks_core.snapshot import Selection, Snapshot, take_snapshot
 from pdks_core.state import STATE_FOLDER
+from pdks_memory.settings import MemorySettings
 from pdks_verify import pipeline
 from pdks_verify.agents.replies import read_reply
 from pdks_verify.claims import Claim, SubmittedFindings
-from pdks_verify.context import RunContext
+from pdks_verify.context import RunContext, Services
 from pdks_verify.execution.cache import Cache
+from pdks_verify.inputs import RunInputs
 from pdks_verify.intent import read_intent
 from pdks_verify.protocols import Progress, Silent
 from pdks_verify.providers.registry import parse_model
 from pdks_verify.sandbox.folders import scratch_folder
 from pdks_verify.settings import ReviewerSettings, VerifySettings
+from pdks_verify.shards.slicing import Shard
 from pdks_verify.verdict import FailOn, Verdict
 from polydeukes.config import loading
+from polydeukes.config.discovery import NAMES
 from polydeukes.config.schema import Config
-from polydeukes.ledger import records
+from polydeukes.ledger import attestation, records
 from polydeukes.ledger.store import Ledger
 from polydeukes.project_secrets import redactor_for
-from polydeukes.review.covenants import apply_covenants
-from polydeukes.review.gates import apply_rules, is_relaxed
-from polydeukes.review.precedent import apply_precedent, log_citations
+from polydeukes.review.covenants import judge_covenants, without_built_in
+from polydeukes.review.precedent import log_citations, precedent_for_models, read_history, selected_branch
 from polydeukes.user_files import read_user_file
 
 _LARGEST_CLAIMS = 10_000_000
@@ -48,6 +52,8 @@ class PullRequest:
 
 @dataclass(frozen=True)
 class VerifyOptions:
+    """What the user asked of one run, beyond the config."""
+
     selection: Selection = field(default_factory=Selection)
     intent: str | None = None
     same_behaviour: bool = False
@@ -63,17 +69,35 @@ class VerifyOptions:
     use_cache: bool = True
     afresh: bool = False
     request: PullRequest | None = None
+    shard: Shard = field(default_factory=Shard)
+    hooks_guard_protected_files: bool = False
+    """Only the hooks know whether a person or an agent changed a protected file, so they judge that."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PreparedRun:
+    """A run that is ready to start."""
+
+    context: RunContext
+    is_relaxed: bool
+    """It asks for less than the project's config does, so its verdict opens no gate."""
 
 
 def run_verify(repository: Repository, options: VerifyOptions, progress: Progress | None = None) -> Verdict:
-    with open_review(repository, options, progress) as context:
-        verdict = asyncio.run(pipeline.verify(context))
-        log_citations(context, verdict)
-    return recorded(repository, verdict, relaxed=context.is_relaxed)
+    """Verify a change, and record the verdict in the ledger."""
+    with open_run(repository, options, progress) as run:
+        return complete(repository, run)
+
+
+def complete(repository: Repository, run: PreparedRun) -> Verdict:
+    """Take a prepared run through the pipeline, and record its verdict."""
+    verdict = asyncio.run(pipeline.verify(run.context))
+    log_citations(run.context, verdict)
+    return recorded(repository, verdict, relaxed=run.is_relaxed)
 
 
 def recorded(repository: Repository, verdict: Verdict, *, relaxed: bool) -> Verdict:
-    """A verdict that could not be recorded is never `attested`."""
+    """Record the verdict and return it. One that could not be recorded is never `attested`."""
     try:
         records.record_verdict(Ledger(repository), verdict, relaxed=relaxed)
     except PdksError as error:
@@ -82,47 +106,99 @@ def recorded(repository: Repository, verdict: Verdict, *, relaxed: bool) -> Verd
 
 
 @contextmanager
-def open_review(
-    repository: Repository, options: VerifyOptions, progress: Progress | None
-) -> Iterator[RunContext]:
-    with open_context(repository, options) as context:
-        if options.request and not context.executor.may_run_proofs:
-            raise PdksError(
-                "A pull request's code runs only in a sandbox.", context.executor.sandbox.why_none
-            )
-        context.progress = progress or Silent()
-        context.dismissals = records.dismissals(Ledger(repository))
-        yield context
+def open_run(
+    repository: Repository, options: VerifyOptions, progress: Progress | None = None
+) -> Iterator[PreparedRun]:
+    """Take a snapshot of the change, and yield a run on it. The snapshot lasts until the block ends."""
+    claims = _read_claims(options.claims, repository) if options.claims else ()
+    named_config = loading.load_file(options.config) if options.config else None
+    with scratch_folder() as scratch, take_snapshot(repository, options.selection, scratch) as snapshot:
+        run = _prepare(snapshot, options, claims, named_config, scratch, progress or Silent())
+        executor = run.context.executor
+        if options.request and not executor.may_run_proofs:
+            raise PdksError("A pull request's code runs only in a sandbox.", executor.sandbox.why_none)
+        yield run
 
 
 @contextmanager
 def open_context(repository: Repository, options: VerifyOptions) -> Iterator[RunContext]:
-    claims = _read_claims(options.claims, repository) if options.claims else ()
-    config = loading.load_file(options.config) if options.config else None
-    with scratch_folder() as scratch, take_snapshot(repository, options.selection, scratch) as snapshot:
-        request = options.request
-        target = snapshot.head.store.tree_of(request.target) if request else None
-        loaded = config or loading.load_from_base(target or snapshot.base)
-        settings = _with_options(loaded.config.verify if loaded else VerifySettings(), options)
-        redact = redactor_for(snapshot, settings)
-        intent = read_intent(
-            snapshot, options.intent, options.same_behaviour, request.text if request else ""
-        )
-        cache = _open_cache(snapshot, is_carried=bool(request)) if options.use_cache else Cache(None)
-        context = RunContext(snapshot, settings, scratch, redact, intent, claims, cache=cache, target=target)
-        context.branch = request.branch if request else None
-        if config is None and (note := loading.note_on_edited_config(snapshot)):
-            context.notes.add(note)
-        if loaded:
-            apply_covenants(context, loaded.policy)
-        apply_rules(context, loaded.config if loaded else Config())
-        context.is_relaxed = is_relaxed(
-            snapshot, options, loaded.config.verify if loaded else VerifySettings(), settings
-        )
-        apply_precedent(
-            context, options.selection, loaded.config.memory if loaded else None, afresh=options.afresh
-        )
-        yield context
+    with open_run(repository, options) as run:
+        yield run.context
+
+
+def _prepare(
+    snapshot: Snapshot,
+    options: VerifyOptions,
+    claims: tuple[Claim, ...],
+    named_config: loading.Loaded | None,
+    scratch: Path,
+    progress: Progress,
+) -> PreparedRun:
+    request = options.request
+    target = snapshot.head.store.tree_of(request.target) if request else None
+    loaded = named_config or loading.load_from_base(target or snapshot.base)
+    config = loaded.config if loaded else Config()
+    config_note = None if named_config else loading.note_on_edited_config(snapshot)
+    settings = _with_options(config.verify, options)
+    redact = redactor_for(snapshot, settings)
+
+    judged, tool_policy = judge_covenants(snapshot, loaded.policy if loaded else None)
+    covenants = without_built_in(judged) if options.hooks_guard_protected_files else judged
+    rules_for, rules_note = _project_rules(target or snapshot.base, config, settings)
+    branch = (request.branch if request else None) or selected_branch(snapshot, options.selection)
+    history = read_history(snapshot, branch, afresh=options.afresh)
+
+    inputs = RunInputs(
+        snapshot=snapshot,
+        settings=settings,
+        intent=read_intent(snapshot, options.intent, options.same_behaviour, request.text if request else ""),
+        claims=claims,
+        covenants=covenants,
+        past=history.past,
+        dismissals=history.dismissals,
+        branch=branch,
+        target=target,
+        shard=options.shard,
+        notes=tuple(filter(None, (config_note, rules_note, *history.notes))),
+    )
+    services = Services(
+        scratch=scratch,
+        redact=redact,
+        cache=_open_cache(snapshot, is_carried=bool(request)) if options.use_cache else Cache(None),
+        progress=progress,
+        tool_policy=tool_policy,
+        precedent=precedent_for_models(
+            snapshot, history, settings, config.memory or MemorySettings(), redact
+        ),
+        rules_for=rules_for,
+    )
+    own_configs = [snapshot.repository.root / name for name in NAMES]
+    is_relaxed = attestation.is_relaxed_run(
+        snapshot,
+        configured=config.verify,
+        used=settings,
+        named_base=None if request else options.selection.base,
+        stated_intent=options.intent,
+        same_behaviour=options.same_behaviour,
+        afresh=options.afresh,
+        has_foreign_config=options.config is not None and options.config.resolve() not in own_configs,
+        drops_breaches=covenants != judged,
+    )
+    return PreparedRun(context=RunContext.create(inputs, services), is_relaxed=is_relaxed)
+
+
+def _project_rules(
+    rulebook: Tree, config: Config, settings: VerifySettings
+) -> tuple[Callable[[Sequence[str]], list[str]] | None, str | None]:
+    """Return the lookup of the project's written rules for the proposers, or a note on why it failed."""
+    if not any(proposer.model for proposer in settings.proposers):
+        return None, None
+    from polydeukes.review.project_rules import RulesOfBase
+
+    try:
+        return RulesOfBase(rulebook, config.rules.path), None
+    except PdksError as error:
+        return None, f"The proposers got none of the rules in {config.rules.path}: {error}"
 
 
 def _read_claims(path: Path, repository: Repository) -> tuple[Claim, ...]:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,24 +15,24 @@ from pdks_verify.protocols import Progress
 from pdks_verify.shards.parts import ShardResult, dump_part, load_part, merge_parts
 from pdks_verify.shards.slicing import Shard
 from pdks_verify.verdict import Verdict, unjudged
+from polydeukes.ledger.attestation import is_relaxed_merge
 from polydeukes.project.open_calls import is_within_a_call
 from polydeukes.reports.saved import read_report
-from polydeukes.review.run import VerifyOptions, open_review, recorded
+from polydeukes.review.run import VerifyOptions, open_run, recorded
 
 
 def run_shard(
     repository: Repository, options: VerifyOptions, which: str, progress: Progress
 ) -> tuple[Verdict, dict[str, Any]]:
-    """The verdict on this slice alone, which no ledger gets, and what a merge needs."""
+    """Return the verdict on this slice alone, which no ledger gets, and the data that a merge needs."""
     shard = Shard.parse(which)
-    with open_review(repository, options, progress) as context:
-        context.shard = shard
-        account = asyncio.run(pipeline.investigate(context))
-        verdict = pipeline.verdict_on(context, account, "")
+    with open_run(repository, replace(options, shard=shard), progress) as run:
+        result = asyncio.run(pipeline.investigate(run.context))
+        verdict = pipeline.verdict_on(run.context, result, "")
     note = f"This is shard {shard}. Only `pdks verify merge` gives a verdict on the change."
     coverage = verdict.coverage.model_copy(update={"notes": (*verdict.coverage.notes, note)})
-    part = ShardResult(shard, polydeukes.__version__, context.is_relaxed, account)
-    return verdict.model_copy(update={"coverage": coverage}), dump_part(part, context.redact)
+    part = ShardResult(shard=shard, release=polydeukes.__version__, is_relaxed=run.is_relaxed, account=result)
+    return verdict.model_copy(update={"coverage": coverage}), dump_part(part, run.context.redact)
 
 
 def merge_shards(paths: Sequence[Path]) -> Verdict:
@@ -49,8 +50,7 @@ def merge_shards(paths: Sequence[Path]) -> Verdict:
         return merge_parts(parts, [*gaps, f"The verdict was not recorded. {error}"], "", None)
     tree = repository.ask("rev-parse", "--verify", "--quiet", "HEAD^{tree}")
     verdict = merge_parts(parts, gaps, pipeline.new_verdict_id(), tree)
-    # An agent could have written the shards itself.
-    is_relaxed = any(part.is_relaxed for part in parts.values()) or is_within_a_call(str(repository.root))
+    is_relaxed = is_relaxed_merge(parts.values(), by_agent=is_within_a_call(str(repository.root)))
     return recorded(repository, verdict, relaxed=is_relaxed)
 
 

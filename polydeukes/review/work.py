@@ -20,7 +20,8 @@ from pdks_covenant.workspace import Workspace
 from polydeukes.config.compiled import load_policy, log_of
 from polydeukes.config.discovery import find_name
 from polydeukes.ledger import start_trees
-from polydeukes.ledger.chain import Entry, is_intact
+from polydeukes.ledger.chain import Entry
+from polydeukes.ledger.layout import is_intact
 from polydeukes.ledger.store import CHECK_IT, Ledger
 from polydeukes.project.open_calls import is_within_a_call
 

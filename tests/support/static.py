@@ -1,27 +1,31 @@
 """Run the static checks alone."""
 
 import asyncio
+from types import SimpleNamespace
 
 from pdks_core.git.repository import Repository
 from pdks_core.redaction import Redactor
 from pdks_core.snapshot import Selection, take_snapshot
-from pdks_verify.context import RunContext
+from pdks_verify.context import RunContext, Services
+from pdks_verify.inputs import RunInputs
 from pdks_verify.intent import read_intent
+from pdks_verify.probe_result import as_result, combined
 from pdks_verify.sandbox.folders import scratch_folder
 from pdks_verify.settings import VerifySettings
 from pdks_verify.static.probe import probe
 
 
 def inspect(repo, **fields):
-    """Return the cases, and the inquiry with its notes and gaps."""
+    """Return the cases, and the probe's whole result."""
     with (
         scratch_folder() as scratch,
         take_snapshot(Repository.discover(repo.root), Selection(), scratch) as snapshot,
     ):
-        context = RunContext(
-            snapshot, VerifySettings(), scratch, Redactor({}), read_intent(snapshot, None, False), **fields
-        )
-        return asyncio.run(probe(context)), context
+        intent = read_intent(snapshot, None, False)
+        inputs = RunInputs(snapshot=snapshot, settings=VerifySettings(), intent=intent, **fields)
+        context = RunContext.create(inputs, Services(scratch=scratch, redact=Redactor({})))
+        result = combined([as_result(asyncio.run(probe(context))), context.written()])
+        return result.cases, SimpleNamespace(**vars(result), probes=result.coverage)
 
 
 def faults(repo):

@@ -7,12 +7,18 @@ from pdks_core.snapshot import Snapshot
 from pdks_core.text import one_line
 from pdks_verify.cases import Case, Trial, TrialOutcome
 from pdks_verify.claims import Claim
+from pdks_verify.inputs import RunInputs
 from pdks_verify.protocols import Breach
 from pdks_verify.trial.places import place_at
 from pdks_verify.verdict import Proof
 
 
-def case_of(breach: Breach, snapshot: Snapshot) -> Case:
+def breach_cases(inputs: RunInputs) -> list[Case]:
+    """Return a case for each covenant that the change breaks."""
+    return [_case_of(breach, inputs.snapshot) for breach in inputs.covenants.breaches]
+
+
+def _case_of(breach: Breach, snapshot: Snapshot) -> Case:
     change = snapshot.change_at(breach.path)
     line = breach.line or (change.hunks[0].new_start if change and change.hunks else 1)
     place = replace(

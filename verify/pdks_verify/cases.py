@@ -80,6 +80,10 @@ class Case:
     def proof_hash(self) -> str:
         return proof_hash(self.trial.proof)
 
+    def has_proof(self, wanted_hash: str) -> bool:
+        """Return whether it has a proof file, and that has this hash."""
+        return bool(wanted_hash) and self.proof_hash == wanted_hash
+
 
 def proof_hash(proof: Proof | None) -> str:
     return digest(squash(proof.content)) if proof and proof.kind == "file" else ""

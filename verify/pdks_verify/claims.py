@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from pdks_core.text import one_line, well_formed
+from pdks_core.text import normalised, one_line, well_formed
 
 MOST_CLAIMS = 500
 
@@ -18,9 +18,7 @@ def _folded(value: object) -> object:
 
 
 def _source(value: object) -> object:
-    return (
-        well_formed(value).removeprefix("\ufeff").replace("\r\n", "\n") if isinstance(value, str) else value
-    )
+    return normalised(well_formed(value)) if isinstance(value, str) else value
 
 
 Text = Annotated[str, BeforeValidator(_storable)]

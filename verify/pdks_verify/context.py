@@ -1,95 +1,115 @@
-"""One run's inputs, and its account of what did and did not happen."""
+"""What every stage of a run is given: its inputs, and the services that it may call."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from pdks_core.git.objects import Tree
 from pdks_core.redaction import Redactor
 from pdks_core.snapshot import Snapshot
-from pdks_verify.cases import Case
 from pdks_verify.changed_names import ChangedNames, changed_names
-from pdks_verify.claims import Claim
 from pdks_verify.execution.cache import Cache
 from pdks_verify.execution.executor import Executor
+from pdks_verify.inputs import RunInputs
 from pdks_verify.intent import Intent
 from pdks_verify.probe_result import ProbeResult
-from pdks_verify.protocols import Breach, Precedent, PriorRuns, Progress, Silent, ToolCallPolicy
-from pdks_verify.reconcile.evidence import CheckEvidence
+from pdks_verify.protocols import Precedent, Progress, Silent, ToolCallPolicy
+from pdks_verify.requirements import Requirements
 from pdks_verify.settings import VerifySettings
 from pdks_verify.shards.slicing import Shard
-from pdks_verify.verdict import CheckCoverage, Dismissal, ProbeCoverage
+from pdks_verify.verdict import ProbeCoverage
 
 
-@dataclass
-class RunContext:
-    snapshot: Snapshot
-    settings: VerifySettings
+@dataclass(frozen=True, kw_only=True)
+class Services:
+    """What a run may call on. Only reviewers that are models use the last three."""
+
     scratch: Path
     redact: Redactor
-    intent: Intent = field(default_factory=Intent)
-    claims: tuple[Claim, ...] = ()
-    dismissals: tuple[Dismissal, ...] = ()
     cache: Cache = field(default_factory=lambda: Cache(None))
     progress: Progress = field(default_factory=Silent)
-    covenants: tuple[str, ...] = ()
-    breaches: tuple[Breach, ...] = ()
-    rules_for: Callable[[Sequence[str]], list[str]] | None = None
-    """The project's written rules for these files."""
-    is_relaxed: bool = False
-    gate: ToolCallPolicy | None = None
+    tool_policy: ToolCallPolicy | None = None
     precedent: Precedent | None = None
-    past: PriorRuns = field(default_factory=PriorRuns)
-    branch: str | None = None
-    shard: Shard = field(default_factory=Shard)
-    target: Tree | None = None
-    """The branch that the change is meant for, where that is known."""
+    rules_for: Callable[[Sequence[str]], list[str]] | None = None
+    """Returns the project's written rules for these files."""
 
+
+@dataclass(kw_only=True)
+class RunContext:
+    """One run's inputs and services. A stage reads from it, and returns what it finds."""
+
+    inputs: RunInputs
+    services: Services
+    executor: Executor
+
+    # Only for the probes that do not yet return a ProbeResult. These fields go with the last of them.
     gaps: set[str] = field(default_factory=set)
-    """What was asked for and did not happen. One is enough to rule out `attested`."""
-    is_settled: bool = False
-    """A covenant or an earlier proof blocks the change, whatever else is found."""
     notes: set[str] = field(default_factory=set)
-    checks: list[CheckCoverage] = field(default_factory=list)
-    check_evidence: list[CheckEvidence] = field(default_factory=list)
     probes: list[ProbeCoverage] = field(default_factory=list)
-    fixed: set[str] = field(default_factory=set)
     statically_checked: set[str] = field(default_factory=set)
-    """The changed source files that the static checks read."""
     probed_lines: dict[str, set[int]] = field(default_factory=dict)
-    """By file of head, the first lines of the statements that ran under a search's inputs."""
     compared_files: set[str] = field(default_factory=set)
-    """The changed files in which a search ran base and head on at least one common input."""
 
-    @property
-    def rulebook(self) -> Tree:
-        """Where prompts and scripts come from. An author can choose an old base, but not an old target."""
-        return self.target or self.snapshot.base
+    def written(self) -> ProbeResult:
+        """Return what probes wrote to the fields above."""
+        return ProbeResult(
+            gaps=self.gaps,
+            notes=self.notes,
+            coverage=self.probes,
+            statically_checked=self.statically_checked,
+            probed_lines=self.probed_lines,
+            compared_files=self.compared_files,
+        )
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if service := {"gate": "tool_policy", "precedent": "precedent"}.get(name):
+            name, value = "services", replace(self.services, **{service: value})  # type: ignore[arg-type]
+        super().__setattr__(name, value)
+
+    @classmethod
+    def create(cls, inputs: RunInputs, services: Services) -> "RunContext":
+        """Return a context with a new executor for these inputs."""
+        executor = Executor(
+            inputs.snapshot, inputs.settings, services.scratch, services.cache, services.redact
+        )
+        return cls(inputs=inputs, services=services, executor=executor)
 
     def with_same_behaviour(self, promise: str) -> "RunContext":
         """Return this context as if the author had made this promise, or none if it is empty."""
-        other = replace(self, intent=replace(self.intent, same_behaviour=promise))
-        other.executor = self.executor
-        return other
-
-    def record(self, result: ProbeResult | list[Case]) -> list[Case]:
-        """Keep what a probe did and did not check, and return its cases."""
-        if isinstance(result, list):
-            return result
-        self.gaps.update(result.gaps)
-        self.notes.update(result.notes)
-        self.probes.extend(result.coverage)
-        self.statically_checked.update(result.statically_checked)
-        self.compared_files.update(result.compared_files)
-        for path, lines in result.probed_lines.items():
-            self.probed_lines.setdefault(path, set()).update(lines)
-        return list(result.cases)
-
-    @cached_property
-    def executor(self) -> Executor:
-        return Executor(self.snapshot, self.settings, self.scratch, self.cache, self.redact)
+        return replace(self, inputs=replace(self.inputs, intent=replace(self.intent, same_behaviour=promise)))
 
     @cached_property
     def names(self) -> ChangedNames:
         return changed_names(self.snapshot)
+
+    @cached_property
+    def requirements(self) -> Requirements:
+        return Requirements(self.executor)
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.inputs.snapshot
+
+    @property
+    def settings(self) -> VerifySettings:
+        return self.inputs.settings
+
+    @cached_property
+    def intent(self) -> Intent:
+        return self.inputs.intent
+
+    @property
+    def shard(self) -> Shard:
+        return self.inputs.shard
+
+    @property
+    def cache(self) -> Cache:
+        return self.services.cache
+
+    @property
+    def progress(self) -> Progress:
+        return self.services.progress
+
+    @property
+    def redact(self) -> Redactor:
+        return self.services.redact

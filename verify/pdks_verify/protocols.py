@@ -39,6 +39,12 @@ class PastRecord:
 
 
 class Precedent(Protocol):
+    """The project's earlier decisions, fixes and findings, as reviewers may see them."""
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """Return what the user should know about the lookups so far, such as that they failed."""
+
     def for_paths(self, paths: Sequence[str]) -> Sequence[PastRecord]: ...
 
     def search(self, query: str) -> Sequence[PastRecord]: ...

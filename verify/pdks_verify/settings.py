@@ -108,6 +108,14 @@ class VerifySettings(ConfigSection):
     token_budget: Count = 5_000_000
     model_timeout: Seconds | None = None
 
+    @property
+    def reviewers(self) -> list[ReviewerSettings]:
+        return [*self.proposers, *self.adversaries]
+
+    @property
+    def has_model(self) -> bool:
+        return any(reviewer.model for reviewer in self.reviewers)
+
     @field_validator("proof")
     @classmethod
     def _has_a_place_for_the_file(cls, proof: str | None) -> str | None:

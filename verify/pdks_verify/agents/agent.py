@@ -54,9 +54,6 @@ class Agent:
                 units.append(Unit(by, label, partial(self._find, by, pieces, asked), reads, part))
         return units
 
-    def challenge(self, groups: Sequence[Group]) -> Unit:
-        return Unit(self.name, "rulings", partial(self._rule, groups))
-
     def look_for_missed(self, known: Sequence[Group]) -> list[Unit]:
         units = []
         for pieces in self._material.views("chunks"):
@@ -94,7 +91,7 @@ class Agent:
         answer = await converse(self.model, toolbox, self._prompts, task)
         return ReviewerAnswer(answer.findings, records_seen=frozenset(toolbox.records_seen))
 
-    async def _rule(self, groups: Sequence[Group]) -> ReviewerAnswer:
+    async def rule(self, groups: Sequence[Group]) -> ReviewerAnswer:
         def unruled(answer: Rulings) -> list[str]:
             ruled = {ruling.finding.strip() for ruling in answer.rulings}
             return [f"{group.id} has no ruling." for group in groups if group.id not in ruled]
@@ -130,12 +127,12 @@ class Agent:
             self._data("the change" if is_whole else "one part of a larger change", chunks.render(pieces))
         ]
         paths = sorted({piece.change.path for piece in pieces})
-        if self._context.rules_for and (rules := "\n".join(self._context.rules_for(paths))):
+        if self._context.services.rules_for and (rules := "\n".join(self._context.services.rules_for(paths))):
             texts.append(
                 self._data("the project's rules for these files", shorten(rules, _LONGEST_PRECEDENT))
             )
-        if self._context.precedent:
-            records = self._context.precedent.for_paths(paths)
+        if self._context.services.precedent:
+            records = self._context.services.precedent.for_paths(paths)
             if records:
                 texts.append(self._data("precedent", shorten(toolbox.cite(records), _LONGEST_PRECEDENT)))
         return texts

@@ -35,9 +35,6 @@ class CommandReviewer:
     def propose(self) -> list[Unit]:
         return [Unit(self.name, "", partial(self._ask, {"role": "proposer", "task": "find"}), part=self.name)]
 
-    def challenge(self, groups: Sequence[Group]) -> Unit:
-        return Unit(self.name, "rulings", partial(self._rule, groups))
-
     def look_for_missed(self, known: Sequence[Group]) -> list[Unit]:
         cases = (group.lead for group in known)
         titles = [it.claim.title for it in cases if may_show(it, self._material) or not self.is_external]
@@ -50,7 +47,7 @@ class CommandReviewer:
         }
         return [Unit(self.name, "missed", partial(self._ask, request), part=self.name)]
 
-    async def _rule(self, groups: Sequence[Group]) -> ReviewerAnswer:
+    async def rule(self, groups: Sequence[Group]) -> ReviewerAnswer:
         claims = [
             await claim_for_model(group, self._material) if self.is_external else claim_for_adversary(group)
             for group in groups
@@ -63,7 +60,6 @@ class CommandReviewer:
         text = json.dumps(map_strings(context.redact, {"schema": 1, **request, **self._change}))
         backend, variables = executor.sandbox.backend, {}
         if self.is_external:
-            context.notes.add(f"The command {self.name} ran outside the sandbox.")
             backend = Unconfined()
             variables = self._material.public_copy.variables | {
                 name: os.environ[name] for name in ("PATH", *self._settings.pass_env) if name in os.environ
@@ -105,7 +101,7 @@ class CommandReviewer:
 
         Outside the sandbox, it lacks what is kept from models.
         """
-        head, base = self._context.snapshot.head, self._context.rulebook
+        head, base = self._context.snapshot.head, self._context.inputs.rulebook
         scripts = [path for path in scripts_run_by(self._command) if path in base]
         folders = tuple(path[: path.rfind("/") + 1] for path in scripts if "/" in path)
         changed = sorted({path for path, _ in base.entries.items() ^ head.entries.items()})

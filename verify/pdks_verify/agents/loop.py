@@ -144,7 +144,9 @@ class _Conversation(Generic[Answer]):
                 raise ValueError("they are not an object")
             if call.name != self.task.submit and call.name not in self.toolbox.offered:
                 raise ValueError("there is no such tool")
-            if context.gate and (refusal := context.gate.refusal(self.toolbox.agent, call.name, arguments)):
+            if context.services.tool_policy and (
+                refusal := context.services.tool_policy.refusal(self.toolbox.agent, call.name, arguments)
+            ):
                 raise ToolError(f"Refused: {refusal}")
             if call.name == self.task.submit:
                 return self._submit(self.task.answer.model_validate(arguments))

@@ -33,7 +33,8 @@ class PublicCopy:
         if (base.id, head.id, self.variables) == (snapshot.base.id, snapshot.head.id, real.settings.env):
             return real
         settings = real.settings.model_copy(update={"env": self.variables})
-        return replace(real, snapshot=replace(snapshot, base=base, head=head), settings=settings)
+        inputs = replace(real.inputs, snapshot=replace(snapshot, base=base, head=head), settings=settings)
+        return RunContext.create(inputs, real.services)
 
     @cached_property
     def variables(self) -> dict[str, str]:

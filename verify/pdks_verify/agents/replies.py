@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
+from pdks_core.text import parse_json
 from pdks_verify.agents.sarif import findings_in_sarif
 from pdks_verify.claims import Statement, what_is_wrong
 
@@ -16,7 +17,7 @@ def read_reply(text: str, answer: type[Answer], root: str) -> Answer:
     if not text.strip():
         raise ValueError("it is empty")
     try:
-        data = json.loads(text.removeprefix("\ufeff"), object_pairs_hook=_without_repeats)
+        data = parse_json(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise ValueError(
             f"it is not JSON ({error.msg} at line {error.lineno}, column {error.colno})"

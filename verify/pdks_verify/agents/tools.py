@@ -63,7 +63,7 @@ class Toolbox:
         self._material = material
         self._snapshot = context.snapshot
         self.offered = {
-            name: tool for name, tool in _TOOLS.items() if name != "precedent" or context.precedent
+            name: tool for name, tool in _TOOLS.items() if name != "precedent" or context.services.precedent
         }
 
     @property
@@ -140,8 +140,8 @@ class Toolbox:
         )
 
     async def precedent(self, asked: PrecedentArguments) -> str:
-        assert self.context.precedent is not None
-        return self.cite(self.context.precedent.search(asked.query)) or "Nothing on record."
+        assert self.context.services.precedent is not None
+        return self.cite(self.context.services.precedent.search(asked.query)) or "Nothing on record."
 
     async def try_proof(self, claim: Claim) -> str:
         material = self._material

@@ -1,7 +1,6 @@
 """Try each proof that once held again, whenever the code that it covered changes."""
 
 import asyncio
-from copy import copy
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import TypeVar
@@ -12,6 +11,7 @@ from pdks_verify.cases import Case, TrialOutcome
 from pdks_verify.claims import Claim, ProofFile, Quote, Repair
 from pdks_verify.context import RunContext
 from pdks_verify.file_kinds import is_product
+from pdks_verify.probe_result import ProbeResult, combined
 from pdks_verify.probes.registry import SEARCHES
 from pdks_verify.runners.report import RecordedTest
 from pdks_verify.syntax.outline import names_in, outline_in
@@ -26,20 +26,19 @@ BY = "standing-proofs"
 Part = TypeVar("Part", Quote, Repair)
 
 
-async def probe(context: RunContext) -> list[Case]:
-    blocked = {finding.id for finding in context.past.last_blocks}
+async def probe(context: RunContext) -> ProbeResult:
+    blocked = {finding.id for finding in context.inputs.past.last_blocks}
     due = [
         (finding, finding.proof)
-        for finding in context.past.proofs
+        for finding in context.inputs.past.proofs
         if finding.proof
         and _still_stands(context, finding)
         and (finding.id in blocked or _is_touched(context.snapshot, finding, finding.proof))
     ]
     if not due:
-        return []
+        return ProbeResult()
     with context.progress.working(f"Replaying {counted(len(due), 'earlier proof')}"):
-        cases = await asyncio.gather(*(_try_again(context, *each) for each in due))
-    return list(filter(None, cases))
+        return combined(await asyncio.gather(*(_try_again(context, *each) for each in due)))
 
 
 def _still_stands(context: RunContext, finding: Finding) -> bool:
@@ -64,41 +63,42 @@ def _is_touched(snapshot: Snapshot, finding: Finding, proof: Proof) -> bool:
     )
 
 
-async def _try_again(context: RunContext, finding: Finding, proof: Proof) -> Case | None:
+async def _try_again(context: RunContext, finding: Finding, proof: Proof) -> ProbeResult:
     snapshot = context.snapshot
     if snapshot.head.text(proof.path) == proof.content and context.settings.checks is None:
         # It was saved as one of the project's tests, which the checks run.
-        return None
+        return ProbeResult()
     file = ProofFile(path=_free_path(snapshot, proof.path, finding.id), content=proof.content)
-    if await _has_lost_its_api(context, file):
-        return None
-    claim = _restated(snapshot, finding, file)
+    claim = None if await _has_lost_its_api(context, file) else _restated(snapshot, finding, file)
     if claim is None:
-        return None
+        return ProbeResult()
     was_proven = finding.status is Status.PROVEN
-    case = await try_claim(_with_oracle(context, finding.oracle) if was_proven else context, claim, BY)
-    if case.trial.proof and case.trial.proof.head == "passed":
-        context.fixed.add(finding.id)
-    if not case.trial.held:
-        if was_proven and all(dismissal.finding != finding.id for dismissal in context.dismissals):
-            _account_for_failed_trial(context, finding, case)
-        return None
+    # The author's word, once given, is not taken back by another commit or a missing flag.
+    case = await try_claim(context.with_same_behaviour(finding.oracle) if was_proven else context, claim, BY)
+    fixed = [finding.id] if case.trial.proof and case.trial.proof.head == "passed" else []
+    if case.trial.held:
+        return ProbeResult(cases=[_as_returned(context, finding, case)], fixed=fixed)
+    is_dismissed = any(dismissal.finding == finding.id for dismissal in context.inputs.dismissals)
+    if is_dismissed or not was_proven:
+        return ProbeResult(fixed=fixed)
+    if case.trial.showing is TrialOutcome.VOID:
+        gap = f"The earlier proof of {finding.id} was not tried: {case.trial.reason}."
+        return ProbeResult(gaps=[gap], fixed=fixed)
+    note = f"The earlier proof of {finding.id} does not pass, and does not count: {case.trial.reason}."
+    return ProbeResult(fixed=fixed, notes=[] if fixed else [note])
+
+
+def _as_returned(context: RunContext, finding: Finding, case: Case) -> Case:
+    """Return the case of a proof that holds again, tied to its earlier finding."""
     trial = case.trial
-    if was_proven:
+    if finding.status is Status.PROVEN:
         # The cause was shown back then. A repair that no longer fits the code does not undo that.
         caveat = "" if doubts_the_cause(trial.caveat) else trial.caveat
         trial = replace(trial, oracle=finding.oracle, caveat=caveat)
     case = replace(case, trial=trial, earlier=finding)
     # On its own branch it is the same finding still. Anywhere else it is a fault that has come back.
-    is_own = finding.id in context.past.reported
+    is_own = finding.id in context.inputs.past.reported
     return replace(case, by=finding.by[0]) if is_own else replace(case, precedent=(finding.id,))
-
-
-def _with_oracle(context: RunContext, oracle: str) -> RunContext:
-    """The author's word, once given, is not taken back by another commit or a missing flag."""
-    promised = copy(context)
-    promised.executor, promised.intent = context.executor, replace(context.intent, same_behaviour=oracle)
-    return promised
 
 
 def _free_path(snapshot: Snapshot, path: str, finding: str) -> str:
@@ -164,13 +164,3 @@ def _line_now(snapshot: Snapshot, finding: Finding, path: str) -> int:
     same = [line for line in scope if squash(file.lines[line - 1]) == finding.excerpt.line(finding.line)]
     edited = [hunk.new_start for hunk in (change.hunks if change else ()) if hunk.new_start in scope]
     return min(same or edited or scope or [1], key=lambda line: abs(line - finding.line))
-
-
-def _account_for_failed_trial(context: RunContext, finding: Finding, case: Case) -> None:
-    trial = case.trial
-    if trial.showing is TrialOutcome.VOID:
-        context.gaps.add(f"The earlier proof of {finding.id} was not tried: {trial.reason}.")
-    elif not trial.proof or trial.proof.head != "passed":
-        context.notes.add(
-            f"The earlier proof of {finding.id} does not pass, and does not count: {trial.reason}."
-        )

@@ -11,6 +11,7 @@ from pdks_core.text import one_line, squash
 from pdks_verify.cases import Case, Trial, TrialOutcome
 from pdks_verify.claims import Claim
 from pdks_verify.context import RunContext
+from pdks_verify.probe_result import ProbeResult
 from pdks_verify.protocols import FixedLines
 from pdks_verify.syntax.outline import Symbol, names_in, outline_in
 from pdks_verify.trial.places import place_at
@@ -19,24 +20,24 @@ BY = "undone-fixes"
 _NO_LOGIC = re.compile(r"#(?![\[!])|//|/?\*+( |/|$)|\W*$|import |from \S+ import |use \S+;")
 
 
-async def probe(context: RunContext) -> list[Case]:
-    """At most one finding for each fix and file, and only the newest fix for a hunk."""
+async def probe(context: RunContext) -> ProbeResult:
+    """Return at most one case for each fix and file, and only the newest fix for a hunk."""
     snapshot = context.snapshot
-    if not context.past.fixes:
-        return []
+    if not context.inputs.past.fixes:
+        return ProbeResult()
     removed = [(change, hunk, _code(hunk.removed)) for change in snapshot.changes for hunk in change.hunks]
     written = _code(line for _, hunk, _ in removed for line in hunk.added)
     taken = {line for _, _, lines in removed for line in lines}
     cases: dict[tuple[str, str], Case] = {}
     blamed: set[tuple[str, Hunk]] = set()
-    for fix in context.past.fixes:
+    for fix in context.inputs.past.fixes:
         change = snapshot.change_at(fix.path)
         for hunk in change.hunks if change and change.old_path == fix.path and change.new_path else ():
             is_new = (fix.commit, fix.path) not in cases and (fix.path, hunk) not in blamed
             if change and is_new and _undoes(snapshot, change, hunk, fix, moved=written & taken):
                 cases[fix.commit, fix.path] = _case(snapshot, change, hunk, fix)
                 blamed.add((fix.path, hunk))
-    return list(cases.values())
+    return ProbeResult(cases=list(cases.values()))
 
 
 def _undoes(snapshot: Snapshot, change: FileChange, hunk: Hunk, fix: FixedLines, moved: set[str]) -> bool:

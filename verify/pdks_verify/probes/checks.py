@@ -9,6 +9,7 @@ from pdks_verify.claims import Claim
 from pdks_verify.context import RunContext
 from pdks_verify.execution.checks import Check, project_checks
 from pdks_verify.file_kinds import is_test
+from pdks_verify.probe_result import ProbeResult, combined
 from pdks_verify.probes.blame import (
     Blame,
     blame_failures,
@@ -20,7 +21,6 @@ from pdks_verify.probes.blame import (
 )
 from pdks_verify.probes.flakiness import made_flaky
 from pdks_verify.probes.unjudged_failures import cannot_judge, sandbox_causes, unexcused
-from pdks_verify.requirements import evidence_of_check
 from pdks_verify.runners.report import RecordedTest, Report
 from pdks_verify.sandbox.job import Ending
 from pdks_verify.trial.locate_failure import edits_run_by, line_of, place_of, source_of
@@ -39,13 +39,12 @@ _DID_NOT_START = re.compile(
 )
 
 
-async def probe(context: RunContext) -> list[Case]:
+async def probe(context: RunContext) -> ProbeResult:
     checks = context.shard.turns(project_checks(context.executor))
-    found = await asyncio.gather(*(_run(context, check) for check in checks))
-    return [case for cases in found for case in cases]
+    return combined(await asyncio.gather(*(_run(context, check) for check in checks)))
 
 
-async def _run(context: RunContext, check: Check) -> list[Case]:
+async def _run(context: RunContext, check: Check) -> ProbeResult:
     executor, command = context.executor, check.suite.command
     with context.progress.working(f"Running {command}"):
         report = await executor.test_head(check.suite)
@@ -61,11 +60,15 @@ async def _run(context: RunContext, check: Check) -> list[Case]:
             "make its result independent of order, time and chance"
             for it in await made_flaky(executor, check.suite, report, blame.flaky)
         ]
-    (context.notes if check.is_optional else context.gaps).update(f"`{command}` {it}." for it in problems)
+    remarks = [f"`{command}` {problem}." for problem in problems]
     result = "failed" if cases else "not judged" if problems else "passed"
-    context.checks.append(_coverage(check, report, blame, result))
-    context.check_evidence.append(evidence_of_check(executor, check, report, has_judged=not problems))
-    return cases
+    return ProbeResult(
+        cases=cases,
+        gaps=[] if check.is_optional else remarks,
+        notes=remarks if check.is_optional else [],
+        checks=[_coverage(check, report, blame, result)],
+        check_evidence=[context.requirements.evidence_of_check(check, report, has_judged=not problems)],
+    )
 
 
 async def _judge_tests(

@@ -18,6 +18,7 @@ from pdks_verify.execution.budget_reasons import NO_SANDBOX, OUT_OF_TIME
 from pdks_verify.execution.checks import project_checks
 from pdks_verify.execution.executor import Suite
 from pdks_verify.file_kinds import is_test
+from pdks_verify.probe_result import ProbeResult
 from pdks_verify.runners.report import RecordedTest, Report
 from pdks_verify.sandbox.job import Ending
 from pdks_verify.syntax.checking import checks_something
@@ -26,6 +27,7 @@ from pdks_verify.trial.failures import is_absent_api
 from pdks_verify.trial.locate_failure import find_test
 from pdks_verify.trial.places import place_at
 from pdks_verify.trial.related_edits import product_edits
+from pdks_verify.verdict import ProbeCoverage
 
 NAME = "hollow-tests"
 _RANK = 60
@@ -49,7 +51,7 @@ class NewTest:
     """One for each set of parameters."""
 
 
-async def probe(expedition: SearchContext) -> list[Case]:
+async def probe(expedition: SearchContext) -> ProbeResult:
     context = expedition.context
     snapshot, is_a_fix = context.snapshot, _is_a_fix(context)
     silent: list[NewTest] = []
@@ -77,12 +79,13 @@ async def probe(expedition: SearchContext) -> list[Case]:
         silent += [test for test in suspects if not _catches_a_crash(test, base, is_a_fix=is_a_fix)]
         unmoved += new
         is_fix_tested |= not _all_passed([*wanted, *(run for test in new for run in test.runs)], base)
-    if count or not_reached:
-        expedition.account(NAME, f"read {counted(count, 'new test')}", not_reached)
     cases = [_asserts_nothing(snapshot, silent)] if silent else []
-    return cases + (
-        [_passes_on_base(snapshot, unmoved)] if is_a_fix and unmoved and not is_fix_tested else []
+    if is_a_fix and unmoved and not is_fix_tested:
+        cases.append(_passes_on_base(snapshot, unmoved))
+    covered = ProbeCoverage(
+        name=NAME, did=f"read {counted(count, 'new test')}", not_reached=tuple(not_reached)
     )
+    return ProbeResult(cases=cases, coverage=[covered] if count or not_reached else [])
 
 
 def calls_itself_a_fix(messages: Sequence[str]) -> bool:

@@ -19,7 +19,7 @@ def dismissed_groups(groups: Sequence[Group], dismissals: Iterable[Dismissal]) -
 def _covered(groups: Sequence[Group], dismissal: Dismissal) -> list[Group]:
     here = [group for group in groups if any(_is_at_the_spot(case, dismissal) for case in group.cases)]
     near = [group for group in groups if any(_is_in_the_code(case, dismissal) for case in group.cases)]
-    same_proof = [group for group in near if any(_has_the_proof(case, dismissal) for case in group.cases)]
+    same_proof = [group for group in near if any(it.has_proof(dismissal.proof_hash) for it in group.cases)]
     alike = [group for group in here if _is_alike(group, dismissal)]
     return (
         [*same_proof, *alike]
@@ -36,10 +36,6 @@ def _is_in_the_code(case: Case, dismissal: Dismissal) -> bool:
     """Return whether the case is on any line of the dismissed function, and that is unchanged."""
     same_code = (case.place.path, case.place.code_hash) == (dismissal.path, dismissal.code_hash)
     return _is_at_the_spot(case, dismissal) or (same_code and case.yields_to == "evidence")
-
-
-def _has_the_proof(case: Case, dismissal: Dismissal) -> bool:
-    return bool(case.proof_hash) and case.proof_hash == dismissal.proof_hash
 
 
 def _is_alike(group: Group, dismissal: Dismissal) -> bool:

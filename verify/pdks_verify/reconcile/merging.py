@@ -87,7 +87,7 @@ def _says_the_same(lead: Case, other: Case) -> bool:
     are_told_apart = lead.is_distinct and other.is_distinct and lead.by == other.by
     if lead.yields_to != "evidence" or other.yields_to != "evidence" or are_told_apart:
         return lead.key == other.key
-    same_proof = bool(lead.proof_hash) and lead.proof_hash == other.proof_hash
+    same_proof = lead.has_proof(other.proof_hash)
     titles_agree = sound_alike(lead.claim.title, other.claim.title)
     same_spot = lead.place.anchor == other.place.anchor
     if not same_spot and (lead.place.symbol != other.place.symbol or not lead.place.symbol):

@@ -1,15 +1,12 @@
 """One run of a CLI, which leaves no process behind however it ends."""
 
 import asyncio
-import os
-import signal
 import subprocess
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
+from pdks_core.processes import kill_tree
 
 _WATCH_SECONDS = 0.02
 MOST_OUTPUT_BYTES = 32 << 20
@@ -49,16 +46,5 @@ async def run(
             if out.stat().st_size + err.stat().st_size > MOST_OUTPUT_BYTES:
                 raise EndlessOutputError
     finally:
-        _kill_group(process)
+        kill_tree(process, leads_group=True)
     return Ended(process.returncode, *(path.read_bytes().decode(errors="replace") for path in (out, err)))
-
-
-def _kill_group(process: "subprocess.Popen[bytes]") -> None:
-    with suppress(OSError, psutil.Error):
-        if os.name == "posix":
-            os.killpg(process.pid, signal.SIGKILL)
-        else:
-            for child in psutil.Process(process.pid).children(recursive=True):
-                child.kill()
-    process.kill()
-    process.wait()
