@@ -48,6 +48,14 @@ class FileEdit:
             arrived.counterpart, arrived.other_path = creation, deletion.path
         return [gone, arrived]
 
+    def at(self, path: str, other_path: str | None) -> FileEdit:
+        """Return a copy with these paths."""
+        copy = FileEdit(self.kind, path, self.pre, self.post)
+        copy.is_opaque, copy.line_numbers, copy.other_path = self.is_opaque, self.line_numbers, other_path
+        if self.counterpart:
+            copy.counterpart = self.counterpart.at(path, self.counterpart.other_path)
+        return copy
+
     @property
     def is_whole(self) -> bool:
         return not self.is_opaque and self.line_numbers is None
@@ -55,14 +63,19 @@ class FileEdit:
 
 class JudgedCall:
     def __init__(
-        self, name: str, args: dict[str, Any], change: FileEdit | None = None, cwd: str | None = None
+        self,
+        name: str,
+        args: dict[str, Any],
+        change: FileEdit | None = None,
+        cwd: str | None = None,
+        analysis: Analysis | None = None,
     ) -> None:
         self.name = name
         self.args = args
         self.change = change
         self.cwd = cwd
-        self.analysis: Analysis | None = None
-        """Of its shell line, once it has been judged."""
+        self.analysis = analysis
+        """What its shell line does, if the caller has already asked `judge.analyse_line`."""
 
 
 class Tools:

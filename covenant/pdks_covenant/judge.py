@@ -17,14 +17,29 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from pdks_covenant.calls import JudgedCall, JudgeRequest
-    from pdks_covenant.policy import Policy
+    from pdks_covenant.policy import Policy, Rule
     from pdks_covenant.shell.findings import Analysis
     from pdks_covenant.workspace import Workspace
 
 _TRUSTED_VARIABLES = ("HOME", "TMPDIR", "CLAUDE_PROJECT_DIR", "CODEX_HOME", "CLAUDE_CONFIG_DIR")
 
 
+def analyse_line(line: str, root: str, cwd: str | None, *, is_bash: bool) -> Analysis:
+    """Find what a line that is about to run would do. Of another shell's line nothing is known."""
+    from pdks_covenant.shell.analysis import analyse
+    from pdks_covenant.shell.findings import Analysis
+
+    if not is_bash:
+        unread = Analysis()
+        unread.unknown.append(line)
+        return unread
+    variables = {name: os.environ[name] for name in _TRUSTED_VARIABLES if name in os.environ}
+    return analyse(line, os.path.normpath(os.path.join(root, cwd or "")), variables)
+
+
 class Judge:
+    """Applies the protected paths and the rules to one request, which it leaves as it is."""
+
     def __init__(
         self,
         policy: Policy,
@@ -34,18 +49,19 @@ class Judge:
         *,
         blocking: bool = True,
         unattended: bool = False,
-        valve: WitnessOverride | None = None,
+        override: WitnessOverride | None = None,
     ) -> None:
         self._request = request
         self._workspace = workspace
         self._blocking = blocking
-        self._scene = RunSources(request, workspace, now_ms)
-        self._valve = valve or WitnessOverride(
+        self._sources = RunSources(request, workspace, now_ms)
+        self._override = override or WitnessOverride(
             policy.witness, None if unattended else request.session, now_ms
         )
         self._rules = [rule for rule in policy.rules if request.surface in rule.surfaces]
         on_disk = request.surface == SESSION
-        self._offers = frozenset(["person"] * (not unattended) + ["changes"] * (not on_disk))
+        offers = {"person": not unattended, "changes": not on_disk}
+        self._offers = frozenset(name for name, is_offered in offers.items() if is_offered)
         entries = (each for each in policy.protected if request.surface in each["surfaces"])
         self._guards = [("", Protection(workspace.root, entries, on_disk=on_disk))]
         if request.session and request.session.evidence_path:
@@ -58,15 +74,15 @@ class Judge:
             for call in self._request.calls:
                 subject = call.args.get("file_path")
                 untaken = Ruling(PASSED, words.CHECK, subject if isinstance(subject, str) else "-")
-                rulings += list(map(self._through_valve, self._rulings_on(call))) or [untaken]
+                rulings += list(map(self._through_override, self._rulings_on(call))) or [untaken]
         finally:
-            self._scene.searcher.close()
+            self._sources.searcher.close()
         judgment = Judgment(rulings)
-        judgment.valve_hint = self._valve.why_shut() if judgment.blocks else None
+        judgment.valve_hint = self._override.why_shut() if judgment.blocks else None
         return judgment
 
-    def _through_valve(self, ruling: Ruling) -> Ruling:
-        if ruling.outcome == BLOCKED and self._valve.lifts(ruling):
+    def _through_override(self, ruling: Ruling) -> Ruling:
+        if ruling.outcome == BLOCKED and self._override.lifts(ruling):
             ruling.outcome = WITNESSED
         return ruling
 
@@ -76,56 +92,42 @@ class Judge:
         if call.name in tools.mutating:
             yield from self._protect_from_tool(call)
         if line is not None:
-            analysis = call.analysis = self._analyse(line, call)
+            is_bash = call.name not in tools.unparsed
+            analysis = call.analysis or analyse_line(line, self._workspace.root, call.cwd, is_bash=is_bash)
             yield from self._protect_from_shell(analysis, line)
         elif call.name in tools.shell:
             headline = (
                 f"{call.name} has no command under {', '.join(tools.command_args)}, so it cannot be read"
             )
-            yield self._meta(words.SHELL_MOD, "-", headline, [])
+            yield self._built_in_ruling(words.SHELL_MOD, "-", headline, [])
         if call.change and (path := self._workspace.relative(call.change.path)):
-            change = call.change
-            change.path, change.other_path = (
-                path,
-                change.other_path and self._workspace.relative(change.other_path),
-            )
-            if change.counterpart:
-                change.counterpart.path = path
-            yield from self._disciplines(CallSources(self._scene, call.change), from_shell=False)
+            other_path = call.change.other_path and self._workspace.relative(call.change.other_path)
+            sources = CallSources(self._sources, call.change.at(path, other_path))
+            yield from self._apply(self._rules, sources)
         elif analysis is not None:
-            yield from self._disciplines(CallSources(self._scene, line=line), from_shell=False)
-            yield from self._disciplines_on_writes(analysis)
+            on_commands = [rule for rule in self._rules if rule.takes_commands]
+            yield from self._apply(on_commands, CallSources(self._sources, line=line))
+            yield from self._rulings_on_writes(analysis)
 
-    def _disciplines(self, world: CallSources, *, from_shell: bool) -> Iterator[Ruling]:
-        for rule in self._rules:
-            if rule.is_about_files if from_shell else world.change or rule.takes_commands:
-                ruling = rule_on(rule, world, self._offers, blocking=self._blocking)
-                if ruling is not None:
-                    yield ruling
+    def _apply(self, rules: list[Rule], sources: CallSources) -> Iterator[Ruling]:
+        for rule in rules:
+            ruling = rule_on(rule, sources, self._offers, blocking=self._blocking)
+            if ruling is not None:
+                yield ruling
 
-    def _disciplines_on_writes(self, analysis: Analysis) -> Iterator[Ruling]:
+    def _rulings_on_writes(self, analysis: Analysis) -> Iterator[Ruling]:
         changes: list[FileEdit] = []
         is_partial = bool(analysis.unknown or analysis.unread)
-        if analysis.writes and any(rule.is_about_files for rule in self._rules):
+        on_files = [rule for rule in self._rules if rule.is_about_files]
+        if analysis.writes and on_files:
             from pdks_covenant.shell_effects import MOST_FILES, changes_of
 
             changes = changes_of(analysis.writes, self._workspace)
             is_partial = is_partial or len(changes) >= MOST_FILES
         for change in changes:
-            yield from self._disciplines(CallSources(self._scene, change), from_shell=True)
+            yield from self._apply(on_files, CallSources(self._sources, change))
         if is_partial:
             yield Ruling(SKIPPED, words.SHELL_UNJUDGEABLE, "-", skip=words.NO_OBSERVATION)
-
-    def _analyse(self, line: str, call: JudgedCall) -> Analysis:
-        from pdks_covenant.shell.analysis import analyse
-        from pdks_covenant.shell.findings import Analysis
-
-        if call.name in self._request.tools.unparsed:
-            unread = Analysis()
-            unread.unknown.append(line)
-            return unread
-        variables = {name: os.environ[name] for name in _TRUSTED_VARIABLES if name in os.environ}
-        return analyse(line, os.path.normpath(os.path.join(self._workspace.root, call.cwd or "")), variables)
 
     def _protect_from_tool(self, call: JudgedCall) -> Iterator[Ruling]:
         change = call.change
@@ -137,7 +139,9 @@ class Judge:
                 entry = protection.entry_for(change.path, recursive=is_removal, follows=not is_removal)
             if entry:
                 headline = f"{call.name} would modify protected path {entry}"
-                yield self._meta(label or words.SELF_MOD, entry, headline, [change.path] if change else [])
+                yield self._built_in_ruling(
+                    label or words.SELF_MOD, entry, headline, [change.path] if change else []
+                )
 
     def _protect_from_shell(self, analysis: Analysis, line: str) -> Iterator[Ruling]:
         for label, protection in self._guards:
@@ -158,9 +162,9 @@ class Judge:
                         entry, (f"a command that does not parse names protected path {entry}", [])
                     )
             for entry, (headline, paths) in found.items():
-                yield self._meta(label or words.SHELL_MOD, entry, headline, paths)
+                yield self._built_in_ruling(label or words.SHELL_MOD, entry, headline, paths)
 
-    def _meta(self, label: str, subject: str, headline: str, paths: list[str]) -> Ruling:
+    def _built_in_ruling(self, label: str, subject: str, headline: str, paths: list[str]) -> Ruling:
         places = [self._workspace.relative(path) or path for path in paths]
         breaks = [Violation(headline, next(iter(places), None))]
         return Ruling(BLOCKED if self._blocking else ADVISED, label, subject, headline, breaks, paths=places)

@@ -12,8 +12,8 @@ from pdks_covenant.protection import Protection
 from pdks_covenant.rulings import ADVISED, BLOCKED, PASSED, SELF_MOD, WITNESSED, Judgment, Ruling, Violation
 from pdks_covenant.witness import targets_of
 from polydeukes import terminal
-from polydeukes.hooks.overrides import Overrides
 from polydeukes.project.open_calls import agents_call, has_a_hosts_variable
+from polydeukes.project.overrides import Overrides
 from polydeukes.project.places import Project
 
 _UNSEEN_AGENT = (

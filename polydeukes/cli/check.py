@@ -8,7 +8,8 @@ import sys
 
 from pdks_core.text import for_log
 from polydeukes.checking.checking import LARGEST_INPUT, CovenantCheck
-from polydeukes.cli.flags import read_flags, read_stdin, usage_error
+from polydeukes.cli.flags import read_flags, usage_error
+from polydeukes.stdin import read_stdin
 
 USAGE = """\
 usage: pdks covenant check [--diff | --staged | --base REF [--head REF] | --input-failure]

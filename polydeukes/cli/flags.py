@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-
 from pdks_core.errors import PdksError
 
 
@@ -26,14 +24,3 @@ def read_flags(
 
 def usage_error(problem: str, usage: str) -> PdksError:
     return PdksError(f"{problem}.\n{usage}")
-
-
-def read_stdin(limit: int) -> bytes:
-    """Stops soon after `limit`. A terminal counts as empty, since waiting on it would look like a hang."""
-    chunks, size = [], 0
-    while (
-        sys.stdin and not sys.stdin.isatty() and size <= limit and (chunk := sys.stdin.buffer.read(1 << 16))
-    ):
-        chunks.append(chunk)
-        size += len(chunk)
-    return b"".join(chunks)

@@ -7,10 +7,10 @@ import os
 import sys
 
 from pdks_core.errors import PdksError
-from polydeukes.cli.flags import read_stdin
 from polydeukes.hooks import deadline
 from polydeukes.hosts.event import BEFORE, HookReply, PayloadError
 from polydeukes.hosts.senders import host_named, sender_of
+from polydeukes.stdin import read_stdin
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -13,16 +13,12 @@ from typer import Option
 
 from pdks_core.errors import PdksError
 from pdks_core.text import for_log, for_terminal, one_line
+from polydeukes.tables import columns as columns
 
 if TYPE_CHECKING:
     from pdks_verify.protocols import Progress
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
-
-
-def columns(rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def show(result: Text | str) -> None:
@@ -63,8 +59,8 @@ class _Spinners:
         from rich import progress
 
         description = progress.TextColumn("{task.description}", markup=False)
-        columns = (progress.SpinnerColumn(), description, progress.TimeElapsedColumn())
-        self.display = progress.Progress(*columns, console=Console(stderr=True), transient=True)
+        parts = (progress.SpinnerColumn(), description, progress.TimeElapsedColumn())
+        self.display = progress.Progress(*parts, console=Console(stderr=True), transient=True)
 
     @contextmanager
     def working(self, task: str) -> Iterator[None]:

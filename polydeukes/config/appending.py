@@ -16,7 +16,7 @@ from pdks_core.yaml12 import parse_yaml
 from polydeukes.config import merging
 from polydeukes.config.loading import parse
 from polydeukes.config.yaml_text import as_yaml, edited
-from polydeukes.setup.adapters.json_text import JsonText
+from polydeukes.json_text import JsonText
 
 
 def with_section_replaced(path: Path, key: str, section: dict[str, Any]) -> bytes:

@@ -9,8 +9,8 @@ from pathlib import Path
 from pdks_core.errors import PdksError
 from pdks_core.text import counted
 from polydeukes.doctor.rows import Diagnosis
+from polydeukes.json_text import JsonText
 from polydeukes.project.places import last_call
-from polydeukes.setup.adapters.json_text import JsonText
 from polydeukes.setup.adapters.registration import HookEntry, entries, in_use
 from polydeukes.setup.adapters.settings import read_as_host, read_settings
 from polydeukes.setup.adapters.table import ADAPTERS, CLAUDE_CODE, CODEX, Adapter

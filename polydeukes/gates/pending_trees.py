@@ -57,22 +57,22 @@ class Outgoing:
         return [it for it in folders if not any(path.startswith(it) for path in self.parent.entries)]
 
 
-def step_of(occasion: GateEvent) -> str | None:
+def step_of(gate_event: GateEvent) -> str | None:
     """Say whether the occasion is about a `commit` or a `push`. Any other is about the working tree."""
-    if occasion.event.startswith("git:"):
-        return "push" if occasion.event == "git:pre_push" else "commit"
-    if occasion.analysis is None or not occasion.event.startswith("pre_"):
+    if gate_event.event.startswith("git:"):
+        return "push" if gate_event.event == "git:pre_push" else "commit"
+    if gate_event.analysis is None or not gate_event.event.startswith("pre_"):
         return None
-    pushes = any(command.words[:2] == ["git", "push"] for command in occasion.analysis.commands)
-    if pushes and occasion.event == "pre_command":
+    pushes = any(command.words[:2] == ["git", "push"] for command in gate_event.analysis.commands)
+    if pushes and gate_event.event == "pre_command":
         return "push"
-    return "commit" if occasion.event == "pre_commit" or commits(occasion.analysis) else None
+    return "commit" if gate_event.event == "pre_commit" or commits(gate_event.analysis) else None
 
 
 @contextmanager
-def outgoing_of(project: Project, occasion: GateEvent, *, in_git_hook: bool) -> Iterator[list[Outgoing]]:
+def outgoing_of(project: Project, gate_event: GateEvent, *, in_git_hook: bool) -> Iterator[list[Outgoing]]:
     """Yield what goes out on this occasion. The trees can be read until the block ends."""
-    step, analysis = step_of(occasion), occasion.analysis
+    step, analysis = step_of(gate_event), gate_event.analysis
     if step and analysis and not in_git_hook:
         commands = _git_commands(project, analysis, step)
         folder = (commands[-1].cwd if commands else None) or project.root
@@ -83,7 +83,7 @@ def outgoing_of(project: Project, occasion: GateEvent, *, in_git_hook: bool) -> 
         return
     with scratch_store(Repository.discover(Path(project.root))) as store:
         if step == "push":
-            yield [_of_commit(store, commit, commit[:12]) for commit in occasion.pushed]
+            yield [_of_commit(store, commit, commit[:12]) for commit in gate_event.pushed]
         elif step == "commit":
             yield [Outgoing(staged_tree(store), ("--staged",), False, _head(store))]
         else:

@@ -53,30 +53,30 @@ class ProjectFacts(Facts):
 
         return Turn(self.worktree, self.project.git_dir, self.branch)
 
-    def outgoing(self, occasion: GateEvent) -> AbstractContextManager[list[Outgoing]]:
+    def outgoing(self, gate_event: GateEvent) -> AbstractContextManager[list[Outgoing]]:
         from polydeukes.gates.pending_trees import outgoing_of
 
-        return outgoing_of(self.project, occasion, in_git_hook=self._in_git_hook)
+        return outgoing_of(self.project, gate_event, in_git_hook=self._in_git_hook)
 
-    def is_left_to_git(self, occasion: GateEvent) -> bool:
-        commands = occasion.analysis.commands if occasion.analysis else []
-        step = HOOK_STEPS[occasion.event]
+    def is_left_to_git(self, gate_event: GateEvent) -> bool:
+        commands = gate_event.analysis.commands if gate_event.analysis else []
+        step = HOOK_STEPS[gate_event.event]
         if self._in_git_hook or all(command.words[:2] != ["git", step] for command in commands):
             return False
         from polydeukes.gates.left_to_git import git_hook_will_judge
 
         try:
-            with self.outgoing(occasion):
+            with self.outgoing(gate_event):
                 return False
         except PdksError:
             return git_hook_will_judge(self.project, self.gates, f"pre-{step}", commands)
 
     def launches(
-        self, argv: list[str], occasion: GateEvent, *, needs_content: bool
+        self, argv: list[str], gate_event: GateEvent, *, needs_content: bool
     ) -> AbstractContextManager[list[GateRun]]:
         from polydeukes.gates.verify_runs import launches_of
 
-        return launches_of(self, argv, occasion, needs_content=needs_content)
+        return launches_of(self, argv, gate_event, needs_content=needs_content)
 
     def hash_of(self, scope: list[str]) -> str:
         from pdks_covenant.gates.fingerprint import Fingerprints
@@ -84,10 +84,10 @@ class ProjectFacts(Facts):
         project = self.project
         return Fingerprints(self.worktree, project.git_dir, project.common_dir, project.folder()).of(scope)
 
-    def standing(self, occasion: GateEvent) -> Attestation:
+    def standing(self, gate_event: GateEvent) -> Attestation:
         from polydeukes.gates.attestation import standing_of
 
-        found = standing_of(self, occasion)
+        found = standing_of(self, gate_event)
         if found.is_attested and self.records.session.get("refuted"):
             self.records.change("refuted", lambda _: {})
         return found

@@ -18,18 +18,18 @@ _TRAILER = re.compile(r"^(Behaviou?r|BREAKING)[ -]Changes?:", re.MULTILINE | re.
 
 @contextmanager
 def launches_of(
-    facts: ProjectFacts, argv: list[str], occasion: GateEvent, *, needs_content: bool
+    facts: ProjectFacts, argv: list[str], gate_event: GateEvent, *, needs_content: bool
 ) -> Iterator[list[GateRun]]:
     """Yield a launch for each tree that goes out."""
     names_its_change = any(word.startswith(("--head", "--base")) for word in argv)
-    is_as_written = names_its_change or (occasion.event.startswith("git:") and not needs_content)
-    if step_of(occasion) is None or is_as_written:
-        is_spared = kind_of_run(argv) == TESTS and occasion.event in STOPS and _is_prose_beside_work(facts)
+    is_as_written = names_its_change or (gate_event.event.startswith("git:") and not needs_content)
+    if step_of(gate_event) is None or is_as_written:
+        is_spared = kind_of_run(argv) == TESTS and gate_event.event in STOPS and _is_prose_beside_work(facts)
         yield [] if is_spared else [GateRun(argv, facts.root)]
         return
     with ExitStack() as stack:
         try:
-            trees = stack.enter_context(facts.outgoing(occasion))
+            trees = stack.enter_context(facts.outgoing(gate_event))
         except UnforeseenError:
             if needs_content:
                 raise

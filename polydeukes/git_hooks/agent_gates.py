@@ -16,35 +16,37 @@ from polydeukes.gates.project_facts import ProjectFacts
 from polydeukes.project.places import Project
 
 
-def refusals_at_commit(project: Project, policy: Policy, session: str, valve: WitnessOverride) -> list[str]:
+def refusals_at_commit(
+    project: Project, policy: Policy, session: str, override: WitnessOverride
+) -> list[str]:
     """Judge an agent's commit, on the index that git names, by the entries of `on.pre_commit`."""
-    return _refusals(project, policy, session, valve, GateEvent("pre_commit"))
+    return _refusals(project, policy, session, override, GateEvent("pre_commit"))
 
 
 def refusals_at_push(
-    project: Project, policy: Policy, session: str, valve: WitnessOverride, pushed: list[str]
+    project: Project, policy: Policy, session: str, override: WitnessOverride, pushed: list[str]
 ) -> list[str]:
     """Judge the commits that an agent pushes, by the entries of `on.pre_command`."""
-    occasion = GateEvent("pre_command")
-    occasion.pushed = pushed
-    return _refusals(project, policy, session, valve, occasion)
+    gate_event = GateEvent("pre_command")
+    gate_event.pushed = pushed
+    return _refusals(project, policy, session, override, gate_event)
 
 
 def _refusals(
-    project: Project, policy: Policy, session: str, valve: WitnessOverride, occasion: GateEvent
+    project: Project, policy: Policy, session: str, override: WitnessOverride, gate_event: GateEvent
 ) -> list[str]:
-    occasion.line = f"git {HOOK_STEPS[occasion.event]}"
-    occasion.analysis = commands_of(occasion.line)
-    keeper = GateEvaluator(ProjectFacts(project, policy, session, in_git_hook=True), valve)
-    keeper.keep_these(
+    gate_event.line = f"git {HOOK_STEPS[gate_event.event]}"
+    gate_event.analysis = commands_of(gate_event.line)
+    evaluator = GateEvaluator(ProjectFacts(project, policy, session, in_git_hook=True), override)
+    evaluator.keep_these(
         [
             gate
-            for gate in policy.gates["events"].get(occasion.event, ())
-            if gate["verb"] in ("block", "run") and git_hook_can_judge(gate, occasion.event)
+            for gate in policy.gates["events"].get(gate_event.event, ())
+            if gate["verb"] in ("block", "run") and git_hook_can_judge(gate, gate_event.event)
         ],
-        occasion,
+        gate_event,
     )
-    judgment = Judgment(keeper.rulings)
+    judgment = Judgment(evaluator.rulings)
     reporting.redact(judgment)
     log_of(project.root, None, policy).append(timestamp(time.time() * 1000), reporting.rows(judgment))
     return [ruling.headline for ruling in judgment.rulings if ruling.outcome == BLOCKED]

@@ -60,9 +60,9 @@ def _refusals_of_person(run: HookRun) -> list[str]:
         return [str(error), f"Mend the config. {way_around(run.hook)}"]
     if policy is None:
         return []
-    from polydeukes.git_hooks.gates import keep_git_gates
+    from polydeukes.git_hooks.gates import apply_git_gates
 
-    return keep_git_gates(run, policy, is_agents=False)
+    return apply_git_gates(run, policy, is_agents=False)
 
 
 def _policy_with_gates(project: Project, hook: str) -> Policy | None:

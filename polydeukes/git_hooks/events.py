@@ -23,16 +23,16 @@ class _Push(GateEvent):
         self.pushed = [update.tip] if update.tip else []
 
 
-def occasions_of(run: HookRun, policy: Policy) -> Iterator[tuple[GateEvent, ProjectFacts]]:
+def gate_events_of(run: HookRun, policy: Policy) -> Iterator[tuple[GateEvent, ProjectFacts]]:
     """Yield one for a commit, and one for each ref of a push."""
     if run.hook == "pre-push":
         yield from ((_Push(update), _facts_of(update, run, policy)) for update in run.updates)
         return
-    occasion, facts = GateEvent(run.event), ProjectFacts(run.project, policy)
+    gate_event, facts = GateEvent(run.event), ProjectFacts(run.project, policy)
     facts.look_at(lambda worktree: worktree.numstat("diff", "--cached"))
     if run.hook == "commit-msg" and run.argument:
-        occasion.message = _read_subject(run.argument, facts.worktree)
-    yield occasion, facts
+        gate_event.message = _read_subject(run.argument, facts.worktree)
+    yield gate_event, facts
 
 
 def subject_of(message: str, markers: list[str]) -> str:

@@ -5,7 +5,7 @@ import os
 from pdks_core.errors import PdksError
 from polydeukes.config.discovery import has_config
 from polydeukes.git_hooks.agent_gates import refusals_at_commit, refusals_at_push
-from polydeukes.git_hooks.gates import keep_git_gates
+from polydeukes.git_hooks.gates import apply_git_gates
 from polydeukes.git_hooks.run import HookRun
 from polydeukes.hooks.agent_commit import judge_uncommitted
 from polydeukes.hooks.call import HookCall
@@ -15,32 +15,32 @@ from polydeukes.hosts.senders import host_named
 from polydeukes.hosts.tools import ToolAction
 
 
-def refusals_of_agent(run: HookRun, call: HookEvent) -> list[str]:
+def refusals_of_agent(run: HookRun, event: HookEvent) -> list[str]:
     """Judge by the agent's own rules and then by `githooks`, with all that the config had in this turn."""
     # A hook that several repositories share also runs where there is no project.
     if not has_config(run.project.config_root) and not os.path.exists(
-        run.project.pinned_policy(call.session)
+        run.project.pinned_policy(event.session)
     ):
         return []
-    step = HookCall(host_named(call.text("host")), call, ToolAction(call), run.project, HookReply())
+    call = HookCall(host_named(event.text("host")), event, ToolAction(event), run.project, HookReply())
     try:
-        _judge(run, step)
+        _judge(run, call)
     except PdksError as error:
         return [
             f"This step of the agent's cannot be judged: {error}",
             "Tell the user, if you cannot fix that.",
         ]
-    settle_overrides([step])
-    if step.reply.blocks or run.event not in step.policy.gates["events"]:
-        return step.reply.blocks
-    return keep_git_gates(run, step.policy, is_agents=True)
+    settle_overrides([call])
+    if call.reply.blocks or run.event not in call.policy.gates["events"]:
+        return call.reply.blocks
+    return apply_git_gates(run, call.policy, is_agents=True)
 
 
-def _judge(run: HookRun, step: HookCall) -> None:
-    project, policy, session, blocks = run.project, step.policy, step.event.session, step.reply.blocks
+def _judge(run: HookRun, call: HookCall) -> None:
+    project, policy, session, blocks = run.project, call.policy, call.event.session, call.reply.blocks
     if run.hook == "pre-commit":
-        judge_uncommitted(step, staged=True)
+        judge_uncommitted(call, staged=True)
         if not blocks:
-            blocks += refusals_at_commit(project, policy, session, step.valve)
+            blocks += refusals_at_commit(project, policy, session, call.override)
     elif run.hook == "pre-push" and (pushed := [update.tip for update in run.updates if update.tip]):
-        blocks += refusals_at_push(project, policy, session, step.valve, pushed)
+        blocks += refusals_at_push(project, policy, session, call.override, pushed)

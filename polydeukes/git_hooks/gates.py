@@ -13,7 +13,7 @@ from pdks_covenant.rulings import BLOCKED, WITNESSED, Judgment
 from pdks_covenant.witness import WitnessOverride
 from polydeukes import terminal
 from polydeukes.config.compiled import log_of
-from polydeukes.git_hooks.events import occasions_of
+from polydeukes.git_hooks.events import gate_events_of
 from polydeukes.project.open_calls import has_a_hosts_variable
 
 TYPE_CHECKING = False
@@ -32,7 +32,7 @@ _FOR_AN_AGENT = (
 )
 
 
-def keep_git_gates(run: HookRun, policy: Policy, *, is_agents: bool) -> list[str]:
+def apply_git_gates(run: HookRun, policy: Policy, *, is_agents: bool) -> list[str]:
     """Return the first block that no person allowed, with the ways out; nothing if git may go on."""
     hook, project = run.hook, run.project
     now_ms, judgment = time.time() * 1000, Judgment([])
@@ -80,15 +80,15 @@ def _ways_out(hook: str, is_agents: bool) -> str:
 def _rulings(run: HookRun, policy: Policy, now_ms: float) -> Iterator[Ruling]:
     """Keep one gate at a time, so that the caller can go on after a block."""
     performed = set()
-    for occasion, facts in occasions_of(run, policy):
-        for gate in policy.gates["events"][occasion.event]:
+    for gate_event, facts in gate_events_of(run, policy):
+        for gate in policy.gates["events"][gate_event.event]:
             # A push of many refs does the same thing only once.
             deed = (gate["id"], facts.branch if _has_placeholders(gate) else "")
             if deed in performed:
                 continue
-            keeper = GateEvaluator(facts, WitnessOverride(None, None, now_ms))
-            keeper.keep_these([gate], occasion)
-            for ruling in keeper.rulings:
+            evaluator = GateEvaluator(facts, WitnessOverride(None, None, now_ms))
+            evaluator.keep_these([gate], gate_event)
+            for ruling in evaluator.rulings:
                 performed.add(deed)
                 yield ruling
 

@@ -28,7 +28,7 @@ class HookRun:
 
         from pdks_core.git.pushes import read_updates
         from pdks_core.git.repository import Repository
-        from polydeukes.cli.flags import read_stdin
+        from polydeukes.stdin import read_stdin
 
         lines = os.fsdecode(read_stdin(_LARGEST_INPUT))
         return list(read_updates(Repository.discover(Path(self.project.root)), self.argument, lines))

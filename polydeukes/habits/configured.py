@@ -103,12 +103,12 @@ def _gate(root: str, policy: Policy, event: str, gate: dict[str, Any]) -> Holds:
     facts = ProjectFacts(Project(root), policy)
 
     def holds(call: HistoryEntry, _: list[dict[str, Any]]) -> bool | None:
-        occasion = GateEvent(event, MAIN_ACTOR, line=call.line)
-        occasion.analysis = commands_of(call.line)
-        is_about = event == "pre_command" or commits(occasion.analysis)
+        gate_event = GateEvent(event, MAIN_ACTOR, line=call.line)
+        gate_event.analysis = commands_of(call.line)
+        is_about = event == "pre_command" or commits(gate_event.analysis)
         if gate["unless"]:
-            is_about = is_about and ConditionEvaluator({**gate, "unless": []}, occasion, facts).apply()
-        return not ConditionEvaluator(gate, occasion, facts).apply() if is_about else None
+            is_about = is_about and ConditionEvaluator({**gate, "unless": []}, gate_event, facts).apply()
+        return not ConditionEvaluator(gate, gate_event, facts).apply() if is_about else None
 
     return holds
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from pdks_core.text import counted, one_line
 from pdks_covenant.habits import thresholds
-from polydeukes.cli.output import columns
 from polydeukes.habits.records import Json
+from polydeukes.tables import columns
 
 
 def audit(answer: Json) -> Iterator[str]:

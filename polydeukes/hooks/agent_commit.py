@@ -27,55 +27,55 @@ _ABOUT_THE_MOMENT = {"transcript", "sidecar", "actor"}
 _MERGED_IN = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "REVERT_HEAD^")
 
 
-def judge_uncommitted(step: HookCall, *, staged: bool) -> None:
+def judge_uncommitted(call: HookCall, *, staged: bool) -> None:
     """Judges a commit of the index, or else of the whole working tree."""
-    if not step.watch.state:
-        step.watch.cover(step.full_policy)
-    with scratch_store(Repository.discover(Path(step.project.root))) as store:
+    if not call.watch.state:
+        call.watch.cover(call.full_policy)
+    with scratch_store(Repository.discover(Path(call.project.root))) as store:
         if not (staged and store.git("ls-files", "--unmerged")):
-            judge_commit(step, staged_tree(store) if staged else working_tree(store).tree)
+            judge_commit(call, staged_tree(store) if staged else working_tree(store).tree)
 
 
-def judge_commit(step: HookCall, tree: Tree) -> None:
+def judge_commit(call: HookCall, tree: Tree) -> None:
     """Blocks the step if the commit of this tree holds a change that is held, or breaks a blocking rule."""
     parents = _parents(tree)
-    rulings = _held_changes(step, tree, parents) + _broken_rules(step, tree, parents + _undone_commits(tree))
-    _refuse(step, "This commit is refused.", rulings, _way_out)
+    rulings = _held_changes(call, tree, parents) + _broken_rules(call, tree, parents + _undone_commits(tree))
+    _refuse(call, "This commit is refused.", rulings, _way_out)
 
 
-def judge_push(step: HookCall) -> None:
+def judge_push(call: HookCall) -> None:
     """Blocks the step if a change that is held has got into a commit all the same."""
-    rulings = [_held_ruling(step, place) for place in held_but_committed(step)]
+    rulings = [_held_ruling(call, place) for place in held_but_committed(call)]
     way_out = "It is in a commit of this turn. Tell the user: after their next message it can be pushed."
-    _refuse(step, "This push is refused.", rulings, lambda _: way_out)
+    _refuse(call, "This push is refused.", rulings, lambda _: way_out)
 
 
-def report_broken_rules(step: HookCall) -> None:
+def report_broken_rules(call: HookCall) -> None:
     """Tells the person of blocking rules that the files written in this turn break, committed or not."""
-    if not step.project.git_dir or not _file_rules(step.policy).rules:
+    if not call.project.git_dir or not _file_rules(call.policy).rules:
         return
-    repository = Repository.discover(Path(step.project.root))
+    repository = Repository.discover(Path(call.project.root))
     with scratch_store(repository) as store:
         tree = working_tree(store).tree
-        base = store.tree_of(find_commit(repository, commit_before_turn(step, repository)))
-        rulings = _broken_rules(step, tree, [base, *_parents(tree)[1:]], step.watch.state["since_ns"])
+        base = store.tree_of(find_commit(repository, commit_before_turn(call, repository)))
+        rulings = _broken_rules(call, tree, [base, *_parents(tree)[1:]], call.watch.state["since_ns"])
     reporting.redact(Judgment(rulings))
     if rulings:
         lines = [line for ruling in rulings for line in reporting.lines_of(ruling)]
-        step.reply.notices.append(
+        call.reply.notices.append(
             "\n".join(["Files that changed in this turn break blocking rules:", *lines])
         )
 
 
-def _refuse(step: HookCall, lead: str, rulings: list[Ruling], way_out: Callable[[Ruling], str]) -> None:
-    for ruling in (each for each in rulings if step.valve.lifts(each)):
+def _refuse(call: HookCall, heading: str, rulings: list[Ruling], way_out: Callable[[Ruling], str]) -> None:
+    for ruling in (each for each in rulings if call.override.lifts(each)):
         ruling.outcome = WITNESSED
     judgment = Judgment(rulings)
     reporting.redact(judgment)
-    step.log(reporting.rows(judgment))
+    call.log(reporting.rows(judgment))
     if blocked := [ruling for ruling in rulings if ruling.outcome == BLOCKED]:
         lines = [line for ruling in blocked for line in reporting.lines_of(ruling)]
-        step.reply.blocks.append("\n".join([lead, *lines, *dict.fromkeys(map(way_out, blocked))]))
+        call.reply.blocks.append("\n".join([heading, *lines, *dict.fromkeys(map(way_out, blocked))]))
 
 
 def _undone_commits(tree: Tree) -> list[Tree]:
@@ -97,9 +97,9 @@ def _parents(tree: Tree) -> list[Tree]:
     return [store.tree_of(commit) for commit in (find_commit(repository, "HEAD"), *others)]
 
 
-def _held_changes(step: HookCall, tree: Tree, parents: list[Tree]) -> list[Ruling]:
-    top, watch = tree.store.repository.root, step.watch
-    protection = Protection(step.project.root, watch.state["entries"], on_disk=False)
+def _held_changes(call: HookCall, tree: Tree, parents: list[Tree]) -> list[Ruling]:
+    top, watch = tree.store.repository.root, call.watch
+    protection = Protection(call.project.root, watch.state["entries"], on_disk=False)
     new_to_each = ({path for pair in changed_paths(it, tree) for path in pair if path} for it in parents)
     held = watch.held_now()
     places = {path: str(top / path) for path in sorted(set.intersection(*new_to_each))}
@@ -108,39 +108,39 @@ def _held_changes(step: HookCall, tree: Tree, parents: list[Tree]) -> list[Rulin
         # What is only in the index was never watched.
         on_disk = working_tree(tree.store).tree.entries
         paths = [it for it in paths if places[it] in held or on_disk.get(it) != tree.entries.get(it)]
-    return [_held_ruling(step, places[path]) for path in paths]
+    return [_held_ruling(call, places[path]) for path in paths]
 
 
-def _held_ruling(step: HookCall, place: str) -> Ruling:
-    root = step.project.root
+def _held_ruling(call: HookCall, place: str) -> Ruling:
+    root = call.project.root
     name = os.path.relpath(place, root)
     headline = f"protected file {name} has changed since the user's last message, or only in the index"
-    entry = Protection(root, step.watch.state["entries"], on_disk=True).entry_for(place) or name
+    entry = Protection(root, call.watch.state["entries"], on_disk=True).entry_for(place) or name
     return Ruling(BLOCKED, SHELL_MOD, entry, headline, [Violation(headline, None)], paths=[name])
 
 
-def _broken_rules(step: HookCall, tree: Tree, parents: list[Tree], since_ns: int = 0) -> list[Ruling]:
+def _broken_rules(call: HookCall, tree: Tree, parents: list[Tree], since_ns: int = 0) -> list[Ruling]:
     """Those that are broken against every parent, and that no person has allowed for that file."""
-    policy = _file_rules(step.policy)
+    policy = _file_rules(call.policy)
     if not policy.rules:
         return []
-    sides = [TreeChangeSet(step.project.root, parent, tree) for parent in parents]
-    judgment, *others = (_judge(step, policy, changes, since_ns) for changes in sides)
+    sides = [TreeChangeSet(call.project.root, parent, tree) for parent in parents]
+    judgment, *others = (_judge(call, policy, changes, since_ns) for changes in sides)
     if others:
         keep_what_is_new(judgment, others, sides)
-    allowed = step.overrides.allowed()
+    allowed = call.overrides.allowed()
     return [it for it in judgment.rulings if it.outcome == BLOCKED and not targets_of(it) <= allowed]
 
 
-def _judge(step: HookCall, policy: Policy, changes: TreeChangeSet, since_ns: int) -> Judgment:
-    changes.pairs = [pair for pair in changes.pairs if _changed_at(step, pair[1] or pair[0]) >= since_ns]
-    request = JudgeRequest(changes.request().calls, session=step.history)
-    return Judge(policy, request, changes, step.now_ms, valve=WitnessOverride(None, None, 0)).judge()
+def _judge(call: HookCall, policy: Policy, changes: TreeChangeSet, since_ns: int) -> Judgment:
+    changes.pairs = [pair for pair in changes.pairs if _changed_at(call, pair[1] or pair[0]) >= since_ns]
+    request = JudgeRequest(changes.request().calls, session=call.history)
+    return Judge(policy, request, changes, call.now_ms, override=WitnessOverride(None, None, 0)).judge()
 
 
-def _changed_at(step: HookCall, path: str | None) -> int:
+def _changed_at(call: HookCall, path: str | None) -> int:
     """For a file that is gone, that of the nearest folder that is not."""
-    place = Path(step.project.root, path or "")
+    place = Path(call.project.root, path or "")
     return next(it for it in (place, *place.parents) if os.path.lexists(it)).lstat().st_ctime_ns
 
 

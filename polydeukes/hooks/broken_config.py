@@ -40,34 +40,33 @@ def is_a_way_out(action: ToolAction, cwd: str) -> bool:
     return all(map(_goes_back, others)) and bool(others or any(map(_reads_git_or_the_config, readers)))
 
 
-def judge_without_config(step: HookCall, request: JudgeRequest, error: PdksError) -> Judgment:
-    if is_a_way_out(step.action, step.event.cwd) or not (step.action.is_shell or request.calls):
+def judge_without_config(call: HookCall, request: JudgeRequest, error: PdksError) -> Judgment:
+    if is_a_way_out(call.action, call.event.cwd) or not (call.action.is_shell or request.calls):
         return Judgment([])
     try:
         if not isinstance(error, InvalidConfigError):
             raise error
-        return judge_config_repair(step, request, error)
+        return judge_config_repair(call, request, error)
     except PdksError as refusal:
         from polydeukes.failures import explain
 
         how = "repair it in one edit, or ask the user to"
         headline = f"Edits and commands are blocked until the config loads: {how}."
-        step.reply.blocks.append(f"In {step.project.config_root}: {explain(refusal)}\n{headline} {WAYS_OUT}")
+        call.reply.blocks.append(f"In {call.project.config_root}: {explain(refusal)}\n{headline} {WAYS_OUT}")
         return Judgment([Ruling(BLOCKED, CHECK, "-")])
 
 
-def judge_config_repair(step: HookCall, request: JudgeRequest, error: InvalidConfigError) -> Judgment:
+def judge_config_repair(call: HookCall, request: JudgeRequest, error: InvalidConfigError) -> Judgment:
     """Lets through an edit that makes it load. Like any changed config, that takes no rule away yet."""
     from polydeukes.checking.repairing import check_repair
-    from polydeukes.project.open_calls import begin_call
 
-    repair = check_repair(step.project.config_root, None, request, error)
-    step.reply.notices.append(f"The agent repairs the config, which did not load. {repair.comparison}")
-    if step.is_recorded:
-        step.policy = repair.earlier
-        step.pin_policy()
-        step.watch.cover(step.full_policy)
-        begin_call(step)
+    repair = check_repair(call.project.config_root, None, request, error)
+    call.reply.notices.append(f"The agent repairs the config, which did not load. {repair.comparison}")
+    if call.is_recorded:
+        call.policy = repair.earlier
+        call.pin_policy()
+        call.watch.cover(call.full_policy)
+        call.note_as_open()
     return repair.judgment
 
 

@@ -12,7 +12,8 @@ from pdks_covenant.witness import WitnessOverride
 from polydeukes.config.compiled import load_pinned, log_of, pin
 from polydeukes.hooks.history import SessionHistory
 from polydeukes.hooks.own_files import with_own_files
-from polydeukes.hosts.event import DOCTOR_SESSION
+from polydeukes.hosts.event import BEFORE, DOCTOR_SESSION
+from polydeukes.hosts.tools import FOREIGN_SHELLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,15 +21,17 @@ if TYPE_CHECKING:
 
     from pdks_covenant.policy import Policy
     from pdks_covenant.shell.findings import Analysis
-    from polydeukes.hooks.overrides import Overrides
     from polydeukes.hosts.base import Host
     from polydeukes.hosts.event import HookEvent, HookReply
     from polydeukes.hosts.tools import ToolAction
+    from polydeukes.project.overrides import Overrides
     from polydeukes.project.places import Project
     from polydeukes.protected.watch import Watch
 
 
 class HookCall:
+    """One event of a host in one project. What its handlers need is loaded on first use."""
+
     def __init__(
         self, host: Host, event: HookEvent, action: ToolAction, project: Project, reply: HookReply
     ) -> None:
@@ -58,10 +61,15 @@ class HookCall:
 
     @cached_property
     def analysis(self) -> Analysis:
-        """Before a call, the judge leaves its own here."""
+        """Find what the shell line does. Ahead of the call, the judge and the gates share this reading."""
+        line, root, cwd = self.action.line, self.project.root, self.event.cwd
+        if self.event.name == BEFORE:
+            from pdks_covenant.judge import analyse_line
+
+            return analyse_line(line, root, cwd, is_bash=self.event.tool not in FOREIGN_SHELLS)
         from pdks_covenant.shell.analysis import analyse
 
-        return analyse(self.action.line, self.event.cwd or self.project.root, {})
+        return analyse(line, cwd or root, {})
 
     @cached_property
     def watch(self) -> Watch:
@@ -71,12 +79,12 @@ class HookCall:
 
     @cached_property
     def overrides(self) -> Overrides:
-        from polydeukes.hooks.overrides import Overrides
+        from polydeukes.project.overrides import Overrides
 
         return Overrides(self.project, self.event.session)
 
     @cached_property
-    def valve(self) -> WitnessOverride:
+    def override(self) -> WitnessOverride:
         policy = self._policy_if_any()
         witness = policy.witness if policy else None
         return WitnessOverride(
@@ -84,8 +92,8 @@ class HookCall:
         )
 
     @property
-    def met_the_valve(self) -> bool:
-        return "valve" in self.__dict__ and bool(self.valve.lifted or self.valve.refused)
+    def met_the_override(self) -> bool:
+        return "override" in self.__dict__ and bool(self.override.lifted or self.override.refused)
 
     def in_project(self, project: Project) -> HookCall:
         return HookCall(self.host, self.event, self.action, project, self.reply)
@@ -101,6 +109,16 @@ class HookCall:
             os.unlink(self._pinned)
         for name in ("policy", "full_policy"):
             self.__dict__.pop(name, None)
+
+    def note_as_open(self) -> None:
+        """Note that the tool call begins, so that git's hooks and the event after it can find it."""
+        from polydeukes.project.open_calls import begin_call
+
+        lines = []
+        if self.action.is_shell:
+            as_words = (" ".join(command.words) for command in self.analysis.commands)
+            lines = [self.action.line, *self.analysis.spellings, *as_words]
+        begin_call(self.project, self.event, self.host.name, self.now_ms, lines)
 
     def log(self, rows: Iterable[tuple[str, ...]]) -> None:
         if self.is_recorded:

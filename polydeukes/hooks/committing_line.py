@@ -15,38 +15,38 @@ if TYPE_CHECKING:
     from polydeukes.hooks.call import HookCall
 
 
-def judge_line(step: HookCall) -> None:
-    project = step.project
-    own = [GitCommand(it) for it in step.analysis.commands if _may_run_in(it.cwd, project)]
+def judge_line(call: HookCall) -> None:
+    project = call.project
+    own = [GitCommand(it) for it in call.analysis.commands if _may_run_in(it.cwd, project)]
     if any(git.does("commit") for git in own):
-        _judge_commit(step)
+        _judge_commit(call)
     elif any(git.does("rebase", "am") and git.options.has("--continue --resolved") for git in own):
         from polydeukes.hooks.agent_commit import judge_uncommitted
 
         # These commit without git's hook.
-        judge_uncommitted(step, staged=not any(git.does("add", "stage", "rm") for git in own))
-    if any(git.does("push") for git in own) and step.watch.state["held"] and not step.reply.blocks:
+        judge_uncommitted(call, staged=not any(git.does("add", "stage", "rm") for git in own))
+    if any(git.does("push") for git in own) and call.watch.state["held"] and not call.reply.blocks:
         from polydeukes.hooks.agent_commit import judge_push
 
-        judge_push(step)
+        judge_push(call)
 
 
-def _judge_commit(step: HookCall) -> None:
+def _judge_commit(call: HookCall) -> None:
     from polydeukes.gates.pending_trees import UnforeseenError, outgoing_of
     from polydeukes.hooks.agent_commit import judge_commit
 
-    project, occasion = step.project, GateEvent("pre_commit")
-    occasion.analysis = step.analysis
-    is_left_to_git = git_hook_will_judge(project, step.policy.gates, "pre-commit", step.analysis.commands)
+    project, gate_event = call.project, GateEvent("pre_commit")
+    gate_event.analysis = call.analysis
+    is_left_to_git = git_hook_will_judge(project, call.policy.gates, "pre-commit", call.analysis.commands)
     try:
-        with outgoing_of(project, occasion, in_git_hook=False) as outgoing:
+        with outgoing_of(project, gate_event, in_git_hook=False) as outgoing:
             for tree in (each.tree for each in outgoing):
-                if str(tree.store.repository.root) == project.top and not step.reply.blocks:
-                    judge_commit(step, tree)
+                if str(tree.store.repository.root) == project.top and not call.reply.blocks:
+                    judge_commit(call, tree)
     except UnforeseenError as error:
         if not is_left_to_git:
-            step.log([(BLOCKED, SHELL_UNJUDGEABLE, "-")])
-            step.reply.blocks.append(f"Our git hook would not check this commit. {error}")
+            call.log([(BLOCKED, SHELL_UNJUDGEABLE, "-")])
+            call.reply.blocks.append(f"Our git hook would not check this commit. {error}")
 
 
 def _may_run_in(folder: str | None, project: Project) -> bool:

@@ -17,17 +17,17 @@ if TYPE_CHECKING:
     from polydeukes.hooks.call import HookCall
 
 
-def judge_habits(step: HookCall) -> Judgment:
-    habits, event = step.policy.data["habits"], step.event
+def judge_habits(call: HookCall) -> Judgment:
+    habits, event = call.policy.data["habits"], call.event
     rules = [(rule, each) for each in habits["rules"] if (rule := MinedRule.parse(each["rule"]))]
     vocabulary = CommandKinds(habits, (rule.subject for rule, _ in rules))
-    if not vocabulary.may_matter(step.action.line):
+    if not vocabulary.may_matter(call.action.line):
         return Judgment([])
-    call = HistoryEntry(step.now_ms, event.call_id, event.tool, step.action.line)
-    *_, run = runs_of(event.session, [*entries_of(step.history.rows), call], vocabulary)
+    entry = HistoryEntry(call.now_ms, event.call_id, event.tool, call.action.line)
+    *_, run = runs_of(event.session, [*entries_of(call.history.rows), entry], vocabulary)
     rulings = [ruling for rule, adopted in rules for ruling in _ruling(rule, adopted, run)]
     for ruling in rulings:
-        if ruling.outcome == BLOCKED and step.valve.lifts(ruling):
+        if ruling.outcome == BLOCKED and call.override.lifts(ruling):
             ruling.outcome = WITNESSED
     return Judgment(rulings)
 

@@ -1,88 +1,42 @@
-"""What a session was refused, so that a bare witness token can mean that; and what a person has allowed."""
+"""End a hook call that met a block: record it, and say how a person can override it."""
 
 from __future__ import annotations
 
-import os
-from functools import cached_property
-
-from pdks_core.state import FolderLock, load_json, save_json
 from pdks_covenant.rules.values import as_text
 from pdks_covenant.witness import PROTECTION, targets_of
-from polydeukes.hosts.event import STOP, SUBAGENT_STOP
-from polydeukes.project.places import name_for
+from polydeukes.project.overrides import Overrides as Overrides
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
     from pdks_covenant.witness import Target
     from polydeukes.hooks.call import HookCall
-    from polydeukes.project.places import Project
 
-_MOST_KEPT, _MOST_NAMED = 200, 5
-
-
-class Overrides:
-    def __init__(self, project: Project, session: str) -> None:
-        self._project = project
-        self._path = os.path.join(project.shared, "sessions", f"{name_for(session)}.overrides.json")
-
-    def blocked_before(self, tokens: list[float], turn: int) -> set[Target]:
-        """Returns what was blocked last in the turn that the last of these bare tokens answers.
-
-        The order is told by which tokens a block had seen, and not by two programs' clocks.
-        """
-        sent = tokens[-1]
-        blocks = [it for it in self._data.get("blocks", ()) if it["tokens"].count(sent) < tokens.count(sent)]
-        blocks = [block for block in blocks if block["turn"] >= turn]
-        # A refused stop does not hide the call that was blocked in its turn.
-        calls = [it for it in blocks if not it["is_stop"]]
-        last = next(reversed(calls or blocks), None)
-        return set(map(tuple, last["targets"])) if last and last["root"] == self._project.root else set()
-
-    def allowed(self) -> set[Target]:
-        rows = self._data.get("allowed", ())
-        return {(rule, path) for root, rule, path in rows if root == self._project.root}
-
-    def note_block(self, targets: set[Target], tokens: list[float], turn: int, *, is_stop: bool) -> None:
-        block = {"root": self._project.root, "targets": sorted(targets), "is_stop": is_stop}
-        self._change("blocks", lambda blocks: [*blocks, {**block, "tokens": tokens, "turn": turn}])
-
-    def note_allowed(self, targets: set[Target]) -> None:
-        new = [[self._project.root, *target] for target in sorted(targets)]
-        self._change("allowed", lambda rows: [row for row in rows if row not in new] + new)
-
-    @cached_property
-    def _data(self) -> dict[str, Any]:
-        return load_json(self._path)
-
-    def _change(self, part: str, change: Callable[[list[Any]], list[Any]]) -> None:
-        with FolderLock(self._project.shared_folder("sessions")):
-            data = load_json(self._path)
-            self._data = {**data, part: change(data.get(part, []))[-_MOST_KEPT:]}
-            save_json(self._path, self._data)
+_MOST_NAMED = 5
 
 
-def settle_overrides(steps: list[HookCall]) -> None:
+def settle_overrides(calls: list[HookCall]) -> None:
     """Notes what the valve has refused and lifted in these steps, and says how a block can be lifted."""
-    for step in (step for step in steps if step.met_the_valve and step.is_recorded):
-        valve = step.valve
-        if valve.refused and step.reply.blocks:
-            targets = {target for ruling in valve.refused for target in targets_of(ruling)}
-            turn, is_stop = len(step.history.user_messages()), step.event.name in (STOP, SUBAGENT_STOP)
-            step.overrides.note_block(targets, valve.bare_tokens, turn, is_stop=is_stop)
-            step.reply.blocks += filter(None, [_how_to_allow(step, targets)])
-        elif valve.lifted and not step.reply.blocks:
-            step.overrides.note_allowed({target for ruling in valve.lifted for target in targets_of(ruling)})
+    for call in (call for call in calls if call.met_the_override and call.is_recorded):
+        override = call.override
+        if override.refused and call.reply.blocks:
+            targets = {target for ruling in override.refused for target in targets_of(ruling)}
+            turn = len(call.history.user_messages())
+            call.overrides.note_block(targets, override.bare_tokens, turn, is_stop=call.event.is_stop)
+            call.reply.blocks += filter(None, [_how_to_allow(call, targets)])
+        elif override.lifted and not call.reply.blocks:
+            call.overrides.note_allowed(
+                {target for ruling in override.lifted for target in targets_of(ruling)}
+            )
 
 
-def _how_to_allow(step: HookCall, targets: set[Target]) -> str | None:
-    witness = step.policy.witness
-    if witness is None or not step.host.human_mark:
-        return step.valve.why_shut()
+def _how_to_allow(call: HookCall, targets: set[Target]) -> str | None:
+    witness = call.policy.witness
+    if witness is None or not call.host.human_mark:
+        return call.override.why_shut()
     token, minutes = witness["token"].strip(), as_text(witness["ttlMinutes"])
     names = sorted({path if rule == PROTECTION else rule for rule, path in targets})
     named = f" (or `{token}: {', '.join(names)}`)" if len(names) <= _MOST_NAMED else ""
     how = f"by sending `{token}`{named} as the first line of a message"
-    return f"If the block is wrong, a person can open this for {minutes} minutes, {how}{step.valve.expiry()}."
+    return (
+        f"If the block is wrong, a person can open this for {minutes} minutes, {how}{call.override.expiry()}."
+    )

@@ -1,4 +1,4 @@
-"""Before a tool call: put it to the judge."""
+"""Check a tool call before it runs: covenants, habits, commits and gates, in that order."""
 
 from __future__ import annotations
 
@@ -13,48 +13,160 @@ from pdks_covenant.workspace import Workspace
 from polydeukes.config.compiled import load_policy
 from polydeukes.config.discovery import NAMES, has_config
 from polydeukes.hooks.own_files import for_a_person
+from polydeukes.hooks.relevance import has_gates_before_tool
 from polydeukes.hosts.tools import FOREIGN_SHELLS, SHELLS
+from polydeukes.project.places import projects_above
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from pdks_covenant.policy import Policy
     from polydeukes.hooks.call import HookCall
+    from polydeukes.hosts.event import HookEvent, HookReply
+    from polydeukes.hosts.tools import ToolAction
+    from polydeukes.project.places import Project
+
+_SEND_CONTENT = [["git", verb] for verb in ("commit", "push", "rebase", "am")]
 
 
-def request_of(step: HookCall, foreign: list[str]) -> JudgeRequest:
-    event, action = step.event, step.action
+def check_calls(calls: list[HookCall]) -> list[HookCall]:
+    """Put a tool call through every stage. Return a call for each other working tree that it reaches."""
+    judged = [call for call in calls if _check_covenants(call, _nested_worktrees(call.project, calls))]
+    reached = _visited_worktrees(judged[0], calls) if judged else []
+    visited = [call for call in reached if _check_covenants(call, [])]
+    for stage, chosen in (
+        (_check_habits, judged),
+        (_check_commit, judged + visited),
+        (_check_gates, judged),
+        (_tell_precedent, judged),
+        (_begin_watch, judged + visited),
+    ):
+        for call in chosen:
+            if call.is_recorded and not call.reply.blocks:
+                stage(call)
+    return visited
+
+
+def check_without_project(action: ToolAction, event: HookEvent, reply: HookReply) -> None:
+    """Block every edit and command but those that help to bring the config back."""
+    from polydeukes.hooks.broken_config import WAYS_OUT, is_a_way_out
+
+    if (action.is_shell or action.paths()) and not is_a_way_out(action, event.cwd):
+        reply.blocks.append(
+            f"The Polydeukes hook is registered, but there is no {NAMES[0]}, so this step is blocked. "
+            f"Ask the user to restore it, to run `pdks init`, or to run `pdks uninstall`. {WAYS_OUT}"
+        )
+
+
+def request_of(call: HookCall, foreign: list[str]) -> JudgeRequest:
+    """Put the call in the judge's terms. `foreign` are other working trees, nested in this one."""
+    tool, action = call.event.tool, call.action
+    shells = [*SHELLS, *FOREIGN_SHELLS]
     if action.is_shell:
-        calls = [JudgedCall(event.tool, {**action.args, "command": action.line}, cwd=event.cwd or None)]
+        calls = [JudgedCall(tool, {**action.args, "command": action.line}, analysis=call.analysis)]
+        shells.append(tool)
     else:
         changes = [each for each in action.changes() if not each.path.startswith(tuple(foreign))]
-        calls = [JudgedCall(event.tool, {"file_path": each.path}, each) for each in changes]
-    shells = [*SHELLS, *FOREIGN_SHELLS, *[event.tool] * action.is_shell]
-    tools = Tools([event.tool] * action.is_edit, shells, ["command"], unparsed=FOREIGN_SHELLS)
-    actor = {"agentType": event.agent_type} if event.agent_type else {}
-    return JudgeRequest(calls, tools=tools, actor=actor, session=step.history)
+        calls = [JudgedCall(tool, {"file_path": each.path}, each) for each in changes]
+    tools = Tools([tool] if action.is_edit else [], shells, ["command"], unparsed=FOREIGN_SHELLS)
+    actor = {"agentType": call.event.agent_type} if call.event.agent_type else {}
+    return JudgeRequest(calls, tools=tools, actor=actor, session=call.history)
 
 
-def judge_call(step: HookCall, foreign: list[str]) -> bool:
-    """`foreign`: other working trees, nested in this one. False if the config does not load."""
-    request, workspace = request_of(step, foreign), Workspace(step.project.root, foreign)
+def judge_request(call: HookCall, policy: Policy, request: JudgeRequest, foreign: list[str]) -> Judgment:
+    """Apply the covenants, and refuse the commands that only a person may run. Nothing is logged."""
+    workspace = Workspace(call.project.root, foreign)
+    judgment = Judge(policy, request, workspace, call.now_ms, override=call.override).judge()
+    commands = call.analysis.commands if call.action.is_shell else []
+    for refusal in filter(None, (for_a_person(command, policy) for command in commands)):
+        judgment.rulings.append(Ruling(BLOCKED, SHELL_MOD, "-", refusal, [Violation(refusal, None)]))
+        call.override.refused.clear()
+    return judgment
+
+
+def _check_covenants(call: HookCall, foreign: list[str]) -> bool:
+    """Judge the call and report the result. Return False if the config does not load."""
+    request = request_of(call, foreign)
     try:
-        policy = step.full_policy
-        if step.action.is_edit and any(os.path.basename(path) in NAMES for path in step.action.paths()):
-            _require_no_repair(step.project.config_root)
+        policy = call.full_policy
+        if call.action.is_edit and any(os.path.basename(path) in NAMES for path in call.action.paths()):
+            _require_no_repair(call.project.config_root)
     except PdksError as error:
         from polydeukes.hooks.broken_config import judge_without_config
 
-        report(step, judge_without_config(step, request, error))
+        _report(call, judge_without_config(call, request, error))
         return False
-    judgment = Judge(policy, request, workspace, step.now_ms, valve=step.valve).judge()
-    for call in request.calls:
-        if call.analysis:
-            step.analysis = call.analysis
-        commands = call.analysis.commands if call.analysis else ()
-        for refusal in filter(None, (for_a_person(command, policy) for command in commands)):
-            judgment.rulings.append(Ruling(BLOCKED, SHELL_MOD, "-", refusal, [Violation(refusal, None)]))
-            step.valve.refused.clear()
-    report(step, judgment)
+    _report(call, judge_request(call, policy, request, foreign))
     return True
+
+
+def _check_commit(call: HookCall) -> None:
+    if call.action.is_shell and any(it.words[:2] in _SEND_CONTENT for it in call.analysis.commands):
+        from polydeukes.hooks.committing_line import judge_line
+
+        _update_watch(call)
+        judge_line(call)
+
+
+def _check_habits(call: HookCall) -> None:
+    if call.action.is_shell and call.is_at_home and call.policy.data["habits"]["rules"]:
+        from polydeukes.hooks.habits import judge_habits
+
+        _report(call, judge_habits(call))
+
+
+def _check_gates(call: HookCall) -> None:
+    if has_gates_before_tool(call):
+        from polydeukes.hooks.gates import answering, tool_events
+
+        answering.apply_gates(call, tool_events.before_tool)
+
+
+def _tell_precedent(call: HookCall) -> None:
+    if call.action.is_edit and call.policy.data.get("precedent"):
+        from polydeukes.hooks.precedent import tell_precedent
+
+        tell_precedent(call)
+
+
+def _begin_watch(call: HookCall) -> None:
+    """Also for an edit that a person has allowed, whose result must not look like a stranger's."""
+    if call.action.is_opaque or call.override.lifted:
+        _update_watch(call)
+        call.note_as_open()
+
+
+def _update_watch(call: HookCall) -> None:
+    from polydeukes.project.file_states import MOST_FILES
+
+    if call.watch.has_changes():
+        from polydeukes.hooks.protected_changes import compare
+
+        compare(call)
+    call.pin_policy()
+    call.watch.cover(call.full_policy)
+    if call.watch.is_partial:
+        call.reply.notices.append(
+            f"Over {MOST_FILES:,} files are protected, so they are not compared after a command."
+        )
+
+
+def _visited_worktrees(call: HookCall, known: list[HookCall]) -> list[HookCall]:
+    """Finds the repository's other working trees in which a line runs a command or writes a file."""
+    if not (call.action.is_shell and call.project.has_linked_worktrees):
+        return []
+    folders = [command.cwd for command in call.analysis.commands if command.cwd]
+    folders += [os.path.dirname(write.path) for write in call.analysis.writes]
+    found = {project.root: project for folder in set(folders) for project in projects_above(folder)}
+    return [
+        call.in_project(project)
+        for root, project in found.items()
+        if project.common_dir == call.project.common_dir and all(it.project.root != root for it in known)
+    ]
+
+
+def _nested_worktrees(project: Project, calls: list[HookCall]) -> list[str]:
+    others = (call.project for call in calls if call.project.git_dir != call.project.common_dir)
+    return [other.top + os.sep for other in others if other.top.startswith(project.root + os.sep)]
 
 
 def _require_no_repair(root: str) -> None:
@@ -63,20 +175,20 @@ def _require_no_repair(root: str) -> None:
         load_policy(root)
 
 
-def report(step: HookCall, judgment: Judgment) -> None:
-    reporting.redact(judgment, step.action.line if step.action.is_shell else "")
-    step.log(reporting.rows(judgment))
+def _report(call: HookCall, judgment: Judgment) -> None:
+    reporting.redact(judgment, call.action.line if call.action.is_shell else "")
+    call.log(reporting.rows(judgment))
     blocked = [ruling for ruling in judgment.spoken if ruling.outcome == BLOCKED]
     if blocked:
         lines = [line for ruling in blocked for line in reporting.lines_of(ruling)]
         lines += dict.fromkeys(filter(None, map(_what_to_do, blocked)))
-        step.reply.blocks.append("\n".join(lines))
+        call.reply.blocks.append("\n".join(lines))
     for ruling in judgment.spoken:
         if ruling.outcome != BLOCKED and ruling.label != CHECK:
-            lead = (
+            heading = (
                 "Advice, which does not block" if ruling.outcome == "advised" else "Let through by a witness"
             )
-            step.reply.context.append(f"{lead}: " + "\n".join(reporting.lines_of(ruling)))
+            call.reply.context.append(f"{heading}: " + "\n".join(reporting.lines_of(ruling)))
 
 
 def _what_to_do(ruling: Ruling) -> str | None:

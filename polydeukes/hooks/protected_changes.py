@@ -19,94 +19,94 @@ if TYPE_CHECKING:
     from typing import Any
 
     from polydeukes.hooks.call import HookCall
-    from polydeukes.project.file_states import Seen
+    from polydeukes.project.file_states import FileState
 
 _MOVES_OF_GIT = [f"git {verb}" for verb in ("checkout", "switch", "merge", "pull", "rebase", "cherry-pick")]
 _HOW_TO_RESTORE = "`pdks restore` lists what they were before, and puts that back."
 
 
-def compare(step: HookCall, call: dict[str, Any] | None = None, *, git_moved: bool = False) -> None:
-    """Says what has changed during `call`; with none, what has newly changed since the last one."""
-    was_held = set(step.watch.state["held"])
-    told = [path for path in _update(step, call, git_moved=git_moved) if call or path not in was_held]
+def compare(call: HookCall, noted: dict[str, Any] | None = None, *, git_moved: bool = False) -> None:
+    """Says what has changed during the `noted` call; with none, what has newly changed since the last one."""
+    was_held = set(call.watch.state["held"])
+    told = [path for path in _update(call, noted, git_moved=git_moved) if noted or path not in was_held]
     if told:
-        lead = (
-            "This call, or someone meanwhile, changed protected files" if call else "Protected files changed"
+        heading = (
+            "This call, or someone meanwhile, changed protected files" if noted else "Protected files changed"
         )
-        said = f"{lead}: {_names(step, told)}. They are left as they are."
-        step.reply.notices.append(f"{said} {_HOW_TO_RESTORE}")
-        step.reply.context.append(
+        said = f"{heading}: {_names(call, told)}. They are left as they are."
+        call.reply.notices.append(f"{said} {_HOW_TO_RESTORE}")
+        call.reply.context.append(
             f"{said} The user may have written them, so do not undo that. You cannot commit these changes "
             "until the user's next message. If you caused them, say so; the user can run `pdks restore`."
         )
 
 
-def report_interrupted(step: HookCall) -> None:
+def report_interrupted(call: HookCall) -> None:
     """Tells the person what changed during a call that never ended."""
-    if changed := _update(step):
-        said = f"Protected files changed during or after an interrupted call: {_names(step, changed)}."
-        step.reply.notices.append(f"{said} {_HOW_TO_RESTORE}")
+    if changed := _update(call):
+        said = f"Protected files changed during or after an interrupted call: {_names(call, changed)}."
+        call.reply.notices.append(f"{said} {_HOW_TO_RESTORE}")
 
 
-def report_held(step: HookCall) -> None:
+def report_held(call: HookCall) -> None:
     """Tells the person of every protected file that is not as it was at their last message."""
-    _update(step)
-    if not (held := step.watch.state["held"]):
+    _update(call)
+    if not (held := call.watch.state["held"]):
         return
     from polydeukes.hooks.turn_commits import held_but_committed
 
-    said = [f"Protected files changed in this turn: {_names(step, held)}."]
-    if committed := held_but_committed(step):
-        said.append(f"A commit that is not pushed already holds {_names(step, committed)}.")
+    said = [f"Protected files changed in this turn: {_names(call, held)}."]
+    if committed := held_but_committed(call):
+        said.append(f"A commit that is not pushed already holds {_names(call, committed)}.")
     said.append("Look at them before your next message, after which the agent can commit and push them.")
-    step.reply.notices.append(" ".join([*said, _HOW_TO_RESTORE]))
+    call.reply.notices.append(" ".join([*said, _HOW_TO_RESTORE]))
 
 
-def _update(step: HookCall, call: dict[str, Any] | None = None, *, git_moved: bool = False) -> list[str]:
-    review = _Review(step, call, git_moved=git_moved)
-    changed = step.watch.update(review.accepts)
+def _update(call: HookCall, noted: dict[str, Any] | None = None, *, git_moved: bool = False) -> list[str]:
+    review = _Review(call, noted, git_moved=git_moved)
+    changed = call.watch.update(review.accepts)
     if changed is None:
-        step.reply.notices.append(f"Protected folders have grown past {MOST_FILES:,} files.")
+        call.reply.notices.append(f"Protected folders have grown past {MOST_FILES:,} files.")
         return []
     rows = [(WITNESSED, SHELL_MOD, entry) for entry in review.allowed.values()]
-    step.log(dict.fromkeys(rows + [(ADVISED, SHELL_MOD, entry) for entry in changed.values()]))
-    if any(os.path.join(step.project.root, name) in review.allowed for name in NAMES):
-        step.unpin_policy()
+    call.log(dict.fromkeys(rows + [(ADVISED, SHELL_MOD, entry) for entry in changed.values()]))
+    if any(os.path.join(call.project.root, name) in review.allowed for name in NAMES):
+        call.unpin_policy()
     return list(changed)
 
 
-def _names(step: HookCall, paths: Iterable[str]) -> str:
+def _names(call: HookCall, paths: Iterable[str]) -> str:
     """Names the paths, but no folder of one that it names."""
     folders = set(map(os.path.dirname, paths := list(paths)))
-    start = os.path.realpath(step.event.cwd or step.project.root)
-    start = step.project.root if f"{start}/".startswith(f"{step.project.root}/") else start
+    start = os.path.realpath(call.event.cwd or call.project.root)
+    start = call.project.root if f"{start}/".startswith(f"{call.project.root}/") else start
     return some_of([os.path.relpath(path, start) for path in paths if path not in folders], 20)
 
 
 class _Review:
-    def __init__(self, step: HookCall, call: dict[str, Any] | None, *, git_moved: bool) -> None:
-        self._step = step
-        self._began_ms = call["at"] if call else step.now_ms
-        self._left_commit = _commit_in(call["git"]) if call and git_moved else None
+    def __init__(self, call: HookCall, noted: dict[str, Any] | None, *, git_moved: bool) -> None:
+        self._call = call
+        self._began_ms = noted["at"] if noted else call.now_ms
+        self._left_commit = _commit_in(noted["git"]) if noted and git_moved else None
         self.allowed: dict[str, str] = {}
 
-    def accepts(self, path: str, entry: str, earlier: Seen | None) -> bool:
-        name = os.path.relpath(path, self._step.project.root)
-        if self._step.valve.opens_path(entry, name, self._began_ms):
+    def accepts(self, path: str, entry: str, earlier: FileState | None) -> bool:
+        name = os.path.relpath(path, self._call.project.root)
+        if self._call.override.opens_path(entry, name, self._began_ms):
             self.allowed[path] = entry
             return True
         if name == LOCAL_SETTINGS:
             return switches(self._content(earlier) or b"") == switches(_bytes_at(path))
         if self._left_commit is None or not self._was_committed(name, earlier):
             return False
-        return _only_moves_git(self._step) or self._is_as_in_an_older_commit(name)
+        return _only_moves_git(self._call) or self._is_as_in_an_older_commit(name)
 
-    def _content(self, seen: Seen | None) -> bytes | None:
+    def _content(self, seen: FileState | None) -> bytes | None:
         if seen and stat.S_ISLNK(seen[1]):
             return os.fsencode(seen[2])
-        return self._step.watch.copies.read(seen[2]) if seen else None
+        return self._call.watch.copies.read(seen[2]) if seen else None
 
-    def _was_committed(self, name: str, earlier: Seen | None) -> bool:
+    def _was_committed(self, name: str, earlier: FileState | None) -> bool:
         """If so, git's move from one commit to another has lost nothing."""
         if earlier is None or stat.S_ISDIR(earlier[1]):
             return True
@@ -122,15 +122,15 @@ class _Review:
 
     def _git(self, *arguments: str) -> subprocess.CompletedProcess[bytes]:
         command = ["git", "--no-optional-locks", "--literal-pathspecs", *arguments]
-        return subprocess.run(command, cwd=self._step.project.root, capture_output=True)
+        return subprocess.run(command, cwd=self._call.project.root, capture_output=True)
 
 
-def _only_moves_git(step: HookCall) -> bool:
-    if not step.action.is_shell or step.analysis.unread:
+def _only_moves_git(call: HookCall) -> bool:
+    if not call.action.is_shell or call.analysis.unread:
         return False
-    commands = step.analysis.commands
+    commands = call.analysis.commands
     moves = {it.written for it in commands if " ".join(it.words[:2]) in _MOVES_OF_GIT}
-    return moves.issuperset(step.analysis.unknown)
+    return moves.issuperset(call.analysis.unknown)
 
 
 def _commit_in(marks: list[str]) -> str | None:

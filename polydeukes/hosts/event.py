@@ -42,6 +42,14 @@ class HookEvent:
             folder = next(filter(None, map(self.args.get, _FOLDER_KEYS)), None)
             self.cwd = os.path.join(self.cwd, folder) if isinstance(folder, str) else self.cwd
 
+    @property
+    def has_failed(self) -> bool:
+        return self.name == FAILED
+
+    @property
+    def is_stop(self) -> bool:
+        return self.name in (STOP, SUBAGENT_STOP)
+
     def text(self, key: str) -> str:
         value = self.payload.get(key)
         return value if isinstance(value, str) else ""

@@ -84,7 +84,7 @@ class Files:
 class ToolAction:
     def __init__(self, event: HookEvent) -> None:
         self._event = event
-        self._paths: list[str] | None = None
+        self._changes: list[FileEdit] | None = None
         self._args = {"input": event.args} if _is_patch(event.args) else event.args
         args = self._args if isinstance(self._args, dict) else {}
         self._translate = _TRANSLATORS.get(event.tool)
@@ -143,18 +143,17 @@ class ToolAction:
         )
 
     def changes(self) -> list[FileEdit]:
-        """With absolute paths."""
-        files = Files(self._event.cwd or os.getcwd())
-        if self.is_edit and self._translate:
-            self._translate(self.args, files)
-        self._paths = list(dict.fromkeys(change.path for change in files.changes))
-        return files.changes
+        """Return the edits that the call makes, with absolute paths."""
+        if self._changes is None:
+            files = Files(self._event.cwd or os.getcwd())
+            if self.is_edit and self._translate:
+                self._translate(self.args, files)
+            self._changes = files.changes
+        return self._changes
 
     def paths(self) -> list[str]:
-        """The files that it writes or removes; also once it has."""
-        if self._paths is None:
-            self.changes()
-        return self._paths or []
+        """Return the files that the call writes or removes, also once it has run."""
+        return list(dict.fromkeys(change.path for change in self.changes()))
 
 
 def text_in(args: Any, *keys: str) -> str:

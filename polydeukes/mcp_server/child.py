@@ -9,7 +9,6 @@ from anyio.abc import Process
 from anyio.streams.text import TextReceiveStream
 
 from pdks_core.errors import PdksError
-from polydeukes.mcp_server import lifeline
 from polydeukes.mcp_server.tool import McpCall
 
 _SECONDS_TO_CLEAN_UP = 15
@@ -19,7 +18,7 @@ _ERROR_LEAD = "\npdks: "
 async def output_of(call: McpCall, *arguments: str) -> bytes:
     """Its stdout. Each line of its stderr is reported as progress."""
     # -P: no file of the project may stand in for one of our modules.
-    command = [sys.executable, "-P", "-m", lifeline.__name__, *arguments]
+    command = [sys.executable, "-P", "-m", "polydeukes.cli.lifeline", *arguments]
     with TemporaryFile() as printed:
         # In a session of its own, it gets no second signal to interrupt its cleaning up.
         process = await anyio.open_process(command, cwd=call.root, stdout=printed, start_new_session=True)

@@ -12,7 +12,7 @@ from pdks_covenant.rulings import Ruling
 from polydeukes.gates.project_facts import ProjectFacts
 from polydeukes.hooks.call import HookCall
 from polydeukes.hooks.gates.evaluators import GateEvaluators
-from polydeukes.hooks.gates.tool_events import keep_tool_call
+from polydeukes.hooks.gates.tool_events import before_tool
 from polydeukes.project.places import Project
 
 Data = dict[str, Any]
@@ -21,11 +21,11 @@ RUNS_A_COMMAND, READS_THE_SESSION = "they need a command to run", "they read the
 _OF_THE_SESSION = {"finished_since_commit", "agents_are_running"}
 
 
-def ask_gates(step: HookCall, undecided: dict[str, str]) -> list[Ruling]:
+def ask_gates(call: HookCall, undecided: dict[str, str]) -> list[Ruling]:
     """Return the gates' rulings. Each gate that applies but cannot be decided goes into `undecided`."""
-    keepers = _DryKeepers(step, undecided)
-    keep_tool_call(step, keepers)
-    return [ruling for keeper in keepers.used() for ruling in keeper.rulings]
+    evaluators = _DryEvaluators(call, undecided)
+    before_tool(call, evaluators)
+    return [ruling for evaluator in evaluators.used() for ruling in evaluator.rulings]
 
 
 class _UnchangedRecords(Records):
@@ -33,11 +33,11 @@ class _UnchangedRecords(Records):
         return False
 
 
-class _DryKeeper(GateEvaluator):
+class _DryEvaluator(GateEvaluator):
     undecided: dict[str, str]
 
     def _perform(
-        self, gate: Data, occasion: GateEvent, conditions: ConditionEvaluator, guard: LoopGuard | None
+        self, gate: Data, gate_event: GateEvent, conditions: ConditionEvaluator, guard: LoopGuard | None
     ) -> Ruling | None:
         # An earlier gate's command may be what brings the verdict.
         awaits_a_run = conditions.asked_for_verdict and RUNS_A_COMMAND in self.undecided.values()
@@ -48,21 +48,21 @@ class _DryKeeper(GateEvaluator):
         elif _reads_the_session([*gate["when"], *gate["unless"]]):
             self.undecided[gate["label"]] = READS_THE_SESSION
         else:
-            return super()._perform(gate, occasion, conditions, guard)
+            return super()._perform(gate, gate_event, conditions, guard)
         return None
 
 
-class _DryKeepers(GateEvaluators):
-    def __init__(self, step: HookCall, undecided: dict[str, str]) -> None:
-        super().__init__(step)
+class _DryEvaluators(GateEvaluators):
+    def __init__(self, call: HookCall, undecided: dict[str, str]) -> None:
+        super().__init__(call)
         self._undecided = undecided
 
     def of(self, project: Project) -> GateEvaluator:
         if project.root not in self._by_root:
-            facts = ProjectFacts(project, self._step.policy)
-            facts.records = _UnchangedRecords(project.folder, self._step.event.session)
-            keeper = self._by_root[project.root] = _DryKeeper(facts, self._step.valve)
-            keeper.undecided = self._undecided
+            facts = ProjectFacts(project, self._call.policy)
+            facts.records = _UnchangedRecords(project.folder, self._call.event.session)
+            evaluator = self._by_root[project.root] = _DryEvaluator(facts, self._call.override)
+            evaluator.undecided = self._undecided
         return self._by_root[project.root]
 
 

@@ -27,7 +27,7 @@ Only a person can dismiss a finding or lift a block: if you think one is wrong, 
 
 
 def serve(root: Path) -> None:
-    # An exception would wait for the thread that reads stdin. Children end by themselves: see `lifeline`.
+    # An exception would wait for the thread that reads stdin. Children end by themselves: see `cli.lifeline`.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
     anyio.run(_serve, root)

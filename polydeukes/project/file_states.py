@@ -13,21 +13,23 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    Seen = list[Any]
+    FileState = list[Any]
     """A path's entry, its mode, and a link's target or a name that changes with the file."""
-    Survey = dict[str, Seen]
+    FileStates = dict[str, FileState]
     """By real path."""
 
 MOST_FILES = 20_000
 
 
-def survey(root: str, entries: list[dict[str, Any]], places: list[list[str]] | None = None) -> Survey | None:
+def scan(
+    root: str, entries: list[dict[str, Any]], places: list[list[str]] | None = None
+) -> FileStates | None:
     """Of what lies in the project. None if there is more than can be compared on every call.
 
     Links are followed only where no `places` are given. A link that a call has made leads to files that
     were never protected, and they must not look new.
     """
-    found: Survey = {}
+    found: FileStates = {}
     pending = list(places_of(root, entries, {}) if places is None else places)
     pending += [
         [each["entry"], path] for each in entries if each.get("pattern") for path in _matching(root, each)
@@ -40,7 +42,7 @@ def survey(root: str, entries: list[dict[str, Any]], places: list[list[str]] | N
     return found
 
 
-def places_of(root: str, entries: list[dict[str, Any]], files: Survey) -> list[list[str]]:
+def places_of(root: str, entries: list[dict[str, Any]], files: FileStates) -> list[list[str]]:
     """Each entry with where it really is today, and with where its links lead."""
     found = [
         [entry, os.path.realpath(path)] for path, (entry, mode, _) in files.items() if stat.S_ISLNK(mode)
@@ -54,7 +56,7 @@ def places_of(root: str, entries: list[dict[str, Any]], files: Survey) -> list[l
     return found
 
 
-def _note(path: str, root: str, entry: str, found: Survey, *, follows: bool) -> list[str]:
+def _note(path: str, root: str, entry: str, found: FileStates, *, follows: bool) -> list[str]:
     """Returns what it leads to."""
     try:
         details, folder = os.lstat(path), os.path.dirname(path)
@@ -99,7 +101,7 @@ def written_version_at(path: str) -> str | None:
     return version and version.rpartition("-")[0]
 
 
-def changed_ns(seen: Seen) -> int:
+def changed_ns(seen: FileState) -> int:
     """Returns when a file last changed; 0 for a folder or a link."""
     return int(seen[2].rpartition("-")[2]) if stat.S_ISREG(seen[1]) else 0
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import time
 from itertools import islice
 from zlib import crc32
@@ -18,8 +17,6 @@ from polydeukes.project.places import Project, name_for, projects_above
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-    from polydeukes.hooks.call import HookCall
 
 _SET_BY_HOSTS = ("CLAUDECODE", "CODEX_THREAD_ID", "GROK_SESSION_ID", "COPILOT_CLI")
 _WHO_CALLS = (
@@ -36,52 +33,48 @@ _CLOCK_SLACK = 2
 _LAST_ROWS = 50
 
 
-def begin_call(step: HookCall) -> None:
-    """Notes who calls and how things stand. The commands are noted as checksums, as they may hold keys."""
-    project, lines = step.project, list[str]()
-    if step.action.is_shell:
-        commands = step.analysis.commands
-        lines = [step.action.line, *step.analysis.spellings, *(" ".join(each.words) for each in commands)]
+def begin_call(project: Project, event: HookEvent, host: str, at_ms: float, lines: list[str]) -> None:
+    """Note who calls and how things stand. Lines are noted as checksums, as they may hold keys."""
     project.shared_folder("open")
     noted = {
-        "event": {**{key: step.event.text(key) for key in _WHO_CALLS}, "host": step.host.name},
-        "id": _call_id(step.event),
+        "event": {**{key: event.text(key) for key in _WHO_CALLS}, "host": host},
+        "id": _call_id(event),
         "project": [project.root, project.config_root],
-        "at": step.now_ms,
+        "at": at_ms,
         "commands": list(map(_checksum, lines)),
         "git": git_marks(project),
         "ledger": written_version_at(project.ledger),
         "compiled": version_at(os.path.join(project.config_root, COMPILED)),
     }
-    save_json(_path(step), noted)
+    save_json(_path(project, event), noted)
 
 
-def end_call(step: HookCall) -> dict[str, Any]:
+def end_call(project: Project, event: HookEvent, *, may_go_on: bool) -> dict[str, Any]:
     """Returns what was noted at its beginning, once. Empty if nothing was."""
-    path = _path(step)
+    path = _path(project, event)
     noted = load_json(path)
     if not noted or noted.get("has_returned"):
         return {}
     began_ns = os.stat(path).st_mtime_ns
-    if _may_go_on(step):
+    if may_go_on:
         save_json(path, {**noted, "has_returned": True})
     else:
         os.unlink(path)
     return {**noted, "began_ns": began_ns}
 
 
-def projects_of_call(step: HookCall) -> list[Project]:
+def projects_of_call(project: Project, event: HookEvent) -> list[Project]:
     """Returns the projects of the repository in which this call is still open."""
-    calls = _open_calls(step.project).values()
-    return [Project(*call["project"]) for call in calls if call["id"] == _call_id(step.event)]
+    calls = _open_calls(project).values()
+    return [Project(*call["project"]) for call in calls if call["id"] == _call_id(event)]
 
 
-def end_interrupted_calls(step: HookCall) -> bool:
+def end_interrupted_calls(project: Project, session: str) -> bool:
     """Forgets the main agent's calls, and says if any was open. A refused or interrupted one has no end."""
     own = {
         path: call["event"]
-        for path, call in _open_calls(step.project).items()
-        if call["project"][0] == step.project.root and call["event"]["session_id"] == step.event.session
+        for path, call in _open_calls(project).items()
+        if call["project"][0] == project.root and call["event"]["session_id"] == session
     }
     for path, event in own.items():
         if not event["agent_id"]:
@@ -116,14 +109,8 @@ def is_within_a_call(root: str) -> bool:
     return has_a_hosts_variable() and any(map(_open_calls, projects_above(root)))
 
 
-def _may_go_on(step: HookCall) -> bool:
-    """Says whether the call's commands may outlive it, and so commit later."""
-    line = step.action.line if step.action.is_shell else ""
-    return step.action.runs_in_background or re.search(r"(?<![&>|])&(?![&>])", line) is not None
-
-
-def _path(step: HookCall) -> str:
-    return f"{step.project.shared}/open/{_call_id(step.event)}.{name_for(step.project.root)}.json"
+def _path(project: Project, event: HookEvent) -> str:
+    return f"{project.shared}/open/{_call_id(event)}.{name_for(project.root)}.json"
 
 
 def _call_id(event: HookEvent) -> str:

@@ -80,6 +80,15 @@ def projects_above(folder: str) -> list[Project]:
     return found
 
 
+def projects_around(folders: list[str]) -> list[Project]:
+    """Return the projects above any of these folders, each once."""
+    found: dict[str, Project] = {}
+    for folder in dict.fromkeys(folders):
+        for project in projects_above(folder):
+            found.setdefault(project.root, project)
+    return list(found.values())
+
+
 def upwards(folder: str) -> list[str]:
     folders = [folder]
     while (parent := os.path.dirname(folders[-1])) != folders[-1]:

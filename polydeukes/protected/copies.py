@@ -10,7 +10,7 @@ from polydeukes.project.file_states import size_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from polydeukes.project.file_states import Seen, Survey
+    from polydeukes.project.file_states import FileState, FileStates
     from polydeukes.project.places import Project
 
 ENCRYPTED = ".encrypted"
@@ -23,7 +23,7 @@ class Copies:
         self._project = project
         self._folder = project.shared_folder("copies")
 
-    def add(self, files: Survey) -> None:
+    def add(self, files: FileStates) -> None:
         """Copies those that have no copy yet. A secret file's is encrypted."""
         present, room, wanted = set(os.listdir(self._folder)), _MOST_COPIED_AT_ONCE, {}
         for path, (_, mode, version) in files.items():
@@ -45,7 +45,7 @@ class Copies:
         except (OSError, PdksError):
             return None
 
-    def is_same(self, path: str, old: Seen | None, new: Seen | None) -> bool:
+    def is_same(self, path: str, old: FileState | None, new: FileState | None) -> bool:
         """Says whether the file on disk, seen as `new`, is what it was. One that was only touched is."""
         if old is None or new is None or old[1] != new[1]:
             return old == new

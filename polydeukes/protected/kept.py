@@ -20,7 +20,7 @@ from polydeukes.protected.encryption import encrypt, secret_ones
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from polydeukes.project.file_states import Seen
+    from polydeukes.project.file_states import FileState
 
 FORMAT = 1
 EARLIER, REPLACED, DISPLACED = "earlier", "replaced", "displaced"
@@ -76,7 +76,9 @@ def batches(project: Project) -> list[Batch]:
     ]
 
 
-def keep_earlier(project: Project, earlier: dict[str, Seen | None], held: set[str], copies: Copies) -> None:
+def keep_earlier(
+    project: Project, earlier: dict[str, FileState | None], held: set[str], copies: Copies
+) -> None:
     """Keeps what these paths were. Those in `held` have already changed in this turn."""
     batch = _new_batch(project)
     for place, seen in earlier.items():

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pdks_core.errors import PdksError
-from polydeukes.hooks.turns import accept_from_person
+from polydeukes.config.discovery import NAMES
 from polydeukes.project.open_calls import is_within_a_call
 from polydeukes.project.places import Project
 from polydeukes.protected.kept import REPLACED, Batch, KeptVersion, batches, keep_present
 from polydeukes.protected.kept_migration import migrate_kept
+from polydeukes.protected.watch import watches_of
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def restore(project: Project, places: list[str], number: int | None = None) -> l
     keep_present(project, list(chosen))
     for place, each in chosen.items():
         _put(Path(place), each.version, contents[place])
-    accept_from_person(project, list(chosen))
+    _accept_from_person(project, list(chosen))
     return list(chosen.values())
 
 
@@ -107,3 +108,12 @@ def _put(path: Path, version: KeptVersion, content: bytes) -> None:
             partial.write_bytes(content)
             partial.chmod(stat.S_IMODE(version.mode))
         partial.replace(path)
+
+
+def _accept_from_person(project: Project, paths: list[str]) -> None:
+    """Takes these files, in every session, for what the person means them to be."""
+    for watch in watches_of(project):
+        watch.accept(paths)
+        pinned = project.pinned_policy(watch.session)
+        if os.path.exists(pinned) and any(os.path.join(project.root, name) in paths for name in NAMES):
+            os.unlink(pinned)

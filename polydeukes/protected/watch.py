@@ -8,7 +8,7 @@ from functools import cached_property
 
 from pdks_core.state import FolderLock, load_json, save_json
 from pdks_covenant.calls import SESSION
-from polydeukes.project.file_states import changed_ns, places_of, survey
+from polydeukes.project.file_states import changed_ns, places_of, scan
 from polydeukes.project.places import Project, name_for
 
 TYPE_CHECKING = False
@@ -17,14 +17,14 @@ if TYPE_CHECKING:
     from typing import Any
 
     from pdks_covenant.policy import Policy
-    from polydeukes.project.file_states import Seen, Survey
+    from polydeukes.project.file_states import FileState, FileStates
     from polydeukes.protected.copies import Copies
 
 
 class Watch:
     """A session's watch of one project. What it holds stays out of the agent's commits.
 
-    Its state has `files`, the last survey; `held`, what each changed path was when the turn began; and
+    Its state has `files`, the last scan; `held`, what each changed path was when the turn began; and
     `unseen`, the paths that were written in the turn before the watch began.
     """
 
@@ -49,7 +49,7 @@ class Watch:
         return bool(self.state["entries"] != self.state["asked"])
 
     def has_changes(self) -> bool:
-        return bool(self.state) and self._survey() != self.state["files"]
+        return bool(self.state) and self._scan() != self.state["files"]
 
     def cover(self, policy: Policy) -> None:
         """Watches what the policy protects, from now on if it has not begun."""
@@ -69,12 +69,12 @@ class Watch:
 
     def held_now(self) -> set[str]:
         """Returns the paths that an update would leave held, and changes nothing."""
-        files, now = self.state["files"], self._survey() or self.state["files"]
+        files, now = self.state["files"], self._scan() or self.state["files"]
         first = {path: files.get(path) for path in _rewritten(files, now)} | self.state["held"]
         changed = (path for path, seen in first.items() if not self.copies.is_same(path, seen, now.get(path)))
         return {*changed, *self.state["unseen"]}
 
-    def update(self, is_accepted: Callable[[str, str, Seen | None], bool]) -> dict[str, str] | None:
+    def update(self, is_accepted: Callable[[str, str, FileState | None], bool]) -> dict[str, str] | None:
         """Holds each changed path that is not accepted, and keeps its earlier content.
 
         `is_accepted` gets the path, its entry and what it was. Returns the entry of each other changed path;
@@ -84,7 +84,7 @@ class Watch:
 
         with self._lock():
             state = self.state = load_json(self._path)
-            files, held, now = state["files"], dict(state["held"]), self._survey()
+            files, held, now = state["files"], dict(state["held"]), self._scan()
             if now is None:
                 self._begin(state["asked"], state)
                 return None
@@ -107,7 +107,7 @@ class Watch:
         """Takes these paths as they are now for what the person means them to be."""
         with self._lock():
             state = self.state = load_json(self._path)
-            now = self._survey() or state["files"]
+            now = self._scan() or state["files"]
             files = {path: seen for path, seen in state["files"].items() if path not in paths}
             files |= {path: now[path] for path in paths if path in now}
             held = {path: seen for path, seen in state["held"].items() if path not in paths}
@@ -118,8 +118,8 @@ class Watch:
         for path in filter(os.path.exists, (self._path, self._project.pinned_policy(self.session))):
             os.unlink(path)
 
-    def _survey(self) -> Survey | None:
-        return survey(self._project.root, self.state["entries"], self.state["places"])
+    def _scan(self) -> FileStates | None:
+        return scan(self._project.root, self.state["entries"], self.state["places"])
 
     def _lock(self) -> FolderLock:
         return FolderLock(self._project.shared_folder("watches"))
@@ -137,10 +137,10 @@ class Watch:
 
     def _begin(self, asked: list[dict[str, Any]], turn: dict[str, Any]) -> None:
         root, entries = self._project.root, asked
-        files = survey(root, entries)
+        files = scan(root, entries)
         if files is None:
             entries = [each for each in asked if each.get("unlisted") or each.get("is_config")]
-            files = survey(root, entries) or {}
+            files = scan(root, entries) or {}
         found = {
             "asked": asked,
             "entries": entries,
@@ -189,7 +189,7 @@ def _versions(state: dict[str, Any]) -> set[str]:
     return {seen[2] for part in ("files", "held") for seen in state.get(part, {}).values() if seen}
 
 
-def _rewritten(before: Survey, after: Survey) -> list[str]:
+def _rewritten(before: FileStates, after: FileStates) -> list[str]:
     return sorted(path for path in before.keys() | after.keys() if before.get(path) != after.get(path))
 
 

@@ -8,41 +8,38 @@ from pdks_covenant.rulings import BLOCKED, Judgment
 from polydeukes.config.compiled import log_of
 from polydeukes.hooks import deadline
 from polydeukes.hooks.gates.evaluators import GateEvaluators
-from polydeukes.hooks.gates.tool_events import keep_tool_call
 from polydeukes.hosts import event as events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from pdks_covenant.gates.evaluator import GateEvaluator
     from polydeukes.hooks.call import HookCall
 
 
-def keep_gates(step: HookCall) -> None:
-    keepers = GateEvaluators(step)
+def apply_gates(call: HookCall, apply: Callable[[HookCall, GateEvaluators], None]) -> None:
+    """Have `apply` put the event to its gates, and add what they say to the reply."""
+    evaluators = GateEvaluators(call)
     deadline.start(deadline.SECONDS_WITH_GATES)
-    if step.event.name in (events.BEFORE, events.AFTER, events.FAILED):
-        keep_tool_call(step, keepers)
-    elif step.is_at_home:
-        from polydeukes.hooks.gates.session_events import HANDLERS
-
-        HANDLERS.get(step.event.name, lambda *_: None)(step, keepers.of(step.project))
-    for keeper in keepers.used():
-        if keeper.rulings or keeper.due["inject"] or keeper.facts.warnings:
-            _answer(step, keeper)
+    apply(call, evaluators)
+    for evaluator in evaluators.used():
+        if evaluator.rulings or evaluator.due["inject"] or evaluator.facts.warnings:
+            _answer(call, evaluator)
 
 
-def _answer(step: HookCall, keeper: GateEvaluator) -> None:
-    reply, judgment = step.reply, Judgment(keeper.rulings)
+def _answer(call: HookCall, evaluator: GateEvaluator) -> None:
+    reply, judgment = call.reply, Judgment(evaluator.rulings)
     reporting.redact(judgment)
-    log_of(step.project.root, None, step.policy).append(timestamp(step.now_ms), reporting.rows(judgment))
-    is_stop = step.event.name in (events.STOP, events.SUBAGENT_STOP)
-    reply.notices += keeper.notices + keeper.facts.warnings[:1]
+    log_of(call.project.root, None, call.policy).append(timestamp(call.now_ms), reporting.rows(judgment))
+    advice = reply.notices if call.event.is_stop else reply.context
+    reply.notices += evaluator.notices + evaluator.facts.warnings[:1]
     for ruling in judgment.spoken:
-        told = reply.blocks if ruling.outcome == BLOCKED else reply.notices if is_stop else reply.context
+        told = reply.blocks if ruling.outcome == BLOCKED else advice
         told.append(ruling.headline)
-    if not (reply.blocks and step.event.name == events.PROMPT) and keeper.due["inject"]:
-        reply.context.append("\n".join(keeper.due["inject"].values()))
-        keeper.note_told("inject")
+    if not (reply.blocks and call.event.name == events.PROMPT) and evaluator.due["inject"]:
+        reply.context.append("\n".join(evaluator.due["inject"].values()))
+        evaluator.note_told("inject")
     if not reply.blocks:
-        reply.notices += keeper.due["notify"].values()
-        keeper.note_told("notify")
+        reply.notices += evaluator.due["notify"].values()
+        evaluator.note_told("notify")

@@ -13,18 +13,18 @@ if TYPE_CHECKING:
 
 
 class GateEvaluators:
-    def __init__(self, step: HookCall) -> None:
-        self._step = step
+    def __init__(self, call: HookCall) -> None:
+        self._call = call
         self._by_root: dict[str, GateEvaluator] = {}
 
     def of(self, project: Project) -> GateEvaluator:
         if project.root not in self._by_root:
-            facts = ProjectFacts(project, self._step.policy, self._step.event.session)
-            self._by_root[project.root] = GateEvaluator(facts, self._step.valve)
+            facts = ProjectFacts(project, self._call.policy, self._call.event.session)
+            self._by_root[project.root] = GateEvaluator(facts, self._call.override)
         return self._by_root[project.root]
 
     def used(self) -> list[GateEvaluator]:
         return list(self._by_root.values())
 
     def have_blocked(self) -> bool:
-        return any(ruling.outcome == BLOCKED for keeper in self.used() for ruling in keeper.rulings)
+        return any(ruling.outcome == BLOCKED for evaluator in self.used() for ruling in evaluator.rulings)

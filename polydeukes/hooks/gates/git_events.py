@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 
 
 class GitEvents:
-    def __init__(self, step: HookCall) -> None:
-        self._step = step
-        self._project = step.project
-        self._checkouts = Checkouts(step.project)
-        self._line = GitLine(step.analysis, self._checkouts.of, self._if_failing)
+    def __init__(self, call: HookCall) -> None:
+        self._call = call
+        self._project = call.project
+        self._checkouts = Checkouts(call.project)
+        self._line = GitLine(call.analysis, self._checkouts.of, self._if_failing)
 
     def forces_push(self) -> bool:
         """With what the line alone does not show: a remote's config, and a lease on a shared branch."""
@@ -60,7 +60,7 @@ class GitEvents:
         git = _as_run(command, position)
         if forces_push(command, position.checkout.settings, usual_remote(git, position)):
             return True
-        shared = "|".join(self._step.policy.gates["shared_branches"])
+        shared = "|".join(self._call.policy.gates["shared_branches"])
         return git.does("push") and any(
             re.search(shared, branch) or branch in default_branches(git, position)
             for branch in leased_branches(git, position)
@@ -83,9 +83,9 @@ class GitEvents:
     def _if_failing(self, commands: list[Command]) -> Analysis:
         from pdks_covenant.shell.analysis import analyse
 
-        step = self._step
+        call = self._call
         failing = [command.written for command in commands]
-        return analyse(step.action.line, step.event.cwd or self._project.root, {}, failing)
+        return analyse(call.action.line, call.event.cwd or self._project.root, {}, failing)
 
 
 def _as_run(command: Command, position: Position) -> GitCommand:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from polydeukes.setup.adapters.json_text import JsonText, Place
+from polydeukes.json_text import JsonText, Place
 from polydeukes.setup.adapters.table import ADAPTERS, Adapter
 
 

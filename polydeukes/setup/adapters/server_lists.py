@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from pdks_core.errors import PdksError
-from polydeukes.setup.adapters.json_text import JsonText
+from polydeukes.json_text import JsonText
 from polydeukes.setup.adapters.settings import read_json, read_text
 
 _JSON_KEY, _TOML_KEY = "mcpServers", "mcp_servers"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from pdks_core.errors import PdksError
-from polydeukes.setup.adapters.json_text import JsonText
+from polydeukes.json_text import JsonText
 from polydeukes.setup.adapters.table import Adapter
 
 EMPTY = JsonText("{}\n")

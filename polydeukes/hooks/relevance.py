@@ -1,0 +1,48 @@
+"""Say whether any gate could apply to an event, without loading what evaluates gates."""
+
+from __future__ import annotations
+
+from pdks_core.errors import PdksError
+from pdks_covenant.patterns.engine import compile_pattern, in_units
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from polydeukes.hooks.call import HookCall
+
+
+def load_gates(call: HookCall, *, warns: bool = False) -> dict[str, Any] | None:
+    """Return the gates, or None if the config does not load, which blocks every edit and command anyway."""
+    try:
+        return call.policy.gates
+    except PdksError as error:
+        if warns:
+            call.reply.notices.append(f"No gate was checked: {error}")
+        return None
+
+
+def has_session_gates(call: HookCall, *, warns: bool = False) -> bool:
+    gates = load_gates(call, warns=warns)
+    return bool(gates and (gates["events"] or gates["requirements"]))
+
+
+def has_gates_after_tool(call: HookCall) -> bool:
+    gates = load_gates(call) if call.action.is_edit or call.action.is_shell else None
+    return gates is not None and any(name.startswith(("post_", "pre_edit")) for name in gates["events"])
+
+
+def has_gates_before_tool(call: HookCall) -> bool:
+    gates, action = call.policy.gates, call.action
+    if action.is_edit and "pre_edit" in gates["events"]:
+        regex = compile_pattern(gates["edited_paths"], "i")
+        return any(regex.find(in_units(path)) for path in call.edited_paths())
+    if not action.is_shell:
+        return False
+    analysis, starts = call.analysis, tuple(gates["command_starts"])
+    texts = (
+        text for each in analysis.commands for text in (each.written, " ".join(each.words), *each.spellings)
+    )
+    return bool(starts) and (
+        bool(analysis.unread) or "" in starts or any(text.startswith(starts) for text in texts)
+    )
