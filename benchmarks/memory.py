@@ -106,7 +106,7 @@ def ranking(root, cases, *flags):
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
+    if len(sys.argv) > 1:
         ranking(*sys.argv[1:])
     else:
         speed()

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import re
 
-from pdks_core.redaction import MASK, could_be_secret
+from pdks_core.masking import MASK, could_be_secret
 from pdks_core.shell_words import commands_in
 
 TYPE_CHECKING = False

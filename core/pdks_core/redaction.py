@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from functools import cache
 
+from pdks_core.masking import MASK as MASK
+from pdks_core.masking import could_be_secret as could_be_secret
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
     from typing import Any
-
-MASK = "[redacted]"
 
 _SECRET_VARIABLE = re.compile(
     r"(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|PAT|CREDENTIALS?|CUSTOM_HEADERS"
@@ -144,12 +145,6 @@ def map_strings(change: Callable[[str], str], data: Any) -> Any:
     if isinstance(data, dict):
         return {key: map_strings(change, item) for key, item in data.items()}
     return data
-
-
-def could_be_secret(value: str) -> bool:
-    """Paths and plain words (`DB_PASSWORD=postgres`) also occur in code, which masking would garble."""
-    is_path = value.startswith("/") and re.search(r"[.]|^/(home|run|var|etc|tmp|Users|root)/", value)
-    return not is_path and not re.fullmatch(r"[a-z_]{1,12}|\d{1,12}", value)
 
 
 def _longest_first(values: Iterable[str]) -> list[str]:

@@ -7,7 +7,8 @@ from urllib.parse import quote
 
 from pdks_core.git.objects import Tree
 from pdks_core.git.repository import fields
-from pdks_core.redaction import SHORTEST_SECRET, could_be_secret, is_secret_file, is_secret_name
+from pdks_core.masking import could_be_secret
+from pdks_core.redaction import SHORTEST_SECRET, is_secret_file, is_secret_name
 from pdks_core.snapshot import Snapshot
 
 _ASSIGNMENT = re.compile(

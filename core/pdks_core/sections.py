@@ -6,6 +6,9 @@ from typing import Any, ClassVar
 from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic_core import PydanticCustomError
 
+Problem = tuple[tuple[str | int, ...], str]
+"""Where in the config something is wrong, as a path of keys and indexes, and what."""
+
 
 class ConfigSection(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)

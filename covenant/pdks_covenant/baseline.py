@@ -37,11 +37,11 @@ def compare_and_renew(root: str, policy: Policy, log: Log, now: str) -> list[tup
 def _moved(file: Path, hashes: dict[str, str], log: Log) -> list[str]:
     try:
         last = json.loads(file.read_bytes())
-        cut, moved = (
-            last["cutAt"] + "",
-            [n for n, now in hashes.items() if last["entries"].get(n, now) != now],
-        )
+        cut = last["cutAt"]
+        moved = [name for name, now in hashes.items() if last["entries"].get(name, now) != now]
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return [_PATH]
+    if not isinstance(cut, str):
         return [_PATH]
     since = takewhile(lambda row: row.at >= cut, log.newest_first() if moved else ())
     accounted = {row.subject for row in since if row.outcome in (WITNESSED, ADVISED)}

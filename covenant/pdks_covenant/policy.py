@@ -8,6 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from pdks_covenant.policy_types import RuleData, WitnessData
+
 COMPILED = f"{STATE_FOLDER}/policy.json"
 CONTENT_SOURCES = frozenset({"pre", "post", "state"})
 FILE_SOURCES = CONTENT_SOURCES | {"target.path", "target.kind"}
@@ -15,18 +17,18 @@ COMMAND_SOURCES = frozenset({"command", "commands"})
 
 
 class Rule:
-    def __init__(self, data: dict[str, Any]) -> None:
+    def __init__(self, data: RuleData) -> None:
         self.data = data
-        self.id: str = data["id"]
-        self.why: str = data["why"]
-        self.blocks: bool = data["enforce"] == "block"
-        self.surfaces: list[str] = data["surfaces"]
-        self.declaration: dict[str, Any] = data["declaration"]
-        self.reads = frozenset[str](data["reads"])
+        self.id = data["id"]
+        self.why = data["why"]
+        self.blocks = data["enforce"] == "block"
+        self.surfaces = data["surfaces"]
+        self.declaration = data["declaration"]
+        self.reads = frozenset(data["reads"])
         """The fixed sources that it reads or is scoped by, and the kinds of binding that it has."""
-        self.needs = frozenset[str](data["needs"])
+        self.needs = frozenset(data["needs"])
         """What a surface must offer: `changes`, a `person`, or `unknown` evidence, which none does."""
-        self.witness_needs_person: bool = data["witness_needs_person"]
+        self.witness_needs_person = data["witness_needs_person"]
 
     @property
     def is_about_files(self) -> bool:
@@ -49,7 +51,7 @@ class Policy:
         self.drafts: list[str] = data["drafts"]
         self.protected: list[dict[str, Any]] = data["protected"]
         """Each has its `entry`, the `surfaces` that it binds and, for a glob, a `pattern`."""
-        self.witness: dict[str, Any] | None = data["witness"]
+        self.witness: WitnessData | None = data["witness"]
         self.log_path: str | None = data["log_path"]
         self.git_posture: str | None = data["git_posture"]
 

@@ -49,7 +49,8 @@ def lines(judgment: Judgment) -> Iterator[str]:
 
 
 def place(each: Violation) -> str:
-    line = f":{each.line}" + " (before the change)" * each.is_before if each.line else ""
+    side = " (before the change)" if each.is_before else ""
+    line = f":{each.line}{side}" if each.line else ""
     return f"{each.path or '-'}{line}"
 
 

@@ -11,9 +11,9 @@ from pdks_covenant.rulings import BUILT_IN, SHELL_MOD
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
 
     from pdks_covenant.calls import AgentSession
+    from pdks_covenant.policy_types import WitnessData
     from pdks_covenant.rulings import Ruling
 
     Target = tuple[str, str]
@@ -25,7 +25,7 @@ PROTECTION = "protectedPaths"
 class WitnessOverride:
     def __init__(
         self,
-        witness: dict[str, Any] | None,
+        witness: WitnessData | None,
         session: AgentSession | None,
         now_ms: float,
         blocked_before: Callable[[list[float], int], set[Target]] | None = None,

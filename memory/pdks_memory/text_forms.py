@@ -12,7 +12,7 @@ Json = dict[str, Any]
 def search(answer: Json, *, for_people: bool) -> Iterator[str]:
     yield _dated(answer)
     for hit in answer["results"]:
-        notes = [hit["status"], *["stale"] * hit["stale"]]
+        notes = [hit["status"], "stale"] if hit["stale"] else [hit["status"]]
         if hit["supersededBy"]:
             notes.append(f"superseded by {' '.join(hit['supersededBy'])}")
         row = _row("\t", hit["id"], hit["matchPath"], ", ".join(notes), hit["trust"], _heading(hit))
@@ -29,7 +29,8 @@ def precedent_text(result: Json) -> str:
     """The passage, after a warning if its document no longer holds."""
     if successors := result.get("supersededBy"):
         return f"(Superseded by {', '.join(successors)}.) {result['passage']}"
-    return f"{'(Deprecated.) ' * (result.get('status') == 'deprecated')}{result['passage']}"
+    warning = "(Deprecated.) " if result.get("status") == "deprecated" else ""
+    return f"{warning}{result['passage']}"
 
 
 def show(answer: Json) -> Iterator[str]:

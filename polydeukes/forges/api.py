@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 import httpx2
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 import polydeukes
 from pdks_core.text import one_line
@@ -21,7 +21,7 @@ _MOST_REDIRECTS = 5
 _FIX = "Publishing can be repeated, so run this step again."
 
 
-class _PassingError(ForgeError):
+class _TransientError(ForgeError):
     def __init__(self, cause: str, wait: float | None = None) -> None:
         super().__init__(cause, _FIX)
         self.wait = wait
@@ -54,7 +54,7 @@ class Api:
         for _ in range(_MOST_PAGES):
             if url is None:
                 return
-            response = self._insisting("GET", url, None)
+            response = self._with_retries("GET", url, None)
             items = _json(response)
             if not isinstance(items, list):
                 raise ForgeError(f"The forge's answer to {url.path} is not a list.", "Check its API address.")
@@ -68,20 +68,15 @@ class Api:
             self._writes += 1
             # GitHub asks for a second between writes. A few at once stay far below its limit.
             time.sleep(1 if self._writes > _UNPACED_WRITES else 0)
-        return _json(self._insisting(method, self._url(path), body))
+        return _json(self._with_retries(method, self._url(path), body))
 
     def _url(self, path: str) -> httpx2.URL:
         return httpx2.URL(f"{self._root}{path}" if path.startswith("/") else path)
 
-    def _insisting(self, method: str, url: httpx2.URL, body: object) -> httpx2.Response:
-        def wait(state: RetryCallState) -> float:
-            error = state.outcome and state.outcome.exception()
-            asked_for = error.wait if isinstance(error, _PassingError) else None
-            return 0.5 * 2**state.attempt_number if asked_for is None else asked_for
-
+    def _with_retries(self, method: str, url: httpx2.URL, body: object) -> httpx2.Response:
         retrying = Retrying(
-            retry=retry_if_exception_type(_PassingError),
-            wait=wait,
+            retry=retry_if_exception_type(_TransientError),
+            wait=_wait,
             stop=stop_after_attempt(_ATTEMPTS),
             reraise=True,
         )
@@ -97,12 +92,19 @@ class Api:
                 cause = f"No answer from {url.host} ({type(error).__name__})."
                 was_sent = not isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout)
                 raise (
-                    UnsureError(cause, _FIX) if method == "POST" and was_sent else _PassingError(cause)
+                    UnsureError(cause, _FIX) if method == "POST" and was_sent else _TransientError(cause)
                 ) from None
             if not response.has_redirect_location:
                 return _accepted(response)
             url = url.join(response.headers["location"])
         raise ForgeError(f"The forge redirects {url.path} in a circle.", "Check its API address.")
+
+
+def _wait(state: RetryCallState) -> float:
+    """Return the seconds until the next attempt: what the forge asked for, or else 1, 2, 4."""
+    error = state.outcome and state.outcome.exception()
+    asked_for = error.wait if isinstance(error, _TransientError) else None
+    return wait_exponential()(state) if asked_for is None else asked_for
 
 
 def _accepted(response: httpx2.Response) -> httpx2.Response:
@@ -113,9 +115,9 @@ def _accepted(response: httpx2.Response) -> httpx2.Response:
     if (wait := _rate_limit(response)) is not None:
         if wait > _LONGEST_WAIT:
             raise ForgeError(f"The rate limit lasts another {wait:.0f} s. {cause}", _FIX)
-        raise _PassingError(cause, wait)
+        raise _TransientError(cause, wait)
     if status >= 500:
-        raise UnsureError(cause, _FIX) if request.method == "POST" else _PassingError(cause)
+        raise UnsureError(cause, _FIX) if request.method == "POST" else _TransientError(cause)
     if status == 401:
         raise ForgeError(cause, "The token is wrong or has expired.")
     raise (DeniedError if status in (403, 404) else RequestRejectedError)(cause)
@@ -126,8 +128,8 @@ def _rate_limit(response: httpx2.Response) -> float | None:
     headers = response.headers
     if response.status_code not in (403, 429):
         return None
-    if headers.get("retry-after", "").isdecimal():
-        return int(headers["retry-after"])
+    if (seconds := headers.get("retry-after", "")).isdecimal():
+        return int(seconds)
     if headers.get("x-ratelimit-remaining") == "0" and headers.get("x-ratelimit-reset", "").isdecimal():
         return max(0, int(headers["x-ratelimit-reset"]) - time.time()) + 1
     return 60 if response.status_code == 429 or "rate limit" in response.text.lower() else None

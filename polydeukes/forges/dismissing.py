@@ -62,6 +62,6 @@ def orders_in(comment: Comment) -> Iterator[Order]:
         found = _COMMAND.fullmatch(line.rstrip())
         if not found:
             return
-        rest = [] if lines[number:] and _COMMAND.match(lines[number]) else lines[number:]
+        rest = [] if number < len(lines) and _COMMAND.match(lines[number]) else lines[number:]
         finding = f"F-{found[1].lower().removeprefix('f-')}" if found[1] else ""
         yield Order(comment, one_line(finding, 20), one_line(" ".join((found[2], *rest)), _LONGEST_REASON))

@@ -181,7 +181,7 @@ class Review:
         }
         lists["Dismissed"] = [f"- {text(it.title)} · {code(it.id)} · {text(it.reason)}" for it in dismissed]
         for label, rows in lists.items():
-            more = [f"- and {counted(len(rows) - _MOST_CLOSED, 'other')}"] if rows[_MOST_CLOSED:] else []
+            more = [f"- and {counted(len(rows) - _MOST_CLOSED, 'other')}"] if len(rows) > _MOST_CLOSED else []
             if rows:
                 yield f"**{label}**\n\n" + "\n".join((*rows[:_MOST_CLOSED], *more))
 

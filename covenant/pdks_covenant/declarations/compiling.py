@@ -14,6 +14,7 @@ from pdks_covenant.gates.config.compiling import compile_gates
 from pdks_covenant.gates.config.patterns import glob_regex, readings
 from pdks_covenant.patterns import globs
 from pdks_covenant.policy import COMPILED, Policy
+from pdks_covenant.policy_types import RuleData
 
 BOTH = [SESSION, CHANGE_SET]
 _SURFACES = {"disciplines": BOTH, "sessionDisciplines": [SESSION], "changeSetDisciplines": [CHANGE_SET]}
@@ -81,7 +82,7 @@ def where_to_look(glob: str) -> Data:
     return {"start": start[0] + start[1], "depth": None if "**" in glob else glob.count("/") + 1}
 
 
-def _rule(entry: RuleSettings, surfaces: list[str]) -> Data:
+def _rule(entry: RuleSettings, surfaces: list[str]) -> RuleData:
     declaration = written(entry) if entry.declare else spell_out(entry)
     reads, witness = reading.all_read(declaration), declaration.get("witness", {})
     needs = {

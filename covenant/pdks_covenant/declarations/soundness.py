@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
+from pdks_core.sections import Problem as Problem
 from pdks_core.sections import nearest
 from pdks_core.yaml12 import Location
 from pdks_covenant.declarations import reading
@@ -12,7 +13,6 @@ from pdks_covenant.declarations.settings import CovenantSettings, RuleSettings
 from pdks_covenant.rules.relations import operands
 from pdks_covenant.rulings import BUILT_IN
 
-Problem = tuple[Location, str]
 _SCOPES = ("target.path", "pre", "post", "command", "commands")
 
 

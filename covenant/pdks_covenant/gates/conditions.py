@@ -13,15 +13,14 @@ if TYPE_CHECKING:
 
     from pdks_covenant.gates.event import GateEvent
     from pdks_covenant.gates.facts import Facts
-
-    Data = dict[str, Any]
+    from pdks_covenant.policy_types import GateCondition, GateData
 
 _MEASURES = ("changed_lines", "changed_files", "risk_score")
 
 
 class ConditionEvaluator:
-    def __init__(self, gate: Data, occasion: GateEvent, facts: Facts) -> None:
-        self._gate = gate
+    def __init__(self, gate: Any, occasion: GateEvent, facts: Facts) -> None:
+        self._gate: GateData = gate
         self._occasion = occasion
         self._facts = facts
         self.asked_for_verdict = False
@@ -43,7 +42,7 @@ class ConditionEvaluator:
     def globs(self, regexes: list[str]) -> list[str]:
         return [filled_glob(regex, self.value_of) for regex in regexes]
 
-    def _holds(self, condition: Data) -> bool:
+    def _holds(self, condition: GateCondition) -> bool:
         name, value = condition["name"], condition["value"]
         if name in _MEASURES:
             measured = self._facts.measures(self.globs(condition["scope"]))
@@ -53,29 +52,29 @@ class ConditionEvaluator:
     def _texts(self, templates: list[str]) -> list[str]:
         return [filled(template, self.value_of) for template in templates]
 
-    def _not(self, nested: list[Data], _: Data) -> bool:
+    def _not(self, nested: list[GateCondition], _: GateCondition) -> bool:
         return not all(map(self._holds, nested))
 
-    def _any(self, nested: list[Data], _: Data) -> bool:
+    def _any(self, nested: list[GateCondition], _: GateCondition) -> bool:
         return any(map(self._holds, nested))
 
-    def _actor(self, names: list[str], _: Data) -> bool:
+    def _actor(self, names: list[str], _: GateCondition) -> bool:
         return self._occasion.actor in self._texts(names)
 
-    def _path(self, globs: list[str], _: Data) -> object:
+    def _path(self, globs: list[str], _: GateCondition) -> object:
         return matching(self.globs(globs), [self._occasion.path])
 
-    def _exit(self, code: int, _: Data) -> bool:
+    def _exit(self, code: int, _: GateCondition) -> bool:
         return self._occasion.exit_code == code
 
-    def _command(self, patterns: list[str], condition: Data) -> bool:
+    def _command(self, patterns: list[str], condition: GateCondition) -> bool:
         analysis = self._occasion.analysis
         wildcards = (filled(it.strip().replace("[", "[[]"), self.value_of, _as_literal) for it in patterns)
         return analysis is not None and any(
             runs(it, analysis, must_decide=condition["must_decide"]) for it in wildcards
         )
 
-    def _git(self, actions: list[str], condition: Data) -> bool:
+    def _git(self, actions: list[str], condition: GateCondition) -> bool:
         from pdks_covenant.git.commands import actions_of, git_commands
 
         occasion = self._occasion
@@ -83,22 +82,22 @@ class ConditionEvaluator:
         judged = (command for command in commands if command.decides_exit or not condition["must_decide"])
         return not occasion.git_actions.union(*map(actions_of, judged)).isdisjoint(actions)
 
-    def _writes(self, globs: list[str], _: Data) -> object:
+    def _writes(self, globs: list[str], _: GateCondition) -> object:
         return matching(self.globs(globs), self._facts.written_by(self._occasion))
 
-    def _branch(self, patterns: list[str], _: Data) -> object:
+    def _branch(self, patterns: list[str], _: GateCondition) -> object:
         return re.search(patterns[0], self._facts.branch)
 
-    def _var(self, names: list[str], _: Data) -> bool:
+    def _var(self, names: list[str], _: GateCondition) -> bool:
         return all(map(self._facts.variable, names))
 
-    def _message(self, patterns: list[str], _: Data) -> bool:
+    def _message(self, patterns: list[str], _: GateCondition) -> bool:
         return any(re.search(filled(it, self.value_of, re.escape), self._occasion.message) for it in patterns)
 
-    def _agents_are_running(self, wanted: bool, _: Data) -> bool:
+    def _agents_are_running(self, wanted: bool, _: GateCondition) -> bool:
         return self._facts.records.others_are_running(self._occasion.agent_id) == wanted
 
-    def _changed(self, globs: list[str], _: Data) -> object:
+    def _changed(self, globs: list[str], _: GateCondition) -> object:
         changed = self._facts.changed()
         return changed is None or matching(self.globs(globs), [*changed, *self._about_to_change()])
 
@@ -106,25 +105,25 @@ class ConditionEvaluator:
         """One line can edit a file and commit it."""
         return self._facts.written_by(self._occasion) if self._occasion.event == "pre_commit" else []
 
-    def _file(self, globs: list[str], condition: Data) -> bool:
+    def _file(self, globs: list[str], condition: GateCondition) -> bool:
         paths = matching(self.globs(globs), self._facts.worktree.files())
         if condition["contains"] is None:
             return bool(paths)
         wanted = filled(condition["contains"], self.value_of)
         return any(wanted in (self._facts.workspace.read(path) or "").replace("\r\n", "\n") for path in paths)
 
-    def _finished(self, kinds: list[str], condition: Data) -> bool:
+    def _finished(self, kinds: list[str], condition: GateCondition) -> bool:
         if matching(self.globs(condition["scope"]), self._about_to_change()):
             return False
         return all(
             self._facts.has_finished(kind, self.globs(condition["scope"])) for kind in self._texts(kinds)
         )
 
-    def _finished_since_commit(self, kinds: list[str], _: Data) -> bool:
+    def _finished_since_commit(self, kinds: list[str], _: GateCondition) -> bool:
         ended = self._facts.records.session.get("ended_on", {})
         return all(ended.get(kind) == self._facts.worktree.head for kind in self._texts(kinds))
 
-    def _verified(self, wanted: bool, _: Data) -> bool:
+    def _verified(self, wanted: bool, _: GateCondition) -> bool:
         self.asked_for_verdict = True
         return self._facts.standing(self._occasion).is_attested == wanted
 

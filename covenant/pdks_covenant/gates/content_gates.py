@@ -5,9 +5,8 @@ from __future__ import annotations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
 
-    Data = dict[str, Any]
+    from pdks_covenant.policy_types import GateCondition, GateData
 
 VERDICT, COMMIT, TESTS = "verdict", "commit", "tests"
 HOOK_STEPS = {"pre_commit": "commit", "pre_command": "push"}
@@ -18,18 +17,18 @@ def kind_of_run(argv: list[str]) -> str | None:
     """Say whether a command is `pdks verify` itself, or its subcommand `commit` or `tests`."""
     if argv[:2] != ["pdks", "verify"]:
         return None
-    if not argv[2:] or argv[2].startswith("-"):
+    if len(argv) == 2 or argv[2].startswith("-"):
         return VERDICT
     return argv[2] if argv[2] in (COMMIT, TESTS) else None
 
 
-def needs_content(gate: Data) -> bool:
+def needs_content(gate: GateData) -> bool:
     """Say whether the gate cannot be judged until it is known what goes out."""
     asks = any(condition["name"] == "verified" for condition in _conditions(gate["when"] + gate["unless"]))
     return asks or kind_of_run(gate["action"].get("command", [])) in (COMMIT, TESTS)
 
 
-def git_hook_can_judge(gate: Data, event: str) -> bool:
+def git_hook_can_judge(gate: GateData, event: str) -> bool:
     """Say whether the gate needs the content, and nothing that a git hook cannot see, such as the line."""
     if event not in HOOK_STEPS or not needs_content(gate):
         return False
@@ -38,13 +37,13 @@ def git_hook_can_judge(gate: Data, event: str) -> bool:
     return names.isdisjoint(("actor", "command", "git", "writes"))
 
 
-def _holds_for_every(step: str, condition: Data) -> bool:
+def _holds_for_every(step: str, condition: GateCondition) -> bool:
     if condition["name"] == "command":
         return f"git {step}*" in condition["value"]
     return condition["name"] == "git" and step in condition["value"]
 
 
-def _conditions(conditions: list[Data]) -> Iterator[Data]:
+def _conditions(conditions: list[GateCondition]) -> Iterator[GateCondition]:
     for condition in conditions:
         yield condition
         if condition["name"] in ("not", "any"):

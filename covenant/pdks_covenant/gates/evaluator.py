@@ -21,9 +21,8 @@ if TYPE_CHECKING:
     from pdks_covenant.gates.facts import Facts
     from pdks_covenant.gates.loop_guard import LoopGuard
     from pdks_covenant.gates.verbs import Verbs
+    from pdks_covenant.policy_types import GateData
     from pdks_covenant.witness import WitnessOverride
-
-    Data = dict[str, Any]
 
 
 class GateEvaluator:
@@ -40,7 +39,7 @@ class GateEvaluator:
         gates = self.facts.gates["events"].get(occasion.event, ())
         return self.keep_these([it for it in gates if it["is_protection"] or not protections_only], occasion)
 
-    def keep_these(self, gates: list[Data], occasion: GateEvent) -> bool:
+    def keep_these(self, gates: list[GateData], occasion: GateEvent) -> bool:
         guard, is_clear = self._loop_guard(occasion) if gates else None, True
         for gate in gates:
             conditions = ConditionEvaluator(gate, occasion, self.facts)
@@ -77,7 +76,7 @@ class GateEvaluator:
         return LoopGuard(self.facts, occasion)
 
     def _perform(
-        self, gate: Data, occasion: GateEvent, conditions: ConditionEvaluator, guard: LoopGuard | None
+        self, gate: Any, occasion: GateEvent, conditions: ConditionEvaluator, guard: LoopGuard | None
     ) -> Ruling | None:
         verb, subject, can_block = gate["verb"], occasion.path or occasion.event, occasion.can_block
         is_judged = True
@@ -94,7 +93,7 @@ class GateEvaluator:
         except PdksError as error:
             # Rules that do not load must not block their own repair.
             is_repair = occasion.path.startswith(self.facts.gates["rules_folder"] + "/")
-            reason = f"{gate['label']} cannot be applied. Mend this first:\n{error}"
+            reason = f"{gate['label']} cannot be applied. Fix this first:\n{error}"
             can_block = can_block and verb not in self.due and not is_repair
         if reason is None:
             return Ruling(PASSED, gate["label"], subject)
@@ -112,7 +111,7 @@ class GateEvaluator:
         found.relation, found.key, found.value = verb, occasion.event, reason.partition("\n")[0]
         return Ruling(outcome, gate["label"], subject, reason, [found])
 
-    def _with_verdict(self, gate: Data, occasion: GateEvent, reason: str) -> tuple[str, bool]:
+    def _with_verdict(self, gate: GateData, occasion: GateEvent, reason: str) -> tuple[str, bool]:
         """With what the ledger says; and whether the agent has had its rounds."""
         standing, records = self.facts.standing(occasion), self.facts.records
         if not _runs_verify(gate):
@@ -131,11 +130,11 @@ class GateEvaluator:
         return "\n\n".join(filter(None, parts)), is_spent
 
 
-def _runs_verify(gate: Data) -> bool:
+def _runs_verify(gate: GateData) -> bool:
     return kind_of_run(gate["action"].get("command", [])) in (VERDICT, COMMIT)
 
 
-def _to_lift(gate: Data, occasion: GateEvent, subject: str) -> Ruling:
+def _to_lift(gate: GateData, occasion: GateEvent, subject: str) -> Ruling:
     """A forbidden command is allowed as it was typed, and not with every other that the gate forbids."""
     line = f"{crc32(occasion.line.strip().encode(errors='replace')):08x}"
     return Ruling(BLOCKED, gate["label"], subject, paths=[line] if gate["is_protection"] else [])

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from pdks_covenant.gates.event import GateEvent
     from pdks_covenant.gates.facts import Facts
+    from pdks_covenant.policy_types import GateData
 
 MOST_IN_A_ROW = 25
 """Whatever the content: an agent that changes a line each time would else never be let go."""
@@ -25,7 +24,7 @@ class LoopGuard:
         """Before the first run, which may change the content."""
         self._began_on = self._began_on or self._content()
 
-    def releases(self, gate: dict[str, Any]) -> bool:
+    def releases(self, gate: GateData) -> bool:
         records, name = self._facts.records, f"{gate['id']} {self._who}"
         self._counts[name] = records.session.get("refusals", {}).get(f"{name} {self._began_on}", 0) + 1
         in_a_row = records.session.get("in_a_row", {}).get(self._who, 0)

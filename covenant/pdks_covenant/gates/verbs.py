@@ -16,8 +16,7 @@ if TYPE_CHECKING:
     from pdks_covenant.gates.conditions import ConditionEvaluator
     from pdks_covenant.gates.event import GateEvent
     from pdks_covenant.gates.facts import Facts
-
-    Data = dict[str, Any]
+    from pdks_covenant.policy_types import GateData
 
 RUN_SECONDS = 600
 
@@ -29,7 +28,7 @@ class Verbs:
         self._facts = facts
         self._deadline = time.monotonic() + RUN_SECONDS
 
-    def block(self, gate: Data, occasion: GateEvent, conditions: ConditionEvaluator) -> str | None:
+    def block(self, gate: GateData, occasion: GateEvent, conditions: ConditionEvaluator) -> str | None:
         facts = self._facts
         if gate["action"].get("once") and (content := facts.fingerprint(conditions.globs(gate["scope"]))):
             key = f"{gate['id']} {occasion.actor} {content}"
@@ -39,7 +38,7 @@ class Verbs:
             facts.records.put("reminded", key, facts.lineage())
         return filled(gate["action"]["message"], conditions.value_of)
 
-    def run(self, gate: Data, occasion: GateEvent, conditions: ConditionEvaluator) -> str | None:
+    def run(self, gate: GateData, occasion: GateEvent, conditions: ConditionEvaluator) -> str | None:
         """Run its command or its rules, and say why that failed."""
         facts, action = self._facts, gate["action"]
         argv, variables = filled_command(action.get("command", []), conditions.value_of)
@@ -54,7 +53,7 @@ class Verbs:
             filter(None, [filled(action.get("message", ""), conditions.value_of), failure])
         )
 
-    def _failure(self, action: Data, name: str, launch: GateRun, occasion: GateEvent) -> str | None:
+    def _failure(self, action: dict[str, Any], name: str, launch: GateRun, occasion: GateEvent) -> str | None:
         """A pass holds until the content changes, unless the run itself changed it."""
         facts, in_git = self._facts, occasion.event.startswith("git:")
         content = None if in_git or action.get("always") else launch.tree or facts.fingerprint([])
@@ -74,7 +73,9 @@ class Verbs:
             facts.records.put("passed", f"{content} {name}", facts.lineage(), is_shared=True)
         return failure
 
-    def texts_due(self, gate: Data, occasion: GateEvent, conditions: ConditionEvaluator) -> dict[str, str]:
+    def texts_due(
+        self, gate: GateData, occasion: GateEvent, conditions: ConditionEvaluator
+    ) -> dict[str, str]:
         """Of an `inject` or a `notify`, by the key under which each is noted as told."""
         action = gate["action"]
         who = occasion.actor if gate["verb"] == "inject" else ""
@@ -85,7 +86,7 @@ class Verbs:
         }
         return {key: text for key, text in texts.items() if key not in told}
 
-    def _texts(self, action: Data, conditions: ConditionEvaluator) -> list[str]:
+    def _texts(self, action: dict[str, Any], conditions: ConditionEvaluator) -> list[str]:
         facts = self._facts
         kind = next(key for key in ("text", "message", "file", "rules") if key in action)
         written = filled(action[kind], conditions.value_of)

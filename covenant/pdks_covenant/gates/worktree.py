@@ -36,9 +36,8 @@ class Worktree:
         """`own_files` are ours, such as the log: counted as content, each call would undo the one before."""
         self.root = root
         self.top = top or root
-        self.prefix = os.path.relpath(root, self.top).replace(os.sep, "/").removesuffix(".") + "/" * (
-            root != self.top
-        )
+        folder = os.path.relpath(root, self.top).replace(os.sep, "/").removesuffix(".")
+        self.prefix = f"{folder}/" if root != self.top else folder
         self.edited_submodules: list[str] = []
         """As of the last `status`. No tree id shows what was edited in them."""
         self._own_files = tuple(self.prefix + path for path in own_files)
@@ -74,7 +73,8 @@ class Worktree:
                 head = record.split()[2].removeprefix("(initial)")
             elif record[0] in _FIELDS_BEFORE_PATH:
                 path = record.split(" ", _FIELDS_BEFORE_PATH[record[0]])[-1]
-                self.edited_submodules += [path] * (record[0] == "1" and record[5:8:2] == "SM")
+                if record[0] == "1" and record[5:8:2] == "SM":
+                    self.edited_submodules.append(path)
                 if not (self._own_files and path.startswith(self._own_files)):
                     (untracked if record[0] == "?" else tracked).append(path)
         return head, tracked, own_untracked(untracked)[0]

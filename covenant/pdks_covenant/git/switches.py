@@ -130,7 +130,7 @@ def _symbolic_ref(git: GitCommand, _: Position) -> Switch | None:
 
 
 def _stash(git: GitCommand, _: Position) -> Switch | None:
-    return Switch(git.operands[1]) if git.operands[:1] == ["branch"] and git.operands[1:] else None
+    return Switch(git.operands[1]) if git.operands[:1] == ["branch"] and len(git.operands) > 1 else None
 
 
 _SWITCHES: dict[str, Callable[[GitCommand, Position], Switch | None]] = {

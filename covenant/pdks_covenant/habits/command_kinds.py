@@ -116,7 +116,7 @@ def kind_of(words: list[str]) -> str:
     if program == "gh" and operands[:1] == ["release"] and operands[1:2] not in (["list"], ["view"]):
         depth = 1
     kind = " ".join([program, *operands[:depth]])
-    if kind == "git tag" and (not operands[1:] or any(map(_LISTS_TAGS.fullmatch, words))):
+    if kind == "git tag" and (len(operands) < 2 or any(map(_LISTS_TAGS.fullmatch, words))):
         return "git tag --list"
     is_rehearsal = "--dry-run" in words or "--help" in words or (kind == "git push" and "-n" in words)
     return f"{kind} --dry-run" if is_rehearsal else kind

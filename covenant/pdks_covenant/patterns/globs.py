@@ -1,9 +1,17 @@
 """Path globs, as JavaScript regexes."""
 
+from __future__ import annotations
+
 import re
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 _TOKEN = re.compile(r"\\.|\*+/?|\[[!^]?\]?[^\]/]*\]|.", re.DOTALL)
 _ANYTHING, _FOLDERS, _IN_NAME = "[^]*", "(?:[^]*/)?", "[^/]*"
+_GATE_TOKEN = re.compile(r"\*\*/?|.", re.DOTALL)
+_GATE_WILDCARDS = {"**/": _FOLDERS, "**": _ANYTHING, "*": _IN_NAME, "?": "[^/]"}
 
 
 def literal(text: str) -> str:
@@ -21,20 +29,37 @@ def whole_path(glob: str) -> str:
     return f"^{translate(glob.removeprefix('./'))}$"
 
 
-def translate(glob: str) -> str:
-    tokens: list[str] = _TOKEN.findall(glob)
-    parts = [_part(token, tokens[:at][-1:], tokens[at + 1 :][:1]) for at, token in enumerate(tokens)]
+def translate(glob: str, *, for_gates: bool = False) -> str:
+    """Return the glob as an unanchored regex.
+
+    The gates' dialect has no escapes or `[classes]`, its `**` crosses folders even inside a name, and its
+    `{a,b}` also matches a name that really holds those braces.
+    """
+    tokens: list[str] = (_GATE_TOKEN if for_gates else _TOKEN).findall(glob)
+    if for_gates:
+        parts = [_GATE_WILDCARDS.get(token) or literal(token) for token in tokens]
+    else:
+        parts = [_part(token, tokens[:at][-1:], tokens[at + 1 :][:1]) for at, token in enumerate(tokens)]
+    for opening, *commas, closing in brace_groups(tokens):
+        for comma in commas:
+            parts[comma] = "|"
+        as_written = literal("".join(tokens[opening : closing + 1]))
+        parts[opening], parts[closing] = "(?:", f"|{as_written})" if for_gates else ")"
+    return "".join(parts)
+
+
+def brace_groups(tokens: Sequence[str]) -> list[list[int]]:
+    """Return the positions of each `{a,b}`'s braces and commas. Braces with no comma are text."""
     opened: list[list[int]] = []
+    groups = []
     for at, token in enumerate(tokens):
         if token == "{":
             opened.append([at])
         elif token == "," and opened:
             opened[-1].append(at)
         elif token == "}" and opened and len(marks := opened.pop()) > 1:
-            for comma in marks[1:]:
-                parts[comma] = "|"
-            parts[marks[0]], parts[at] = "(?:", ")"
-    return "".join(parts)
+            groups.append([*marks, at])
+    return groups
 
 
 def _part(token: str, before: list[str], after: list[str]) -> str:

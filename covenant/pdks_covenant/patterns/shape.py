@@ -51,7 +51,7 @@ def shape_of(pattern: str) -> tuple[RegexShape, bool]:
             captures = captures or is_named or not pattern.startswith("?", at)
             groups.append([[]])
             is_plain.append(pattern.startswith("?:", at) or not pattern.startswith("?", at))
-            at += 2 * pattern.startswith("?", at)
+            at += 2 if pattern.startswith("?", at) else 0
         elif character == ")" and len(groups) > 1:
             inner = _either(groups.pop())
             groups[-1][-1].append(inner if is_plain.pop() else RegexShape(inner.ways, inner.degree))

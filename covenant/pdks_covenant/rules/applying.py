@@ -57,7 +57,7 @@ def rule_on(rule: Rule, world: CallSources, offers: frozenset[str], *, blocking:
     more = len(broken[0][1]) - 1
     headline = f"discipline '{rule.id}' broken on {world.subject}: {breaks[0].message}"
     return Ruling(
-        outcome, rule.id, world.subject, headline + f" (+{more})" * bool(more), breaks, why=rule.why
+        outcome, rule.id, world.subject, f"{headline} (+{more})" if more else headline, breaks, why=rule.why
     )
 
 

@@ -1,11 +1,11 @@
 """The commits that mended something, and the lines that they changed."""
 
-import codecs
 import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from pdks_core.diffs.paths import NO_FILE, read_path
 from pdks_core.git.repository import Repository, fields
 from pdks_core.redaction import Redactor
 from pdks_core.text import well_formed
@@ -90,7 +90,8 @@ def edits_of(repository: Repository, commits: Sequence[str], paths: Sequence[str
 
 def _read_patches(patches: bytes) -> Iterator[FixEdit]:
     commit, path, edit = "", "", None
-    for line in (raw.decode(errors="replace").removesuffix("\r") for raw in patches.split(b"\n")):
+    for raw in patches.split(b"\n"):
+        line = raw.decode(errors="replace").removesuffix("\r")
         if edit and line.startswith(("-", "+", "\\")):
             if not line.startswith("\\"):
                 (edit.added if line.startswith("+") else edit.removed).append(line[1:])
@@ -100,11 +101,5 @@ def _read_patches(patches: bytes) -> Iterator[FixEdit]:
         edit = FixEdit(commit, path, defined_in(line.partition(" @@")[2])) if line.startswith("@@ ") else None
         if line.startswith("\x01"):
             commit = line[1:]
-        elif line.startswith(("--- ", "+++ ")) and line[4:] != "/dev/null":
-            path = _unquoted(line[4:].removesuffix("\t"))[2:]
-
-
-def _unquoted(name: str) -> str:
-    if not name.startswith('"'):
-        return name
-    return codecs.decode(name[1:-1].encode(), "unicode_escape").encode("latin-1").decode(errors="replace")
+        elif line.startswith(("--- ", "+++ ")) and line[4:] != NO_FILE:
+            path = os.fsencode(read_path(raw[4:].removesuffix(b"\r")))[2:].decode(errors="replace")

@@ -39,7 +39,7 @@ class Term:
 
     @property
     def expression(self) -> str:
-        return f'"{self.phrase}"' + "*" * self.is_prefix
+        return f'"{self.phrase}"*' if self.is_prefix else f'"{self.phrase}"'
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,14 @@ import re
 from typing import Any
 
 from pdks_core.digest import digest
-from pdks_covenant.declarations.reading import Data
-from pdks_covenant.gates.config.expansion import Placed, placed_gates
+from pdks_covenant.gates.config.expansion import Data, Placed, placed_gates
 from pdks_covenant.gates.config.patterns import branches_regex, glob_regex, re2_as_python
 from pdks_covenant.gates.config.settings import GateSettings
 from pdks_covenant.gates.config.soundness import conditions_in
 from pdks_covenant.gates.event import BRANCH_CHANGE
 from pdks_covenant.git.branches import CHANGES
 from pdks_covenant.git.commands import SUBCOMMANDS_OF_ACTION
+from pdks_covenant.policy_types import GateCondition, GateData, GatesData
 
 _CHEAPEST_FIRST = (
     *(
@@ -42,8 +42,8 @@ _CHEAPEST_FIRST = (
 _USUAL_RETRIES = 3
 
 
-def compile_gates(settings: GateSettings) -> Data:
-    events: dict[str, list[Data]] = {}
+def compile_gates(settings: GateSettings) -> GatesData:
+    events: dict[str, list[GateData]] = {}
     reviews: list[list[Any]] = []
     gates = placed_gates(settings)
     for gate in gates:
@@ -72,7 +72,7 @@ def _git_actions(gate: Placed) -> list[str]:
     return [action for _, name, value in conditions if name == "git" for action in value]
 
 
-def _command_starts(events: dict[str, list[Data]]) -> list[str]:
+def _command_starts(events: dict[str, list[GateData]]) -> list[str]:
     """Texts with one of which a command must start, for any gate to apply before it runs."""
     starts = ["git commit"] if "pre_commit" in events else []
     if BRANCH_CHANGE in events:
@@ -86,13 +86,13 @@ def _command_starts(events: dict[str, list[Data]]) -> list[str]:
     return list(dict.fromkeys(starts))
 
 
-def _needed(gates: list[Data], name: str) -> list[str]:
+def _needed(gates: list[GateData], name: str) -> list[str]:
     """Values of a condition, one of which must match for any of the gates to apply. `""` matches all."""
     values = (next((each["value"] for each in gate["when"] if each["name"] == name), [""]) for gate in gates)
     return ["" if name == "path" and "{" in value else value for each in values for value in each]
 
 
-def _compiled(gate: Placed, reviews: list[list[Any]]) -> Data:
+def _compiled(gate: Placed, reviews: list[list[Any]]) -> GateData:
     when = gate.entry.get("when", {})
     scope = list(map(glob_regex, when.get("changed", ())))
     return {
@@ -108,7 +108,9 @@ def _compiled(gate: Placed, reviews: list[list[Any]]) -> Data:
     }
 
 
-def _conditions(written: Data, scope: list[str], fallback: list[str], reviews: list[list[Any]]) -> list[Data]:
+def _conditions(
+    written: Data, scope: list[str], fallback: list[str], reviews: list[list[Any]]
+) -> list[GateCondition]:
     """Each with its scope: the nearest `changed`; failing that, for `finished`, that of `when`."""
     scope = list(map(glob_regex, written.get("changed", ()))) or scope
     found = []
@@ -120,12 +122,15 @@ def _conditions(written: Data, scope: list[str], fallback: list[str], reviews: l
             value = list(map(glob_regex, value))
         elif name in ("branch", "message"):
             value = list(map(re2_as_python, [value] if name == "branch" else value))
-        condition = {"name": name, "value": value, "scope": scope or (fallback if name == "finished" else [])}
-        reviews += [[kind, condition["scope"]] for kind in value] if name.startswith("finished") else []
-        extra: Data = {
-            "file": {"contains": written.get("contains")},
-            "command": {"must_decide": "exit" in written},
-            "git": {"must_decide": "exit" in written},
+        condition: GateCondition = {
+            "name": name,
+            "value": value,
+            "scope": scope or (fallback if name == "finished" else []),
         }
-        found.append(condition | extra.get(name, {}))
+        reviews += [[kind, condition["scope"]] for kind in value] if name.startswith("finished") else []
+        if name == "file":
+            condition["contains"] = written.get("contains")
+        elif name in ("command", "git"):
+            condition["must_decide"] = "exit" in written
+        found.append(condition)
     return found

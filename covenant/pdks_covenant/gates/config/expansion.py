@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from pdks_core.sections import ConfigSection
 from pdks_core.yaml12 import Location
-from pdks_covenant.declarations.reading import Data
 from pdks_covenant.gates.config.patterns import branches_regex
 from pdks_covenant.gates.config.settings import GateSettings, Guardrails
 from pdks_covenant.gates.event import BRANCH_CHANGE
+
+Data = dict[str, Any]
+"""A part of the config as it was written."""
 
 _POSTPONED = "The checks that run on a stop are postponed while subagents are at work."
 _PROTECTED_BRANCH = (

@@ -3,9 +3,8 @@
 import re
 from itertools import pairwise
 
-from pdks_covenant.patterns.globs import literal
+from pdks_covenant.patterns.globs import brace_groups, translate
 
-_WILDCARDS = {"**/": "(?:[^]*/)?", "**": "[^]*", "*": "[^/]*", "?": "[^/]"}
 _POSIX = {
     "alpha": "a-zA-Z",
     "digit": "0-9",
@@ -23,10 +22,10 @@ _RE2_TOKEN = re.compile(r"\\Q(.*?)(?:\\E|$)|\\[pP]\{?\w+\}?|\\.|\[:(\w+):\]|\(\?
 
 def glob_regex(glob: str) -> str:
     """With no `/`, it matches at any depth. A folder's name does not cover what is in it."""
-    regexes = [
-        ("^" if "/" in each else "(?:^|/)") + _translated(each.removeprefix("./").removeprefix("/")) + "$"
-        for each in readings(glob)
-    ]
+    regexes = []
+    for each in readings(glob):
+        body = translate(each.removeprefix("./").removeprefix("/"), for_gates=True)
+        regexes.append(f"^{body}$" if "/" in each else f"(?:^|/){body}$")
     return "|".join(regexes)
 
 
@@ -44,29 +43,11 @@ def readings(glob: str) -> list[str]:
 
 def first_choices(glob: str) -> tuple[str, list[str], str]:
     """What precedes the first `{a,b}`, its choices, and what follows. Braces with no comma are text."""
-    opened: list[list[int]] = []
-    groups = []
-    for at, character in enumerate(glob):
-        if character == "{":
-            opened.append([at])
-        elif character == "," and opened:
-            opened[-1].append(at)
-        elif character == "}" and opened and len(marks := opened.pop()) > 1:
-            groups.append([*marks, at])
+    groups = brace_groups(glob)
     if not groups:
         return glob, [], ""
     marks = min(groups)
     return glob[: marks[0]], [glob[one + 1 : other] for one, other in pairwise(marks)], glob[marks[-1] + 1 :]
-
-
-def _translated(glob: str) -> str:
-    before, choices, after = first_choices(glob)
-    plain = "".join(_WILDCARDS.get(part) or literal(part) for part in re.split(r"(\*\*/|\*\*|\*|\?)", before))
-    if not choices:
-        return plain
-    # A name may really hold braces.
-    either = [*map(_translated, choices), literal("{" + ",".join(choices) + "}")]
-    return f"{plain}(?:{'|'.join(either)}){_translated(after)}"
 
 
 def branches_regex(names: list[str]) -> str:

@@ -7,8 +7,9 @@ from typing import Any
 from pdks_core.errors import PdksError
 from pdks_core.text import squash
 from pdks_core.yaml12 import parse_yaml
-from pdks_covenant.declarations.reading import Data
 from pdks_covenant.gates.config.patterns import glob_regex
+
+Data = dict[str, Any]
 
 
 class InvalidRulesError(PdksError):

@@ -4,11 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from pdks_core.sections import nearest
+from pdks_core.sections import Problem, nearest
 from pdks_core.yaml12 import Location
-from pdks_covenant.declarations.reading import Data
-from pdks_covenant.declarations.soundness import Problem
-from pdks_covenant.gates.config.expansion import Placed, placed_gates
+from pdks_covenant.gates.config.expansion import Data, Placed, placed_gates
 from pdks_covenant.gates.config.settings import GateSettings
 from pdks_covenant.gates.event import BLOCKING_EVENTS, STOPS
 from pdks_covenant.gates.placeholders import BUILT_IN, PLACEHOLDER

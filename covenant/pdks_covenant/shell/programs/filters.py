@@ -87,7 +87,9 @@ def _cut(call: ProgramCall) -> None:
     delimiter = options.value("-d") or "\t"
     if lines is not None and field.isdecimal() and len(field) < 9:
         fields = [line.split(delimiter) for line in lines]
-        call.print_lines(["".join(row[int(field) - 1 : int(field)] if row[1:] else row) for row in fields])
+        call.print_lines(
+            ["".join(row[int(field) - 1 : int(field)] if len(row) > 1 else row) for row in fields]
+        )
 
 
 def _tr(call: ProgramCall) -> None:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def _echo(call: ProgramCall) -> None:
     words, flags = list(call.args), ""
-    while words and words[0][:1] == "-" and words[0][1:] and not words[0][1:].strip("neE"):
+    while words and words[0][:1] == "-" and len(words[0]) > 1 and not words[0][1:].strip("neE"):
         flags += words.pop(0)
     text = " ".join(words)
     if flags.rfind("e") > flags.rfind("E"):

@@ -19,7 +19,7 @@ def run_in_new_shell(
     state.variables["0"], *state.arguments = arguments or [UNKNOWN]
     state.functions = call.state.functions
     if options:
-        state.options = frozenset(options.values("-o -O") + ["errexit"] * options.has("-e"))
+        state.options = frozenset(options.values("-o -O") + (["errexit"] if options.has("-e") else []))
     decides_exit = call.context.decides_exit and options is not None
     context = Context(call.context.stdin, call.stdout(), decides_exit)
     call.succeeded = common_outcome(_run(call, script, state, context))
