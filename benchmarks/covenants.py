@@ -1,4 +1,4 @@
-"""Twenty rules over a large diff, and over one ten times as large."""
+"""Time twenty rules over a large diff, and over one ten times as large."""
 
 import json
 import statistics

@@ -1,7 +1,7 @@
-"""The figures of docs/memory.md.
+"""Measure the figures of docs/memory.md.
 
-With no arguments: speed and size, on generated documents.
-With `ROOT CASES.jsonl [--semantic]`: ranking, for lines of {"query", "style", "relevant": [paths]}.
+With no arguments, it measures speed and size on generated documents. With `ROOT CASES.jsonl [--semantic]`, it
+measures ranking, for lines of {"query", "style", "relevant": [paths]}.
 """
 
 import itertools
@@ -45,7 +45,10 @@ class Language:
 
 
 def seconds(action, *arguments):
-    """Of processor time, git's included, which other work on the machine disturbs less than the clock."""
+    """Return the processor time of the action, git's included.
+
+    Other work on the machine disturbs that less than it does the clock.
+    """
 
     def used():
         children = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -57,7 +60,7 @@ def seconds(action, *arguments):
 
 
 def measure(root, queries):
-    """Runs in a process of its own, so that the peak is the ingest's."""
+    """Time the ingest and the queries, in a process of its own so that the peak memory is the ingest's."""
     first = seconds(remembering.ingest, root)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     unchanged = statistics.median(seconds(remembering.ingest, root) for _ in range(5))

@@ -1,4 +1,4 @@
-"""What differs between two trees, file by file and line by line."""
+"""Describe what differs between two trees, file by file and line by line."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ Content = Literal["text", "binary", "too large", "symlink", "submodule"]
 
 @dataclass(frozen=True)
 class Hunk:
-    """Replaced lines, with no context. Where a side is empty, its start is the line that follows."""
+    """A run of replaced lines, with no context. Where a side is empty, its start is the line that follows."""
 
     old_start: int
     removed: tuple[str, ...]
@@ -29,6 +29,8 @@ class Hunk:
 
 @dataclass(frozen=True)
 class FileChange:
+    """One file that was added, edited, moved or deleted, with its hunks."""
+
     old_path: str | None
     new_path: str | None
     content: Content = "text"
@@ -55,7 +57,7 @@ class FileChange:
         return sum(len(hunk.removed) + len(hunk.added) for hunk in self.hunks)
 
     def old_line(self, new_line: int) -> int:
-        """Where a line of head stood in base; for an added line, where its hunk starts."""
+        """Return the number that a line of head had in base; for an added line, where its hunk starts."""
         shift = 0
         for hunk in self.hunks:
             if new_line in hunk.new_lines:
@@ -66,7 +68,7 @@ class FileChange:
 
 
 def undo(text: str, hunks: Iterable[Hunk]) -> str:
-    """Head's text with these hunks put back as base had them."""
+    """Return head's text with these hunks put back as base had them."""
     lines = split_lines(text)
     for hunk in sorted(hunks, key=lambda hunk: hunk.new_start, reverse=True):
         lines[hunk.new_start - 1 : hunk.new_lines.stop - 1] = hunk.removed

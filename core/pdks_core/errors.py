@@ -1,3 +1,6 @@
+"""The errors that are shown to the user as messages."""
+
+
 class PdksError(Exception):
     """A failure that the user can act on. It is shown as a message, never as a traceback."""
 

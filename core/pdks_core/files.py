@@ -22,13 +22,16 @@ def state_folder(root: Path) -> Path:
 
 
 def bundled_folder(name: str) -> Path:
-    """An editable install copies the data folders once, so in a source tree we read the originals."""
+    """Return a folder of data that ships with the package.
+
+    An editable install copies these folders once, so in a source tree we read the originals.
+    """
     packages = Path(__file__).parent.parent
     return packages.parent / name if packages.name == "core" else packages / "pdks_data" / name
 
 
 def tree_path(text: str) -> str | None:
-    """The normal form of a path inside a tree; None if it leaves the tree or enters `.git`."""
+    """Return the normal form of a path inside a tree, or None if it leaves the tree or enters `.git`."""
     path = PurePosixPath(text.replace("\\", "/"))
     if path.is_absolute() or not path.parts or "\0" in text or path.parts[0].endswith(":"):
         return None

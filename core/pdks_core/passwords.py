@@ -220,7 +220,10 @@ def _given_as_words(words: list[SplitWord]) -> Iterator[tuple[SplitWord, int]]:
 
 
 def _follows_its_name(words: list[SplitWord], at: int) -> bool:
-    """As in `--token X`, `config set token X`, `token = "X"`, and a line of YAML."""
+    """Return whether the word follows a secret's name.
+
+    Examples are `--token X`, `config set token X`, `token = "X"`, and a line of YAML.
+    """
     earlier, name = ["", "", *(word.text for word in words[max(at - 2, 0) : at])][-2:]
     if words[at].text.startswith(("-", "<<")):
         return False

@@ -97,7 +97,10 @@ class Redactor:
         values: Iterable[str] = (),
         values_in_code: Iterable[str] = (),
     ) -> None:
-        """`values` are more secrets. So are `values_in_code`, but code that must still run keeps those."""
+        """Collect the values to mask: the environment's secrets, `values` and `values_in_code`.
+
+        Code that must still run keeps `values_in_code`.
+        """
         own = (
             value.strip()
             for name, value in environment.items()
@@ -112,13 +115,13 @@ class Redactor:
         return _ASSIGNED_SECRET.sub(lambda match: (match[1] or match[2]) + MASK, text)
 
     def command(self, line: str) -> str:
-        """Stricter, for a command that is only shown: there, whatever is given as a secret is one."""
+        """Redact a command that is only shown. This is stricter: whatever is given as a secret is masked."""
         from pdks_core.passwords import without_passwords
 
         return re.sub(_GIVEN_SECRET, lambda match: match[1] + MASK, self(without_passwords(line)))
 
     def certain(self, text: str) -> str:
-        """No guessing from names: for code that must still run, where a password is likely made up."""
+        """Mask only certain secrets, for code that must still run, where a password is likely made up."""
         return _without_known_forms(_without(self._certain, text))
 
     def _without_cut_values(self, text: str) -> str:
@@ -137,7 +140,7 @@ def is_secret_name(name: str) -> bool:
 
 
 def map_strings(change: Callable[[str], str], data: Any) -> Any:
-    """JSON data with every string value changed."""
+    """Return JSON data with `change` applied to every string value."""
     if isinstance(data, str):
         return change(data)
     if isinstance(data, list | tuple):

@@ -30,6 +30,8 @@ _MOST_GUESSES = 200
 
 @dataclass
 class Candidates:
+    """The values in a file that may be secrets."""
+
     named: set[str] = field(default_factory=set)
     """Values whose name or place says that they are secret."""
     guessed: set[str] = field(default_factory=set)

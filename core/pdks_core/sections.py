@@ -11,6 +11,8 @@ Problem = tuple[tuple[str | int, ...], str]
 
 
 class ConfigSection(BaseModel):
+    """A strict, frozen section of the config, which refuses unknown keys and keys with no value."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
     nullable: ClassVar[tuple[str, ...]] = ()
 
@@ -29,7 +31,7 @@ class ConfigSection(BaseModel):
 
 
 def key_error(key: str, problem: str) -> PydanticCustomError:
-    """For a validator of a whole mapping, which would else be reported at the mapping's first line."""
+    """Return an error that is reported at the key's line, and not at the first line of its mapping."""
     return PydanticCustomError("at_key", "{problem}", {"key": key, "problem": problem})
 
 

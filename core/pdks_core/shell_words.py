@@ -16,6 +16,8 @@ _TOKEN = rf"(?s)\\\n|(?P<word>(?:{_PART})++)|(?P<end>\|\||[;&|()`\n])|<<<?"
 
 
 class SplitWord:
+    """A word of a command line, with the place of each of its characters."""
+
     def __init__(self, written: str, start: int) -> None:
         self.written = written
         self._start = start
@@ -23,7 +25,7 @@ class SplitWord:
 
     @cached_property
     def text(self) -> str:
-        """The word without its quotes and escapes."""
+        """Return the word without its quotes and escapes."""
         return "".join(self.written[end - 1] for _, end in self._places) if self.is_quoted else self.written
 
     @cached_property

@@ -1,4 +1,4 @@
-"""A change frozen as two git trees."""
+"""Freeze a change as two git trees."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -17,6 +17,8 @@ from pdks_core.git.uncommitted import staged_tree, working_tree
 
 @dataclass(frozen=True)
 class Selection:
+    """The change that the user asked for: two revisions, the index or the working tree."""
+
     base: str | None = None
     head: str | None = None
     staged: bool = False
@@ -24,6 +26,8 @@ class Selection:
 
 @dataclass(frozen=True)
 class Snapshot:
+    """A change frozen as two git trees, with its files and commit messages."""
+
     base_commit: str | None
     """None before the first commit, when base is the empty tree."""
     head_commit: str | None

@@ -1,4 +1,4 @@
-"""The files that hooks keep between calls, through the few modules that a hook has time to import."""
+"""Read and write the files that hooks keep between calls, with only modules that are quick to import."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _BLOCK = 1 << 16
 
 
 def make_state_folder(root: str) -> str:
-    """It ignores itself, so `git status` stays clean."""
+    """Make the project's state folder and return its path. It ignores itself, so `git status` stays clean."""
     folder = os.path.join(root, STATE_FOLDER)
     if os.path.islink(folder):
         raise OSError(f"{folder} is a symbolic link")
@@ -34,7 +34,7 @@ def make_state_folder(root: str) -> str:
 
 
 class FolderLock:
-    """Waits briefly, then goes on without: a stopped process must not hang every later hook.
+    """A lock that waits briefly and then goes on without: a stopped process must not hang every later hook.
 
     filelock serves only on Windows, as importing it takes longer than a whole hook call.
     """
@@ -77,7 +77,7 @@ class FolderLock:
 
 
 def append_lines(path: str, data: bytes) -> None:
-    """One write, on a line of its own even after a torn one. Never through a link, which git can plant."""
+    """Append in one write, on a new line even after a torn one. A link, which git can plant, is refused."""
     flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
     with open(os.open(path, flags, 0o666), "r+b", buffering=0) as file:
         if file.seekable() and file.seek(0, os.SEEK_END):
@@ -100,7 +100,7 @@ def lines_backwards(path: str) -> Iterator[bytes]:
 
 
 def parse_row(line: bytes) -> dict[str, Any]:
-    """Empty for anything but a JSON object, such as a line that is torn."""
+    """Return the JSON object on this line, or an empty one for anything else, such as a torn line."""
     try:
         row = json.loads(line)
     except (ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""The log of judgments. Format 1: time, outcome, label, subject and an optional detail, between tabs."""
+"""Keep the log of judgments. Format 1 is time, outcome, label, subject and optional detail, between tabs."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ _BREAKS = str.maketrans("\t\r\n", "   ")
 
 
 class LogRow:
+    """One ruling, as the log holds it."""
+
     def __init__(self, at: str, outcome: str, label: str, subject: str, detail: str = "") -> None:
         self.at = at
         self.outcome = outcome
@@ -33,12 +35,14 @@ def timestamp(milliseconds: float) -> str:
 
 
 class Log:
+    """A project's log of judgments."""
+
     def __init__(self, root: str, path: str = DEFAULT_PATH) -> None:
         self._root = root
         self.path = os.path.normpath(os.path.join(root, path))
 
     def append(self, at: str, rows: Iterable[Sequence[str]]) -> None:
-        """The rows of one run share their time, which thereby names the run. A failure changes nothing."""
+        """Append the rows of one run, which share their time and are grouped by it. A failure is ignored."""
         text = "".join(f"{at}\t{_joined(row)}\n" for row in rows)
         if not text:
             return
@@ -54,7 +58,7 @@ class Log:
             return
 
     def newest_first(self) -> Iterator[LogRow]:
-        """Reads only as far back as the caller goes."""
+        """Yield the rows from the newest, reading only as far back as the caller goes."""
         for path in self._files():
             yield from filter(None, map(_parse, lines_backwards(path)))
 

@@ -96,7 +96,7 @@ def parse_json(text: str, **options: Any) -> Any:
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines as git counts them: `str.splitlines` would also break at a form feed or U+2028."""
+    """Split lines as git counts them: `str.splitlines` would also break at a form feed or U+2028."""
     lines = text.split("\n")
     return lines[:-1] if lines[-1] == "" else lines
 
@@ -116,7 +116,10 @@ def for_terminal(text: str) -> str:
 
 
 def for_log(text: str) -> str:
-    """GitHub's runners obey commands in a step's output. The escapes are JSON's, which so stays the same."""
+    """Escape text for a CI log. GitHub's runners obey commands in a step's output.
+
+    The escapes are JSON's, so JSON output keeps its meaning.
+    """
     if not os.environ.get("GITHUB_ACTIONS"):
         return for_terminal(text)
     return re.sub(r"(?m)^([^\S\n]*)::", r"\1\\u003a:", for_terminal(text)).replace("##[", "##\\u005b")

@@ -1,4 +1,4 @@
-"""YAML 1.2 and merge keys, as plain data that remembers its lines. PyYAML alone reads 1.1."""
+"""Parse YAML 1.2 with merge keys into plain data that remembers its lines. PyYAML alone reads 1.1."""
 
 import re
 from collections.abc import Callable
@@ -40,11 +40,13 @@ _SCALARS: dict[str, tuple[str, Callable[[str], Any]]] = {
 
 @dataclass(frozen=True)
 class Document:
+    """Parsed data, with the line on which each value was written."""
+
     data: Any
     lines: dict[Location, int]
 
     def line_of(self, location: Location) -> int:
-        """Of the nearest thing that is written."""
+        """Return the line of this location, or else of the nearest enclosing one that is written."""
         return next(
             (self.lines[location[:n]] for n in range(len(location), 0, -1) if location[:n] in self.lines), 1
         )

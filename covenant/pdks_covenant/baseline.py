@@ -1,4 +1,4 @@
-"""Notice protected paths that changed between two calls with no ruling to account for it. It only records."""
+"""Log the protected paths that changed between two calls with no ruling that explains it."""
 
 import glob
 import hashlib
@@ -18,7 +18,10 @@ _PATH = f"{STATE_FOLDER}/baseline.json"
 
 
 def compare_and_renew(root: str, policy: Policy, log: Log, now: str) -> list[tuple[str, str, str]]:
-    """The rows to log. A failure is ignored."""
+    """Save the protected paths' hashes, and return a log row for each unexplained change.
+
+    A failure is ignored.
+    """
     names = [
         each["entry"] for each in policy.protected if SESSION in each["surfaces"] and not each.get("unlisted")
     ]

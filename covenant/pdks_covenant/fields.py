@@ -48,7 +48,7 @@ def _is_true(value: Any) -> Any:
 
 
 def or_text(key: str, model: type[ConfigSection]) -> BeforeValidator:
-    """Plain text may stand for a mapping with only this key."""
+    """Return a validator that lets plain text stand for a mapping with only this key."""
     return BeforeValidator(
         lambda value: {key: value} if isinstance(value, str) else value, json_schema_input_type=str | model
     )

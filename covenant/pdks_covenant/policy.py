@@ -17,6 +17,8 @@ COMMAND_SOURCES = frozenset({"command", "commands"})
 
 
 class Rule:
+    """One compiled discipline."""
+
     def __init__(self, data: RuleData) -> None:
         self.data = data
         self.id = data["id"]
@@ -44,6 +46,8 @@ class Rule:
 
 
 class Policy:
+    """A compiled config: its rules, gates, protected paths and witness."""
+
     def __init__(self, data: dict[str, Any]) -> None:
         self.data = data
         self.rules = [Rule(rule) for rule in data["rules"]]
@@ -60,7 +64,10 @@ class Policy:
         return any(event.startswith("git:") for event in self.gates["events"])
 
     def held_to(self, base: Policy) -> Policy:
-        """A change may add rules and protected paths. Those that base has judge it as base has them."""
+        """Return this policy with base's rules and protected paths as base has them.
+
+        A change may only add more.
+        """
         taken = {rule.id for rule in base.rules}
         added = [rule.data for rule in self.rules if rule.id not in taken]
         protected = base.protected + [each for each in self.protected if each not in base.protected]
@@ -68,7 +75,7 @@ class Policy:
         return Policy({**self.data, **kept, "git_posture": base.git_posture or self.git_posture})
 
     def added_to(self, earlier: Policy) -> Policy:
-        """Returns the earlier policy, with the rules, protected paths and gates that this one adds."""
+        """Return the earlier policy, with the rules, protected paths and gates that this one adds."""
         held = self.held_to(earlier).data
         added = {"rules": held["rules"], "protected": held["protected"]}
         return Policy({**earlier.data, **added, "gates": _joined(earlier.gates, self.gates)})

@@ -1,4 +1,4 @@
-"""Which protected entry a write would touch. Entries are anchored at the root, and cover all below them."""
+"""Find the protected entry that a write would touch. An entry is rooted, and covers all below it."""
 
 from __future__ import annotations
 
@@ -33,8 +33,13 @@ _PATH_KEYS = ("path", "file", "target", "dest", "source", "dir", "folder")
 
 
 class Protection:
+    """The protected entries of one project, ready to be matched against paths."""
+
     def __init__(self, root: str, entries: Iterable[dict[str, Any]], *, on_disk: bool) -> None:
-        """`on_disk`: the working tree is as the write will find it, so links there count."""
+        """Prepare the entries.
+
+        With `on_disk`, the working tree is as the write will find it, so links count.
+        """
         self._root = root
         self._on_disk = on_disk
         self._entries = list(entries)
@@ -44,7 +49,10 @@ class Protection:
         self._globs = [(each["entry"], compile_pattern(each["pattern"], flags)) for each in globs]
 
     def entry_for(self, path: str, *, recursive: bool = False, follows: bool = True) -> str | None:
-        """`recursive`: all below it is affected too. `follows`: a link at its end is written through."""
+        """Return the entry that a write to this path would touch, if any.
+
+        With `recursive`, all below it is affected too. With `follows`, a link at its end is written through.
+        """
         places = self._readings(os.path.join(self._root, path), follows)
         found = next(filter(None, (self._entry_at(place, recursive) for place in places)), None)
         if found is None and recursive and self._globs and self._on_disk:
@@ -53,7 +61,10 @@ class Protection:
         return found
 
     def entry_in_arguments(self, arguments: Any) -> str | None:
-        """For a tool that does not say what it changes: its path arguments; with none, all that it names."""
+        """Return the entry that a tool's arguments name, for a tool that does not say what it changes.
+
+        Its path arguments are read; if it has none, all of them are.
+        """
         strings = list(_strings(arguments, ""))
         paths = [text for key, text in strings if any(word in key.lower() for word in _PATH_KEYS)]
         words = paths or [word for _, text in strings for word in (text, *mentions(text))]
@@ -81,7 +92,7 @@ class Protection:
         return list(dict.fromkeys([written, real, *target]))
 
     def _real(self, folder: str) -> str:
-        """`realpath`, which would look at the same few folders again for every entry."""
+        """Return `realpath` from a cache, as every entry would look at the same few folders again."""
         if folder not in self._real_folders:
             parent, _, name = folder.rpartition(os.sep)
             place = f"{self._real(parent)}{os.sep}{name}" if parent else folder
@@ -111,7 +122,7 @@ def mentions(text: str) -> list[str]:
 
 
 def files_below(folder: str, limit: int) -> Iterator[str]:
-    """Without by-products."""
+    """Yield the files below the folder, without caches and other by-products."""
     for parent, folders, names in os.walk(folder) if os.path.basename(folder) not in BY_PRODUCTS else ():
         folders[:] = [name for name in folders if name not in BY_PRODUCTS]
         for name in names[:limit]:

@@ -1,4 +1,4 @@
-"""A judgment as lines for a reader, as JSON, and as rows of the log."""
+"""Show a judgment as lines for a reader, as JSON, and as rows of the log."""
 
 from __future__ import annotations
 
@@ -67,7 +67,7 @@ def lines_of(ruling: Ruling) -> Iterator[str]:
 
 
 def _one_line(text: str) -> str:
-    """A file's own text must not pass for a line of ours."""
+    """Return the text on one line, so that a file's own text cannot pass for a line of ours."""
     text = text if len(text) <= _LONGEST_LINE else f"{text[: _LONGEST_LINE - 20]}…{text[-19:]}"
     return text.replace("\r\n", "\n").replace("\n", "\\n")
 

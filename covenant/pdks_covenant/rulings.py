@@ -1,4 +1,4 @@
-"""What the judge returns."""
+"""The results that the judge returns."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Violation:
 
 
 class Ruling:
-    """One covenant on one call: one row of the log."""
+    """The outcome of one covenant on one call, which is one row of the log."""
 
     __slots__ = ("breaks", "headline", "label", "outcome", "paths", "skip", "subject", "why")
 
@@ -63,6 +63,8 @@ class Ruling:
 
 
 class Judgment:
+    """All the rulings on one request."""
+
     def __init__(self, rulings: list[Ruling], valve_hint: str | None = None) -> None:
         self.rulings = rulings
         self.valve_hint = valve_hint

@@ -1,4 +1,4 @@
-"""The file changes that a shell line's writes amount to."""
+"""Turn a shell line's writes into file changes."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ MOST_FILES = 2000
 
 
 def changes_of(writes: list[Write], workspace: Workspace) -> list[FileEdit]:
-    """One for each file of the project, from its state on disk to its state after the last write."""
+    """Return one change for each file of the project, from its state on disk to that after the last write."""
     texts: dict[str, str | None] = {}
     removed = set()
     for write in (each for each in writes if each.is_exact and not each.finds_nothing and each.by != "mkdir"):

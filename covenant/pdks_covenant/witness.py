@@ -1,4 +1,4 @@
-"""The witness valve: a person's fresh token lifts the blocks that it names, or the one that it answers."""
+"""Let a person's fresh token override the blocks that it names, or the one that it answers."""
 
 from __future__ import annotations
 
@@ -23,6 +23,8 @@ PROTECTION = "protectedPaths"
 
 
 class WitnessOverride:
+    """Decides which blocks the person's tokens override, and remembers its answers."""
+
     def __init__(
         self,
         witness: WitnessData | None,
@@ -30,9 +32,10 @@ class WitnessOverride:
         now_ms: float,
         blocked_before: Callable[[list[float], int], set[Target]] | None = None,
     ) -> None:
-        """`blocked_before` says what a bare token answers, from the times of those up to it and its position.
+        """Prepare to read the session's tokens.
 
-        A caller that keeps no record of its blocks gives none, and then a bare token opens everything.
+        `blocked_before` says what a bare token answers, from the times of those up to it and its position. A
+        caller that keeps no record of its blocks gives none, and then a bare token opens everything.
         """
         self._witness = witness
         self._session = session
@@ -42,18 +45,18 @@ class WitnessOverride:
         self.refused: list[Ruling] = []
 
     def lifts(self, ruling: Ruling) -> bool:
-        """Says whether a person allows all that the ruling blocks, and notes the answer."""
+        """Return whether a person allows all that the ruling blocks, and note the answer."""
         names = {ruling.label, ruling.subject}
         is_open = all(self._opens(target, names, self._now_ms) for target in targets_of(ruling))
         (self.lifted if is_open else self.refused).append(ruling)
         return is_open
 
     def opens_path(self, entry: str, path: str, since_ms: float) -> bool:
-        """Says whether a person has allowed a change of this protected path at any moment since then."""
+        """Return whether a person has allowed a change of this protected path at any moment since then."""
         return self._opens((PROTECTION, path), {SHELL_MOD, entry}, since_ms)
 
     def why_shut(self) -> str | None:
-        """Only where a person is there to hear it. It never quotes the token."""
+        """Return why no override applies, if a person is there to hear it. It never quotes the token."""
         if self._session is None or not self._session.user_messages():
             return None
         if self._witness is None:
@@ -95,7 +98,7 @@ class WitnessOverride:
 
     @cached_property
     def _tokens(self) -> list[tuple[float, set[str] | None, int]]:
-        """When each was sent, what it names after its colon, and how many messages came before it."""
+        """Return, for each token, when it was sent, what it names, and how many messages came before it."""
         if self._witness is None or self._session is None:
             return []
         token, found = self._witness["token"].strip(BLANKS), []
@@ -110,7 +113,7 @@ class WitnessOverride:
 
 
 def targets_of(ruling: Ruling) -> set[Target]:
-    """A protected path is the same thing whichever tool would change it."""
+    """Return what a person must allow. A protected path is the same thing whichever tool would change it."""
     rule = PROTECTION if ruling.label in BUILT_IN else ruling.label
     return {(rule, path) for path in ruling.paths or [ruling.subject]}
 

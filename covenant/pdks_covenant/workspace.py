@@ -1,4 +1,4 @@
-"""The project's files, as the judged surface has them."""
+"""Read the project's files, as the judged surface has them."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ LARGEST_TEXT = 20_000_000
 
 
 def text_in(data: bytes | None) -> str | None:
-    """None for what is absent, binary or too large."""
+    """Return the text, or None for what is absent, binary or too large."""
     found = decode_verbatim(data) if data is not None and len(data) <= LARGEST_TEXT else None
     return found[0] if found and "\0" not in found[0] else None
 
@@ -21,7 +21,7 @@ class Workspace:
     """The working tree. Subclasses read a git tree instead."""
 
     def __init__(self, root: str, foreign: list[str] | None = None) -> None:
-        """`foreign`: folders below the root that belong to another project."""
+        """Read from `root`, except the `foreign` folders below it, which belong to another project."""
         self.root = os.path.realpath(root)
         self._foreign = tuple(foreign or ())
 
@@ -41,7 +41,7 @@ class Workspace:
             raise PdksError(f"Cannot read {path}: {error.strerror}.", "Check its permissions.") from None
 
     def relative(self, path: str) -> str | None:
-        """Its normal form from the root; None if it lies outside."""
+        """Return the path's normal form from the root, or None if it lies outside."""
         full = os.path.normpath(os.path.join(self.root, path))
         prefix = os.path.join(self.root, "")
         if not full.startswith(prefix) and "\0" not in full:

@@ -1,1 +1,1 @@
-"""Index and search of what a project has decided."""
+"""Index and search what a project has decided."""

@@ -1,4 +1,4 @@
-"""What the index holds, and what a source of records must offer."""
+"""Define what the index holds, and what a source of records must offer."""
 
 from dataclasses import dataclass, field
 from sqlite3 import Connection
@@ -7,6 +7,8 @@ from typing import Any, Protocol
 
 @dataclass(frozen=True)
 class RecordSection:
+    """One titled section of a record."""
+
     anchor: str
     title: str
     body: str
@@ -26,6 +28,8 @@ class Fact:
 
 @dataclass(frozen=True)
 class IndexRecord:
+    """One document, commit or other record, as the index stores it."""
+
     id: str
     path: str
     title: str
@@ -47,12 +51,12 @@ class RecordSource(Protocol):
     """A digest of all that `parse` depends on besides the content."""
 
     def stamps(self) -> dict[str, str]:
-        """For each record's id, a cheap text that changes whenever its content may have."""
+        """Return, for each record's id, a cheap text that changes whenever its content may have."""
 
     def content(self, record_id: str) -> bytes | None:
-        """None if it has vanished since."""
+        """Return the record's content, or None if it has vanished since."""
 
     def parse(self, record_id: str, content: bytes) -> IndexRecord: ...
 
     def resolve(self, db: Connection) -> None:
-        """After any change: fill in what each of this kind's facts leads to."""
+        """Fill in what each of this kind's facts refers to. It is called after any change."""

@@ -30,6 +30,8 @@ Direction = Literal["supersedes", "superseded-by"]
 
 
 class TicketRule(ConfigSection):
+    """How a document's ticket is found."""
+
     source: Literal["title", "path", "frontmatter"] = Field(alias="from")
     key: Words | None = None
     type: Words | None = None
@@ -45,6 +47,8 @@ class TicketRule(ConfigSection):
 
 
 class ObligationRule(ConfigSection):
+    """How a document's open obligations are found."""
+
     line: Pattern | None = None
     key: Pattern | None = None
     section: Pattern | None = None
@@ -59,19 +63,23 @@ class ObligationRule(ConfigSection):
 
 
 class SupersessionRule(ConfigSection):
+    """How a document says that it replaces another, or is replaced."""
+
     line: Pattern
     key: Pattern
     direction: Direction
 
 
 class ModelSettings(ConfigSection):
-    """Each is a name on the Hugging Face hub, or a folder."""
+    """The models for semantic ranking. Each is a name on the Hugging Face hub, or a folder."""
 
     embedding: Words = "Xenova/all-MiniLM-L6-v2"
     reranker: Words = "mixedbread-ai/mxbai-rerank-xsmall-v1"
 
 
 class MemorySettings(ConfigSection):
+    """The config's `memory` section."""
+
     include: Annotated[list[Glob], Field(min_length=1)] | None = None
     exclude: list[Glob] = Field(default_factory=list)
     type_map: dict[str, Words] = Field(default_factory=dict, alias="typeMap")

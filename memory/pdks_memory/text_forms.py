@@ -1,4 +1,4 @@
-"""Each command's JSON as lines of text. Scripts read these, so their columns are fixed."""
+"""Show each command's JSON as lines of text. Scripts read these, so their columns are fixed."""
 
 import re
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ def precedent(answer: Json, *, for_people: bool) -> Iterator[str]:
 
 
 def precedent_text(result: Json) -> str:
-    """The passage, after a warning if its document no longer holds."""
+    """Return the passage, after a warning if its document no longer holds."""
     if successors := result.get("supersededBy"):
         return f"(Superseded by {', '.join(successors)}.) {result['passage']}"
     warning = "(Deprecated.) " if result.get("status") == "deprecated" else ""

@@ -1,4 +1,4 @@
-"""The log of searches and citations, a JSON object a line, and what it says about the use of memory."""
+"""Log searches and citations, one JSON object a line, and sum up how memory is used."""
 
 import json
 import os
@@ -30,12 +30,14 @@ _FORMAT, _ROTATE_AT, _LONGEST_QUERY, _MOST_RESULTS, _MOST_LISTED = 1, 1_000_000,
 
 
 class UsageLog:
+    """A project's log of searches and citations."""
+
     def __init__(self, root: Path, redact: Callable[[str], str]) -> None:
         self._root, self._redact = root, redact
         self._path = str(root / LOG_FILE)
 
     def append(self, command: str, query: str, ids: Iterable[str]) -> None:
-        """A failure changes no answer."""
+        """Log one use. A failure is ignored."""
         row = {
             "format": _FORMAT,
             "at": timestamp(time.time() * 1000),
@@ -80,7 +82,7 @@ def _most_common(counts: Counter[str], key: str) -> list[Row]:
 
 
 def _is_readable(row: Row) -> bool:
-    """Other tools write the same rows without a format."""
+    """Return whether we know the row's format. Other tools write the same rows without one."""
     results = row.get("results")
     return (
         row.get("format", _FORMAT) == _FORMAT

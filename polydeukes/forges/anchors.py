@@ -12,7 +12,7 @@ _HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
 
 
 def read_patch(patch: str) -> tuple[tuple[DiffRow, ...], ...]:
-    """One file's hunks, as both forges give them."""
+    """Parse one file's hunks, as both forges give them."""
     hunks: list[list[DiffRow]] = []
     old = new = 0
     for line in split_lines(patch):
@@ -32,7 +32,10 @@ def read_patch(patch: str) -> tuple[tuple[DiffRow, ...], ...]:
 
 
 def spot_of(finding: Finding, file: FileDiff, *, is_same_commit: bool) -> Spot | None:
-    """On another commit, such as a test merge, lines have other numbers and are known by their text."""
+    """Return the diff's line for the finding's comment, if there is one.
+
+    On another commit, such as a test merge, lines have other numbers and are known by their text.
+    """
     side = dict(_numbered(file, finding.excerpt.side))
     if is_same_commit or not finding.excerpt.lines:
         return Spot(file, side[finding.line]) if finding.line in side else None
@@ -54,6 +57,6 @@ def _numbered(file: FileDiff, side: str) -> Iterator[tuple[int, DiffRow]]:
 
 
 def _begins(row: DiffRow, text: str) -> bool:
-    """An excerpt holds only the start of a long line."""
+    """Return whether the row starts with the text. An excerpt holds only the start of a long line."""
     line = squash(without_bom(row.text))
     return line.startswith(text) if len(text) > 200 else line == text

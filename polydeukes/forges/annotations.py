@@ -1,4 +1,4 @@
-"""What GitHub Actions shows with no token: annotations, and the step summary."""
+"""Write what GitHub Actions shows with no token: annotations, and the step summary."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -33,6 +33,8 @@ def _certificates() -> ssl.SSLContext:
 
 
 class Api:
+    """A client for one forge's JSON API."""
+
     def __init__(self, root: str, headers: Mapping[str, str]) -> None:
         try:
             self._root = httpx2.URL(root.rstrip("/"))
@@ -124,7 +126,7 @@ def _accepted(response: httpx2.Response) -> httpx2.Response:
 
 
 def _rate_limit(response: httpx2.Response) -> float | None:
-    """The seconds to wait, if that is what the answer asks."""
+    """Return the seconds to wait, if the answer says that we are rate limited."""
     headers = response.headers
     if response.status_code not in (403, 429):
         return None

@@ -1,4 +1,4 @@
-"""What one publication leaves for the next, hidden in the first line of our own comments."""
+"""Store what one publication leaves for the next, hidden in the first line of our own comments."""
 
 import base64
 import re
@@ -19,19 +19,23 @@ _LARGEST_UNPACKED = 2_000_000
 _SUMMARY = re.compile(r"<!-- pdks:summary (\d+) ([\w+/=]*) -->")
 _FINDING = re.compile(r"<!-- pdks:finding (F-[0-9a-f]{8})( closed)? -->")
 
-Fate = Literal["open", "fixed", "gone"]
+Resolution = Literal["open", "fixed", "gone"]
 
 
 class Published(VerdictModel):
+    """What is remembered of one published finding."""
+
     dismissal: Dismissal
     """What dismissing it would record, but for the reason and the person."""
     proof: str = ""
     failing: tuple[str, ...] = ()
     """A check's tests, or a covenant and its file. Empty for a check as a whole."""
-    fate: Fate = "open"
+    fate: Resolution = "open"
 
 
 class CommentState(VerdictModel):
+    """What our summary comment remembers: the last run, its findings and the answered dismissals."""
+
     head: str = ""
     run: str = ""
     is_forgeable: bool = False
@@ -42,6 +46,8 @@ class CommentState(VerdictModel):
 
 @dataclass(frozen=True)
 class Thread:
+    """Our comment on one finding."""
+
     comment: Comment
     is_closed: bool
 
@@ -52,7 +58,7 @@ class Thread:
 
 @dataclass(frozen=True)
 class PublishedComments:
-    """What we have on the pull request already."""
+    """The comments that we have on the pull request already."""
 
     summary: Comment | None
     memo: CommentState
@@ -60,13 +66,13 @@ class PublishedComments:
 
 
 def read_standing(comments: Iterable[Comment], account: str) -> PublishedComments:
-    summary, memo, threads = None, CommentState(), dict[str, Thread]()
+    summary, state, threads = None, CommentState(), dict[str, Thread]()
     for comment in (comment for comment in comments if comment.author == account):
         if (found := _SUMMARY.match(comment.body)) and summary is None and not comment.is_inline:
-            summary, memo = comment, _unpacked(int(found[1]), found[2])
+            summary, state = comment, _unpacked(int(found[1]), found[2])
         elif found := _FINDING.match(comment.body):
             threads.setdefault(found[1], Thread(comment, is_closed=bool(found[2])))
-    return PublishedComments(summary, memo, threads)
+    return PublishedComments(summary, state, threads)
 
 
 def is_ours(body: str) -> bool:
@@ -77,17 +83,20 @@ def finding_mark(finding: str, *, is_closed: bool = False) -> str:
     return f"<!-- pdks:finding {finding}{' closed' if is_closed else ''} -->"
 
 
-def summary_mark(memo: CommentState) -> str:
-    """Where it would not fit, the last findings are forgotten, and after them the oldest answers."""
+def summary_mark(state: CommentState) -> str:
+    """Return the state as a hidden comment.
+
+    Where it would not fit, the last findings are forgotten, and after them the oldest answers.
+    """
     while True:
-        data = zlib.compress(memo.model_dump_json(exclude_defaults=True).encode(), 9)
+        data = zlib.compress(state.model_dump_json(exclude_defaults=True).encode(), 9)
         if len(packed := base64.b64encode(data).decode()) <= LARGEST:
             return f"<!-- pdks:summary {FORMAT} {packed} -->"
-        findings, answers = list(memo.findings.items()), list(memo.answers.items())
+        findings, answers = list(state.findings.items()), list(state.answers.items())
         if len(findings) >= len(answers):
-            memo = memo.model_copy(update={"findings": dict(findings[: len(findings) * 3 // 4])})
+            state = state.model_copy(update={"findings": dict(findings[: len(findings) * 3 // 4])})
         else:
-            memo = memo.model_copy(update={"answers": dict(answers[len(answers) // 4 + 1 :])})
+            state = state.model_copy(update={"answers": dict(answers[len(answers) // 4 + 1 :])})
 
 
 def _unpacked(version: int, packed: str) -> CommentState:

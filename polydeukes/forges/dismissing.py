@@ -1,4 +1,4 @@
-"""`/pdks dismiss ID reason`, as the first lines of a maintainer's comment."""
+"""Answer `/pdks dismiss ID reason`, written as the first lines of a maintainer's comment."""
 
 import os
 import re
@@ -18,6 +18,8 @@ _LONGEST_REASON = 500
 
 @dataclass(frozen=True)
 class Order:
+    """One `/pdks dismiss` in a comment."""
+
     comment: Comment
     finding: str
     why: str
@@ -25,6 +27,8 @@ class Order:
 
 @dataclass(frozen=True)
 class Answers:
+    """The dismissals that were granted, and why others were refused."""
+
     by_entry: dict[str, Dismissal | None]
     """Under the id that each has in every ledger."""
     refusals: list[str]
@@ -35,16 +39,19 @@ class Answers:
         return {entry: dismissal for entry, dismissal in self.by_entry.items() if dismissal}
 
 
-def answer_orders(forge: Forge, comments: Iterable[Comment], memo: CommentState) -> Answers:
-    """An order means the code that was last published. Once answered, it never comes to mean later code."""
-    answers, refusals = dict(memo.answers), []
+def answer_orders(forge: Forge, comments: Iterable[Comment], state: CommentState) -> Answers:
+    """Grant or refuse each order.
+
+    An order means the code that was last published. Once answered, it never comes to mean later code.
+    """
+    answers, refusals = dict(state.answers), []
     for order in (order for comment in comments for order in orders_in(comment)):
         comment = order.comment
         entry = f"D-{digest(forge.name, comment.is_inline, comment.id, order.finding, bool(order.why))[:12]}"
-        # A stranger's order is not remembered, so that strangers cannot fill the memo.
+        # A stranger's order is not remembered, so that strangers cannot fill the stored state.
         if entry in answers or comment.is_by_bot or not forge.may_dismiss(comment):
             continue
-        published = memo.findings.get(order.finding)
+        published = state.findings.get(order.finding)
         if published and order.why:
             said = {"why": Redactor(os.environ)(order.why), "by": comment.author}
             answers[entry] = published.dismissal.model_copy(update=said)
@@ -56,7 +63,10 @@ def answer_orders(forge: Forge, comments: Iterable[Comment], memo: CommentState)
 
 
 def orders_in(comment: Comment) -> Iterator[Order]:
-    """Only from the top: further down it could be a quote, or code. The last one's reason may run on."""
+    """Yield the orders at the top of a comment. The last one's reason may run on.
+
+    Further down, an order could be a quote, or code.
+    """
     lines = well_formed(comment.body).strip().splitlines()
     for number, line in enumerate(lines, 1):
         found = _COMMAND.fullmatch(line.rstrip())

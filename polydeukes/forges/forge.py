@@ -1,4 +1,4 @@
-"""What we need of a forge. GitLab's merge request is a pull request here too."""
+"""Define what we need of a forge. GitLab's merge request is a pull request here too."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from polydeukes.reports.diffs import DiffRow, FileDiff
 
 
 class ForgeError(PdksError):
-    pass
+    """A request to the forge failed."""
 
 
 class DeniedError(ForgeError):
@@ -26,7 +26,7 @@ class UnsureError(ForgeError):
 
 @dataclass(frozen=True)
 class ForgeEvent:
-    """Why this CI run started."""
+    """The event that started this CI run."""
 
     name: str = ""
     number: int | None = None
@@ -49,6 +49,8 @@ class ForgeEvent:
 
 @dataclass(frozen=True)
 class Comment:
+    """A comment on the pull request, by anyone."""
+
     id: int
     author: str
     body: str
@@ -61,12 +63,16 @@ class Comment:
 
 @dataclass(frozen=True)
 class Spot:
+    """A line of the pull request's diff."""
+
     file: FileDiff
     row: DiffRow
 
 
 @dataclass(frozen=True)
 class Draft:
+    """An inline comment that is yet to be posted."""
+
     finding: str
     spot: Spot
     body: str
@@ -76,20 +82,22 @@ State = Literal["success", "failure", "error"]
 
 
 class Forge(Protocol):
+    """One pull request on one forge."""
+
     event: ForgeEvent
     largest_comment: int
 
     @property
     def name(self) -> str:
-        """Of this pull request, among all on every forge."""
+        """Return a name for this pull request that is unique among all forges."""
 
     def head(self) -> str: ...
 
     def account(self) -> str:
-        """Ours, as `Comment.author` gives it."""
+        """Return our account's name, as `Comment.author` gives it."""
 
     def comments(self) -> list[Comment]:
-        """Inline or not, oldest first."""
+        """Return all comments, inline or not, oldest first."""
 
     def diff(self, paths: Collection[str]) -> Mapping[str, FileDiff]: ...
 
@@ -98,7 +106,7 @@ class Forge(Protocol):
     def link(self, commit: str, path: str, line: int) -> str: ...
 
     def review(self, drafts: Sequence[Draft], body: str) -> None:
-        """A draft that the forge will not place is left out."""
+        """Post the drafts as inline comments. A draft that the forge will not place is left out."""
 
     def say(self, body: str) -> None: ...
 
@@ -111,4 +119,4 @@ class Forge(Protocol):
     def rerun(self, run: str) -> None: ...
 
     def git_credentials(self) -> list[tuple[str, str]]:
-        """Git's settings for reaching the repository with our token."""
+        """Return git's settings for reaching the repository with our token."""

@@ -1,4 +1,4 @@
-"""GitHub, and GitHub Enterprise Server."""
+"""Publish on GitHub, and on GitHub Enterprise Server."""
 
 import base64
 from collections.abc import Collection, Mapping, Sequence
@@ -30,6 +30,8 @@ _THREADS = """query($owner: String!, $name: String!, $number: Int!, $after: Stri
 
 
 class GitHub:
+    """A pull request on GitHub."""
+
     largest_comment = 65_000
 
     def __init__(self, event: ForgeEvent, variables: Mapping[str, str]) -> None:
@@ -72,7 +74,7 @@ class GitHub:
         return files
 
     def may_dismiss(self, comment: Comment) -> bool:
-        """By the right to push. `author_association` calls people members who can only read."""
+        """Return whether the author may push. `author_association` calls people members who can only read."""
         if comment.author not in self._roles:
             try:
                 found = self._api.get(f"{self._root}/collaborators/{quote(comment.author)}/permission")
@@ -122,7 +124,10 @@ class GitHub:
         self._api.send("POST", f"{self._root}/actions/runs/{quote(run, safe='')}/rerun", {})
 
     def git_credentials(self) -> list[tuple[str, str]]:
-        """The empty value drops the header that actions/checkout may have left: two are refused."""
+        """Return git's settings for our token.
+
+        The empty value drops the header that actions/checkout may have left: two are refused.
+        """
         key, login = f"http.{self._site}/.extraheader", f"x-access-token:{self._token}".encode()
         return (
             [(key, ""), (key, f"Authorization: Basic {base64.b64encode(login).decode()}")]
@@ -138,7 +143,10 @@ class GitHub:
 
     @cached_property
     def _number(self) -> int:
-        """A relayed run's is looked up by its commit. The fork's artifact could name any pull request."""
+        """Return the pull request's number.
+
+        A relayed run's is looked up by its commit, as the fork's artifact could name any pull request.
+        """
         if self.event.number is not None:
             return self.event.number
         if self.event.is_relayed:
@@ -150,7 +158,7 @@ class GitHub:
 
     @cached_property
     def _account(self) -> str:
-        """An app's token, a workflow's included, may not ask for /user."""
+        """Find our account's name. An app's token, a workflow's included, may not ask for /user."""
         with suppress(DeniedError):
             return str(self._api.get("/user")["login"])
         with suppress(DeniedError, RequestRejectedError):
@@ -159,7 +167,7 @@ class GitHub:
 
     @cached_property
     def _threads(self) -> dict[str, str]:
-        """By the id of their first comment."""
+        """Return the review threads, by the id of their first comment."""
         owner, name = self._repository.split("/")
         threads, after = dict[str, str](), None
         while True:

@@ -1,4 +1,4 @@
-"""The event of a GitHub Actions run."""
+"""Read the event of a GitHub Actions run."""
 
 import json
 import re

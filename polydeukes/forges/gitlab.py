@@ -1,4 +1,4 @@
-"""GitLab: the event of a merge request pipeline, and its discussions."""
+"""Read the event of a GitLab merge request pipeline, and publish in its discussions."""
 
 import base64
 import re
@@ -48,6 +48,8 @@ def read_event(variables: Mapping[str, str]) -> ForgeEvent:
 
 
 class GitLab:
+    """A merge request on GitLab."""
+
     largest_comment = 990_000
 
     def __init__(self, event: ForgeEvent, variables: Mapping[str, str]) -> None:
@@ -127,7 +129,7 @@ class GitLab:
                 self._api.send("POST", f"{self._request}/discussions", thread)
 
     def say(self, body: str) -> None:
-        """A note, since a thread that is never resolved can hold up the merge."""
+        """Post a note and not a thread, since a thread that is never resolved can hold up the merge."""
         self._api.send("POST", f"{self._request}/notes", {"body": body})
 
     def edit(self, comment: Comment, body: str) -> None:
@@ -139,7 +141,10 @@ class GitLab:
         self._api.send("PUT", f"{self._request}/discussions/{comment.thread}", {"resolved": is_resolved})
 
     def set_status(self, commit: str, state: State, description: str) -> None:
-        """The job's result is the check here. A status would only add a second job to the pipeline."""
+        """Do nothing: the job's result is the check here.
+
+        A status would only add a second job to the pipeline.
+        """
 
     def rerun(self, run: str) -> None:
         raise DeniedError("GitLab starts no pipeline for a comment.", "Retry the job.")

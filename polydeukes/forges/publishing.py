@@ -23,12 +23,14 @@ OwnDiff = Callable[[], Mapping[str, FileDiff]]
 
 @dataclass(frozen=True)
 class PublishResult:
+    """What a publication did, and the dismissals that it answered."""
+
     message: str
     answers: Answers
 
 
 def publish(forge: Forge, verdict: Verdict, own_diff: OwnDiff, *, inconclusive_passes: bool) -> PublishResult:
-    """`own_diff` stands in for the files that are too large for the forge to show."""
+    """Post the verdict's comments and summary. `own_diff` stands in for files too large for the forge."""
     retrying = Retrying(
         retry=retry_if_exception_type(UnsureError),
         wait=wait_exponential(multiplier=0.5),
@@ -42,13 +44,13 @@ def _publish_once(
     forge: Forge, verdict: Verdict, own_diff: OwnDiff, inconclusive_passes: bool
 ) -> PublishResult:
     head, comments = forge.head(), forge.comments()
-    standing = read_standing(comments, forge.account())
-    answers = answer_orders(forge, comments, standing.memo)
-    review = Review(verdict, standing, answers, forge.event, head, forge.largest_comment)
+    published = read_standing(comments, forge.account())
+    answers = answer_orders(forge, comments, published.memo)
+    review = Review(verdict, published, answers, forge.event, head, forge.largest_comment)
     _set_status(forge, review, inconclusive_passes)
-    if review.is_outdated and standing.memo.head == head:
+    if review.is_outdated and published.memo.head == head:
         return PublishResult(f"Nothing was posted: the summary is about a newer commit, {head[:8]}.", answers)
-    threads, edits = standing.threads, list(review.edits())
+    threads, edits = published.threads, list(review.edits())
     if drafts := _drafts(forge, review, own_diff):
         forge.review(drafts, f"pdks has {counted(len(drafts), 'new finding')}. Its summary has the verdict.")
         threads = read_standing(forge.comments(), forge.account()).threads
@@ -63,7 +65,7 @@ def _publish_once(
         _summarise(forge, review, addresses)
     except RequestRejectedError:
         _summarise(forge, replace(review, limit=review.limit // 8), addresses)
-    added = counted(len(threads) - len(standing.threads), "new comment")
+    added = counted(len(threads) - len(published.threads), "new comment")
     return PublishResult(f"Published {verdict.verdict}: the summary, {added}, {len(edits)} updated.", answers)
 
 
@@ -86,7 +88,7 @@ def _summarise(forge: Forge, review: Review, addresses: Mapping[str, str]) -> No
         commit = review.verdict.base if finding.excerpt.side == "base" else review.commit
         return forge.link(commit, finding.path, finding.line) if commit else ""
 
-    body, existing = review.summary(addresses, link_to_code), review.standing.summary
+    body, existing = review.summary(addresses, link_to_code), review.published.summary
     if existing is None:
         forge.say(body)
     elif existing.body.replace("\r\n", "\n") != body:
@@ -94,7 +96,10 @@ def _summarise(forge: Forge, review: Review, addresses: Mapping[str, str]) -> No
 
 
 def _set_status(forge: Forge, review: Review, inconclusive_passes: bool) -> None:
-    """Optional, as the job's own result is a check too. A fork's word cannot turn it green."""
+    """Set the commit's status if we may.
+
+    The job's result is a check too. A fork's word cannot turn it green.
+    """
     states: dict[str, State] = {"attested": "success", "refuted": "failure"}
     verdict = review.verdict
     state = states.get(verdict.verdict, "success" if inconclusive_passes else "error")

@@ -1,4 +1,4 @@
-"""One row per forge."""
+"""List the forges, one row for each."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -13,6 +13,8 @@ Variables = Mapping[str, str]
 
 @dataclass(frozen=True)
 class ForgeKind:
+    """How to recognise one forge's CI, read its event and connect to it."""
+
     sign: str
     """The variable that its CI sets."""
     read_event: Callable[[Variables], ForgeEvent]
@@ -26,7 +28,7 @@ FORGES = {
 
 
 def kind_of(name: str | None = None) -> ForgeKind:
-    """With no name, the forge whose CI this is."""
+    """Return the forge with this name; with no name, the forge whose CI this is."""
     if name is None:
         name = next((name for name, kind in FORGES.items() if os.environ.get(kind.sign)), None)
         if name is None:

@@ -1,16 +1,19 @@
-"""What became of a published finding that a later verdict lacks."""
+"""Decide what became of a published finding that a later verdict lacks."""
 
 from collections.abc import Collection, Iterator
 
 from pdks_verify.verdict import Finding, Verdict
-from polydeukes.forges.comment_state import CommentState, Fate, Published
+from polydeukes.forges.comment_state import CommentState, Published, Resolution
 
 _MOST_REMEMBERED = 20
 
 
-def fate_of(name: str, memo: CommentState, verdict: Verdict) -> Fate:
-    """Silence is no evidence, least of all from a run with gaps."""
-    earlier = memo.findings.get(name)
+def resolution_of(name: str, state: CommentState, verdict: Verdict) -> Resolution:
+    """Return whether the finding is open, fixed or gone.
+
+    Silence is no evidence of a fix, least of all from a run with gaps.
+    """
+    earlier = state.findings.get(name)
     if name in verdict.coverage.fixed:
         return "fixed"
     if earlier and earlier.fate != "open":
@@ -19,7 +22,7 @@ def fate_of(name: str, memo: CommentState, verdict: Verdict) -> Fate:
         return "open"
     # Every whole run repeats the checks and the covenants.
     if earlier and earlier.proof in ("check", "covenant"):
-        lives_on = any(_overlap(earlier.failing, it) for it in _still_failing(earlier, memo, verdict))
+        lives_on = any(_overlap(earlier.failing, it) for it in _still_failing(earlier, state, verdict))
         return "gone" if lives_on else "fixed"
     return "gone"
 
@@ -35,10 +38,13 @@ def _failing(finding: Finding) -> tuple[str, ...]:
     return finding.proof.tests if finding.proof and finding.proof.kind == "check" else ()
 
 
-def _still_failing(earlier: Published, memo: CommentState, verdict: Verdict) -> Iterator[tuple[str, ...]]:
-    """A failing test that is skipped or rewritten comes back under another id, and so does an edited line."""
+def _still_failing(earlier: Published, state: CommentState, verdict: Verdict) -> Iterator[tuple[str, ...]]:
+    """Yield what still fails with the same kind of proof.
+
+    A failing test that is skipped or rewritten comes back under another id, and so does an edited line.
+    """
     for finding in verdict.findings:
-        is_another_break = earlier.proof == "covenant" and finding.id in memo.findings
+        is_another_break = earlier.proof == "covenant" and finding.id in state.findings
         if finding.proof and finding.proof.kind == earlier.proof and not is_another_break:
             yield _failing(finding)
     if earlier.proof == "check":
@@ -46,6 +52,9 @@ def _still_failing(earlier: Published, memo: CommentState, verdict: Verdict) -> 
 
 
 def _overlap(these: Collection[str], those: Collection[str]) -> bool:
-    """No name at all stands for the whole check, and a file that does not load for each of its tests."""
+    """Return whether two sets of failures overlap.
+
+    No name at all stands for the whole check, and a file that does not load for each of its tests.
+    """
     pairs = ((f"{this}::", f"{that}::") for this in these for that in those)
     return not (these and those) or any(a.startswith(b) or b.startswith(a) for a, b in pairs)

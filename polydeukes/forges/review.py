@@ -9,16 +9,16 @@ from pdks_verify.reconcile.findings import dismissal_of
 from pdks_verify.verdict import Finding, Status, Verdict
 from polydeukes.forges.comment_state import (
     CommentState,
-    Fate,
     Published,
     PublishedComments,
+    Resolution,
     Thread,
     finding_mark,
     summary_mark,
 )
 from polydeukes.forges.dismissing import Answers
 from polydeukes.forges.forge import Comment, ForgeEvent
-from polydeukes.forges.resolution import fate_of, to_remember
+from polydeukes.forges.resolution import resolution_of, to_remember
 from polydeukes.reports import markdown, wording
 from polydeukes.reports.markup import code, folded, size_of, text
 
@@ -26,7 +26,7 @@ MOST_COMMENTS = 30
 MOST_ADVISORY_COMMENTS = 10
 _MOST_CLOSED = 20
 _ROOM_TO_CLOSE = 500
-_FATES = {"open": "Not checked again", "fixed": "Fixed", "gone": "No longer reported"}
+_RESOLUTIONS = {"open": "Not checked again", "fixed": "Fixed", "gone": "No longer reported"}
 _CLOSED = {
     "fixed": "✅ **Fixed:** its proof passes now.",
     "gone": "**No longer reported.** Its proof was not seen to pass, so it is not known to be fixed.",
@@ -35,6 +35,8 @@ _CLOSED = {
 
 @dataclass(frozen=True)
 class CommentEdit:
+    """A new body for one of our comments."""
+
     comment: Comment
     body: str
     resolves: bool | None
@@ -43,8 +45,10 @@ class CommentEdit:
 
 @dataclass(frozen=True)
 class Review:
+    """A verdict and a pull request's present comments, from which the new comments follow."""
+
     verdict: Verdict
-    standing: PublishedComments
+    published: PublishedComments
     answers: Answers
     event: ForgeEvent
     head: str
@@ -52,26 +56,29 @@ class Review:
 
     @property
     def is_outdated(self) -> bool:
-        """It judged neither the pull request's newest commit, nor a test merge of that."""
+        """Return whether the verdict judged neither the newest commit, nor a test merge of that."""
         is_merge = self.event.head == self.head and self.verdict.head == self.event.merge_commit
         return self.commit != self.head and not is_merge
 
     @property
     def commit(self) -> str:
-        """A relayed verdict could name anyone's commit, so the event decides."""
+        """Return the judged commit. A relayed verdict could name anyone's commit, so the event decides."""
         return (not self.event.is_relayed and self.verdict.head) or self.event.head or self.head
 
     def wanting_a_comment(self) -> Iterator[Finding]:
         for finding in wording.shown_findings(self.verdict, show_all=False):
             # The summary's headline counts the lines that did not run, and a thread on one would go stale.
             is_minor = finding.expected or finding.by == (line_count.BY,)
-            if finding.id not in self.standing.threads and (finding.blocking or not is_minor):
+            if finding.id not in self.published.threads and (finding.blocking or not is_minor):
                 yield finding
 
     def within_caps(self, placed: list[Finding]) -> list[Finding]:
-        """Counted with the open comments of earlier runs, so that a rerun adds none."""
+        """Return the findings that fit the caps.
+
+        Earlier runs' open comments count, so that a rerun adds none.
+        """
         shown = wording.shown_findings(self.verdict, show_all=False)
-        kept, chosen = [finding for finding in shown if finding.id in self.standing.threads], []
+        kept, chosen = [finding for finding in shown if finding.id in self.published.threads], []
         for finding in sorted(placed, key=lambda finding: not finding.blocking):
             advisory = sum(not each.blocking for each in kept)
             if len(kept) < MOST_COMMENTS and (finding.blocking or advisory < MOST_ADVISORY_COMMENTS):
@@ -92,13 +99,13 @@ class Review:
 
     def edits(self) -> Iterator[CommentEdit]:
         present = {finding.id: finding for finding in self.verdict.findings}
-        for name, thread in self.standing.threads.items():
+        for name, thread in self.published.threads.items():
             if finding := present.get(name):
                 body, is_closed = self.comment_on(finding), finding.status in wording.HIDDEN
-            elif (fate := self._fate(name)) != "open" and _is_news(fate, thread):
+            elif (resolution := self._resolution(name)) != "open" and _is_news(resolution, thread):
                 earlier = folded(f"What {name} said", thread.text)
                 body, is_closed = (
-                    f"{finding_mark(name, is_closed=True)}\n\n{_CLOSED[fate]}\n\n{earlier}",
+                    f"{finding_mark(name, is_closed=True)}\n\n{_CLOSED[resolution]}\n\n{earlier}",
                     True,
                 )
             else:
@@ -107,9 +114,9 @@ class Review:
                 yield CommentEdit(thread.comment, body, None if is_closed == thread.is_closed else is_closed)
 
     def summary(self, comments: Mapping[str, str], link_to_code: Callable[[Finding], str]) -> str:
-        """`comments`: the address of each finding's comment."""
-        memo = self._memo()
-        mark = summary_mark(memo)
+        """Return the summary comment. `comments` has the address of each finding's comment."""
+        state = self._next_state()
+        mark = summary_mark(state)
         dismissed = [it for it in self.verdict.findings if it.status is Status.DISMISSED]
         footer = f"[The run and its reports]({self.event.run_url})" if self.event.run_url else ""
         room = min(self.limit, self.limit + _ROOM_TO_CLOSE - len(mark)) - _ROOM_TO_CLOSE
@@ -118,23 +125,26 @@ class Review:
             shown_elsewhere=comments,
             link_to_code=link_to_code,
             remarks=list(self._remarks()),
-            history=list(self._history(memo, dismissed)),
+            history=list(self._history(state, dismissed)),
             in_history=[finding.id for finding in dismissed],
             footer=footer,
         )
         return f"{mark}\n\n{markdown.document(self.verdict, layout)}"
 
     def _hint(self, finding: Finding) -> str:
-        """A fork's findings reach no ledger, and a reply in a thread starts no run."""
+        """Return how to replay or dismiss the finding.
+
+        A fork's findings reach no ledger, and a reply in a thread starts no run.
+        """
         source = "pdks verify" if self.event.is_fork else "pdks ledger pull"
         replay = f"To replay it, run `{source}` first. " if finding.replay else ""
         order = f"`/pdks dismiss {finding.id} REASON`"
         return f"<sub>{replay}A maintainer can post {order} as a new comment on the pull request.</sub>"
 
-    def _fate(self, name: str) -> Fate:
-        return fate_of(name, self.standing.memo, self.verdict)
+    def _resolution(self, name: str) -> Resolution:
+        return resolution_of(name, self.published.memo, self.verdict)
 
-    def _memo(self) -> CommentState:
+    def _next_state(self) -> CommentState:
         findings = {
             it.id: Published(
                 dismissal=dismissal_of(it, "", "").model_copy(update={"title": one_line(it.title)}),
@@ -145,8 +155,8 @@ class Review:
             if it.status is not Status.REBUTTED
         }
         present = {finding.id for finding in self.verdict.findings}
-        earlier = [(name, it) for name, it in self.standing.memo.findings.items() if name not in present]
-        findings |= {name: it.model_copy(update={"fate": self._fate(name)}) for name, it in earlier}
+        earlier = [(name, it) for name, it in self.published.memo.findings.items() if name not in present]
+        findings |= {name: it.model_copy(update={"fate": self._resolution(name)}) for name, it in earlier}
         return CommentState(
             head="" if self.is_outdated else self.head,
             run=self.event.run,
@@ -169,15 +179,15 @@ class Review:
                 yield f"{text(dismissal.by)} dismissed {code(finding.id)}, {when}."
         yield from map(text, self.answers.refusals)
 
-    def _history(self, memo: CommentState, dismissed: list[Finding]) -> Iterator[str]:
+    def _history(self, state: CommentState, dismissed: list[Finding]) -> Iterator[str]:
         present = {finding.id for finding in self.verdict.findings}
         lists = {
             label: [
                 f"- {text(it.dismissal.title)} · {code(name)}"
-                for name, it in memo.findings.items()
-                if it.fate == fate and name not in present
+                for name, it in state.findings.items()
+                if it.fate == resolution and name not in present
             ]
-            for fate, label in _FATES.items()
+            for resolution, label in _RESOLUTIONS.items()
         }
         lists["Dismissed"] = [f"- {text(it.title)} · {code(it.id)} · {text(it.reason)}" for it in dismissed]
         for label, rows in lists.items():
@@ -186,5 +196,5 @@ class Review:
                 yield f"**{label}**\n\n" + "\n".join((*rows[:_MOST_CLOSED], *more))
 
 
-def _is_news(fate: Fate, thread: Thread) -> bool:
-    return not thread.is_closed or (fate == "fixed" and not thread.text.startswith(_CLOSED["fixed"]))
+def _is_news(resolution: Resolution, thread: Thread) -> bool:
+    return not thread.is_closed or (resolution == "fixed" and not thread.text.startswith(_CLOSED["fixed"]))

@@ -1,1 +1,1 @@
-"""Ways to show a verdict."""
+"""Show a verdict in each format."""

@@ -1,4 +1,4 @@
-"""Findings and gaps as entries in a forge's list of alerts, which knows only head's files and plain text."""
+"""Turn findings and gaps into a forge's alerts, which know only head's files and plain text."""
 
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -13,6 +13,8 @@ _WHOLE_PROJECT = "."
 
 @dataclass(frozen=True)
 class Alert:
+    """One entry in a forge's list of alerts."""
+
     rule: str
     fingerprint: str
     paragraphs: tuple[str, ...]
@@ -32,7 +34,7 @@ def of_finding(finding: Finding) -> Alert:
 
 
 def of_gaps(verdict: Verdict) -> list[Alert]:
-    """An empty list of alerts reads as a clean change."""
+    """Return an alert for each gap, since an empty list of alerts reads as a clean change."""
     path = _first_file(verdict)
     # With the tree, as a forge shows nothing as new that the target branch has too.
     return [
@@ -55,7 +57,7 @@ def _first_file(verdict: Verdict) -> str:
 
 
 def _in_project(claimed: str) -> str:
-    """A claim that points at nothing keeps the path that it came with, which may lead anywhere."""
+    """Return the path if it is inside the project. A claim that points at nothing may carry any path."""
     path = PurePosixPath(claimed)
     return _WHOLE_PROJECT if path.is_absolute() or ".." in path.parts else str(path)
 

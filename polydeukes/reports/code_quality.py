@@ -1,4 +1,4 @@
-"""GitLab's Code Quality report."""
+"""Render GitLab's Code Quality report."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""A change as a page or a forge shows it: hunks with three lines of context."""
+"""Lay out a change as a page or a forge shows it: hunks with three lines of context."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,6 +20,8 @@ _CONTEXT = 3
 
 @dataclass(frozen=True, slots=True)
 class DiffRow:
+    """One line of a shown diff, with its old and new numbers."""
+
     mark: Literal["+", "-", " "]
     old: int | None
     new: int | None
@@ -28,6 +30,8 @@ class DiffRow:
 
 @dataclass(frozen=True)
 class FileDiff:
+    """One file of a shown diff."""
+
     path: str
     old_path: str
     status: str
@@ -37,7 +41,7 @@ class FileDiff:
 
 
 def judged_diff(repository: Repository, verdict: Verdict) -> tuple[FileDiff, ...] | None:
-    """None unless this clone still has both of the verdict's trees."""
+    """Return the diff that was judged, or None unless this clone still has both of the verdict's trees."""
     head = verdict.head if verdict.source == "commit" else None
     selection = Selection(verdict.base, head, staged=verdict.source == "index")
     with (
@@ -69,7 +73,7 @@ def file_diff(snapshot: Snapshot, change: FileChange, redact: Redactor) -> FileD
 
 
 def _runs(hunks: tuple[Hunk, ...]) -> list[list[Hunk]]:
-    """Edits whose contexts touch are shown as one."""
+    """Group the edits whose contexts touch, which are shown as one."""
     runs: list[list[Hunk]] = []
     for hunk in hunks:
         if not runs or hunk.new_start - runs[-1][-1].new_lines.stop > 2 * _CONTEXT:

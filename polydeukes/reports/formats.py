@@ -1,4 +1,4 @@
-"""One row per `--format`."""
+"""List the values of `--format`, one row for each."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -16,6 +16,8 @@ from polydeukes.reports.diffs import FileDiff
 
 @dataclass(frozen=True)
 class ReportInput:
+    """What a report is rendered from."""
+
     verdict: Verdict
     show_all: bool = False
     diff: Sequence[FileDiff] | None = None
@@ -25,12 +27,14 @@ class ReportInput:
 
 @dataclass(frozen=True)
 class Format:
+    """How one format is rendered, and whether it needs the diff."""
+
     render: Callable[[ReportInput], Text | str]
     shows_diff: bool = False
 
 
 def _from(module: str) -> Callable[[ReportInput], str]:
-    """The module's `render`, loaded only when it is asked for."""
+    """Return the module's `render`, which is loaded only when it is called."""
     return lambda subject: str(import_module(f"{__package__}.{module}").render(subject))
 
 

@@ -1,4 +1,4 @@
-"""The verdict as Markdown: a whole report, and the parts that a review's comments are made of."""
+"""Render the verdict as Markdown: a whole report, and the parts that a review's comments are made of."""
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -22,6 +22,8 @@ _ROOM_TO_SAY_WHAT_IS_CUT = 200
 
 @dataclass(frozen=True)
 class MarkdownLayout:
+    """The size limit and the options of a Markdown report."""
+
     limit: int = STEP_SUMMARY_BYTES
     show_all: bool = False
     shown_elsewhere: Mapping[str, str] = field(default_factory=dict)
@@ -40,7 +42,7 @@ def render(subject: "ReportInput") -> str:
 
 
 def document(verdict: Verdict, layout: MarkdownLayout) -> str:
-    """Within the limit. Every finding gets its line before any gets its details."""
+    """Return the report, within the limit. Every finding gets its line before any gets its details."""
     shown = wording.shown_findings(verdict, show_all=layout.show_all)
     shown += [] if layout.show_all else filter(wording.is_overruled, verdict.findings)
     title = f"### {_SIGNS[verdict.verdict]} pdks: {verdict.verdict}"
@@ -54,7 +56,9 @@ def document(verdict: Verdict, layout: MarkdownLayout) -> str:
     history = room.take(layout.history, share=0.3)
     ran = room.take(_what_ran(verdict), share=0.3)
     detailed = [
-        it for it in shown if it.id not in layout.shown_elsewhere and (layout.show_all or _matters(it))
+        it
+        for it in shown
+        if it.id not in layout.shown_elsewhere and (layout.show_all or _needs_attention(it))
     ]
     details = room.take(_in_detail(finding) for finding in detailed)
     parts = [opening, *remarks, *(["**Did not happen**", "\n".join(gaps)] if gaps else [])]
@@ -74,7 +78,7 @@ def heading(finding: Finding) -> str:
 
 
 def evidence(finding: Finding, most_characters: int = 6000) -> str:
-    """No more than about twelve times `most_characters` in bytes, whatever the finding holds."""
+    """Return a finding's evidence, in at most about twelve times `most_characters` bytes."""
     parts = [paragraphs(finding.explanation, most_characters // 3)] if finding.explanation.strip() else []
     parts += _proof(finding.proof, most_characters) if finding.proof else []
     facts = [f"**Why:** {text(wording.why(finding), 600)}"] if finding.reason else []
@@ -88,7 +92,7 @@ def evidence(finding: Finding, most_characters: int = 6000) -> str:
     return "\n\n".join((*parts, "  \n".join(facts)))
 
 
-def _matters(finding: Finding) -> bool:
+def _needs_attention(finding: Finding) -> bool:
     return finding.blocking or not finding.expected
 
 
@@ -104,7 +108,7 @@ def _proof(proof: Proof, most_characters: int) -> Iterator[str]:
 
 
 def _gap(gap: str) -> str:
-    """Its further lines are a program's output."""
+    """Render a gap, whose further lines are a program's output."""
     first, _, rest = gap.partition("\n")
     quoted = "".join(f"\n  {line}" for line in block(rest, "text", 4000).split("\n")) if rest.strip() else ""
     return text(first, 1000) + quoted

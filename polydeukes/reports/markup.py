@@ -16,7 +16,7 @@ _WIDEST_LINE = 500
 
 
 def text(words: str, limit: int = 400) -> str:
-    """One line. What its author put in backticks is still code."""
+    """Return the words as one escaped line. What their author put in backticks is still code."""
     parts = _SPAN.split(for_terminal(one_line(words, limit)) or "…")
     line = "".join(code(part) if place % 2 else _plain(part) for place, part in enumerate(parts))
     return _OPENS_A_BLOCK.sub(r"\1\\\2", line)
@@ -35,7 +35,10 @@ def code(words: str, limit: int = 400) -> str:
 
 
 def block(content: str, language: str, most_characters: int) -> str:
-    """Indented by one space, which Markdown takes off again: GitLab obeys a line that starts with `/`."""
+    """Return a code block.
+
+    It is indented by one space, which Markdown takes off again: GitLab obeys a line that starts with `/`.
+    """
     lines, kept, size = split_lines(for_terminal(content).strip("\n")), [], 0
     for line in lines:
         size += len(line[:_WIDEST_LINE]) + 2
@@ -48,12 +51,12 @@ def block(content: str, language: str, most_characters: int) -> str:
 
 
 def folded(summary: str, body: str) -> str:
-    """`summary` is HTML, and must be ours."""
+    """Return a folded section. `summary` is HTML, and must be ours."""
     return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"
 
 
 def size_of(markdown: str) -> int:
-    """In bytes, which no forge's way of counting exceeds."""
+    """Return the size in bytes, which no forge's way of counting exceeds."""
     return len(markdown.encode())
 
 

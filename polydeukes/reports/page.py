@@ -1,4 +1,4 @@
-"""The verdict and the diff as one HTML file, which runs no script and fetches nothing."""
+"""Render the verdict and the diff as one HTML file, which runs no script and fetches nothing."""
 
 import base64
 import hashlib
@@ -22,18 +22,18 @@ _LONGEST_TEXT = 4000
 
 def render(subject: ReportInput) -> str:
     verdict = subject.verdict
-    standing = wording.shown_findings(verdict, show_all=False)
+    shown = wording.shown_findings(verdict, show_all=False)
     settled = [finding for finding in verdict.findings if finding.status in wording.HIDDEN]
     return _template().render(
         verdict=verdict,
         show_all=subject.show_all,
         diff=subject.diff,
-        layout=page_layout.lay_out(subject.diff or (), standing[:MOST_FINDINGS]),
-        findings=standing[:MOST_FINDINGS],
+        layout=page_layout.lay_out(subject.diff or (), shown[:MOST_FINDINGS]),
+        findings=shown[:MOST_FINDINGS],
         settled=settled,
         overruled=[f"{it.id}: {one_line(it.title)}" for it in settled if wording.is_overruled(it)],
         folded=settled[:MOST_FOLDED],
-        findings_left_out=[*standing[MOST_FINDINGS:], *settled[MOST_FOLDED:]],
+        findings_left_out=[*shown[MOST_FINDINGS:], *settled[MOST_FOLDED:]],
         uncovered=_uncovered(verdict.coverage),
         line_marks=_line_marks(verdict.coverage),
     )
@@ -46,7 +46,7 @@ def _line_marks(coverage: Coverage) -> dict[str, dict[int, str]]:
 
 
 def _uncovered(coverage: Coverage) -> dict[str, list[str]]:
-    """Under each heading, what was passed over."""
+    """Return what was not checked, under a heading for each kind."""
     headings = {
         "not reached": "Files that no model reached",
         "partly read": "Files that a model read in part",
@@ -70,7 +70,7 @@ def _uncovered(coverage: Coverage) -> dict[str, list[str]]:
 
 
 def _lenses_by_proposer(finding: Finding) -> dict[str, list[str]]:
-    """An agent is named MODEL/LENS, and one model often finds a fault through several lenses."""
+    """Group a finding's lenses by model. An agent is named MODEL/LENS, and one model often has several."""
     lenses: dict[str, list[str]] = {}
     for name in finding.by:
         model, _, lens = name.rpartition("/")
@@ -79,7 +79,7 @@ def _lenses_by_proposer(finding: Finding) -> dict[str, list[str]]:
 
 
 def _shown(value: object) -> object:
-    """Every value that a template prints passes here, and is then escaped."""
+    """Prepare a value for printing. Every value that a template prints passes here, and is then escaped."""
     return value if isinstance(value, Markup) else page_code.spelled_out(shorten(str(value), _LONGEST_TEXT))
 
 

@@ -1,4 +1,4 @@
-"""A line of code as the page draws it: coloured, with what an edit changed and what cannot be seen."""
+"""Draw a line of code for the page: coloured, with what an edit changed and what cannot be seen."""
 
 import re
 import unicodedata
@@ -50,12 +50,14 @@ _UNSEEN_CATEGORIES = ("Cc", "Cf", "Cs", "Zl", "Zp")
 
 
 class StyledText(NamedTuple):
+    """A run of text in one style."""
+
     text: str
     style: str
 
 
 def spelled_out(text: str) -> str:
-    """Unlike a terminal, a browser also hides or obeys zero-width and directional marks."""
+    """Spell out invisible characters. A browser also hides or obeys zero-width and directional marks."""
     return re.sub(r"[^\t\n -~]", lambda it: ascii(it[0])[1:-1] if _is_unseen(it[0]) else it[0], text)
 
 
@@ -77,7 +79,7 @@ def pieces(line: str, path: str, edited: range = range(0)) -> list[StyledText]:
 
 
 def edited_spans(rows: Sequence[DiffRow]) -> list[range]:
-    """For each row, the part that sets it apart from the row that it replaces or is replaced by."""
+    """Return, for each row, the part that differs from the row that it replaces or is replaced by."""
     spans = [range(0)] * len(rows)
     for old, new in _pairs(rows):
         before, after = (re.findall(r"\w+|\W", rows[at].text[:WIDEST_LINE]) for at in (old, new))
@@ -95,7 +97,7 @@ def _shared_start(one: list[str], other: list[str]) -> list[str]:
 
 
 def _pairs(rows: Sequence[DiffRow]) -> Iterator[tuple[int, int]]:
-    """Only where as many lines come as go is it plain which became which."""
+    """Pair removed and added rows. Only where as many lines come as go is it plain which became which."""
     for edit in re.finditer(r"(-+)(\+*)", "".join(row.mark for row in rows)):
         if len(edit[1]) == len(edit[2]):
             yield from zip(range(*edit.span(1)), range(*edit.span(2)), strict=True)
@@ -106,7 +108,7 @@ def _is_unseen(char: str) -> bool:
 
 
 def _colours(line: str, path: str) -> list[str]:
-    """Each line by itself, as a hunk that starts inside a string would otherwise turn inside out."""
+    """Colour one line by itself, as a hunk that starts inside a string would otherwise turn inside out."""
     colours = [""] * len(line)
     suffix = path.rpartition(".")[2]
     if (language := _SAME_AS.get(suffix, suffix)) in _SUFFIXES:

@@ -1,4 +1,4 @@
-"""Which files and rows the page shows, in what order, and where each finding goes."""
+"""Decide which files and rows the page shows, in what order, and where each finding goes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ _ROWS_AROUND_A_FINDING = 4
 
 @dataclass(frozen=True)
 class Line:
+    """One row of the page's diff, with the findings that are shown at it."""
+
     row: DiffRow
     edited: range = range(0)
     findings: tuple[Finding, ...] = ()
@@ -23,6 +25,8 @@ class Line:
 
 @dataclass(frozen=True)
 class FileSection:
+    """The part of the page that is about one file."""
+
     path: str
     diff: FileDiff | None
     """None for a file that only a finding names."""
@@ -38,6 +42,8 @@ class FileSection:
 
 @dataclass(frozen=True)
 class PageLayout:
+    """The page's files, and those that did not fit."""
+
     sections: tuple[FileSection, ...]
     files_left_out: tuple[FileDiff, ...]
 

@@ -1,4 +1,4 @@
-"""SARIF 2.1.0, within what GitHub's code scanning accepts."""
+"""Render SARIF 2.1.0, within what GitHub's code scanning accepts."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -65,7 +65,7 @@ def _rule(rule: str) -> Json:
 
 
 def _invocation(verdict: Verdict, left_out: int) -> Json:
-    """GitHub takes no results from a run that failed, so a refuted one succeeds whatever its gaps."""
+    """Describe the run. GitHub takes no results from a failed run, so a refuted one succeeds despite gaps."""
     has_failed = verdict.verdict == "inconclusive"
     notices = [("error" if has_failed else "warning", gap) for gap in verdict.gaps]
     notices += [("note", note) for note in verdict.coverage.notes]
@@ -121,5 +121,8 @@ def _level(finding: Finding) -> str:
 
 
 def _message(text: str) -> Json:
-    """Even in plain text `{0}` is a placeholder and `[a](b)` a link, and only the first has an escape."""
+    """Return a SARIF message.
+
+    Even in plain text `{0}` is a placeholder and `[a](b)` a link, and only the first has an escape.
+    """
     return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "] (")}

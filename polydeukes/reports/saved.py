@@ -58,7 +58,7 @@ def _flaw(verdict: Verdict) -> str:
 
 
 def _with_our_replay(finding: Finding) -> Finding:
-    """People paste this into a shell."""
+    """Replace the finding's replay command with ours, since people paste it into a shell."""
     return (
         finding.model_copy(update={"replay": f"pdks verify replay {finding.id}"})
         if finding.replay

@@ -1,4 +1,4 @@
-"""The report for a person: the verdict, what to act on, and what ran."""
+"""Render the report for a person: the verdict, what to act on, and what ran."""
 
 from collections.abc import Iterator
 
@@ -107,5 +107,5 @@ def _field(name: str, text: str, style: str = "") -> Text:
 
 
 def _indented(part: Text) -> Text:
-    """Every line, so that a claim's own text cannot pass for a verdict."""
+    """Indent every line, so that a claim's own text cannot pass for a verdict."""
     return Text("\n").join(Text("  ") + line for line in part.split("\n", allow_blank=True))

@@ -1,4 +1,4 @@
-"""What every report says of a verdict, as plain text that each form must still escape."""
+"""Word what every report says of a verdict, as plain text that each form must still escape."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,10 @@ def shown_findings(verdict: Verdict, *, show_all: bool) -> list[Finding]:
 
 
 def is_overruled(finding: Finding) -> bool:
-    """It would have blocked but for a model's ruling, so it is never wholly folded away."""
+    """Return whether it would have blocked but for a model's ruling.
+
+    If so, it is never wholly folded away.
+    """
     has_held = bool(finding.oracle and finding.proof and finding.proof.base == "passed")
     return finding.status is Status.REBUTTED and has_held
 
@@ -132,7 +135,7 @@ def printable(path: str) -> str:
 
 
 def _says(coverage: Coverage, key: str) -> bool:
-    """A verdict that another program wrote may leave it out, and a default would pass for a fact."""
+    """Return whether the verdict sets this key. If another program left it out, a default would mislead."""
     return key in coverage.model_fields_set
 
 

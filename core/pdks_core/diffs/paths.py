@@ -1,4 +1,4 @@
-"""The paths in a diff's headers, whatever prefixes git was told to put before them."""
+"""Read the paths in a diff's headers, whatever prefixes git was told to put before them."""
 
 import codecs
 import os
@@ -17,7 +17,7 @@ def read_path(written: bytes) -> str:
 
 
 def path_in_git_header(names: bytes, new_name: str | None) -> str | None:
-    """From `diff --git OLD NEW`, for a file that keeps its name: what the two have in common is the path."""
+    """Return the path of a file that is not renamed: what the names in `diff --git OLD NEW` share."""
     halves = (
         (read_path(names[: space.start()]), read_path(names[space.end() :]))
         for space in re.finditer(b" ", names)

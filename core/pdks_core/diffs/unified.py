@@ -1,4 +1,4 @@
-"""Read a unified diff into one block for each file."""
+"""Read a unified diff into one section for each file."""
 
 import re
 from dataclasses import dataclass, field
@@ -19,6 +19,8 @@ _FIX = "Pipe the output of `git diff`, or use --staged or --base REF."
 
 @dataclass
 class DiffHunk:
+    """One hunk of a diff, with its context lines."""
+
     old_start: int
     new_start: int
     """From 0, like `old_start`."""
@@ -28,6 +30,8 @@ class DiffHunk:
 
 @dataclass
 class DiffSection:
+    """The part of a diff that is about one file."""
+
     old_path: str | None = None
     new_path: str | None = None
     old_id: str | None = None

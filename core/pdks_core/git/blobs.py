@@ -9,6 +9,8 @@ from pdks_core.git.repository import Repository
 
 
 class BlobReader:
+    """A long-lived `git cat-file` process that answers requests for blobs."""
+
     def __init__(
         self, repository: Repository, variables: Mapping[str, str] | None = None, mode: str = "--batch"
     ) -> None:
@@ -19,7 +21,7 @@ class BlobReader:
         self._reading = threading.Lock()
 
     def find(self, name: str) -> bytes | None:
-        """By id, or as `COMMIT:path`. None if that names no blob."""
+        """Return the blob with this id or `COMMIT:path`, or None if that names no blob."""
         kind, _, data = self._ask(name)
         return data if kind == b"blob" else None
 

@@ -1,4 +1,4 @@
-"""Compare two trees. Plumbing commands only, so the user's diff settings change nothing."""
+"""Compare two trees. Only plumbing commands run, so the user's diff settings change nothing."""
 
 import re
 from collections.abc import Iterator
@@ -36,7 +36,10 @@ def changed_paths(base: Tree, head: Tree) -> Iterator[tuple[str | None, str | No
 
 
 def _read_ranges(patch: bytes) -> dict[tuple[str, str], _Ranges | None]:
-    """Hunk headers by pair of blob ids, which spares us git's quoting of paths. None: git saw no text."""
+    """Return the hunk ranges by pair of blob ids, or None where git saw no text.
+
+    Using the ids spares us git's quoting of paths.
+    """
     found: dict[tuple[str, str], _Ranges | None] = {}
     blobs, ranges = ("", ""), _Ranges()
     for match in _LANDMARK.finditer(patch):
@@ -78,7 +81,7 @@ def _unreadable(tree: Tree, path: str) -> Content | None:
 
 
 def _ranges_between(tree: Tree, before: list[str], after: list[str]) -> _Ranges:
-    """For text that git took for binary: UTF-16, or a file that an attribute marks `-diff`."""
+    """Diff text that git took for binary: UTF-16, or a file that an attribute marks `-diff`."""
     old, new = (tree.store.add_blob("\n".join([*lines, ""]).encode()).id for lines in (before, after))
     with tree.store.index() as index:
         patch = tree.store.git("diff", "--text", "--no-color", *_PATCH, old, new, index=index)

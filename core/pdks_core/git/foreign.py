@@ -1,10 +1,10 @@
-"""Which untracked files are the project's own."""
+"""Decide which untracked files are the project's own."""
 
 from pdks_core.state import STATE_FOLDER
 
 
 def own_untracked(untracked: list[str]) -> tuple[list[str], tuple[str, ...]]:
-    """Those, and the folders that are left out: environments and other repositories."""
+    """Return the project's untracked files, and the folders left out: environments and other repositories."""
     folders = set()
     for path in untracked:
         if path.endswith("/"):

@@ -1,4 +1,4 @@
-"""The variables that git sets for a hook, and the two that we give a command in their place."""
+"""Name the variables that git sets for a hook, and the two that we give a command in their place."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Trees and blobs: the repository's own, and new ones kept in a scratch folder."""
+"""Read and make trees and blobs. New ones are kept in a scratch folder, not in the repository."""
 
 import itertools
 import os
@@ -21,6 +21,8 @@ LARGEST_TEXT = 2_000_000
 
 
 class TreeEntry(NamedTuple):
+    """A file's mode and object id in a tree."""
+
     mode: str
     id: str
 
@@ -30,6 +32,8 @@ class TreeEntry(NamedTuple):
 
 
 class ObjectStore:
+    """The repository's objects, together with new ones that are written to a scratch folder."""
+
     def __init__(self, repository: Repository, scratch: Path) -> None:
         self.repository = repository
         self._scratch = scratch
@@ -54,7 +58,7 @@ class ObjectStore:
 
     @contextmanager
     def index(self, tree: str | None = None) -> Iterator[Path]:
-        """A private index, holding `tree` if one is given."""
+        """Yield a private index file, holding `tree` if one is given."""
         path = self._scratch / f"index-{next(self._numbers)}"
         try:
             if tree:
@@ -67,7 +71,7 @@ class ObjectStore:
         return Tree(self, self.git("write-tree", index=index).decode().strip())
 
     def edited_tree(self, tree: str, index_info: bytes) -> "Tree":
-        """Remembered, as a trial asks for the same few trees at each repeat."""
+        """Return the tree with these edits. The result is cached, as a trial asks for it at each repeat."""
         if (tree, index_info) not in self._edited:
             with self.index(tree) as index:
                 self.git("update-index", "--replace", "-z", "--index-info", index=index, stdin=index_info)
@@ -75,7 +79,7 @@ class ObjectStore:
         return Tree(self, self._edited[tree, index_info])
 
     def tree_of(self, commit: str | None) -> "Tree":
-        """The commit's tree; for None, the empty one."""
+        """Return the commit's tree, or the empty tree for None."""
         found = self.git("rev-parse", f"{commit}^{{tree}}") if commit else self.git("mktree")
         return Tree(self, found.decode().strip())
 
@@ -115,6 +119,8 @@ def scratch_store(repository: Repository) -> Iterator[ObjectStore]:
 
 
 class Tree:
+    """A git tree, whose files can be read, replaced and exported."""
+
     def __init__(self, store: ObjectStore, tree_id: str) -> None:
         self.store = store
         self.id = tree_id
@@ -132,11 +138,14 @@ class Tree:
         return path in self.entries
 
     def size(self, path: str) -> int:
-        """Asked file by file: listing every size takes ten times as long as listing the tree."""
+        """Return one file's size. Listing every size takes ten times as long as listing the tree."""
         return self.store.size_of(self.entries[path].id)
 
     def decoded(self, path: str) -> Decoded | None:
-        """None for anything but a text file of readable size. Links are not followed."""
+        """Return the file's text, or None unless it is a text file of readable size.
+
+        Links are not followed.
+        """
         entry = self.entries.get(path)
         if entry is None or not entry.is_file or self.size(path) > LARGEST_TEXT:
             return None
@@ -147,14 +156,14 @@ class Tree:
         return decoded.text if decoded else None
 
     def entry_with_text(self, path: str, text: str) -> TreeEntry:
-        """An entry for `path` with other text, in the file's own mode, encoding and line ends."""
+        """Return an entry for `path` with other text, in the file's own mode, encoding and line ends."""
         decoded = self.decoded(path)
         if decoded is None:
             return self.store.add_blob(Decoded(text).encode(text))
         return self.store.add_blob(decoded.encode(text), self.entries[path].mode)
 
     def with_entries(self, replacements: Mapping[str, TreeEntry | None]) -> "Tree":
-        """Another tree with these paths replaced, or removed where the value is None."""
+        """Return another tree with these paths replaced, or removed where the value is None."""
         if not replacements:
             return self
         removed = [f"0 {'0' * len(self.id)}\t{path}" for path, new in replacements.items() if new is None]
@@ -178,7 +187,7 @@ class Tree:
 
     @cached_property
     def submodules(self) -> dict[str, "Tree | None"]:
-        """Each submodule's tree at the recorded commit; None where this checkout does not have it."""
+        """Return each submodule's tree at the recorded commit, or None where this checkout lacks it."""
         links = {path: entry.id for path, entry in self.entries.items() if entry.mode == SUBMODULE}
         return {path: self.store.submodule_tree(path, commit) for path, commit in links.items()}
 

@@ -1,4 +1,4 @@
-"""What a push does to each ref, from the lines that git gives its pre-push hook."""
+"""Work out what a push does to each ref, from the lines that git gives its pre-push hook."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,6 +11,8 @@ _PATHS_OF_EACH = ("-z", "--name-only", "--format=", "--no-renames", "--no-relati
 
 
 class Update(NamedTuple):
+    """What a push does to one branch."""
+
     branch: str
     """The remote's name for it. Empty for a tag, or any other ref that is no branch."""
     tip: str | None

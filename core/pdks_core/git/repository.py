@@ -24,11 +24,13 @@ _NO_SIDE_EFFECTS = (
 
 
 class GitError(PdksError):
-    pass
+    """A git command failed, or there is no repository."""
 
 
 @dataclass(frozen=True)
 class Repository:
+    """A git repository: where its parts are, and how to run git in it."""
+
     root: Path
     git_dir: Path
     common_dir: Path
@@ -79,17 +81,20 @@ class Repository:
         return result.stdout
 
     def ask(self, *arguments: str) -> str | None:
-        """The answer to a question that git may decline, such as whether a name exists."""
+        """Run git and return its answer, or None if it declines, as for a name that does not exist."""
         result = _execute(self.command(*arguments), self.root, self.environment(), None)
         return os.fsdecode(result.stdout).strip() if result.returncode == 0 else None
 
     def hooks_folder(self) -> Path:
-        """Asked without our usual settings, which switch hooks off."""
+        """Return the folder of git's hooks.
+
+        Git is asked without our usual settings, which switch hooks off.
+        """
         command = ["git", "rev-parse", "--path-format=absolute", "--git-path", "hooks"]
         return Path(os.fsdecode(_execute(command, self.root, self.environment(), None).stdout).rstrip("\n"))
 
     def nested(self, path: str) -> "Repository | None":
-        """The submodule checked out at `path`, if it is."""
+        """Return the submodule that is checked out at `path`, if there is one."""
         root = self.root / path
         if not (root / ".git").exists() or root.resolve() != root:
             return None
@@ -101,7 +106,7 @@ class Repository:
 
 
 def fields(output: bytes) -> list[str]:
-    """The records of a command run with `-z`."""
+    """Split the output of a command run with `-z` into its records."""
     return os.fsdecode(output).split("\0")[:-1]
 
 

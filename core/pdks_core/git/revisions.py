@@ -14,6 +14,8 @@ _DEEPEN = (
 
 
 class LoggedCommit(NamedTuple):
+    """One commit of a log."""
+
     id: str
     parent: str
     subject: str
@@ -44,7 +46,7 @@ def merge_base(repository: Repository, name: str, head: str) -> str:
 
 
 def fork_point(repository: Repository, head: str) -> str:
-    """Where `head` left the default branch. On that branch itself, the last commit that was pushed."""
+    """Return where `head` left the default branch; on that branch itself, the last commit that was pushed."""
     refs = default_branch_refs(repository)
     if not refs:
         if len(_branches(repository)) <= 1 and not is_shallow(repository):
@@ -58,12 +60,15 @@ def fork_point(repository: Repository, head: str) -> str:
 
 
 def lies_within_branch(repository: Repository, commit: str, head: str) -> bool:
-    """Whether `commit` comes after the point where `head` left the default branch."""
+    """Return whether `commit` comes after the point where `head` left the default branch."""
     return repository.ask("merge-base", "--is-ancestor", commit, fork_point(repository, head)) is None
 
 
 def parent(repository: Repository, commit: str) -> str | None:
-    """None for a first commit. A shallow clone's oldest commit only looks like one."""
+    """Return the commit's parent, or None for a first commit.
+
+    A shallow clone's oldest only looks like one.
+    """
     found = find_commit(repository, f"{commit}^")
     if found is None and b"\nparent " in repository.run("cat-file", "commit", commit).split(b"\n\n")[0]:
         raise PdksError(f"The parent of {commit[:12]} is missing.", _DEEPEN)

@@ -14,6 +14,8 @@ from pdks_core.git.repository import Repository, fields, nul_separated
 
 @dataclass(frozen=True)
 class WorkingTree:
+    """The working tree's id, with the untracked files that it holds and the folders that it leaves out."""
+
     tree: Tree
     untracked: tuple[str, ...]
     left_out: tuple[str, ...]
@@ -56,7 +58,7 @@ def _copy_index(source: Path, index: Path) -> None:
 
 
 def _notice_hidden_edits(store: ObjectStore, index: Path) -> None:
-    """Git overlooks edits to files flagged assume-unchanged or skip-worktree; the tests would not."""
+    """Make git see edits to files flagged assume-unchanged or skip-worktree, as the tests would see them."""
     records = fields(store.git("ls-files", "-z", "-v", index=index))
     assumed = [record[2:] for record in records if record[0].islower()]
     skipped = [r[2:] for r in records if r[0] in "Ss" and os.path.lexists(store.repository.root / r[2:])]

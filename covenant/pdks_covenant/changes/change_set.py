@@ -1,4 +1,4 @@
-"""A set of changed files, as the calls that the judge takes."""
+"""Present a set of changed files as the calls that the judge takes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ Pair = tuple[str | None, str | None]
 
 @dataclass(frozen=True)
 class Versions:
-    """A side that exists and is None could not be had."""
+    """A file's content before and after a change. A side that exists and is None could not be read."""
 
     old: bytes | None
     new: bytes | None
@@ -19,7 +19,7 @@ class Versions:
 
 
 class ChangeSet(Workspace):
-    """Reading it gives files as the change leaves them."""
+    """A workspace that gives files as a change leaves them."""
 
     def __init__(self, root: str, pairs: Sequence[Pair]) -> None:
         super().__init__(root)
@@ -32,7 +32,7 @@ class ChangeSet(Workspace):
         raise NotImplementedError
 
     def before(self, path: str) -> bytes | None:
-        """What a file was; None if it was absent, or the change does not show it."""
+        """Return a file's earlier content, or None if it was absent or the change does not show it."""
         index = next((index for index, (old, _) in enumerate(self.pairs) if old == path), None)
         found = None if index is None else self.versions(index)
         return found.old if found and found.line_numbers is None else None

@@ -12,6 +12,8 @@ _REMOVED, _ADDED = ord("-"), ord("+")
 
 
 class DiffChangeSet(ChangeSet):
+    """The change set that a unified diff describes."""
+
     def __init__(self, root: str, blocks: list[DiffSection], find_blob: FindBlob) -> None:
         super().__init__(
             root, [(None if block.is_copy else block.old_path, block.new_path) for block in blocks]
@@ -69,7 +71,7 @@ class DiffChangeSet(ChangeSet):
 
 
 def patched(data: bytes, hunks: list[DiffHunk], has: int) -> bytes | None:
-    """The other side of `data`, which holds the lines marked `has`. None if the hunks do not fit it."""
+    """Return the other side of `data`, which holds the lines marked `has`; None if the hunks do not fit."""
     lines, result, at = io.BytesIO(data).readlines(), [], 0
     for hunk in hunks:
         start = hunk.old_start if has == _REMOVED else hunk.new_start

@@ -1,4 +1,4 @@
-"""The change between two git trees."""
+"""Read a change set from two git trees."""
 
 import os
 import posixpath
@@ -12,8 +12,10 @@ _MOST_LINKS = 8
 
 
 class TreeChangeSet(ChangeSet):
+    """The change set between two git trees."""
+
     def __init__(self, root: str, base: Tree, head: Tree) -> None:
-        """`root` may be a folder of the repository, whose files are then all that is seen."""
+        """Compare the trees. If `root` is a subfolder of the repository, only its files are seen."""
         folder = os.path.relpath(os.path.realpath(root), base.store.repository.root).replace(os.sep, "/")
         self._prefix = "" if folder == "." else f"{folder}/"
         self._base, self._head = base, head

@@ -1,1 +1,1 @@
-"""What a config may declare, and how it compiles. Only this folder loads pydantic."""
+"""Validate what a config declares, and compile it to a policy. Hooks do not load this: it uses pydantic."""

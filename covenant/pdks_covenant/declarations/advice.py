@@ -1,4 +1,4 @@
-"""What is valid in a config, but probably not what its author meant."""
+"""Warn of what is valid in a config, but probably not what its author meant."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,7 @@ _ODD_IN_PATTERNS = {
 
 
 def warnings(settings: CovenantSettings, paths: Sequence[str]) -> Iterator[Problem]:
-    """`paths`: the project's files."""
+    """Yield the warnings for these settings. `paths` are the project's files."""
     for index, written_path in enumerate(settings.protected_paths):
         entry = normal_entry(written_path)
         if not entry.strip("./"):

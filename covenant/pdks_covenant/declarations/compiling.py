@@ -1,4 +1,4 @@
-"""From valid settings to a policy."""
+"""Compile valid settings to a policy."""
 
 import json
 import re
@@ -23,7 +23,7 @@ _SURFACES = {"disciplines": BOTH, "sessionDisciplines": [SESSION], "changeSetDis
 def compile_policy(
     settings: CovenantSettings, config_name: str | None, other_names: Sequence[str] = ()
 ) -> Policy:
-    """The config protects itself, its compiled form, and the other names that a config could take."""
+    """Compile the settings. The policy also protects the config, its compiled form and its other names."""
     entries, git = settings.entries, settings.git_adapter
     return Policy(
         {
@@ -64,7 +64,7 @@ def _protected(paths: Iterable[str], surfaces: list[str]) -> list[Data]:
 
 
 def _protected_file(glob: str) -> Data:
-    """The gates' dialect: a bare name matches at any depth, and a folder's name is only that."""
+    """Compile a `protected_files` glob: a bare name matches at any depth, and a folder only itself."""
     is_anchored = all("/" in each for each in readings(glob))
     place = where_to_look(glob.removeprefix("./").lstrip("/") if is_anchored else "**")
     return {"entry": glob, "surfaces": BOTH, "pattern": glob_regex(glob), "only_pattern": True, **place}
@@ -77,7 +77,7 @@ def _as_glob(glob: str) -> Data:
 
 
 def where_to_look(glob: str) -> Data:
-    """The folder that holds every match, and how deep one can lie."""
+    """Return the folder that holds every match of the glob, and how deep a match can lie."""
     start = re.split(r"[*?[{\\]", glob)[0].rpartition("/")
     return {"start": start[0] + start[1], "depth": None if "**" in glob else glob.count("/") + 1}
 
@@ -117,5 +117,5 @@ def _asks_a_person(extract: Data) -> bool:
 
 
 def _signed(step: Data) -> Data:
-    """Steps with the same signature give the same result on the same items."""
+    """Add a signature to the step. Steps with the same one give the same result on the same items."""
     return {**step, "as": json.dumps(step, sort_keys=True)}

@@ -13,6 +13,8 @@ Pipelines = dict[Text, Annotated[list[Step], Field(min_length=1)]]
 
 
 class RuleScope(ConfigSection):
+    """The files or commands that a rule applies to."""
+
     source: Text
     include: list[AnyPattern] = []
     exclude: list[AnyPattern] = []
@@ -20,6 +22,8 @@ class RuleScope(ConfigSection):
 
 
 class Binding(ConfigSection):
+    """Where a named source of a declaration comes from."""
+
     file: Text | None = None
     capture: KeyPattern | None = Field(
         None, alias="from", description="Its group, found in the path, fills $1."
@@ -39,11 +43,15 @@ class Binding(ConfigSection):
 
 
 class MessageBySide(ConfigSection):
+    """A message for each side of a relation."""
+
     left: Text
     right: Text
 
 
 class Relate(ConfigSection):
+    """One relation that must hold, and what to say if it does not."""
+
     id: Text
     relation: Relation
     message: Text | None = None
@@ -59,11 +67,15 @@ class Relate(ConfigSection):
 
 
 class Witness(ConfigSection):
+    """The evidence that lifts a block by this rule."""
+
     extract: Pipelines = {}
     relate: Annotated[list[Relate], Field(min_length=1)]
 
 
 class Declaration(ConfigSection):
+    """A rule in full: what it reads, what it extracts, and which relations must hold."""
+
     mechanism: str = Field(json_schema_extra={"enum": list(MECHANISMS)})
     scope: RuleScope | None = None
     sources: dict[Text, Binding] = {}

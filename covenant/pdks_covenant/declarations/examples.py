@@ -39,7 +39,7 @@ def failed_examples(settings: CovenantSettings, policy: Policy) -> Iterator[Prob
 
 
 def _any_path(entry: RuleSettings) -> str:
-    """With the ending that the rule's scope names, which tells `ignore` the language."""
+    """Return a path with the ending that the rule's scope names, which tells `ignore` the language."""
     scope = entry.declare.scope.include if entry.declare and entry.declare.scope else entry.within or []
     ending = re.search(r"\.[({]?(\w+)[\w,|)}$?]*$", next(iter(scope), ""))
     return f"example.{ending[1]}" if ending else "example"

@@ -1,4 +1,4 @@
-"""A mechanism adds no behaviour. It bounds what a declaration may read and how it may compare."""
+"""List the mechanisms. One adds no behaviour: it bounds what a declaration may read and compare."""
 
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ SHADOWABLE = ("target.kind", "commands")
 
 
 class Mechanism(NamedTuple):
+    """What a declaration of one mechanism may read and how it may compare."""
+
     axes: str
     relations: str
     scopes: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""What a declaration reads, as its text alone shows."""
+"""Work out what a declaration reads, from its text alone."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -18,7 +18,7 @@ _CHANNELS = {
 
 
 def pipelines(declaration: Data) -> dict[str, list[Data]]:
-    """Those of the body and those of the witness block."""
+    """Return the pipelines of the declaration's body and of its witness block."""
     return {**declaration["extract"], **declaration.get("witness", {}).get("extract", {})}
 
 
@@ -27,7 +27,7 @@ def steps(extract: dict[str, list[Data]]) -> Iterator[Data]:
 
 
 def kind_of(name: str, declaration: Data) -> str:
-    """A fixed source's own name, or the kind of its binding."""
+    """Return a fixed source's own name, or else the kind of its binding."""
     binding = declaration.get("sources", {}).get(name)
     return next(kind for kind in BINDING_KINDS if kind in binding) if binding else name
 
@@ -44,13 +44,13 @@ def axes(declaration: Data) -> list[str]:
 
 
 def all_read(declaration: Data) -> set[str]:
-    """With the scope's source, and every binding."""
+    """Return the sources that the steps read, with the scope's source and every binding."""
     scope = [declaration["scope"]["source"]] if "scope" in declaration else []
     named = {kind_of(name, declaration) for name in (*scope, *declaration.get("sources", {}))}
     return sources_read(declaration) | named
 
 
 def channels(declaration: Data) -> list[str]:
-    """What it reads that only one surface has."""
+    """Return what the declaration reads that only one surface has."""
     read = all_read(declaration)
     return list(dict.fromkeys(channel for kind, channel in _CHANNELS.items() if kind in read))

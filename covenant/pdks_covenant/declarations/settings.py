@@ -23,10 +23,14 @@ _KEYS_OF_FORM = {
 
 
 class Forbid(ConfigSection):
+    """The short form `forbid`: a pattern that a change may not add."""
+
     added: Pattern
 
 
 class ForbidCommand(ConfigSection):
+    """The short form `forbidCommand`: a command that may not run."""
+
     text: Pattern | None = None
     runs: Pattern | None = Field(None, description="Must match at the start of a command that the line runs.")
 
@@ -38,7 +42,10 @@ class ForbidCommand(ConfigSection):
 
 
 class Evidence(ConfigSection):
-    """Other keys belong to hosts that we do not know. They load, and their rule is skipped."""
+    """What `requirePrecedent` asks for.
+
+    Other keys belong to hosts that we do not know. They load, and their rule is skipped.
+    """
 
     model_config = ConfigDict(extra="allow")
 
@@ -54,6 +61,8 @@ class Evidence(ConfigSection):
 
 
 class RuleExample(ConfigSection):
+    """One change or command on which a rule is tried."""
+
     text: str | None = Field(
         None, description="A command, a new file's content or a path: what the rule reads."
     )
@@ -69,11 +78,15 @@ class RuleExample(ConfigSection):
 
 
 class Examples(ConfigSection):
+    """The examples that must break a rule, and those on which it must hold."""
+
     breaks: list[Annotated[RuleExample, or_text("text", RuleExample)]] = []
     holds: list[Annotated[RuleExample, or_text("text", RuleExample)]] = []
 
 
 class RuleSettings(ConfigSection):
+    """One discipline, written as a declaration or in a short form."""
+
     id: Text
     why: str = ""
     enforce: Level = "advise"
@@ -112,20 +125,28 @@ class RuleSettings(ConfigSection):
 
 
 class LanguageSettings(ConfigSection):
+    """An entry of `languages`, which is checked and otherwise unused."""
+
     production_glob: Globs = Field(alias="productionGlob")
     test_cmd: Text = Field(alias="testCmd")
 
 
 class Telemetry(ConfigSection):
+    """Where the log of judgments is written."""
+
     log_path: Words | None = Field(None, alias="logPath")
 
 
 class HumanWitness(ConfigSection):
+    """The token with which a person overrides a block, and how long an override lasts."""
+
     token: Words
     ttl_minutes: Annotated[Number, Field(gt=0)] = Field(alias="ttlMinutes")
 
 
 class CovenantSettings(GateSettings):
+    """Every key of the config that the covenant package reads."""
+
     languages: dict[str, LanguageSettings] = {}
     protected_paths: list[Text] = Field([], alias="protectedPaths")
     adapters: dict[str, dict[str, Any]] = {}
@@ -145,7 +166,7 @@ class CovenantSettings(GateSettings):
 
     @property
     def git_adapter(self) -> dict[str, Any]:
-        """The two settings of `adapters.git` that still act. Anything else there loads unread."""
+        """Return the two settings of `adapters.git` that still act. Anything else there is ignored."""
         written = self.adapters.get("git", {})
         paths, level = written.get("protectedPaths"), written.get("enforce")
         return {

@@ -1,4 +1,4 @@
-"""Each short form, spelled out as a declaration."""
+"""Spell out each short form as a declaration."""
 
 from pdks_covenant.declarations.reading import Data
 from pdks_covenant.declarations.settings import Evidence, RuleSettings

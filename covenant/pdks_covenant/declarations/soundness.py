@@ -1,4 +1,4 @@
-"""The faults that a well-shaped config can still have."""
+"""Find the faults that a well-shaped config can still have."""
 
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter

@@ -1,4 +1,4 @@
-"""Whether a gate's conditions hold on an occasion, and what its placeholders stand for."""
+"""Decide whether a gate's conditions hold at an event, and what its placeholders stand for."""
 
 from __future__ import annotations
 
@@ -19,9 +19,11 @@ _MEASURES = ("changed_lines", "changed_files", "risk_score")
 
 
 class ConditionEvaluator:
-    def __init__(self, gate: Any, occasion: GateEvent, facts: Facts) -> None:
+    """Evaluates one gate's conditions at one event. Each condition is the method of its name."""
+
+    def __init__(self, gate: Any, gate_event: GateEvent, facts: Facts) -> None:
         self._gate: GateData = gate
-        self._occasion = occasion
+        self._gate_event = gate_event
         self._facts = facts
         self.asked_for_verdict = False
 
@@ -30,13 +32,13 @@ class ConditionEvaluator:
         return all(map(self._holds, self._gate["when"])) and not (unless and all(map(self._holds, unless)))
 
     def value_of(self, name: str) -> str | None:
-        occasion, facts = self._occasion, self._facts
+        gate_event, facts = self._gate_event, self._facts
         if name in _MEASURES:
             measured = facts.measures(self.globs(self._gate["scope"]))
             return str(measured[name]) if measured else "?"
         if name in ("commit", "subject"):
             return facts.worktree.last_commit(name)
-        given = {"path": occasion.path, "command": occasion.line, "message": occasion.message}
+        given = {"path": gate_event.path, "command": gate_event.line, "message": gate_event.message}
         return given[name] if name in given else facts.variable(name)
 
     def globs(self, regexes: list[str]) -> list[str]:
@@ -59,16 +61,16 @@ class ConditionEvaluator:
         return any(map(self._holds, nested))
 
     def _actor(self, names: list[str], _: GateCondition) -> bool:
-        return self._occasion.actor in self._texts(names)
+        return self._gate_event.actor in self._texts(names)
 
     def _path(self, globs: list[str], _: GateCondition) -> object:
-        return matching(self.globs(globs), [self._occasion.path])
+        return matching(self.globs(globs), [self._gate_event.path])
 
     def _exit(self, code: int, _: GateCondition) -> bool:
-        return self._occasion.exit_code == code
+        return self._gate_event.exit_code == code
 
     def _command(self, patterns: list[str], condition: GateCondition) -> bool:
-        analysis = self._occasion.analysis
+        analysis = self._gate_event.analysis
         wildcards = (filled(it.strip().replace("[", "[[]"), self.value_of, _as_literal) for it in patterns)
         return analysis is not None and any(
             runs(it, analysis, must_decide=condition["must_decide"]) for it in wildcards
@@ -77,13 +79,13 @@ class ConditionEvaluator:
     def _git(self, actions: list[str], condition: GateCondition) -> bool:
         from pdks_covenant.git.commands import actions_of, git_commands
 
-        occasion = self._occasion
-        commands = git_commands(occasion.analysis) if occasion.analysis else []
+        gate_event = self._gate_event
+        commands = git_commands(gate_event.analysis) if gate_event.analysis else []
         judged = (command for command in commands if command.decides_exit or not condition["must_decide"])
-        return not occasion.git_actions.union(*map(actions_of, judged)).isdisjoint(actions)
+        return not gate_event.git_actions.union(*map(actions_of, judged)).isdisjoint(actions)
 
     def _writes(self, globs: list[str], _: GateCondition) -> object:
-        return matching(self.globs(globs), self._facts.written_by(self._occasion))
+        return matching(self.globs(globs), self._facts.written_by(self._gate_event))
 
     def _branch(self, patterns: list[str], _: GateCondition) -> object:
         return re.search(patterns[0], self._facts.branch)
@@ -92,18 +94,20 @@ class ConditionEvaluator:
         return all(map(self._facts.variable, names))
 
     def _message(self, patterns: list[str], _: GateCondition) -> bool:
-        return any(re.search(filled(it, self.value_of, re.escape), self._occasion.message) for it in patterns)
+        return any(
+            re.search(filled(it, self.value_of, re.escape), self._gate_event.message) for it in patterns
+        )
 
     def _agents_are_running(self, wanted: bool, _: GateCondition) -> bool:
-        return self._facts.records.others_are_running(self._occasion.agent_id) == wanted
+        return self._facts.records.others_are_running(self._gate_event.agent_id) == wanted
 
     def _changed(self, globs: list[str], _: GateCondition) -> object:
         changed = self._facts.changed()
         return changed is None or matching(self.globs(globs), [*changed, *self._about_to_change()])
 
     def _about_to_change(self) -> list[str]:
-        """One line can edit a file and commit it."""
-        return self._facts.written_by(self._occasion) if self._occasion.event == "pre_commit" else []
+        """Return the files that the line writes before it commits: one line can edit a file and commit it."""
+        return self._facts.written_by(self._gate_event) if self._gate_event.event == "pre_commit" else []
 
     def _file(self, globs: list[str], condition: GateCondition) -> bool:
         paths = matching(self.globs(globs), self._facts.worktree.files())
@@ -125,7 +129,7 @@ class ConditionEvaluator:
 
     def _verified(self, wanted: bool, _: GateCondition) -> bool:
         self.asked_for_verdict = True
-        return self._facts.standing(self._occasion).is_attested == wanted
+        return self._facts.standing(self._gate_event).is_attested == wanted
 
 
 def _as_literal(value: str) -> str:

@@ -1,4 +1,4 @@
-"""The gates of one hook call, in order. Their rulings go through the same valve into the same log as any."""
+"""Apply the gates of one hook call, in order. Their rulings are overridden and logged like any other."""
 
 from __future__ import annotations
 
@@ -26,30 +26,34 @@ if TYPE_CHECKING:
 
 
 class GateEvaluator:
-    def __init__(self, facts: Facts, valve: WitnessOverride) -> None:
+    """Applies gates to events, and collects their rulings and the texts to tell."""
+
+    def __init__(self, facts: Facts, override: WitnessOverride) -> None:
         self.facts = facts
-        self._valve = valve
+        self._override = override
         self.rulings: list[Ruling] = []
         self.notices: list[str] = []
         self.due: dict[str, dict[str, str]] = {"inject": {}, "notify": {}}
         """Texts to tell. The caller notes them with `note_told`, if they get through."""
 
-    def keep(self, occasion: GateEvent, *, protections_only: bool = False) -> bool:
-        """Whether the occasion passed every gate, none of them by the loop guard's mercy."""
-        gates = self.facts.gates["events"].get(occasion.event, ())
-        return self.keep_these([it for it in gates if it["is_protection"] or not protections_only], occasion)
+    def keep(self, gate_event: GateEvent, *, protections_only: bool = False) -> bool:
+        """Apply the event's gates, and return whether all passed. A release by the loop guard is no pass."""
+        gates = self.facts.gates["events"].get(gate_event.event, ())
+        return self.keep_these(
+            [it for it in gates if it["is_protection"] or not protections_only], gate_event
+        )
 
-    def keep_these(self, gates: list[GateData], occasion: GateEvent) -> bool:
-        guard, is_clear = self._loop_guard(occasion) if gates else None, True
+    def keep_these(self, gates: list[GateData], gate_event: GateEvent) -> bool:
+        guard, is_clear = self._loop_guard(gate_event) if gates else None, True
         for gate in gates:
-            conditions = ConditionEvaluator(gate, occasion, self.facts)
-            if git_hook_can_judge(gate, occasion.event) and self.facts.is_left_to_git(occasion):
+            conditions = ConditionEvaluator(gate, gate_event, self.facts)
+            if git_hook_can_judge(gate, gate_event.event) and self.facts.is_left_to_git(gate_event):
                 continue
             if not conditions.apply():
                 continue
-            if occasion.path and self.facts.is_ignored(occasion.path):
+            if gate_event.path and self.facts.is_ignored(gate_event.path):
                 break
-            ruling = self._perform(gate, occasion, conditions, guard)
+            ruling = self._perform(gate, gate_event, conditions, guard)
             self.rulings += [ruling] if ruling else []
             is_clear = is_clear and (ruling is None or ruling.outcome in (PASSED, WITNESSED))
             if ruling and ruling.outcome == BLOCKED:
@@ -68,39 +72,39 @@ class GateEvaluator:
 
         return Verbs(self.facts)
 
-    def _loop_guard(self, occasion: GateEvent) -> LoopGuard | None:
-        if occasion.event not in STOPS:
+    def _loop_guard(self, gate_event: GateEvent) -> LoopGuard | None:
+        if gate_event.event not in STOPS:
             return None
         from pdks_covenant.gates.loop_guard import LoopGuard
 
-        return LoopGuard(self.facts, occasion)
+        return LoopGuard(self.facts, gate_event)
 
     def _perform(
-        self, gate: Any, occasion: GateEvent, conditions: ConditionEvaluator, guard: LoopGuard | None
+        self, gate: Any, gate_event: GateEvent, conditions: ConditionEvaluator, guard: LoopGuard | None
     ) -> Ruling | None:
-        verb, subject, can_block = gate["verb"], occasion.path or occasion.event, occasion.can_block
+        verb, subject, can_block = gate["verb"], gate_event.path or gate_event.event, gate_event.can_block
         is_judged = True
         try:
             if verb in self.due:
-                texts = self._verbs.texts_due(gate, occasion, conditions)
+                texts = self._verbs.texts_due(gate, gate_event, conditions)
                 self.due[verb] |= texts
                 return Ruling(PASSED, gate["label"], subject) if texts else None
             if guard:
                 guard.begin()
-            reason = (self._verbs.run if verb == "run" else self._verbs.block)(gate, occasion, conditions)
+            reason = (self._verbs.run if verb == "run" else self._verbs.block)(gate, gate_event, conditions)
         except NotJudgedError as error:
             reason, is_judged = str(error), False
         except PdksError as error:
             # Rules that do not load must not block their own repair.
-            is_repair = occasion.path.startswith(self.facts.gates["rules_folder"] + "/")
+            is_repair = gate_event.path.startswith(self.facts.gates["rules_folder"] + "/")
             reason = f"{gate['label']} cannot be applied. Fix this first:\n{error}"
             can_block = can_block and verb not in self.due and not is_repair
         if reason is None:
             return Ruling(PASSED, gate["label"], subject)
         outcome, is_spent = BLOCKED if can_block else ADVISED, False
         if is_judged and (conditions.asked_for_verdict or _runs_verify(gate)):
-            reason, is_spent = self._with_verdict(gate, occasion, reason)
-        if outcome == BLOCKED and self._valve.lifts(_to_lift(gate, occasion, subject)):
+            reason, is_spent = self._with_verdict(gate, gate_event, reason)
+        if outcome == BLOCKED and self._override.lifts(_to_lift(gate, gate_event, subject)):
             outcome, reason = WITNESSED, f"A person allowed this: {reason}"
         elif guard and can_block and (guard.releases(gate) or is_spent):
             outcome = ADVISED
@@ -108,23 +112,23 @@ class GateEvaluator:
                 f"The agent may stop although {gate['label']} still fails, as it could not meet it:"
             )
         found = Violation(reason, None)
-        found.relation, found.key, found.value = verb, occasion.event, reason.partition("\n")[0]
+        found.relation, found.key, found.value = verb, gate_event.event, reason.partition("\n")[0]
         return Ruling(outcome, gate["label"], subject, reason, [found])
 
-    def _with_verdict(self, gate: GateData, occasion: GateEvent, reason: str) -> tuple[str, bool]:
-        """With what the ledger says; and whether the agent has had its rounds."""
-        standing, records = self.facts.standing(occasion), self.facts.records
+    def _with_verdict(self, gate: GateData, gate_event: GateEvent, reason: str) -> tuple[str, bool]:
+        """Return the reason with what the ledger says, and whether the agent has used up its retries."""
+        attestation, records = self.facts.standing(gate_event), self.facts.records
         if not _runs_verify(gate):
-            parts = [reason, standing.advice]
-        elif standing.details:
+            parts = [reason, attestation.advice]
+        elif attestation.details:
             # The verdict has the whole of what the run's last lines would repeat.
-            parts = [re.split(r"(?m)^pdks verify\b", reason)[0].strip(), standing.details]
+            parts = [re.split(r"(?m)^pdks verify\b", reason)[0].strip(), attestation.details]
         else:
             parts = [reason]
-        if standing.is_refuted:
-            records.put("refuted", standing.tree, True)
+        if attestation.is_refuted:
+            records.put("refuted", attestation.tree, True)
         rounds = len(records.session.get("refuted", {}))
-        is_spent = standing.is_refuted and rounds > self.facts.gates["retries"]
+        is_spent = attestation.is_refuted and rounds > self.facts.gates["retries"]
         if is_spent:
             parts.append(f"This is refutation {rounds} in a row. Try no further: stop, and show the user.")
         return "\n\n".join(filter(None, parts)), is_spent
@@ -134,7 +138,10 @@ def _runs_verify(gate: GateData) -> bool:
     return kind_of_run(gate["action"].get("command", [])) in (VERDICT, COMMIT)
 
 
-def _to_lift(gate: GateData, occasion: GateEvent, subject: str) -> Ruling:
-    """A forbidden command is allowed as it was typed, and not with every other that the gate forbids."""
-    line = f"{crc32(occasion.line.strip().encode(errors='replace')):08x}"
+def _to_lift(gate: GateData, gate_event: GateEvent, subject: str) -> Ruling:
+    """Return the ruling that a person would have to override.
+
+    A forbidden command is allowed as it was typed, and not with every other that the gate forbids.
+    """
+    line = f"{crc32(gate_event.line.strip().encode(errors='replace')):08x}"
     return Ruling(BLOCKED, gate["label"], subject, paths=[line] if gate["is_protection"] else [])

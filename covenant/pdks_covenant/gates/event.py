@@ -1,4 +1,4 @@
-"""One event, as gates see it."""
+"""Describe an event as gates see it."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ BLOCKING_EVENTS = (
 
 
 class GateEvent:
+    """One event of an agent or of git, with what conditions may ask about it."""
+
     def __init__(self, event: str, actor: str = MAIN_ACTOR, *, path: str = "", line: str = "") -> None:
         self.event = event
         self.actor = actor
@@ -42,7 +44,7 @@ class GateEvent:
 
 
 def is_commit(command: Command) -> bool:
-    """Whether it is a `git commit` that is meant to commit."""
+    """Return whether this is a `git commit` that is meant to commit."""
     if command.words[:2] != ["git", "commit"]:
         return False
     from pdks_covenant.git.commands import GitCommand
@@ -51,7 +53,7 @@ def is_commit(command: Command) -> bool:
 
 
 def commits(analysis: Analysis) -> bool:
-    """A line that does not parse is searched loosely."""
+    """Return whether the line commits. A line that does not parse is searched loosely."""
     return any(map(is_commit, analysis.commands)) or any(
         "commit" in span.partition("git")[2] for span in analysis.unread
     )

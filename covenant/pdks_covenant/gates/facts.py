@@ -1,4 +1,4 @@
-"""What gates ask about the project. Each answer is sought only when a condition needs it."""
+"""Answer what gates ask about the project. Each answer is sought only when a condition needs it."""
 
 from __future__ import annotations
 
@@ -53,7 +53,10 @@ class GateRun:
 
 
 class Facts:
-    """The assembler subclasses it, as only that knows the ledger and where git keeps its files."""
+    """What gates know of the project.
+
+    The assembler subclasses it, as only that knows the ledger and where git keeps its files.
+    """
 
     def __init__(self, root: str, gates: dict[str, Any], records: Records) -> None:
         self.root = root
@@ -70,19 +73,19 @@ class Facts:
     def branch(self) -> str:
         raise NotImplementedError
 
-    def standing(self, occasion: GateEvent) -> Attestation:
+    def standing(self, gate_event: GateEvent) -> Attestation:
         raise NotImplementedError
 
     @cached_property
     def turn(self) -> Turn:
         raise NotImplementedError
 
-    def is_left_to_git(self, occasion: GateEvent) -> bool:
+    def is_left_to_git(self, gate_event: GateEvent) -> bool:
         """Say whether the line's content cannot be foreseen, and our git hook will see it."""
         raise NotImplementedError
 
     def launches(
-        self, argv: list[str], occasion: GateEvent, *, needs_content: bool
+        self, argv: list[str], gate_event: GateEvent, *, needs_content: bool
     ) -> AbstractContextManager[list[GateRun]]:
         """Return how to start a `pdks verify` so that it judges what the step commits or pushes."""
         raise NotImplementedError
@@ -101,7 +104,7 @@ class Facts:
         return (found[1 if found.re.groups else 0] or None) if found else None
 
     def changed(self) -> list[str] | None:
-        """As at the start of the call. None if git cannot tell."""
+        """Return the changed files as at the start of the call, or None if git cannot tell."""
         return self._changed
 
     def measures(self, scope: list[str]) -> dict[str, int] | None:
@@ -112,10 +115,10 @@ class Facts:
     def fingerprint(self, scope: list[str]) -> str | None:
         return self._attempt(lambda: self.hash_of(scope))
 
-    def written_by(self, occasion: GateEvent) -> list[str]:
+    def written_by(self, gate_event: GateEvent) -> list[str]:
         from pdks_covenant.protection import files_below
 
-        writes = occasion.analysis.writes if occasion.analysis else []
+        writes = gate_event.analysis.writes if gate_event.analysis else []
         below = (path for write in writes if write.recursive for path in files_below(write.path, 20_000))
         return list(filter(None, map(self.workspace.relative, [*(write.path for write in writes), *below])))
 
@@ -123,7 +126,7 @@ class Facts:
         return [self.branch, self._attempt(lambda: self.worktree.head) or ""]
 
     def shares_lineage(self, other: list[str]) -> bool:
-        """A record counts on the branch or on the commit where it was made."""
+        """Return whether a record counts here: it does on the branch or the commit where it was made."""
         return other == self.lineage() or any(
             ours and ours == theirs for ours, theirs in zip(self.lineage(), other, strict=True)
         )

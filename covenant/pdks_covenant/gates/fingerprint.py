@@ -1,4 +1,4 @@
-"""The tree id that the working tree would have with everything staged, and a hash of any part of it."""
+"""Compute the tree id that the working tree would have with everything staged, or a hash of part of it."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _SETTLED_NS = 50_000_000
 
 
 class Fingerprints:
-    """Kept until HEAD, the list of changed files or one of those files changes."""
+    """The working tree's hashes, cached until HEAD, the list of changed files or one of them changes."""
 
     def __init__(self, worktree: Worktree, git_dir: str, common_dir: str, folder: str) -> None:
         self._worktree = worktree
@@ -26,7 +26,7 @@ class Fingerprints:
         self._path = os.path.join(folder, "fingerprint.json")
 
     def of(self, scope: list[str]) -> str:
-        """With no scope, the tree id."""
+        """Return a hash of the files in scope; with no scope, the tree id."""
         self._worktree.require_whole()
         head, tracked, untracked = self._worktree.status
         stamps = {path: self._stamp(path) for path in tracked + untracked}

@@ -1,4 +1,4 @@
-"""A stop is refused only so often on the same content. Codex has no limit of its own."""
+"""Limit how often a stop is refused on the same content. Codex has no limit of its own."""
 
 from __future__ import annotations
 
@@ -13,15 +13,17 @@ MOST_IN_A_ROW = 25
 
 
 class LoopGuard:
-    def __init__(self, facts: Facts, occasion: GateEvent) -> None:
+    """Counts the refusals of a stop, and lets the agent go when there have been too many."""
+
+    def __init__(self, facts: Facts, gate_event: GateEvent) -> None:
         self._facts = facts
-        self._who = f"{occasion.event} {occasion.actor}"
+        self._who = f"{gate_event.event} {gate_event.actor}"
         self._began_on: str | None = None
         self._counts: dict[str, int] = {}
         self._has_refused = False
 
     def begin(self) -> None:
-        """Before the first run, which may change the content."""
+        """Note the content before the first run, which may change it."""
         self._began_on = self._began_on or self._content()
 
     def releases(self, gate: GateData) -> bool:
@@ -36,7 +38,7 @@ class LoopGuard:
         return not self._has_refused
 
     def close(self) -> None:
-        """Counts pass on to the content that the stop ends with, which its own runs may have changed."""
+        """Save the counts under the content that the stop ends with, which its own runs may have changed."""
         records = self._facts.records
         if self._counts:
             counts = {f"{name} {self._content()}": count for name, count in self._counts.items()}

@@ -1,4 +1,4 @@
-"""Paths against compiled globs, and commands against wildcard patterns."""
+"""Match paths against compiled globs, and commands against wildcard patterns."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def _compiled(regex: str) -> Regex:
 
 
 def matching(regexes: list[str], paths: Iterable[str]) -> list[str]:
-    """With no regexes, every path."""
+    """Return the paths that match any of the regexes; with no regexes, every path."""
     if not regexes:
         return list(paths)
     find = _compiled("|".join(regexes)).find
@@ -30,7 +30,7 @@ def matching(regexes: list[str], paths: Iterable[str]) -> list[str]:
 
 
 def runs(pattern: str, analysis: Analysis, *, must_decide: bool) -> bool:
-    """`pattern` is fnmatch's. It must match one whole command, as written or with its wrappers off."""
+    """Return whether the fnmatch pattern matches one whole command, as written or without its wrappers."""
     texts = [
         text
         for command in analysis.commands

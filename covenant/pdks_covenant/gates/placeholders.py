@@ -18,7 +18,7 @@ _SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 
 
 def filled(text: str, values: Values, escape: Callable[[str], str] = str, form: str = PLACEHOLDER) -> str:
-    """One that has no value stays as written."""
+    """Return the text with its placeholders filled. One that has no value stays as written."""
     if "{" not in text:
         return text
     return re.sub(
@@ -35,7 +35,7 @@ def filled_glob(regex: str, values: Values) -> str:
 
 
 def filled_command(argv: list[str], values: Values) -> tuple[list[str], dict[str, str]]:
-    """The arguments, and the variables through which a shell's script gets its values."""
+    """Return the filled arguments, and the variables through which a shell's script gets its values."""
     variables: dict[str, str] = {}
     result = []
 

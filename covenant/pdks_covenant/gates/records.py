@@ -1,4 +1,4 @@
-"""What gates remember: of the working tree, and of one session. Losing it only makes them ask again."""
+"""Store what gates remember of the working tree and of one session. Losing it only makes them ask again."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _MOST_KEPT = 2000
 
 
 class Records:
-    """Each part is a mapping that forgets its oldest keys."""
+    """The gates' stored records. Each part is a mapping that forgets its oldest keys."""
 
     def __init__(self, folder: Callable[..., str], session: str) -> None:
         self._folder = folder
@@ -34,7 +34,7 @@ class Records:
         return self._load(is_shared=False)
 
     def put(self, part: str, key: str, value: Any, *, is_shared: bool = False) -> bool:
-        """False if it could not be kept."""
+        """Store one value, and return whether it could be saved."""
         return self.change(part, lambda old: {**_without(old, key), key: value}, is_shared=is_shared)
 
     def change(self, part: str, change: Callable[[Data], Data], *, is_shared: bool = False) -> bool:

@@ -1,4 +1,4 @@
-"""The three measures of a change."""
+"""Measure a change: its lines, its files and its risk score."""
 
 from __future__ import annotations
 

@@ -16,7 +16,10 @@ _CHECK_SECONDS = 300
 def check_rules(
     rules: list[Data], runners: list[list[Any]], root: str, seconds: float = float("inf")
 ) -> list[str]:
-    """The failures. Checks with the same command share a launch; if that fails, each runs alone."""
+    """Run the rules' checks, and return the failures.
+
+    Checks with the same command share a launch; if that fails, each runs alone.
+    """
     deadline = time.monotonic() + seconds
     groups: dict[str, list[Data]] = {}
     for rule in (rule for rule in rules if rule["check"]):

@@ -1,4 +1,4 @@
-"""The rules in `ai/rules/`, as a hook needs them: parsed once, and again when a file changes."""
+"""Load the rules in `ai/rules/` for a hook. They are parsed once, and again when a file changes."""
 
 from __future__ import annotations
 
@@ -38,5 +38,5 @@ def load_rules(facts: Facts) -> list[Data]:
 
 
 def in_scope(rules: list[Data], paths: Sequence[str] | None) -> list[Data]:
-    """With None, every rule."""
+    """Return the rules whose scope holds one of the paths; for None, every rule."""
     return rules if paths is None else [rule for rule in rules if matching(rule["scope"], paths)]

@@ -18,7 +18,7 @@ _LINES, _LINE_BYTES = 15, 500
 def failure_of(
     argv: list[str], root: str, seconds: float | None, variables: Mapping[str, str] | None = None
 ) -> str | None:
-    """None if it passes. With no time limit, its output goes straight to ours."""
+    """Run the command, and return why it failed, or None. With no time limit, its output goes to ours."""
     command = (
         [sys.executable, "-P", "-m", "polydeukes", *argv[1:]]
         if argv[0] == "pdks" and not shutil.which("pdks")

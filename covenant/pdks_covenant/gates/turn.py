@@ -1,4 +1,4 @@
-"""What has changed since the person's message, which is what `changed` means at a stop."""
+"""Find what has changed since the person's message, which is what `changed` means at a stop."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ _MOST_HASHED, _LARGEST_HASHED = 500, 1_000_000
 
 
 class Turn:
+    """Compares the working tree with its state at the start of the agent's turn."""
+
     def __init__(self, worktree: Worktree, git_dir: str, branch: str) -> None:
         self._worktree = worktree
         self._reflog = os.path.join(git_dir, "logs", "HEAD")

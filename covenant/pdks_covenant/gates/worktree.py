@@ -1,4 +1,4 @@
-"""What git says of the working tree. One `git status` answers most questions."""
+"""Ask git about the working tree. One `git status` answers most questions."""
 
 from __future__ import annotations
 
@@ -28,12 +28,17 @@ _NUMSTAT = ("--numstat", "-z", "--no-renames", "--no-ext-diff", "--no-textconv",
 
 
 class NoGitError(PdksError):
-    pass
+    """Git cannot answer for this working tree."""
 
 
 class Worktree:
+    """A project's working tree, with git's answers cached."""
+
     def __init__(self, root: str, top: str, own_files: Iterable[str] = ()) -> None:
-        """`own_files` are ours, such as the log: counted as content, each call would undo the one before."""
+        """Set up the queries.
+
+        `own_files`, such as our log, are not content, or every call would change it.
+        """
         self.root = root
         self.top = top or root
         folder = os.path.relpath(root, self.top).replace(os.sep, "/").removesuffix(".")
@@ -43,7 +48,7 @@ class Worktree:
         self._own_files = tuple(self.prefix + path for path in own_files)
 
     def git(self, *arguments: str, stdin: bytes = b"", allow: int = 0, **variables: str) -> list[str]:
-        """The records of its output."""
+        """Run git, and return the records of its output."""
         command = ["git", "--no-optional-locks", *arguments]
         try:
             done = subprocess.run(
@@ -60,12 +65,12 @@ class Worktree:
         )
 
     def forget(self) -> None:
-        """After a run, which may have changed anything."""
+        """Drop the cached answers after a run, which may have changed anything."""
         self.__dict__.pop("status", None)
 
     @cached_property
     def status(self) -> tuple[str, list[str], list[str]]:
-        """HEAD's commit, the tracked paths that differ, and the untracked ones; all from the top."""
+        """Return HEAD's commit, the tracked paths that differ, and the untracked ones, named from the top."""
         head, tracked, untracked = "", list[str](), list[str]()
         self.edited_submodules = []
         for record in self.git(*_STATUS):

@@ -1,4 +1,4 @@
-"""Which branches a git command adds commits to, rewrites or deletes, here or on a remote.
+"""Work out which branches a git command adds commits to, rewrites or deletes, here or on a remote.
 
 To catch up with a branch's upstream is no such change, and neither is making a local branch.
 """
@@ -32,7 +32,10 @@ def changed_branches(git: GitCommand, position: Position) -> list[str]:
 
 
 def _names_upstream(revision: str, branch: str, position: Position) -> bool:
-    """A branch of the same name on any remote counts, as a fork has two."""
+    """Return whether the revision is the branch's upstream.
+
+    A branch of the same name on any remote counts, as a fork has two.
+    """
     if revision.removeprefix(branch).lower() in _UPSTREAM:
         return revision.startswith(branch) or branch == position.branch
     short = revision.removeprefix("refs/").removeprefix("remotes/")
@@ -47,7 +50,7 @@ def _only_catch_up(revisions: list[str], branch: str, position: Position) -> boo
 
 
 def _set_to(branch: str, revision: str, position: Position) -> list[str]:
-    """The branch, if pointing it at the revision changes it."""
+    """Return the branch, if pointing it at the revision changes it."""
     checkout, ref = position.checkout, f"refs/heads/{branch}"
     named = position.branch if is_head(revision) else branch_named(revision)
     if named == branch or branch not in (position.branch, *position.local_branches()):
@@ -116,7 +119,7 @@ def _fetch(git: GitCommand, position: Position) -> list[str]:
 
 
 def _fetched(refspec: Refspec, position: Position) -> list[tuple[str, str]]:
-    """Each source, with the existing local branch that it is stored in."""
+    """Return each source of a fetch, with the existing local branch that it is stored in."""
     destination, local = refspec.destination or "", position.local_branches()
     if "*" not in destination:
         return [(refspec.source, branch) for branch in local if branch == branch_named(destination)]

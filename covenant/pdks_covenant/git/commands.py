@@ -1,4 +1,4 @@
-"""What git would do with a command of a shell line, as far as the line alone tells."""
+"""Work out what git would do with a command of a shell line, as far as the line alone tells."""
 
 from __future__ import annotations
 
@@ -44,7 +44,10 @@ _LISTS_OF_SKIPPED_HOOKS = ("SKIP", "LEFTHOOK_EXCLUDE")
 
 
 class GitCommand:
-    """`stored` is the repository's and the user's config, where the caller has read it."""
+    """A git command with its options and config.
+
+    `stored` is the repository's and the user's config, where the caller has read it.
+    """
 
     def __init__(self, command: Command, stored: GitConfig | None = None) -> None:
         words = command.arguments if command.words[0] == "git" else []
@@ -68,6 +71,8 @@ class GitCommand:
 
 
 class Refspec:
+    """A parsed refspec of a push or a fetch."""
+
     def __init__(self, text: str) -> None:
         self.is_forced = text.startswith("+")
         self.source, colon, destination = text.removeprefix("+").partition(":")
@@ -77,7 +82,7 @@ class Refspec:
 
 
 def git_commands(analysis: Analysis) -> list[Command]:
-    """Those with a subcommand. Text that does not parse is searched loosely."""
+    """Return the line's git commands that have a subcommand. Text that does not parse is searched loosely."""
     loose = (text for span in analysis.unread for text in re.findall(r"\bgit[ \t][^;&|()`\n]*", span))
     commands = [*analysis.commands, *map(_loosely_read, loose)]
     return [command for command in commands if command.words[0] == "git" and len(command.words) > 1]
@@ -95,7 +100,7 @@ def named_git_dir(command: Command) -> str:
 
 
 def makes_commit(command: Command) -> bool:
-    """Whether it can create a commit: `git commit`, or a merge, cherry-pick, revert, am, rebase or pull."""
+    """Return whether it can make a commit, as do commit, merge, cherry-pick, revert, am, rebase and pull."""
     git = GitCommand(command)
     return git.does("commit") or (
         git.does(*COMMITTING) and not git.options.any_on("--no-commit --squash --ff-only")
@@ -120,7 +125,7 @@ def skips_hooks(command: Command) -> bool:
 
 
 def forces_push(command: Command, stored: GitConfig | None = None, usual_remote: str = "origin") -> bool:
-    """Whether it overwrites whatever the remote has. A lease alone does not."""
+    """Return whether the command overwrites whatever the remote has. A lease alone does not."""
     git = GitCommand(command, stored)
     remote = remote_of(git, usual_remote)
     return git.does("push") and (
@@ -131,7 +136,7 @@ def forces_push(command: Command, stored: GitConfig | None = None, usual_remote:
 
 
 def actions_of(command: Command) -> set[str]:
-    """The words of the condition `git` that hold for it."""
+    """Return the words of the condition `git` that hold for this command."""
     if command.words[0] != "git":
         return set()
     tests = {"commit": makes_commit, "push": pushes, "force_push": forces_push, "skip_hooks": skips_hooks}
@@ -147,7 +152,7 @@ def is_mirroring(git: GitCommand, remote: str) -> bool:
 
 
 def pushed_refspecs(git: GitCommand, remote: str) -> list[Refspec]:
-    """What a push names, or its remote's config does. Empty if `push.default` decides."""
+    """Return the refspecs that a push or its remote's config names; none if `push.default` decides."""
     options = git.options
     if options.any_on("--all --branches") or is_mirroring(git, remote):
         return [Refspec("refs/heads/*:refs/heads/*")]
@@ -161,7 +166,7 @@ def pushed_refspecs(git: GitCommand, remote: str) -> list[Refspec]:
 
 
 def _mapped(text: str, configured: list[Refspec]) -> Refspec:
-    """A bare branch name goes where the remote's config sends it."""
+    """Return the refspec for a name. A bare branch name goes where the remote's config sends it."""
     for rule in configured if ":" not in text else ():
         for source in (text, f"refs/heads/{text}"):
             if rule.destination and (destination := destination_of(source, rule)):
@@ -170,7 +175,7 @@ def _mapped(text: str, configured: list[Refspec]) -> Refspec:
 
 
 def destination_of(ref: str, refspec: Refspec) -> str | None:
-    """Where the refspec, which may have a `*`, sends this ref. None if it is not about it."""
+    """Return where the refspec, which may have a `*`, sends this ref, or None if it does not match."""
     destination = refspec.destination or refspec.source
     start, star, end = refspec.source.partition("*")
     if not star:

@@ -1,4 +1,4 @@
-"""Follows a shell line's switches and new worktrees, to tell where each of its git commands may run."""
+"""Follow a shell line's switches and new worktrees, to tell where each of its git commands may run."""
 
 from __future__ import annotations
 
@@ -58,7 +58,10 @@ class GitLine:
 
     @cached_property
     def positions(self) -> dict[Command, list[Position]]:
-        """The likeliest first. A command in a repository that the line itself makes has none."""
+        """Return where each command may run, likeliest first.
+
+        One in a repository that the line makes has none.
+        """
         found = {}
         for command in self.commands:
             found[command] = self._positions_of(command)
@@ -103,7 +106,10 @@ class GitLine:
         return reached == {False} or any(it.always_runs for it in otherwise if it.written in sure)
 
     def _needs_its_folder(self, command: Command) -> bool:
-        """After a `cd` that failed, it would run where the shell was."""
+        """Return whether it runs only if its folder exists.
+
+        After a failed `cd`, it would run where the shell was.
+        """
         earlier = self._analysis.commands
         return command.git_options.has("-C") or any(
             command.needs(other) for other in earlier if other.words[0] in ("cd", "pushd")

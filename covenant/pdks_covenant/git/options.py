@@ -1,4 +1,4 @@
-"""The options of git's subcommands, read as git reads them."""
+"""Read the options of git's subcommands as git reads them."""
 
 from __future__ import annotations
 
@@ -84,7 +84,7 @@ _OPTIONS = {
 
 
 class GitOptions(CommandOptions):
-    """`given` has each option under its full long name, if it has one: commit's `-n` is `--no-verify`."""
+    """A subcommand's options. `given` has each under its full long name: commit's `-n` is `--no-verify`."""
 
     def __init__(self, subcommand: str, args: list[str]) -> None:
         self._names: dict[str, str] = {}
@@ -104,7 +104,7 @@ class GitOptions(CommandOptions):
         super().__init__(words, " ".join(valued), attached=" ".join(attached))
 
     def is_on(self, name: str) -> bool:
-        """Whether it is given, and no later option takes it back."""
+        """Return whether the option is given, and no later option takes it back."""
         said = [given for given, _ in self.given if given in (name, _opposite(name))]
         return said[-1:] == [name]
 

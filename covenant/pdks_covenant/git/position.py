@@ -1,4 +1,4 @@
-"""Where a git command runs: in which checkout, and on which branch."""
+"""Describe where a git command runs: in which checkout, and on which branch."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
         @property
         def branch(self) -> str:
-            """Empty on a detached HEAD. During a rebase, the branch that is being rebased."""
+            """Return the current branch, or during a rebase the one being rebased.
+
+            It is empty on a detached HEAD.
+            """
 
         @property
         def previous_branch(self) -> str: ...
@@ -30,10 +33,10 @@ if TYPE_CHECKING:
 
         @property
         def refs(self) -> dict[str, str]:
-            """Branches, local and remote, by full name. Each has its target if it is symbolic."""
+            """Return the local and remote branches by full name, each with its target if it is symbolic."""
 
         def commit_of(self, revision: str) -> str:
-            """Empty if there is none."""
+            """Return the commit that the revision names, or an empty text."""
 
         def is_ancestor(self, earlier: str, later: str) -> bool: ...
 
@@ -44,6 +47,8 @@ DETACHED = ""
 
 
 class Position:
+    """A checkout and its branch, at one point of a shell line."""
+
     def __init__(self, checkout: Checkout, branch: str, new_branches: list[str]) -> None:
         self.checkout = checkout
         self.branch = branch
@@ -67,12 +72,12 @@ class Position:
 
 
 def upstream_of(branch: str, settings: GitConfig) -> tuple[str, str]:
-    """The remote, and the branch's name there. Both are empty if it has none."""
+    """Return the branch's remote and its name there. Both are empty if it has no upstream."""
     return settings.value(f"branch.{branch}.remote"), branch_named(settings.value(f"branch.{branch}.merge"))
 
 
 def branch_named(ref: str) -> str:
-    """Empty for a ref that is no branch."""
+    """Return the branch that the ref names, or an empty text if it is no branch."""
     if ref.startswith(("refs/heads/", "heads/")):
         return ref.partition("heads/")[2]
     return "" if ref.startswith("refs/") else ref

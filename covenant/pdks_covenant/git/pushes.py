@@ -1,4 +1,4 @@
-"""Which of a remote's branches a push writes to."""
+"""Work out which of a remote's branches a push writes to."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def usual_remote(git: GitCommand, position: Position) -> str:
 
 
 def pushed_branches(git: GitCommand, position: Position) -> list[str]:
-    """Those that it updates, creates or deletes. `git` must have the stored config."""
+    """Return the branches that the push updates, creates or deletes. `git` must have the stored config."""
     remote = remote_of(git, usual_remote(git, position))
     refspecs = pushed_refspecs(git, remote) or _by_default(git)
     refs = [ref for refspec in refspecs for ref in _destinations(refspec, git, position, remote)]
@@ -34,7 +34,7 @@ def pushed_branches(git: GitCommand, position: Position) -> list[str]:
 
 
 def leased_branches(git: GitCommand, position: Position) -> list[str]:
-    """Those that `--force-with-lease` lets it overwrite."""
+    """Return the branches that `--force-with-lease` lets the push overwrite."""
     if not git.options.is_on("--force-with-lease"):
         return []
     leased = [branch_named(lease.partition(":")[0]) for lease in git.options.values("--force-with-lease")]
@@ -43,7 +43,7 @@ def leased_branches(git: GitCommand, position: Position) -> list[str]:
 
 
 def default_branches(git: GitCommand, position: Position) -> list[str]:
-    """The remote's. A clone knows it; otherwise it is one of the usual two."""
+    """Return the remote's default branch if the clone knows it, or else the usual two."""
     prefix = f"refs/remotes/{remote_of(git, usual_remote(git, position))}/"
     target = position.checkout.refs.get(f"{prefix}HEAD", "")
     return [target.removeprefix(prefix)] if target.startswith(prefix) else ["main", "master"]
@@ -79,5 +79,5 @@ def _is_tag(name: str, position: Position) -> bool:
 
 
 def _guessed(name: str, position: Position) -> str:
-    """A name that the line does not decide is most often `$(git branch --show-current)`."""
+    """Take an unknown name for the current branch: it is most often `$(git branch --show-current)`."""
     return position.branch if branch_named(name).startswith(UNKNOWN) else name

@@ -1,4 +1,4 @@
-"""Which branch a git command checks out, here or in a folder that it makes."""
+"""Work out which branch a git command checks out, here or in a folder that it makes."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ _PLAIN_NAME = r"\w[\w-]*(?:[./](?!lock\b)\w[\w-]*)*"
 
 
 class Switch:
+    """What a command checks out."""
+
     def __init__(self, branch: str, *, folder: str = "", is_sure: bool = False) -> None:
         self.branch = branch
         """A name, DETACHED or PREVIOUS."""
@@ -62,7 +64,7 @@ def _checkout(git: GitCommand, position: Position) -> Switch | None:
 
 
 def branch_made(git: GitCommand) -> str:
-    """The local branch that it creates by name, if any."""
+    """Return the local branch that the command creates by name, if any."""
     options = git.options
     if git.does("branch") and git.operands and not options.has("--delete -D --list"):
         return git.operands[-1 if options.has("--move -M --copy -C") else 0]
@@ -113,7 +115,7 @@ def _rebase(git: GitCommand, position: Position) -> Switch | None:
 
 
 def rebased_revision(git: GitCommand) -> str | None:
-    """What a rebase checks out first, if anything."""
+    """Return what a rebase checks out first, if anything."""
     named = git.options.operands if git.options.is_on("--root") else git.options.operands[1:]
     return named[0] if named else None
 

@@ -15,6 +15,8 @@ Path = tuple[tuple[str, bool], ...]
 
 @dataclass(frozen=True)
 class Stage:
+    """One step of a workflow, and where it goes on success and on failure."""
+
     do: str
     then: str | None = None
     on_failure: str = BLOCKED
@@ -22,6 +24,8 @@ class Stage:
 
 @dataclass(frozen=True)
 class Admission:
+    """How many paths of a workflow were walked, and why it is refused if it is."""
+
     paths: int
     refusal: str = ""
 
@@ -93,7 +97,7 @@ def _breaks(rule: MinedRule, run: HistoryRun) -> bool:
 def _require_a_way_through(
     paths: list[tuple[Path, str]], rules: Sequence[MinedRule], vocabulary: CommandKinds
 ) -> None:
-    """A workflow that never reaches the guarded step keeps every rule, and is of no use."""
+    """Refuse a workflow that never reaches the guarded step: it keeps every rule, and is of no use."""
     path, end = paths[0]
     if end != DONE:
         raise _RefusedError(f"It can never finish, though every step succeeds: {_shown(path, end)}.")

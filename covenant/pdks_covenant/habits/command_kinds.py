@@ -1,4 +1,4 @@
-"""What kind of step a command is, which kinds have consequences, and which verify."""
+"""Tell what kind of step a command is, which kinds have consequences, and which verify."""
 
 from __future__ import annotations
 
@@ -97,7 +97,7 @@ def slug(kind: str) -> str:
 
 
 def kind_of(words: list[str]) -> str:
-    """Empty for a command that only looks, or that only starts another."""
+    """Return the command's kind, or an empty text if it only looks or only starts another."""
     program = words[0]
     if program in IDLE or not program:
         return ""
@@ -137,7 +137,7 @@ def _operands(words: list[str]) -> list[str]:
 
 
 class CommandKinds:
-    """One project's, from the `habits` section of its config."""
+    """Classifies one project's commands, by the `habits` section of its config."""
 
     def __init__(self, settings: Mapping[str, Any], also: Iterable[str] = ()) -> None:
         self._settings = settings
@@ -151,7 +151,7 @@ class CommandKinds:
         return Redactor(os.environ)
 
     def shown(self, text: str) -> str:
-        """Redacted before it is cut, as half a key would not be recognised."""
+        """Return the text redacted and then cut, in that order as half a key would not be recognised."""
         return one_line(well_formed(self._redact.command(text[:_LONGEST_REDACTED])), thresholds.LONGEST_TEXT)
 
     def kind(self, command: Command) -> str:
@@ -170,14 +170,14 @@ class CommandKinds:
         return bool(is_usual) and _RUNS_NO_TEST.isdisjoint(command.words)
 
     def may_verify(self, line: str) -> bool:
-        """Told without parsing the line, as is `may_matter`."""
+        """Return whether the line could hold a verification, without parsing it."""
         return any(map(line.__contains__, self._signs_of_verifying))
 
     def may_matter(self, line: str) -> bool:
         return any(map(line.__contains__, self._signs_of_subjects))
 
     def said(self, output: str) -> str:
-        """`passed`, `failed` or empty, by the summary that ends a test run."""
+        """Return `passed`, `failed` or an empty text, by the summary that ends a test run."""
         summary = re.sub(r"\x1b\[[\d;]*m", "", output[-thresholds.LONGEST_SUMMARY :])
         for outcome, usual in (("failed", _FAILED), ("passed", _PASSED)):
             if any(re.search(it, summary, re.MULTILINE) for it in (*self._settings.get(outcome, ()), usual)):
@@ -200,12 +200,12 @@ def occurs_in(pattern: str, line: str) -> bool:
 
 
 def _sign(pattern: str) -> str:
-    """A word that every such line holds."""
+    """Return a word that every line that matches the pattern holds."""
     return "".join(re.findall(r"\w+", pattern)[-1:])
 
 
 def _starts(pattern: str, command: Command) -> bool:
-    """Whether the command is these words and perhaps more. `*` is any text."""
+    """Return whether the command is these words and perhaps more. `*` is any text."""
     regex = ".*".join(map(re.escape, " ".join(pattern.split()).removeprefix("./").split("*")))
     texts = (
         *command.spellings,

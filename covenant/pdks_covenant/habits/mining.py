@@ -1,4 +1,4 @@
-"""The steps that repeat in one project, and the rules that its history supports."""
+"""Find the steps that repeat in one project, and the rules that its history supports."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,6 +14,8 @@ from pdks_covenant.habits.scoring import Instance, Score, score
 
 @dataclass(frozen=True)
 class MinedSubject:
+    """One kind of step with consequences, and the rules that were mined for it."""
+
     kind: str
     instances: list[Instance]
     in_short_runs: list[Instance]
@@ -32,7 +34,7 @@ class MinedSubject:
 
     @property
     def regret(self) -> int:
-        """How often what usually comes first did not."""
+        """Return how often the step that usually comes first was left out."""
         return len({id(step) for rule, found in self.own_rules for _, step in found.exceptions})
 
 
@@ -70,7 +72,7 @@ def _subject(kind: str, made: list[Instance], verifications: int) -> MinedSubjec
 
 
 def _guards(kind: str, instances: list[Instance]) -> list[str]:
-    """In the order in which they usually come."""
+    """Return the steps that precede this kind, in the order in which they usually come."""
     distances: dict[str, list[int]] = {}
     for run, step in instances:
         earlier = reversed(before(run, step))
@@ -93,7 +95,7 @@ def before(run: HistoryRun, step: HistoryStep) -> list[HistoryStep]:
 
 
 def _usual_verification(runs: list[HistoryRun]) -> str:
-    """By its kind; in full where the project counts only some commands of that kind."""
+    """Return the usual verification's kind, or its full text where only some commands of that kind count."""
     steps = (step for run in runs for step in (run.earlier_pass, *run.steps) if step and step.part.verifies)
     seen = Counter((step.part.kind, step.part.text) for step in steps)
     names, vocabulary = Counter[str](), runs[0].vocabulary

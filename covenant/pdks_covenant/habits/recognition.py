@@ -17,6 +17,8 @@ _ANY_VERIFICATION = "a verification"
 
 @dataclass(frozen=True)
 class Workflow:
+    """A known workflow, as the kinds of its steps."""
+
     name: str
     kinds: tuple[str, ...]
     verifications: frozenset[str] = frozenset()
@@ -24,6 +26,8 @@ class Workflow:
 
 @dataclass(frozen=True)
 class WorkflowMatch:
+    """Where the present steps stand in a workflow, and how often earlier runs went on from there."""
+
     workflow: Workflow
     position: int
     """How many of its steps are done."""
@@ -39,7 +43,10 @@ class WorkflowMatch:
 
     @property
     def is_sure(self) -> bool:
-        """Few runs must agree the more, so this adds two that went on and two that did not."""
+        """Return whether enough earlier runs went on from here.
+
+        Few runs must agree the more, so this adds two that went on and two that did not.
+        """
         floor = thresholds.SURE_OF_A_LEAD_IN if self.is_lead_in else thresholds.OWN
         return self.of >= thresholds.FEWEST_INSTANCES and (self.went_on + 2) / (self.of + 4) >= floor
 
@@ -51,7 +58,10 @@ def recognise(
     *,
     has_verified: bool,
 ) -> list[WorkflowMatch]:
-    """More than one is ambiguous. `has_verified`: a verification passed in an earlier run of the session."""
+    """Return the workflows that the steps match. More than one is ambiguous.
+
+    `has_verified` says that a verification passed in an earlier run of the session.
+    """
     likely = list(_inside(steps, workflows, earlier))
     likely = likely or list(_leading_to(steps, workflows, earlier, has_verified=has_verified))
     widest = [match for match in likely if all(_leads_into(other, match) for other in likely)]
@@ -61,7 +71,7 @@ def recognise(
 def _inside(
     steps: Sequence[HistoryStep], workflows: Iterable[Workflow], earlier: Sequence[HistoryRun]
 ) -> Iterator[WorkflowMatch]:
-    """With no earlier runs to doubt by, the steps alone decide."""
+    """Yield the workflows that the steps have begun. With no earlier runs, the steps alone decide."""
     for workflow in workflows:
         if position := _position(_kinds(steps, workflow), workflow):
             trails = (_kinds(run.steps, workflow) for run in earlier)
@@ -80,7 +90,10 @@ def _leading_to(
     *,
     has_verified: bool,
 ) -> Iterator[WorkflowMatch]:
-    """Agents often give a whole workflow as one line, so only the steps before it can announce it."""
+    """Yield the workflows that usually follow these steps.
+
+    Agents often give a whole workflow as one line, so only the steps before it can announce it.
+    """
     lead_in = _commands(steps)[-thresholds.FEWEST_STEPS_TO_RECOGNISE :]
     if len(lead_in) < thresholds.FEWEST_STEPS_TO_RECOGNISE or "" in lead_in:
         return
@@ -94,13 +107,19 @@ def _leading_to(
 
 
 def _kinds(steps: Sequence[HistoryStep], workflow: Workflow) -> list[str]:
-    """A step that failed lines up with nothing, and a repeat adds nothing."""
+    """Return the kinds of the steps, for lining up.
+
+    A failed step matches nothing, and a repeat adds nothing.
+    """
     kinds = ("" if step.outcome == FAILED else step.part.kind for step in steps if step.outcome != NOT_RUN)
     return _without_repeats(kind for kind in kinds if kind not in _ONLY_LOOKS or kind in workflow.kinds)
 
 
 def _commands(steps: Sequence[HistoryStep]) -> list[str]:
-    """Looking counts here, as `git status` and `git diff` announce a commit. Another tool breaks the line."""
+    """Return the commands that the steps ran.
+
+    Looking counts here, as `git status` and `git diff` announce a commit. Another tool breaks the sequence.
+    """
     ran = (step for step in steps if step.outcome != NOT_RUN and step.part.kind not in _BOOKKEEPING)
     return _without_repeats(map(_command, ran))
 
@@ -121,7 +140,10 @@ def _position(kinds: list[str], workflow: Workflow) -> int:
 
 
 def _steps_done(steps: Sequence[HistoryStep], workflow: Workflow, *, has_verified: bool) -> int:
-    """Since the workflow last ended. As for the gate, any verification that passed will do."""
+    """Count the steps done since the workflow last ended.
+
+    As for the gate, any passed verification will do.
+    """
     ran = (step for step in reversed(steps) if step.outcome not in (FAILED, NOT_RUN))
     done = set(takewhile(workflow.kinds[-1].__ne__, (step.part.kind for step in ran)))
     done = done | workflow.verifications if has_verified else done - workflow.verifications
@@ -129,7 +151,7 @@ def _steps_done(steps: Sequence[HistoryStep], workflow: Workflow, *, has_verifie
 
 
 def _sequels(start: list[str], trails: Iterable[list[str]]) -> Iterator[list[str]]:
-    """For each run that took these steps, what came after the first time."""
+    """Yield, for each run that took these steps, what came after the first time."""
     for kinds in trails:
         places = (at for at in range(len(kinds)) if kinds[at : at + len(start)] == start)
         if (first := next(places, None)) is not None:

@@ -1,4 +1,4 @@
-"""The four shapes of rule. `stops` is the one judge: of history, of a proposed workflow, and in the hooks."""
+"""Define the four shapes of rule. `stops` judges them alike in history, in a workflow and in the hooks."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ SHAPES = {
 
 
 class MinedRule:
+    """A habit as a rule: its shape, the step that it is about and the step that guards it."""
+
     def __init__(self, pattern: str, subject: str, guard: str = "") -> None:
         self.pattern, self.subject, self.guard = pattern, slug(subject), slug(guard)
         self.name = SHAPES[pattern].format(subject=self.subject, guard=self.guard)
@@ -46,7 +48,10 @@ class MinedRule:
         return step.part.slug == self.guard and step.outcome != NOT_RUN
 
     def stops(self, run: HistoryRun, *, within_run: bool = False) -> Iterator[HistoryStep]:
-        """By what is known before each call starts: how earlier calls ended, but of its own only the line."""
+        """Yield the steps that the rule would stop.
+
+        It uses what is known before each call starts: how earlier calls ended, but of its own only the line.
+        """
         if not self.is_enforceable:
             return
         is_met = self.pattern == VERIFY and run.earlier_pass is not None and not within_run
@@ -76,7 +81,7 @@ class MinedRule:
         return any(each.part.slug == wanted for each in earlier)
 
     def explain(self, step: HistoryStep) -> str:
-        """Why a gate stops this step, and what to do."""
+        """Return why a gate stops this step, and what to do."""
         kind = f"`{step.part.kind}`"
         if self.pattern == VERIFY:
             return (

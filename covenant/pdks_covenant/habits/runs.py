@@ -1,4 +1,4 @@
-"""From a session's calls to its runs and their steps. A run is what lies between two prompts."""
+"""Split a session's calls into runs and their steps. A run is what lies between two prompts."""
 
 from __future__ import annotations
 
@@ -48,6 +48,8 @@ class LinePart:
 
 
 class HistoryStep:
+    """One command or tool call of a run, with its outcome."""
+
     __slots__ = ("call", "outcome", "part")
 
     def __init__(self, call: HistoryEntry, part: LinePart, outcome: str) -> None:
@@ -59,6 +61,8 @@ class HistoryStep:
 
 
 class HistoryRun:
+    """The calls between two prompts."""
+
     def __init__(
         self, session: str, vocabulary: CommandKinds, earlier_pass: HistoryStep | None = None
     ) -> None:
@@ -74,12 +78,18 @@ class HistoryRun:
 
     @property
     def is_short(self) -> bool:
-        """Too short to show a habit, so it counts in no figure. A gate judges it all the same."""
+        """Return whether it is too short to show a habit.
+
+        It then counts in no figure, but a gate judges it.
+        """
         fewest = thresholds.FEWEST_STEPS_IN_A_RUN
         return len(self.calls) < fewest and sum(step.outcome != NOT_RUN for step in self.steps) < fewest
 
     def keep_if_it_holds(self, slugs: Collection[str]) -> bool:
-        """One that is kept forgets its lines, which may hold whole files, once it has its steps."""
+        """Return whether the run has one of these steps.
+
+        If so, drop its lines, which may hold whole files.
+        """
         calls = (call for call in self.calls if self.vocabulary.may_matter(call.line or call.tool))
         if not any(it.part.slug in slugs for call in calls for it in steps_of(call, self.vocabulary)):
             return False
@@ -107,7 +117,7 @@ def runs_of(session: str, entries: Iterable[HistoryEntry], vocabulary: CommandKi
 
 
 def steps_of(call: HistoryEntry, vocabulary: CommandKinds) -> list[HistoryStep]:
-    """A call that runs no command of note is one step, of its tool's name."""
+    """Return the call's steps. A call that runs no command of note is one step, of its tool's name."""
     read = _remembered_parts if len(call.line) <= _LONGEST_REMEMBERED else parts_of
     parts = read(call.line, vocabulary) if call.line else []
     if not parts:

@@ -1,4 +1,4 @@
-"""How well a history keeps a rule, with the steps behind each figure."""
+"""Score how well a history keeps a rule, with the steps behind each figure."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +12,8 @@ Instance = tuple[HistoryRun, HistoryStep]
 
 @dataclass
 class Score:
+    """How often a history keeps one rule, and the exceptions."""
+
     kept: list[Instance] = field(default_factory=list)
     exceptions: list[Instance] = field(default_factory=list)
     """For a rule that is counted over runs, the first instance of each."""
@@ -72,5 +74,5 @@ def freshness(holds: int, of: int) -> str:
 
 
 def is_often_overridden(blocked: int, witnessed: int) -> bool:
-    """A block that a person then lets through leaves one row of each."""
+    """Return whether people often override the rule. An overridden block leaves one row of each kind."""
     return witnessed >= max(thresholds.FEWEST_OVERRIDES, thresholds.OFTEN_OVERRIDDEN * blocked)

@@ -44,12 +44,16 @@ def _is_a_time(time: str) -> str:
 
 
 class HabitStep(ConfigSection):
+    """One step of an adopted workflow."""
+
     do: Words
     then: Words | None = None
     on_failure: Words = "blocked"
 
 
 class HabitRule(ConfigSection):
+    """One rule of an adopted workflow, which the history kept `holds` times out of `of`."""
+
     rule: Annotated[Words, AfterValidator(_has_a_shape)]
     enforce: Literal["advise", "block"] = "advise"
     holds: Count | None = None
@@ -57,13 +61,15 @@ class HabitRule(ConfigSection):
 
 
 class HabitWorkflow(ConfigSection):
+    """An adopted workflow: its steps and its rules."""
+
     id: Annotated[str, Field(pattern=r"^[\w.-]+$")]
     mined_at: Annotated[Text, AfterValidator(_is_a_time)] | None = None
     steps: list[HabitStep]
     rules: list[HabitRule]
 
     def admission(self, vocabulary: CommandKinds) -> tuple[int, str]:
-        """The paths that were walked, and why it is refused if it is."""
+        """Return how many paths were walked, and why the workflow is refused if it is."""
         from pdks_covenant.habits.admission import Stage, admit
 
         for each in self.rules:
@@ -78,6 +84,8 @@ class HabitWorkflow(ConfigSection):
 
 
 class HabitSettings(ConfigSection):
+    """The config's `habits` section."""
+
     verify: list[Words] = []
     not_verify: list[Words] = []
     passed: list[Annotated[Text, AfterValidator(_compiles)]] = []

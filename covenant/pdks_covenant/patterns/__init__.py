@@ -1,1 +1,1 @@
-"""JavaScript regexes and globs, with a limit on time."""
+"""Run JavaScript regexes and globs, with a limit on time."""

@@ -1,4 +1,4 @@
-"""Path globs, as JavaScript regexes."""
+"""Translate path globs to JavaScript regexes."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def is_glob(text: str) -> bool:
 
 
 def whole_path(glob: str) -> str:
-    """picomatch's dialect, with dot files included."""
+    """Return a regex for a whole path, in picomatch's dialect with dot files included."""
     if glob.startswith("!"):
         return f"^(?!{whole_path(glob[1:])})"
     return f"^{translate(glob.removeprefix('./'))}$"

@@ -1,4 +1,4 @@
-"""One run's searches: in this process where the worst case is short, in a worker where it is not."""
+"""Run searches: in this process where the worst case is short, and in a worker where it is not."""
 
 from __future__ import annotations
 
@@ -15,11 +15,11 @@ _SECONDS, _SECONDS_PER_CHARACTER = 1.0, 1e-6
 
 
 class RunawayError(Exception):
-    pass
+    """A search ran out of time."""
 
 
 class Texts:
-    """What is searched, measured once for all patterns."""
+    """The texts to search, measured once for all patterns."""
 
     def __init__(self, texts: list[str]) -> None:
         self.texts = texts
@@ -31,6 +31,8 @@ class Texts:
 
 
 class Pattern:
+    """A compiled regex, with its worst case."""
+
     def __init__(self, source: str, flags: str) -> None:
         self.source = source
         self.flags = flags
@@ -43,7 +45,7 @@ class Pattern:
         return bool(clues) and not any(map(among.whole.__contains__, clues))
 
     def without_windows_marks(self, text: str) -> str:
-        """CRLF and a byte order mark are invisible, except to a pattern that asks for them."""
+        """Return the text without CRLF and a byte order mark, unless the pattern asks for them."""
         source = self.source.lower()
         if not any(mark in source for mark in ("\r", "\\r", "\\x0d", "\\u000d", "\\cm")):
             text = text.replace("\r\n", "\n")
@@ -51,6 +53,8 @@ class Pattern:
 
 
 class Searcher:
+    """Runs the searches of one judgment, within a time limit."""
+
     def __init__(self) -> None:
         self._patterns: dict[tuple[str, bool], Pattern] = {}
         self._worker: Worker | None = None

@@ -8,7 +8,9 @@ _HIGHEST_DEGREE = 30
 
 
 class RegexShape:
-    """From one starting point, a search of n characters tries at most `ways * n ** degree` paths."""
+    """A regex's worst case: from one start, a search of n characters tries at most `ways * n ** degree`
+    paths.
+    """
 
     def __init__(
         self, ways: float = 1, degree: float = 0, clues: tuple[str, ...] = (), letter: str = ""
@@ -36,7 +38,7 @@ _ONE_CHARACTER = RegexShape()
 
 
 def shape_of(pattern: str) -> tuple[RegexShape, bool]:
-    """Of a pattern that compiles; and whether it has a capturing group."""
+    """Return the shape of a pattern that compiles, and whether it has a capturing group."""
     groups: list[list[list[RegexShape]]] = [[[]]]
     is_plain: list[bool] = []
     at, captures, is_understood = 0, False, True

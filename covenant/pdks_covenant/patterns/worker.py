@@ -1,4 +1,4 @@
-"""A process for searches that could run away. Nothing can interrupt the engine, but a process can end."""
+"""Run searches that could run away in a process. Nothing can interrupt the engine, but a process can end."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class Worker:
+    """The child process that runs slow searches."""
+
     def __init__(self) -> None:
         threading = sys.modules.get("threading")
         # A fork costs a tenth of a new interpreter, but is sound only without other threads.
@@ -28,7 +30,7 @@ class Worker:
     def search(
         self, source: str, flags: str, texts: Sequence[str], is_ascii: bool, every: bool, seconds: float
     ) -> list[Found] | None:
-        """None if it ran out of time, which also ends the worker."""
+        """Return the matches, or None if the search ran out of time, which also ends the worker."""
         try:
             _send(self._requests, (source, flags, list(texts), is_ascii, every, seconds))
             found: list[Found] = marshal.loads(_receive(self._replies))

@@ -1,1 +1,1 @@
-"""Evaluate a compiled declaration on one world."""
+"""Evaluate a compiled declaration on one file change or command."""

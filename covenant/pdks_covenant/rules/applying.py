@@ -1,4 +1,4 @@
-"""One entry of the config on one world."""
+"""Apply one rule to one file change or command."""
 
 from __future__ import annotations
 
@@ -26,46 +26,58 @@ if TYPE_CHECKING:
 _BEYOND_THE_PATH = CONTENT_SOURCES | {"file", "transcript", "sidecar"}
 
 
-def rule_on(rule: Rule, world: CallSources, offers: frozenset[str], *, blocking: bool) -> Ruling | None:
-    """None if the world is out of its scope. `offers`: what the surface has, of what a rule may need."""
-    is_opaque = world.change is not None and world.change.is_opaque
+def rule_on(
+    rule: Rule, call_sources: CallSources, offers: frozenset[str], *, blocking: bool
+) -> Ruling | None:
+    """Return the rule's ruling on this call, or None if the call is out of its scope.
+
+    `offers` is what the surface has, of what a rule may need.
+    """
+    is_opaque = call_sources.change is not None and call_sources.change.is_opaque
     try:
-        world = _as_the_rule_sees_it(rule, world)
-        evaluation = Evaluation(rule.declaration, world)
+        call_sources = _as_the_rule_sees_it(rule, call_sources)
+        evaluation = Evaluation(rule.declaration, call_sources)
         if not evaluation.in_scope():
             return None
         if not rule.needs <= offers or (is_opaque and rule.reads & _BEYOND_THE_PATH):
-            return Ruling(SKIPPED, rule.id, world.subject, skip=NO_OBSERVATION)
+            return Ruling(SKIPPED, rule.id, call_sources.subject, skip=NO_OBSERVATION)
         broken = evaluation.broken()
     except SuppliedPassError:
-        return Ruling(SKIPPED, rule.id, world.subject, skip=SUPPLY_PASS)
+        return Ruling(SKIPPED, rule.id, call_sources.subject, skip=SUPPLY_PASS)
     except UnjudgeableError as error:
         if is_opaque:
-            return Ruling(SKIPPED, rule.id, world.subject, skip=NO_OBSERVATION)
-        headline = f"discipline '{rule.id}' cannot judge {world.subject}: {error}"
-        return Ruling(BLOCKED, rule.id, world.subject, headline)
+            return Ruling(SKIPPED, rule.id, call_sources.subject, skip=NO_OBSERVATION)
+        headline = f"discipline '{rule.id}' cannot judge {call_sources.subject}: {error}"
+        return Ruling(BLOCKED, rule.id, call_sources.subject, headline)
     if not broken:
-        return Ruling(PASSED, rule.id, world.subject)
+        return Ruling(PASSED, rule.id, call_sources.subject)
 
     from pdks_covenant.rules.breaks import breaks_of
 
     outcome = BLOCKED if blocking and rule.blocks else ADVISED
-    has_valve = "witness" in rule.declaration and ("person" in offers or not rule.witness_needs_person)
-    if outcome == BLOCKED and has_valve and evaluation.witness_holds():
+    has_witness = "witness" in rule.declaration and ("person" in offers or not rule.witness_needs_person)
+    if outcome == BLOCKED and has_witness and evaluation.witness_holds():
         outcome = WITNESSED
-    breaks = [each for entry, offending in broken for each in breaks_of(entry, offending, world.change)]
+    breaks = [
+        each for entry, offending in broken for each in breaks_of(entry, offending, call_sources.change)
+    ]
     more = len(broken[0][1]) - 1
-    headline = f"discipline '{rule.id}' broken on {world.subject}: {breaks[0].message}"
+    headline = f"discipline '{rule.id}' broken on {call_sources.subject}: {breaks[0].message}"
     return Ruling(
-        outcome, rule.id, world.subject, f"{headline} (+{more})" if more else headline, breaks, why=rule.why
+        outcome,
+        rule.id,
+        call_sources.subject,
+        f"{headline} (+{more})" if more else headline,
+        breaks,
+        why=rule.why,
     )
 
 
-def _as_the_rule_sees_it(rule: Rule, world: CallSources) -> CallSources:
-    """A file that moves into a rule's scope is new to it, and one that moves out is gone."""
-    change = world.change
+def _as_the_rule_sees_it(rule: Rule, call_sources: CallSources) -> CallSources:
+    """Treat a file that moves into the rule's scope as new, and one that moves out as deleted."""
+    change = call_sources.change
     if change is None or change.counterpart is None or not rule.is_scoped_by_path:
-        return world
-    if Evaluation(rule.declaration, world).scope_takes(Texts([change.other_path or ""])):
-        return world
-    return CallSources(world.scene, change.counterpart)
+        return call_sources
+    if Evaluation(rule.declaration, call_sources).scope_takes(Texts([change.other_path or ""])):
+        return call_sources
+    return CallSources(call_sources.run_sources, change.counterpart)

@@ -1,4 +1,4 @@
-"""From an offending item to a message and a place."""
+"""Turn an offending item into a message and a place."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ def _shown(value: Any) -> str:
 
 
 def _line_in_data(item: Item) -> int | None:
-    """Parsing forgets lines. A value or key that is written only once can still be found."""
+    """Return the line of a value or key that is written only once. Parsing forgets lines."""
     key, value, origin, _ = item
     words = [value] if isinstance(value, str) else []
     for word in filter(None, (*words, key.rpartition(".")[2] if not key.isdigit() else "")):

@@ -1,4 +1,4 @@
-"""One declaration on one world. Pipelines are lazy: one that no relation reaches never fails."""
+"""Evaluate one declaration on one call. Pipelines are lazy: one that no relation reaches never fails."""
 
 from __future__ import annotations
 
@@ -20,9 +20,11 @@ class SuppliedPassError(Exception):
 
 
 class Evaluation:
-    def __init__(self, declaration: dict[str, Any], world: CallSources) -> None:
+    """One declaration being evaluated on one call's sources."""
+
+    def __init__(self, declaration: dict[str, Any], call_sources: CallSources) -> None:
         self._declaration = declaration
-        self._world = world
+        self._call_sources = call_sources
         self._results: dict[str, list[Items]] = {}
 
     def in_scope(self) -> bool:
@@ -30,7 +32,11 @@ class Evaluation:
         if scope is None:
             return True
         name = scope["source"]
-        found = self._source(name) if name in self._declaration["sources"] else self._world.source(name, None)
+        found = (
+            self._source(name)
+            if name in self._declaration["sources"]
+            else self._call_sources.source(name, None)
+        )
         if found is None:
             return False
         if scope["as"] not in found.in_scope:
@@ -38,7 +44,7 @@ class Evaluation:
         return found.in_scope[scope["as"]]
 
     def scope_takes(self, texts: Texts) -> bool:
-        scope, searcher = self._declaration["scope"], self._world.scene.searcher
+        scope, searcher = self._declaration["scope"], self._call_sources.run_sources.searcher
         try:
             if scope.get("include") and not searcher.any_in(scope["include"], texts):
                 return False
@@ -47,7 +53,7 @@ class Evaluation:
             raise UnjudgeableError("scope", str(error)) from None
 
     def broken(self) -> list[tuple[dict[str, Any], list[Offender]]]:
-        """Each broken `relate` entry. A break outweighs a pass that another entry's supply grants."""
+        """Return each broken `relate` entry. A break outweighs a pass that another entry's supply grants."""
         found, passed = [], False
         for entry in self._declaration["relate"]:
             try:
@@ -70,7 +76,7 @@ class Evaluation:
         return offenders(relation, [side for name in operands(relation) for side in self._pipeline(name)])
 
     def _pipeline(self, name: str) -> list[Items]:
-        """One list of items; for `state`, two."""
+        """Return the pipeline's result: one list of items, or two for `state`."""
         if name not in self._results:
             head, *steps = self._declaration["extract"][name]
             try:
@@ -85,14 +91,16 @@ class Evaluation:
         if head["op"] != "source":
             (first,), (second,) = map(self._pipeline, operands(head))
             if not (first.lasting and second.lasting):
-                return [Items(combine(head, first, second, self._world.is_new))]
+                return [Items(combine(head, first, second, self._call_sources.is_new))]
             key = (head["as"], second)
             if key not in first.derived:
-                first.derived[key] = Items(combine(head, first, second, self._world.is_new), lasting=True)
+                first.derived[key] = Items(
+                    combine(head, first, second, self._call_sources.is_new), lasting=True
+                )
             return [first.derived[key]]
         if head["of"] != "state":
             return [self._source(head["of"])]
-        pre, post = self._world.source("pre", None), self._world.source("post", None)
+        pre, post = self._call_sources.source("pre", None), self._call_sources.source("post", None)
         return [pre, post] if pre and post else [self._absent("state")]
 
     def _through(self, steps: list[dict[str, Any]], items: Items) -> Items:
@@ -101,19 +109,21 @@ class Evaluation:
         for step in steps:
             known = items.derived.get(step["as"])
             if known is None:
-                made = STEPS[step["op"]](items, step, self._world.scene)
+                made = STEPS[step["op"]](items, step, self._call_sources.run_sources)
                 known = items.derived[step["as"]] = Items(made, lasting=items.lasting)
             items = known
         return items
 
     def _finds_nothing(self, step: dict[str, Any], items: Items) -> bool:
-        """Most files hold nothing that a rule looks for, and then need not be cut into lines."""
+        """Return whether the step is sure to match nothing, so that the files need not be cut into lines."""
         if step["op"] not in ("keyByPattern", "matches", "allMatches") or step.get("not"):
             return False
-        return self._world.scene.searcher.pattern(step["re"], step.get("i", False)).cannot_be_in(items.texts)
+        return self._call_sources.run_sources.searcher.pattern(step["re"], step.get("i", False)).cannot_be_in(
+            items.texts
+        )
 
     def _source(self, name: str) -> Items:
-        return self._world.source(name, self._declaration["sources"].get(name)) or self._absent(name)
+        return self._call_sources.source(name, self._declaration["sources"].get(name)) or self._absent(name)
 
     def _absent(self, name: str) -> Items:
         policy = self._declaration["supply"].get(name)

@@ -1,4 +1,4 @@
-"""What flows through a pipeline."""
+"""The items that flow through a pipeline."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class UnjudgeableError(Exception):
+    """A rule cannot be evaluated on this source."""
+
     def __init__(self, source: str, reason: str) -> None:
         super().__init__(f"{source} — {reason}")
 

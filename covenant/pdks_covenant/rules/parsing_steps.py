@@ -1,4 +1,4 @@
-"""The steps that need a library, which is loaded only for the rules that use them."""
+"""Define the steps that need a library, which is loaded only for the rules that use them."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def _parse_toml(text: str) -> Any:
     return json.loads(json.dumps(tomllib.loads(without_bom(text)), default=lambda at: at.isoformat()))
 
 
-def _sha256(given: Items, step: Step, scene: RunSources) -> list[Item]:
+def _sha256(given: Items, step: Step, run_sources: RunSources) -> list[Item]:
     from hashlib import sha256
 
     return [
@@ -45,7 +45,7 @@ def _sha256(given: Items, step: Step, scene: RunSources) -> list[Item]:
     ]
 
 
-def _version(given: Items, step: Step, scene: RunSources) -> list[Item]:
+def _version(given: Items, step: Step, run_sources: RunSources) -> list[Item]:
     found: list[Item] = []
     for key, value, origin, line in given.items:
         parts = re.search(
@@ -61,9 +61,9 @@ def _version(given: Items, step: Step, scene: RunSources) -> list[Item]:
     return found
 
 
-def _commands(given: Items, step: Step, scene: RunSources) -> list[Item]:
+def _commands(given: Items, step: Step, run_sources: RunSources) -> list[Item]:
     found: list[Item] = []
-    request = scene.request
+    request = run_sources.request
     for key, value, origin, _ in given.items:
         line = value if isinstance(value, str) else request.tools.line_in_history(value)
         known = request.session.commands_in(line) if request.session and line else None
@@ -80,7 +80,7 @@ def _commands_in(line: str | None) -> list[str]:
     return [] if analysis.unread else analysis.spellings
 
 
-def _without(given: Items, step: Step, scene: RunSources) -> list[Item]:
+def _without(given: Items, step: Step, run_sources: RunSources) -> list[Item]:
     from pdks_covenant.rules.source_code import blanked
 
     return [
@@ -90,8 +90,8 @@ def _without(given: Items, step: Step, scene: RunSources) -> list[Item]:
 
 
 PARSING_STEPS: dict[str, Callable[[Items, Step, RunSources], list[Item]]] = {
-    "yaml": lambda given, step, scene: parsed_as("YAML", _parse_yaml, given),
-    "toml": lambda given, step, scene: parsed_as("TOML", _parse_toml, given),
+    "yaml": lambda given, step, run_sources: parsed_as("YAML", _parse_yaml, given),
+    "toml": lambda given, step, run_sources: parsed_as("TOML", _parse_toml, given),
     "sha256": _sha256,
     "version": _version,
     "commands": _commands,

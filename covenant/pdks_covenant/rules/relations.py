@@ -1,4 +1,4 @@
-"""The relations, and the heads that combine two pipelines. A relation returns what offends it."""
+"""Evaluate the relations, and the heads that combine two pipelines. A relation returns what offends it."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def operands(step: dict[str, Any]) -> list[str]:
-    """The pipelines that a head or a relation names."""
+    """Return the pipelines that a head or a relation names."""
     other = step.get("notIn") or step.get("in") or step.get("requires")
     return (
         list(step["of"]) if isinstance(step["of"], list) else [step["of"], other] if other else [step["of"]]
@@ -77,18 +77,21 @@ def combine(head: dict[str, Any], first: Items, second: Items, is_new: Callable[
 def _cancel(
     items: list[Item], others: list[Item], kind: Callable[[Item], Hashable], is_new: Callable[[Item], bool]
 ) -> tuple[list[Item], list[Item]]:
-    """Each of `others` cancels one item of its kind. Among equals, the one on a new line is left standing."""
+    """Cancel one item of its kind for each of `others`, and return what is left of both lists.
+
+    Among equals, the one on a new line is left.
+    """
     places: dict[Hashable, list[int]] = {}
     for at, item in enumerate(items):
         places.setdefault(kind(item), []).append(at)
     debts: dict[Hashable, list[Item]] = {}
     for other in others:
         debts.setdefault(kind(other), []).append(other)
-    standing = []
+    remaining = []
     for name, found in places.items():
         owed = len(debts.get(name, ()))
         if 0 < owed < len(found):
             found = sorted(found, key=lambda at: is_new(items[at]))
-        standing += found[owed:]
+        remaining += found[owed:]
     unspent = [other for name, owed_by in debts.items() for other in owed_by[len(places.get(name, ())) :]]
-    return [items[at] for at in sorted(standing)], unspent
+    return [items[at] for at in sorted(remaining)], unspent

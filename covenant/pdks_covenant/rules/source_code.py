@@ -15,7 +15,10 @@ _BLANK = bytes(byte if byte in b"\r\n" else 0x20 for byte in range(256))
 
 
 def blanked(path: str, text: str, parts: Sequence[str]) -> str:
-    """With spaces in place of those parts, so lines keep their numbers. Other languages stay whole."""
+    """Return the code with spaces for those parts, so lines keep their numbers.
+
+    Other languages stay whole.
+    """
     grammar = grammar_of(path)
     if grammar is None:
         return text

@@ -34,6 +34,8 @@ def _shared_start(old: list[str], new: list[str]) -> int:
 
 
 class RunSources:
+    """The sources that all calls of one judgment share, each read once."""
+
     def __init__(self, request: JudgeRequest, workspace: Workspace, now_ms: float) -> None:
         self.request = request
         self.workspace = workspace
@@ -61,19 +63,23 @@ class RunSources:
 
 
 class CallSources:
-    def __init__(self, scene: RunSources, change: FileEdit | None = None, line: str | None = None) -> None:
-        self.scene = scene
+    """The sources of one file change or command."""
+
+    def __init__(
+        self, run_sources: RunSources, change: FileEdit | None = None, line: str | None = None
+    ) -> None:
+        self.run_sources = run_sources
         self.change = change
         self.line = line
         self.subject = change.path if change else "-"
         self._read: dict[str, Items | None] = {}
 
     def source(self, name: str, binding: dict[str, Any] | None) -> Items | None:
-        """None if it is absent."""
+        """Return the items of a source, or None if it is absent."""
         if binding is not None:
-            return self._file(name, binding) if "file" in binding else self.scene.source(name, *binding)
+            return self._file(name, binding) if "file" in binding else self.run_sources.source(name, *binding)
         if name in ("changes", "actor"):
-            return self.scene.source(name, name)
+            return self.run_sources.source(name, name)
         if name not in self._read:
             self._read[name] = _one(
                 name, self._value(name), self.subject if name in ("pre", "post") else None
@@ -102,7 +108,7 @@ class CallSources:
     def _file(self, name: str, binding: dict[str, Any]) -> Items | None:
         path = binding["file"]
         if "from" in binding:
-            searcher = self.scene.searcher
+            searcher = self.run_sources.searcher
             found = self.change and searcher.search(searcher.pattern(binding["from"]), Texts([self.subject]))
             if not found or found[0][3] is None:
                 return None
@@ -113,9 +119,11 @@ class CallSources:
             return _one(name, change.post, path)
         if "from" in binding:
             return (
-                None if path.startswith(("/", "../")) else _one(name, self.scene.workspace.read(path), path)
+                None
+                if path.startswith(("/", "../"))
+                else _one(name, self.run_sources.workspace.read(path), path)
             )
-        return self.scene.file(name, path)
+        return self.run_sources.file(name, path)
 
     @cached_property
     def _new_lines(self) -> set[int]:

@@ -26,9 +26,9 @@ if TYPE_CHECKING:
     Step = dict[str, Any]
 
 
-def _search(given: Items, step: Step, scene: RunSources, *, every: bool = False) -> list[Found]:
-    pattern = scene.searcher.pattern(step["re"], step.get("i", False))
-    return scene.searcher.search(pattern, given.texts, every=every)
+def _search(given: Items, step: Step, run_sources: RunSources, *, every: bool = False) -> list[Found]:
+    pattern = run_sources.searcher.pattern(step["re"], step.get("i", False))
+    return run_sources.searcher.search(pattern, given.texts, every=every)
 
 
 def _marked(item: Item, key: str, breaks: int) -> Item:
@@ -41,7 +41,7 @@ def _marked(item: Item, key: str, breaks: int) -> Item:
     )
 
 
-def _lines(given: Items, step: Step, scene: RunSources) -> list[Item]:
+def _lines(given: Items, step: Step, run_sources: RunSources) -> list[Item]:
     found: list[Item] = []
     for _, value, origin, start in given.items:
         shift = None if start is None else max(start, 1) - 1
@@ -53,23 +53,25 @@ def _lines(given: Items, step: Step, scene: RunSources) -> list[Item]:
     return found
 
 
-def _matches(given: Items, step: Step, scene: RunSources) -> list[Item]:
-    found = _search(given, step, scene)
+def _matches(given: Items, step: Step, run_sources: RunSources) -> list[Item]:
+    found = _search(given, step, run_sources)
     if step.get("not"):
         matched = {index for index, *_ in found}
         return [item for index, item in enumerate(given.items) if index not in matched]
     return [_marked(given.items[index], given.items[index][0], breaks) for index, breaks, _, _ in found]
 
 
-def _key_by_pattern(given: Items, step: Step, scene: RunSources) -> list[Item]:
-    found = _search(given, step, scene)
+def _key_by_pattern(given: Items, step: Step, run_sources: RunSources) -> list[Item]:
+    found = _search(given, step, run_sources)
     return [_marked(given.items[index], key, breaks) for index, breaks, _, key in found if key is not None]
 
 
-def _all_matches(given: Items, step: Step, scene: RunSources) -> list[Item]:
-    by_group = scene.searcher.pattern(step["re"], step.get("i", False)).captures and not step.get("whole")
+def _all_matches(given: Items, step: Step, run_sources: RunSources) -> list[Item]:
+    by_group = run_sources.searcher.pattern(step["re"], step.get("i", False)).captures and not step.get(
+        "whole"
+    )
     found: list[Item] = []
-    for index, breaks, whole, group in _search(given, step, scene, every=True):
+    for index, breaks, whole, group in _search(given, step, run_sources, every=True):
         _, _, origin, start = given.items[index]
         if (key := group if by_group else whole) is not None:
             found.append((key, whole, origin, None if start is None else max(start, 1) + breaks))
@@ -90,7 +92,7 @@ def _spread(values: list[Any], origin: Origin, line: int | None) -> list[Item]:
     return [(str(position), value, origin, line) for position, value in enumerate(values)]
 
 
-def _select(given: Items, step: Step, scene: RunSources) -> list[Item]:
+def _select(given: Items, step: Step, run_sources: RunSources) -> list[Item]:
     found: list[Item] = []
     for key, value, origin, line in given.items:
         for name in step["path"].split("."):
@@ -100,7 +102,7 @@ def _select(given: Items, step: Step, scene: RunSources) -> list[Item]:
     return found
 
 
-def _items(given: Items, step: Step, scene: RunSources) -> list[Item]:
+def _items(given: Items, step: Step, run_sources: RunSources) -> list[Item]:
     return [each for _, value, *at in given.items if isinstance(value, list) for each in _spread(value, *at)]  # type: ignore[arg-type]
 
 
@@ -108,12 +110,12 @@ def _objects(given: Items) -> Iterator[Item]:
     return (item for item in given.items if isinstance(item[1], dict))
 
 
-def _key_by(given: Items, step: Step, scene: RunSources) -> list[Item]:
+def _key_by(given: Items, step: Step, run_sources: RunSources) -> list[Item]:
     fields = ((item[1].get(step["field"]), item) for item in _objects(given))
     return [(as_text(field), *item[1:]) for field, item in fields if isinstance(field, str | int | float)]
 
 
-def _field(given: Items, step: Step, scene: RunSources) -> list[Item]:
+def _field(given: Items, step: Step, run_sources: RunSources) -> list[Item]:
     return [
         (key, value.get(step["name"], UNDEFINED), origin, line)
         for key, value, origin, line in _objects(given)
@@ -139,7 +141,7 @@ def _satisfies(value: Any, predicates: list[Step]) -> bool:
     )
 
 
-def _after_last(given: Items, step: Step, scene: RunSources) -> list[Item]:
+def _after_last(given: Items, step: Step, run_sources: RunSources) -> list[Item]:
     ends = (at for at in range(len(given.items), 0, -1) if _satisfies(given.items[at - 1][1], step["when"]))
     return given.items[next(ends, 0) :]
 
@@ -149,13 +151,13 @@ def _leaves(value: dict[str, Any], prefix: str = "") -> Iterator[str]:
         yield from _leaves(each, f"{prefix}{name}.") if isinstance(each, dict) else [prefix + name]
 
 
-def _flatten_keys(given: Items, step: Step, scene: RunSources) -> list[Item]:
+def _flatten_keys(given: Items, step: Step, run_sources: RunSources) -> list[Item]:
     return [
         (path, path, origin, line) for _, value, origin, line in _objects(given) for path in _leaves(value)
     ]
 
 
-def _sort(given: Items, step: Step, scene: RunSources) -> list[Item]:
+def _sort(given: Items, step: Step, run_sources: RunSources) -> list[Item]:
     keys = order_keys([item[1] for item in given.items])
     return [given.items[at] for at in sorted(range(len(keys)), key=keys.__getitem__)]
 
@@ -166,7 +168,7 @@ def _from_snapshots(given: Items, part: str) -> Iterator[tuple[Any, dict[str, An
             yield from ((snapshot, each, origin) for each in snapshot[part] if isinstance(each, dict))
 
 
-def _tool_uses(given: Items, step: Step, scene: RunSources) -> list[Item]:
+def _tool_uses(given: Items, step: Step, run_sources: RunSources) -> list[Item]:
     return [
         (as_text(call.get("index")), call, origin, None)
         for _, call, origin in _from_snapshots(given, "toolCalls")
@@ -176,7 +178,7 @@ def _tool_uses(given: Items, step: Step, scene: RunSources) -> list[Item]:
     ]
 
 
-def _user_texts(given: Items, step: Step, scene: RunSources) -> list[Item]:
+def _user_texts(given: Items, step: Step, run_sources: RunSources) -> list[Item]:
     messages: list[Item] = [
         (
             as_text(message.get("index")),
@@ -187,12 +189,12 @@ def _user_texts(given: Items, step: Step, scene: RunSources) -> list[Item]:
         for snapshot, message, origin in _from_snapshots(given, "userMessages")
         if isinstance(message.get("text"), str)
     ]
-    pattern = scene.searcher.pattern(step["re"], step.get("i", False))
-    found = scene.searcher.search(pattern, Texts([item[1]["text"] for item in messages]))
+    pattern = run_sources.searcher.pattern(step["re"], step.get("i", False))
+    found = run_sources.searcher.search(pattern, Texts([item[1]["text"] for item in messages]))
     return [messages[index] for index, *_ in found]
 
 
-def _agent_type(given: Items, step: Step, scene: RunSources) -> list[Item]:
+def _agent_type(given: Items, step: Step, run_sources: RunSources) -> list[Item]:
     return [
         record
         for _, value, origin, line in given.items
@@ -201,7 +203,7 @@ def _agent_type(given: Items, step: Step, scene: RunSources) -> list[Item]:
     ]
 
 
-def _age(given: Items, step: Step, scene: RunSources) -> list[Item]:
+def _age(given: Items, step: Step, run_sources: RunSources) -> list[Item]:
     return [
         (key, {**value, "ageMs": age}, origin, line)
         for key, value, origin, line in _objects(given)
@@ -210,21 +212,23 @@ def _age(given: Items, step: Step, scene: RunSources) -> list[Item]:
     ]
 
 
-def _on_demand(given: Items, step: Step, scene: RunSources) -> list[Item]:
+def _on_demand(given: Items, step: Step, run_sources: RunSources) -> list[Item]:
     from pdks_covenant.rules.parsing_steps import PARSING_STEPS
 
-    return PARSING_STEPS[step["op"]](given, step, scene)
+    return PARSING_STEPS[step["op"]](given, step, run_sources)
 
 
 STEPS: dict[str, Callable[[Items, Step, RunSources], list[Item]]] = {
-    "json": lambda given, step, scene: parsed_as("JSON", parse_strict_json, given),
+    "json": lambda given, step, run_sources: parsed_as("JSON", parse_strict_json, given),
     "select": _select,
     "items": _items,
     "keyBy": _key_by,
     "keyByPattern": _key_by_pattern,
     "allMatches": _all_matches,
     "field": _field,
-    "filter": lambda given, step, scene: [item for item in given.items if _satisfies(item[1], step["when"])],
+    "filter": lambda given, step, run_sources: [
+        item for item in given.items if _satisfies(item[1], step["when"])
+    ],
     "afterLast": _after_last,
     "flattenKeys": _flatten_keys,
     "sort": _sort,
@@ -233,10 +237,12 @@ STEPS: dict[str, Callable[[Items, Step, RunSources], list[Item]]] = {
     "toolUses": _tool_uses,
     "userTexts": _user_texts,
     "agentType": _agent_type,
-    "first": lambda given, step, scene: given.items[:1],
-    "drop": lambda given, step, scene: given.items[int(step["n"]) :],
+    "first": lambda given, step, run_sources: given.items[:1],
+    "drop": lambda given, step, run_sources: given.items[int(step["n"]) :],
     "ageMs": _age,
-    "count": lambda given, step, scene: [("0", len(given.items), Origin("count"), None)],
-    "keys": lambda given, step, scene: [(key, key, origin, line) for key, _, origin, line in given.items],
+    "count": lambda given, step, run_sources: [("0", len(given.items), Origin("count"), None)],
+    "keys": lambda given, step, run_sources: [
+        (key, key, origin, line) for key, _, origin, line in given.items
+    ],
     **dict.fromkeys(("yaml", "toml", "sha256", "version", "commands", "without"), _on_demand),
 }

@@ -1,4 +1,4 @@
-"""JSON values, printed, compared and ordered as JavaScript does."""
+"""Print, compare and order JSON values as JavaScript does."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _EXACT_DIGITS = 15
 
 
 class SemanticVersion(str):
-    """Prints as it was written, and is ordered by `sortable`."""
+    """A version that prints as it was written, and is ordered by `sortable`."""
 
     sortable: str
 
@@ -51,7 +51,7 @@ def as_json(value: Any) -> str:
 
 
 def as_data(value: Any) -> Any:
-    """What JSON can hold of it."""
+    """Return what JSON can hold of the value."""
     if isinstance(value, list):
         return [as_data(each) for each in value]
     if isinstance(value, dict):
@@ -63,7 +63,7 @@ def as_data(value: Any) -> Any:
 
 
 def identity(value: Any) -> Hashable:
-    """Equal for structurally equal values. In Python `True == 1`; here they differ."""
+    """Return a key that is equal for structurally equal values. In Python `True == 1`; here they differ."""
     if isinstance(value, bool):
         return (bool, value)
     if isinstance(value, list):

@@ -1,1 +1,1 @@
-"""What a shell line runs and writes."""
+"""Work out what a shell line runs and writes."""

@@ -1,4 +1,4 @@
-"""The entry points. They write nothing, never raise, and run nothing but `git config`, for an alias."""
+"""Analyse a shell line. This writes nothing, never raises, and runs only `git config`, for an alias."""
 
 from __future__ import annotations
 
@@ -15,15 +15,16 @@ if TYPE_CHECKING:
 
 
 def analyse(line: str, cwd: str, variables: Mapping[str, str], failing: Collection[str] = ()) -> Analysis:
-    """`cwd` is absolute. A variable that is neither in `variables` nor set in the line is unknown.
+    """Return the commands that the line runs and the files that it writes.
 
-    The commands that are written as one of `failing` are taken to fail.
+    `cwd` is absolute. A variable that is neither in `variables` nor set in the line is unknown. The commands
+    that are written as one of `failing` are taken to fail.
     """
     return _interpret(line, State(cwd, {**variables, "PWD": cwd}), Disk, failing)
 
 
 def commands_of(line: str) -> Analysis:
-    """The commands alone, without looking at the disk."""
+    """Return only the line's commands, without looking at the disk."""
     analysis = _interpret(line, State(None, {}), NoDisk)
     analysis.unknown.clear()
     return analysis

@@ -1,4 +1,4 @@
-"""Brace expansion."""
+"""Expand braces."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from pdks_covenant.shell.syntax.nodes import OPAQUE, TEXT, WordPart
 
 
 def brace_expansions(parts: list[WordPart]) -> list[list[WordPart]]:
-    """Past the cap, the last word is unknown and stands for the rest."""
+    """Return the words that the braces expand to. Past the cap, one unknown word stands for the rest."""
     atoms: list[WordPart | str] = []
     for part in parts:
         atoms += part.text if part.kind == TEXT and not part.quoted else [part]

@@ -1,4 +1,4 @@
-"""One run of one program: what its handler is given, and how the handler reports effects."""
+"""Give a program's handler its arguments, and a way to report effects."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 
 class ProgramCall:
+    """One run of one program, as its handler sees it."""
+
     name: str
     args: list[str]
     unwrapped: Unwrapped
@@ -63,7 +65,7 @@ class ProgramCall:
         return self.outcomes or [self.state]
 
     def enter_folders(self) -> None:
-        """Those that a wrapper or `git -C` names."""
+        """Change to the folders that a wrapper or `git -C` names."""
         for folder in filter(None, self.unwrapped.folders):
             self.cwd = self.path(folder)
         self.unwrapped.folders = []
@@ -109,14 +111,14 @@ class ProgramCall:
         return self.context.stdout
 
     def print(self, text: str) -> None:
-        """A handler that never prints has unknown output."""
+        """Add to the program's output. A handler that never prints has unknown output."""
         self.stdout().add(text)
 
     def print_lines(self, lines: list[str]) -> None:
         self.print("".join([line + "\n" for line in lines]))
 
     def read(self, word: str = "-") -> str:
-        """The text of stdin, or of a file that the line itself wrote."""
+        """Return the text of stdin, or of a file that the line itself wrote."""
         if word in ("-", "/dev/stdin"):
             return self.context.stdin.text
         if word == "/dev/null":
@@ -125,7 +127,7 @@ class ProgramCall:
         return self.disk.text(path) if path else UNKNOWN
 
     def exported(self) -> dict[str, Value]:
-        """The program's environment, as far as it is known."""
+        """Return the program's environment, as far as it is known."""
         inherited = {
             name: value for name, value in self.state.variables.items() if name in self.state.exported
         }
@@ -150,7 +152,7 @@ class ProgramCall:
     def change(
         self, word: str, effect: str = CONTENT, *, follow: bool = True, recursive: bool = False
     ) -> Write | None:
-        """A write that needs something to be there already."""
+        """Record a write that needs something to be there already."""
         path, kind = self.path(word, follow=follow), self.kind(word, follow=follow)
         if path and not kind and ("*" in word or "?" in word):
             # A glob that matched nothing.

@@ -1,4 +1,4 @@
-"""Branches, loops and the other compound commands."""
+"""Interpret branches, loops and the other compound commands."""
 
 from __future__ import annotations
 
@@ -96,7 +96,7 @@ def _while(shell: ShellInterpreter, node: Node, state: State, context: Context) 
 def _round(
     shell: ShellInterpreter, body: Node, states: list[State], done: list[State], context: Context
 ) -> tuple[list[State], list[State]]:
-    """The states that go round again, and those that have left the loop."""
+    """Run the loop's body once, and return the states that go round again and those that have left."""
     again: list[State] = []
     left = list(done)
     for state in shell.branch(body, states, done, context):

@@ -1,4 +1,4 @@
-"""The disk as a command will find it: what is there now, plus what the line has done so far."""
+"""Model the disk as a command will find it: what is there now, plus what the line has done so far."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ FILE, FOLDER, LINK, ABSENT = "file", "folder", "link", ""
 
 
 class Disk:
+    """The real disk, overlaid with the line's writes so far."""
+
     def __init__(self, budget: limits.AnalysisBudget) -> None:
         self.is_settled = True
         """False once a program has run that may have made anything."""
@@ -27,7 +29,7 @@ class Disk:
         self._emptied: set[str] = set()
 
     def resolve(self, cwd: str | None, word: str, *, follow: bool = True) -> str | None:
-        """The absolute path, with links and `..` taken as the kernel takes them."""
+        """Return the absolute path, with links and `..` taken as the kernel takes them."""
         if not word or not is_known(word) or "\0" in word or len(word) > limits.PATH_LENGTH:
             return None
         if cwd is None and not os.path.isabs(word):
@@ -68,7 +70,7 @@ class Disk:
         return self._change(path) is not None or self._was_emptied(path)
 
     def text(self, path: str) -> str:
-        """Known only if the line itself wrote it."""
+        """Return a file's text, which is known only if the line itself wrote it."""
         kind, text = self._change(path) or (ABSENT, "")
         return text if kind == FILE else UNKNOWN
 
@@ -81,7 +83,7 @@ class Disk:
         self._changes.setdefault(folder, {})[name] = (kind, text)
 
     def entries(self, folder: str) -> list[tuple[str, str]]:
-        """Names and kinds, in name order."""
+        """Return the names and kinds in a folder, in name order."""
         if self._entries_left <= 0 or self._budget.is_low():
             self.cut_walks += 1
             return []
@@ -90,7 +92,10 @@ class Disk:
         return sorted(entry for entry in found.items() if entry[1])
 
     def below(self, folder: str, skips: Callable[[str], bool] | None = None) -> Iterator[tuple[str, str]]:
-        """Relative paths and kinds. Shallow ones come first, so one huge folder cannot hide its siblings."""
+        """Yield relative paths and kinds.
+
+        Shallow ones come first, so one huge folder cannot hide its siblings.
+        """
         queue = [""]
         for relative in queue:
             for name, kind in self.entries(os.path.join(folder, relative) if relative else folder):
@@ -133,7 +138,7 @@ class Disk:
 
 
 class NoDisk(Disk):
-    """For lines that ran at another time or place: no word leads to a path."""
+    """A disk on which no word names a path, for lines that ran at another time or place."""
 
     def resolve(self, cwd: str | None, word: str, *, follow: bool = True) -> str | None:
         return None

@@ -1,4 +1,4 @@
-"""Backslash escapes, as `$'..'`, `echo -e` and `printf` read them."""
+"""Read backslash escapes as `$'..'`, `echo -e` and `printf` do."""
 
 import re
 

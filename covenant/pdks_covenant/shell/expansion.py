@@ -1,4 +1,4 @@
-"""Turns words into the arguments that a program gets."""
+"""Turn words into the arguments that a program gets."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ _LITERALLY = {ord(character): f"[{character}]" for character in "*?["}
 
 
 class Expander:
+    """Expands words in one state of the shell."""
+
     def __init__(self, shell: ShellInterpreter, state: State, context: Context) -> None:
         self.shell = shell
         self.state = state
@@ -40,7 +42,7 @@ class Expander:
         return found
 
     def text(self, parts: list[WordPart]) -> str:
-        """Neither split nor matched against the disk."""
+        """Return the expanded text, neither split nor matched against the disk."""
         text = "".join([" ".join(self._values(part, not at)) for at, part in enumerate(parts)])
         return text if len(text) <= limits.VALUE_LENGTH else UNKNOWN
 

@@ -1,4 +1,4 @@
-"""What the analysis of a shell line yields. Plain classes: a hook has no time to import dataclasses."""
+"""The results of analysing a shell line. They are plain classes: a hook has no time for dataclasses."""
 
 from __future__ import annotations
 
@@ -41,11 +41,13 @@ class Command:
         """For each `&&` chain that it stands in, the commands whose failure would end that."""
 
     def needs(self, earlier: Command) -> bool:
-        """Whether it runs only if an earlier command of the line succeeded."""
+        """Return whether this command runs only if the earlier one succeeded."""
         return earlier.decides_exit or any(earlier in chain for chain in self.chains)
 
 
 class Write:
+    """One effect of a command on one path."""
+
     def __init__(self, path: str, effect: str, by: str, *, recursive: bool = False) -> None:
         self.path = path
         """Absolute. Links among its folders are resolved, and a link at its end if the program follows it."""
@@ -67,6 +69,8 @@ class Write:
 
 
 class Analysis:
+    """What a line runs and writes, and what could not be worked out."""
+
     def __init__(self) -> None:
         self.commands: list[Command] = []
         self.writes: list[Write] = []

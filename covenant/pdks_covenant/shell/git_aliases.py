@@ -1,4 +1,4 @@
-"""Replaces a git alias with the command that it stands for."""
+"""Replace a git alias with the command that it stands for."""
 
 from __future__ import annotations
 

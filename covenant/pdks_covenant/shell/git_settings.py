@@ -1,4 +1,4 @@
-"""The config that a git command is given on its line: by `-c`, `--config-env` or the environment."""
+"""Read the config that a git command is given on its line: by `-c`, `--config-env` or the environment."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ def _entry(text: str) -> tuple[str, str]:
 
 
 def _normal(key: str) -> str:
-    """Case counts only in the middle part, which names a remote or a branch."""
+    """Return the key's normal form. Case counts only in the middle part, which names a remote or a branch."""
     section, _, rest = key.partition(".")
     middle, dot, name = rest.rpartition(".")
     return f"{section.lower()}.{middle}{dot}{name.lower()}"

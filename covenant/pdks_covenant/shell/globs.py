@@ -1,4 +1,4 @@
-"""Shell patterns, against text and against the disk."""
+"""Match shell patterns against text and against the disk."""
 
 from __future__ import annotations
 

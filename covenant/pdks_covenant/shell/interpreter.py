@@ -1,4 +1,4 @@
-"""Follows a script's control flow along every way that it may go."""
+"""Follow a script's control flow along every way that it may go."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ _FILTERS = ("awk", "cat", "cut", "grep", "head", "sed", "sort", "tail", "tee", "
 
 
 class ShellInterpreter:
+    """Runs a syntax tree without side effects, and records what it would do."""
+
     def __init__(self, disk: Disk, budget: limits.AnalysisBudget) -> None:
         self.disk = disk
         self.budget = budget
@@ -115,7 +117,7 @@ class ShellInterpreter:
         return merged(results)
 
     def list_commands(self, node: Node, state: State) -> None:
-        """For code that cannot run. Rules about commands still see it."""
+        """Record the commands of code that cannot run, since rules about commands still see it."""
         if node not in self._visited:
             state = state.copy()
             state.jump = ""

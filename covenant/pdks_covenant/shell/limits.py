@@ -1,4 +1,4 @@
-"""The caps that bound an analysis. Passing one is always recorded."""
+"""Bound an analysis. Passing a cap is always recorded."""
 
 from time import thread_time
 
@@ -19,10 +19,12 @@ SECONDS = 2.0
 
 
 class ExhaustedError(Exception):
-    pass
+    """The analysis has spent its budget."""
 
 
 class AnalysisBudget:
+    """The work that one analysis may still do."""
+
     def __init__(self) -> None:
         self._steps = STEPS
         self._deadline = thread_time() + SECONDS
@@ -33,5 +35,5 @@ class AnalysisBudget:
             raise ExhaustedError
 
     def is_low(self) -> bool:
-        """Loops and walks stop here, which leaves enough for the commands after them."""
+        """Return whether loops and walks should stop, to leave enough for the commands after them."""
         return self._steps < STEPS // 2 or thread_time() > self._deadline - SECONDS / 2

@@ -1,12 +1,13 @@
-"""Splits a program's arguments into options and operands, as getopt does."""
+"""Split a program's arguments into options and operands, as getopt does."""
 
 from __future__ import annotations
 
 
 class CommandOptions:
-    """Option names are given in one string, separated by spaces.
+    """A program's options and operands.
 
-    `valued` options take a value, attached or in the next word. `attached` ones take only an attached one.
+    Option names are given in one string, separated by spaces. `valued` options take a value, attached or in
+    the next word. `attached` ones take only an attached one.
     """
 
     def __init__(
@@ -36,7 +37,7 @@ class CommandOptions:
         self.operands += pending[::-1]
 
     def _full_name(self, typed: str) -> str:
-        """For a subclass that knows a program's synonyms and abbreviations."""
+        """Return the option's full name. A subclass that knows synonyms and abbreviations overrides this."""
         return typed
 
     def _cluster(self, word: str, pending: list[str]) -> None:

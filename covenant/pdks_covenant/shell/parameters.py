@@ -1,4 +1,4 @@
-"""`$name` and the forms of `${name...}`."""
+"""Expand `$name` and the forms of `${name...}`."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def _cut(parts: list[WordPart], separator: str) -> tuple[list[WordPart], list[Wo
 
 
 def _lookup(name: str, index: str, state: State) -> list[str]:
-    """An empty list if it is unset."""
+    """Return the variable's values, or an empty list if it is unset."""
     if name == "#":
         return [UNKNOWN if UNKNOWN in state.arguments else str(len(state.arguments))]
     if name in "@*":

@@ -1,4 +1,4 @@
-"""Collects the findings, and keeps the disk in step with them."""
+"""Collect the findings, and keeps the disk in step with them."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class EffectRecorder:
+    """Records a line's commands and writes, in its analysis and on the modelled disk."""
+
     def __init__(self, disk: Disk) -> None:
         self.analysis = Analysis()
         self.disk = disk
@@ -28,7 +30,7 @@ class EffectRecorder:
         self._unknown: set[str] = set()
 
     def command(self, place: object, command: Command) -> None:
-        """One that runs again is listed once, unless it is git's and the branch may be another by then."""
+        """Record a command. A repeat is listed once, unless it is git's and the branch may differ by then."""
         is_git = command.words[0] == "git"
         is_switch = is_git and command.words[1:2] in (["switch"], ["checkout"])
         key = (place, command.cwd, self._switches if is_git and not is_switch else 0, *command.words)
@@ -71,7 +73,7 @@ class EffectRecorder:
         return write
 
     def write_text(self, cwd: str | None, word: str, by: str, *, appends: bool) -> tuple[Write, str] | None:
-        """The write, and the text that it adds to. Pass both to `fill`."""
+        """Start a write of text, and return it with the text that it adds to. Pass both to `fill`."""
         path = self.disk.resolve(cwd, word)
         kind = self.disk.kind(path) if path else ABSENT
         before = self.disk.text(path) if path and kind and appends else ""

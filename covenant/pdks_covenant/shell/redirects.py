@@ -1,4 +1,4 @@
-"""Applies a command's redirections."""
+"""Apply a command's redirections."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 
 class Redirection:
+    """The open redirections of one command."""
+
     def __init__(self, redirects: list[Redirect], expander: Expander) -> None:
         self._expander = expander
         self._recorder = expander.shell.recorder

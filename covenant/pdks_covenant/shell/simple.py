@@ -1,4 +1,4 @@
-"""Runs one simple command: expands it, records it, and hands it to its program."""
+"""Run one simple command: expands it, records it, and hands it to its program."""
 
 from __future__ import annotations
 

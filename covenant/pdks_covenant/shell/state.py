@@ -1,4 +1,4 @@
-"""What a shell remembers between commands, and what surrounds a command while it runs."""
+"""Model what a shell remembers between commands, and what surrounds a command while it runs."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class State:
 
 
 def by_outcome(states: list[State]) -> tuple[list[State], list[State]]:
-    """Those whose last command succeeded, and those where it failed. A state in doubt is in both."""
+    """Return the states whose last command succeeded, and those where it failed. One in doubt is in both."""
     passed: list[State] = []
     failed: list[State] = []
     for state in states:
@@ -88,6 +88,8 @@ def common_outcome(states: list[State]) -> bool | None:
 
 
 class Stream:
+    """The text that flows through a pipe, as far as it is known."""
+
     def __init__(self, text: str = "", *, takes_listings: bool = False) -> None:
         self.text = text
         self.takes_listings = takes_listings
@@ -101,6 +103,8 @@ class Stream:
 
 
 class Context:
+    """What surrounds a command: its streams, and whether it decides the line's exit status."""
+
     def __init__(self, stdin: Stream, stdout: Stream, decides_exit: bool = False) -> None:
         self.stdin = stdin
         self.stdout = stdout

@@ -1,4 +1,4 @@
-"""A line without the literal data that it feeds to its commands."""
+"""Remove from a line the literal data that it feeds to its commands."""
 
 
 def without_stdin_data(line: str) -> str:

@@ -1,4 +1,4 @@
-"""Writes that may leave a file as it is, as a formatter's does.
+"""Judge writes that may leave a file as it is, as a formatter's does.
 
 One that reaches a protected file only through a folder or a glob is not blocked: the comparison after the
 call tells whether the file changed.
@@ -21,6 +21,8 @@ _LONGEST_READ = 1_000_000
 
 
 class Sweep:
+    """The operand through which a program such as a formatter reaches a file."""
+
     def __init__(self, operand: str, cwd: str, changes: Callable[[str], bool] | None) -> None:
         self._operand, self._cwd, self._changes = operand, cwd, changes
 

@@ -1,4 +1,4 @@
-"""Text that the line does not decide. It travels inside ordinary strings, so it survives concatenation."""
+"""Mark text that the line does not decide. The mark is part of a string, so it survives concatenation."""
 
 UNKNOWN = "\U000f00ff"
 # The source moves to a private plane, where its spaces, slashes and quotes mean nothing to later steps.

@@ -1,4 +1,4 @@
-"""Programs that only start another program."""
+"""Look through programs that only start another program."""
 
 from __future__ import annotations
 
@@ -70,6 +70,8 @@ def is_python(name: str) -> bool:
 
 
 class Unwrapped:
+    """A command without its wrappers, and what they set for it."""
+
     def __init__(self, words: list[str]) -> None:
         self.layers = [words]
         """The words before and after each wrapper comes off."""

@@ -1,1 +1,1 @@
-"""Markdown files as records: reading them, and answering questions about them."""
+"""Read Markdown files as records, and answer questions about them."""

@@ -1,4 +1,4 @@
-"""The Markdown files of a git tree, whatever the working tree holds."""
+"""Read the Markdown files of a git tree, whatever the working tree holds."""
 
 from pdks_core.git.objects import LARGEST_TEXT, Tree
 from pdks_core.text import well_formed
@@ -8,6 +8,8 @@ from pdks_memory.settings import MemorySettings
 
 
 class CommittedDocuments(Documents):
+    """The documents of one git tree, as a source for the index."""
+
     def __init__(self, tree: Tree, settings: MemorySettings) -> None:
         super().__init__(tree.store.repository.root, settings)
         self._store = tree.store

@@ -1,4 +1,4 @@
-"""Which files are documents, and whether each may have changed."""
+"""Find which files are documents, and whether each may have changed."""
 
 import hashlib
 import os
@@ -28,7 +28,7 @@ def markdown_paths(root: Path, settings: MemorySettings) -> list[str]:
 
 
 def among(paths: list[str], settings: MemorySettings) -> list[str]:
-    """The documents in a list of files that need not be on disk."""
+    """Return the documents in a list of files that need not be on disk."""
     paths = sorted(path for path in paths if _is_a_record(path))
     if settings.include:
         not_included = set(_without(paths, settings.include))
@@ -37,12 +37,12 @@ def among(paths: list[str], settings: MemorySettings) -> list[str]:
 
 
 def _is_a_record(path: str) -> bool:
-    """The skills that `pdks init` and the adapters install say nothing about the project."""
+    """Return False for the skills that `pdks init` and adapters install: they are not about the project."""
     return path.endswith(".md") and not _OUR_SKILL.search(path)
 
 
 def stamps_of(root: Path, paths: list[str]) -> dict[str, str]:
-    """Of the regular files among `paths`."""
+    """Return a stamp for each regular file among `paths`."""
     stamps, prefix, settled = {}, f"{root}/", time.time_ns() - _UNSETTLED_NANOSECONDS
     for path in paths:
         try:

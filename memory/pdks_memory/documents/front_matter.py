@@ -1,4 +1,4 @@
-"""A document's front matter, and what its keys mean."""
+"""Read a document's front matter, and what its keys mean."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""What is wrong with the documents as a whole."""
+"""Find what is wrong with the documents as a whole."""
 
 import re
 from collections.abc import Iterator

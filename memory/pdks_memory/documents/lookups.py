@@ -1,4 +1,4 @@
-"""The answers of `show`, `stats`, `obligations` and `supersession`, as their JSON."""
+"""Answer `show`, `stats`, `obligations` and `supersession`, as their JSON."""
 
 import json
 from sqlite3 import Connection, Row

@@ -1,4 +1,4 @@
-"""Markdown to sections, links and the text that states a status."""
+"""Parse Markdown into sections, links and the text that states a status."""
 
 import re
 from collections.abc import Iterator
@@ -26,6 +26,8 @@ _STATUS_FIELD = re.compile(r"^[|*_ \t]*status[*_ \t]*[:|](.*(?:\n(?![^\n:|]*[:|]
 
 @dataclass
 class DocumentOutline:
+    """A document's title, sections, links and statements of status."""
+
     title: str = ""
     sections: list[RecordSection] = field(default_factory=list)
     links: list[Fact] = field(default_factory=list)
@@ -35,7 +37,7 @@ class DocumentOutline:
 
 class _Parser(MarkdownIt):
     def normalizeLink(self, url: str) -> str:  # noqa: N802
-        """Reports show a link as it is written."""
+        """Keep a link as it is written, which is how reports show it."""
         return url
 
 
@@ -88,7 +90,7 @@ def outline(text: str, first_line: int = 1) -> DocumentOutline:
 
 
 def pieces(inline: str) -> Iterator[tuple[str, str | None]]:
-    """Runs of visible text, each with the target of the link that it is, if it is one."""
+    """Yield the runs of visible text, each with its target if it is a link."""
     target = None
     for token in _tokens(inline):
         if token.type in ("link_open", "link_close"):

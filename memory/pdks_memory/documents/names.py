@@ -1,4 +1,4 @@
-"""What a link or a name leads to. No I/O."""
+"""Resolve a link or a name to a document, with no I/O."""
 
 import posixpath
 import re
@@ -19,8 +19,10 @@ def slug(title: str) -> str:
 
 
 class DocumentNames:
+    """The names by which documents and their sections can be referred to."""
+
     def __init__(self, anchors: Mapping[str, set[str]], tickets: Mapping[str, str]) -> None:
-        """Both are by document id."""
+        """Take the anchors and the tickets, both by document id."""
         self._anchors = anchors
         self._by_path = {_composed(document): document for document in anchors}
         self._by_name: dict[str, list[str]] = defaultdict(list)
@@ -47,7 +49,7 @@ class DocumentNames:
         return None if document is None else self._place(document, anchor)
 
     def other_document(self, origin: str, target: str, form: str) -> str | None:
-        """What a supersession names. Never the document that declares it."""
+        """Return the document that a supersession names, which is never the one that declares it."""
         if form == "link":
             place = self.link(origin, target)
             found = place[0] if place else None
@@ -84,5 +86,5 @@ def _only(documents: list[str]) -> str | None:
 
 
 def _composed(text: str) -> str:
-    """macOS stores file names decomposed, and people type them composed."""
+    """Compose Unicode: macOS stores file names decomposed, and people type them composed."""
     return unicodedata.normalize("NFC", text)

@@ -1,4 +1,4 @@
-"""One file's bytes to one record. No content is refused."""
+"""Parse one file's bytes into one record. No content is refused."""
 
 import re
 

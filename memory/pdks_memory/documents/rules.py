@@ -1,4 +1,4 @@
-"""The config's ticket, obligation and supersession rules, applied to one document."""
+"""Apply the config's ticket, obligation and supersession rules to one document."""
 
 from collections.abc import Iterator
 from functools import cache

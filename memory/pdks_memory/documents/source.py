@@ -1,4 +1,4 @@
-"""The project's Markdown files, as a source for the index."""
+"""Offer the project's Markdown files to the index."""
 
 from pathlib import Path
 from sqlite3 import Connection
@@ -14,6 +14,8 @@ DOCUMENT = "document"
 
 
 class Documents:
+    """The documents of the working tree, as a source for the index."""
+
     kind = DOCUMENT
 
     def __init__(self, root: Path, settings: MemorySettings) -> None:

@@ -1,4 +1,4 @@
-"""The supersessions that a decision record states in its status, with no rule configured."""
+"""Find the supersessions that a decision record states in its status, with no rule configured."""
 
 import re
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ def stated_supersessions(paragraphs: list[str]) -> Iterator[Fact]:
 
 
 def _with_links_marked(paragraphs: list[str]) -> tuple[str, dict[int, tuple[str, str]]]:
-    """Plain text in which each link is one character, and each link's label and target by position."""
+    """Return plain text in which each link is one character, and each link's label and target by position."""
     text, links = "", {}
     for paragraph in paragraphs:
         for words, target in pieces(paragraph):

@@ -9,7 +9,10 @@ _BREAKS = (("\n\n",), (". ", ".\n", "\u3002"), ("\n",), (" ",))
 
 
 def spans(text: str, length: int = PASSAGE_LENGTH) -> Iterator[tuple[int, int]]:
-    """They cover the text without overlap. An empty text has one, so that its title can be found."""
+    """Yield spans that cover the text without overlap.
+
+    An empty text has one, so that its title can be found.
+    """
     start = 0
     while len(text) - start > length:
         stop = _last_break(text, start + length // 4, start + length)

@@ -1,7 +1,7 @@
-"""The index file's life. It is never changed in place: a writer fills a copy and renames it.
+"""Open and update the index file. It is never changed in place: a writer fills a copy and renames it.
 
-So readers take no lock and never see half an ingest. The writer also sets the file's modification time
-to a value stored inside it, and a file that anything else has written to no longer matches that seal.
+So readers take no lock and never see half an ingest. The writer also sets the file's modification time to a
+value stored inside it, and a file that anything else has written to no longer matches that seal.
 """
 
 import os
@@ -28,7 +28,7 @@ _SECONDS_FOR_A_NEWER_INDEX, _SECONDS_FOR_A_FIRST_INDEX, _SECONDS_FOR_A_TURN = 1,
 
 
 class Index:
-    """Records of kinds that are not among `sources` stay as they are."""
+    """A project's index. Records of kinds that are not among `sources` stay as they are."""
 
     def __init__(self, root: Path, sources: Sequence[RecordSource], name: str = "memory") -> None:
         self.root, self.sources, self._name = root, sources, name
@@ -56,7 +56,7 @@ class Index:
                 return question(db)
 
     def ingested_at(self, db: Connection) -> float:
-        """An ingest that finds nothing new leaves the index alone, and notes its time beside it."""
+        """Return when the last ingest ran. One that finds nothing new notes its time beside the index."""
         written: float = db.execute("SELECT ingested_at FROM meta").fetchone()[0]
         with suppress(OSError):
             return max(written, self.path.with_suffix(".checked").stat().st_mtime)
@@ -85,7 +85,7 @@ class Index:
         return _private_index(listings)
 
     def _open(self) -> Connection | None:
-        """None unless it is a sealed index of this edition."""
+        """Open the file, or return None unless it is a sealed index of this edition."""
         if self.path.parent.is_symlink() or self.path.is_symlink() or not os.path.isfile(self.path):
             return None
         with suppress(OSError, sqlite3.DatabaseError):
@@ -153,7 +153,7 @@ def _fill(db: Connection, listings: list[SourceListing], *, is_new: bool) -> int
 
 
 def _private_index(listings: list[SourceListing]) -> Connection:
-    """For a reader that cannot write the shared one. SQLite deletes it on close."""
+    """Build a temporary index, for a reader that cannot write the shared one. SQLite deletes it on close."""
     db = _connect("")
     try:
         _fill(db, listings, is_new=True)

@@ -25,7 +25,10 @@ def parts_of(identifier: str) -> list[str]:
 
 
 def searchable(text: str) -> str:
-    """`maxRetries` and `max_retries` both give `max retries`, and `maxretries` at the end."""
+    """Return the text with its identifiers split.
+
+    `maxRetries` and `max_retries` both give `max retries`, and `maxretries` at the end.
+    """
     wholes = []
 
     def split(match: re.Match[str]) -> str:

@@ -1,1 +1,1 @@
-"""What happened before: fix commits, and the search across every kind of record."""
+"""Find what happened before: fix commits, and the search across every kind of record."""

@@ -1,4 +1,4 @@
-"""Fix and revert commits, as a source for the index."""
+"""Offer fix and revert commits to the index."""
 
 import json
 from functools import cached_property
@@ -17,10 +17,15 @@ SymbolsByPath = dict[str, list[str]]
 
 
 class Commits:
+    """A branch's fix commits, as a source for the index."""
+
     kind = COMMIT
 
     def __init__(self, repository: Repository, tip: str | None, folder: str = "") -> None:
-        """`folder`: the project's, ending in a slash, where that is not the top of the checkout."""
+        """Read up to `tip`.
+
+        `folder` is the project's, ending in a slash, if that is not the checkout's top.
+        """
         self._repository, self._tip, self._folder = repository, tip, folder
         self._touched: dict[str, SymbolsByPath] = {}
         self.rules = f"1 {folder}"

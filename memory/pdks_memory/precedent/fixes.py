@@ -1,4 +1,4 @@
-"""The commits that mended something, and the lines that they changed."""
+"""Find the commits that fixed something, and the lines that they changed."""
 
 import os
 import re
@@ -32,6 +32,8 @@ _PATCHES = (
 
 @dataclass(frozen=True)
 class Fix:
+    """A commit that fixes or reverts something."""
+
     commit: str
     date: str
     message: str
@@ -54,7 +56,10 @@ class FixEdit:
 
     @property
     def symbols(self) -> list[str]:
-        """Lines that open with a definition are not part of the one above."""
+        """Return the names of the definitions that it edits.
+
+        Lines that open with a definition are not part of the one above.
+        """
         opening = next(filter(str.strip, self.added or self.removed), "")
         around = "" if defined_in(opening) else self.symbol
         return list(dict.fromkeys(filter(None, [around, *map(defined_in, self.removed + self.added)])))
@@ -71,7 +76,10 @@ def is_fix(message: str) -> bool:
 
 
 def fixes_before(repository: Repository, tip: str | None) -> list[Fix]:
-    """Newest first. A commit with no parent here, as at the end of a shallow clone, changed no lines."""
+    """Return the fixes, newest first.
+
+    A commit with no parent here, as in a shallow clone, changed no lines.
+    """
     if tip is None:
         return []
     options = ("-z", f"--max-count={_COMMITS_READ}", "--min-parents=1", "--no-merges", "--encoding=UTF-8")
@@ -82,7 +90,7 @@ def fixes_before(repository: Repository, tip: str | None) -> list[Fix]:
 
 
 def edits_of(repository: Repository, commits: Sequence[str], paths: Sequence[str] = ()) -> Iterator[FixEdit]:
-    """To `paths`, if any are given."""
+    """Yield the hunks of these commits, limited to `paths` if any are given."""
     if commits:
         wanted = "\n".join([*commits, "--", *(path for path in paths if "\n" not in path), ""])
         yield from _read_patches(repository.run(*_PATCHES, stdin=os.fsencode(wanted)))

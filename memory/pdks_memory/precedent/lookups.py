@@ -1,4 +1,4 @@
-"""Precedent for a question, or for some code. Each result is one record, with its best passage."""
+"""Find precedent for a question, or for some code. Each result is one record, with its best passage."""
 
 import json
 import re
@@ -33,7 +33,7 @@ def for_query(db: Connection, text: str, limit: int, weights: Mapping[str, float
 
 
 def for_code(db: Connection, code: Code, limit: int) -> list[Result]:
-    """The kinds take turns, so that years of commits do not crowd out one dismissal."""
+    """Return precedent for this code. The kinds take turns, so that commits do not crowd out a dismissal."""
     code = {well_formed(path): symbols for path, symbols in code.items()}
     touching = _touching(db, code)
     by_kind = [[_whole(db, key) for key in touching.get(kind, [])[:limit]] for kind in KINDS]
@@ -54,7 +54,10 @@ def changed_code(changes: Iterable[FileChange], base: Tree) -> Code:
 
 
 def _touching(db: Connection, code: Code) -> dict[str, list[int]]:
-    """By kind: first those about one of the symbols, then those about few files, then the newest."""
+    """Return the records about this code, by kind.
+
+    Those about one of the symbols come first, then those about few files, then the newest.
+    """
     rows = db.execute(
         """SELECT kind, record.key, target, detail,
             (SELECT count(*) > 5 FROM fact AS other WHERE other.record = record.key) AS is_sweeping
@@ -70,7 +73,7 @@ def _touching(db: Connection, code: Code) -> dict[str, list[int]]:
 
 
 def _documents_about(db: Connection, code: Code, limit: int) -> list[Result]:
-    """Those that name one of the files; then a few that only share a name with the code."""
+    """Return the documents that name one of the files, then a few that only share a name with the code."""
     paths = list(map(PurePosixPath, code))
     names = ["/".join(path.parts[-2 if _SAYS_NOTHING_ALONE.fullmatch(path.stem) else -1 :]) for path in paths]
     words = {*(path.stem for path in paths), *(symbol for symbols in code.values() for symbol in symbols)}

@@ -1,1 +1,1 @@
-"""From any text to ranked passages, with no model."""
+"""Rank passages for any text, with no model."""

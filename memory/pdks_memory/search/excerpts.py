@@ -1,4 +1,4 @@
-"""The few lines of a passage that best show why it matched."""
+"""Choose the few lines of a passage that best show why it matched."""
 
 import sqlite3
 from contextlib import closing
@@ -11,7 +11,7 @@ _LENGTH = 300
 
 
 def best_spans(query: SearchQuery, passages: list[str]) -> list[tuple[int, int]]:
-    """One for each passage: its start, if only a title or the meaning matched."""
+    """Return one span for each passage: its start, if only a title or the meaning matched."""
     pieces = [(number, span) for number, text in enumerate(passages) for span in spans(text, _LENGTH)]
     texts = [passages[number][start:stop] for number, (start, stop) in pieces]
     if query.terms:
@@ -25,7 +25,7 @@ def best_spans(query: SearchQuery, passages: list[str]) -> list[tuple[int, int]]
 
 
 def _matching(query: SearchQuery, texts: list[str]) -> list[int]:
-    """Asked of SQLite, so that words are stemmed as they were in the search."""
+    """Ask SQLite which texts match, so that words are stemmed as they were in the search."""
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute(f"""CREATE VIRTUAL TABLE piece USING fts5(text, content='', tokenize="{TOKENIZER}")""")
         db.executemany("INSERT INTO piece (rowid, text) VALUES (?, ?)", enumerate(map(searchable, texts)))

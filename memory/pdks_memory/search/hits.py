@@ -1,4 +1,4 @@
-"""A search from end to end: rank, then describe each section that was found."""
+"""Search from end to end: rank, then describe each section that was found."""
 
 import time
 from collections.abc import Callable

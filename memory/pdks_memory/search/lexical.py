@@ -1,4 +1,7 @@
-"""Stemmed BM25, summed over a whole record, its opening and a passage. The first picks the candidates."""
+"""Rank by stemmed BM25, summed over a whole record, its opening and a passage.
+
+The whole record's score picks the candidates.
+"""
 
 import json
 from collections import defaultdict
@@ -22,6 +25,8 @@ _AMONG = "+rowid IN (SELECT value FROM json_each(?))"
 
 @dataclass(frozen=True)
 class SearchScope:
+    """The kinds of record to search, and the weights that adjust their scores."""
+
     kinds: tuple[str, ...]
     weights: Mapping[str, float] = field(default_factory=dict)
     """Added to the score, by the record's type."""
@@ -29,7 +34,7 @@ class SearchScope:
 
 @dataclass(frozen=True)
 class LexicalMatch:
-    """A section, by its best passage. The numbers are keys of the index."""
+    """A section that matched, by its best passage. The numbers are keys of the index."""
 
     record: int
     section: int
@@ -38,7 +43,7 @@ class LexicalMatch:
 
 
 def with_prefixes(db: Connection, query: SearchQuery) -> SearchQuery:
-    """A word that no record holds is taken for the start of one."""
+    """Return the query, with each word that no record holds taken for the start of one."""
 
     def is_unknown(term: Term) -> bool:
         is_word = len(term.phrase) >= _SHORT_WORD and term.covers == {term.phrase} and " " not in term.phrase
@@ -49,7 +54,7 @@ def with_prefixes(db: Connection, query: SearchQuery) -> SearchQuery:
 
 
 def rank(db: Connection, query: SearchQuery, scope: SearchScope, wanted: int) -> list[LexicalMatch]:
-    """Best first. At least `wanted`, if that many sections match."""
+    """Return the matches, best first: at least `wanted`, if that many sections match."""
     if not query.terms:
         return _holding(db, query.text, scope, wanted) if query.text else []
     records = _best_records(db, query, scope, max(wanted, _FEWEST_RECORDS))
@@ -130,7 +135,7 @@ def _scored_as_wholes(
 
 
 def _holding(db: Connection, signs: str, scope: SearchScope, limit: int) -> list[LexicalMatch]:
-    """The index has no terms for `=>` or `*`, so the text is scanned."""
+    """Scan the text for signs such as `=>` or `*`, for which the index has no terms."""
     rows = db.execute(
         """SELECT record.key, section.key, max(passage.key)
         FROM record JOIN section ON section.record = record.key

@@ -1,4 +1,4 @@
-"""Any text to FTS5 phrases. Only letters and digits get through, so no text is syntax."""
+"""Turn any text into FTS5 phrases. Only letters and digits get through, so no text is syntax."""
 
 import re
 from collections.abc import Iterator
@@ -32,6 +32,8 @@ _LONE_CHARACTER = re.compile(
 
 @dataclass(frozen=True)
 class Term:
+    """One word or phrase of a query."""
+
     phrase: str
     covers: frozenset[str]
     """The words of the query that a match of this phrase accounts for."""
@@ -44,6 +46,8 @@ class Term:
 
 @dataclass(frozen=True)
 class SearchQuery:
+    """A question, as the terms to search for."""
+
     text: str
     terms: list[Term]
     is_keywords: bool
@@ -67,7 +71,7 @@ def parse_query(text: str) -> SearchQuery:
 
 
 def literal_query(names: list[str]) -> SearchQuery:
-    """For any of these names, each with all its words in a row."""
+    """Return a query for any of these names, each with all its words in a row."""
     rows = ([part for word in _WORD.finditer(folded(name)) for part in _parts(word)] for name in names)
     phrases = dict.fromkeys(phrase for row in rows if (phrase := " ".join(row).lower()))
     terms = [Term(phrase, frozenset([phrase])) for phrase in phrases if phrase not in _STOP_WORDS]
@@ -86,7 +90,7 @@ def _distinct(chunks: list[str], dropped: frozenset[str]) -> list[Term]:
 
 
 def _terms(chunk: str, dropped: frozenset[str]) -> Iterator[Term]:
-    """`io::read_line` asks for each of its words, for `readline`, and for the words in a row."""
+    """Yield a chunk's terms: for `io::read_line`, each of its words, `readline`, and the words in a row."""
     in_a_row = []
     for word in _WORD.finditer(chunk):
         if run := word["unspaced"]:

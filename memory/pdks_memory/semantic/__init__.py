@@ -1,1 +1,1 @@
-"""Ranking with two small ONNX models. Needs the `semantic` extra."""
+"""Rank with two small ONNX models. This needs the `semantic` extra."""

@@ -19,6 +19,8 @@ _MOST_TOKENS = 256
 
 
 class OnnxModel:
+    """An embedding model or a cross-encoder, with its tokenizer."""
+
     def __init__(self, name: str, weights: Path, tokenizer: Path) -> None:
         self.name = name
         self.edition = f"{name} {weights.stat().st_size} {weights.stat().st_mtime_ns}"
@@ -34,7 +36,7 @@ class OnnxModel:
             raise self._unusable(str(error)) from None
 
     def embed(self, text: str) -> Numbers:
-        """Of length 1."""
+        """Return the text's embedding, as a vector of length 1."""
         output = self._run(text)
         if output.shape[-1] < 2:
             raise self._unusable("it gives a score, not an embedding")

@@ -1,4 +1,4 @@
-"""Embeddings add candidates that share no word with the question; a cross-encoder then reads the best."""
+"""Add candidates that share no word with the question by embeddings, then rerank with a cross-encoder."""
 
 import re
 from collections import defaultdict
@@ -30,6 +30,8 @@ _OPENINGS = f"""{_PASSAGES} WHERE passage.key IN (
 
 
 class SemanticRanking:
+    """Ranks a search's results with the two models."""
+
     def __init__(self, root: Path, names: ModelSettings, tell: Callable[[str], None]) -> None:
         self._root, self._tell = root, tell
         self._embedder, self._reranker = load_model(names.embedding, root), load_model(names.reranker, root)
@@ -74,7 +76,7 @@ class SemanticRanking:
 
 
 def fused(*rankings: Iterable[int]) -> list[int]:
-    """Reciprocal rank fusion."""
+    """Merge rankings by reciprocal rank fusion."""
     scores: dict[int, float] = defaultdict(float)
     for ranking in rankings:
         for place, record in enumerate(ranking, 1):
@@ -96,7 +98,7 @@ def _distinct(*matches: LexicalMatch | None) -> Iterable[LexicalMatch]:
 
 
 def _reading(path: str, title: str, heading: str, text: str) -> str:
-    """A passage as a model sees it: under its titles, and without addresses."""
+    """Return a passage as a model sees it: under its titles, and without addresses."""
     if path == f"{title}.md":
         title = re.sub(r"^[0-9]+|[-_]", " ", title.rpartition("/")[2])
     return squash(f"{title}. {heading}: {_ADDRESS.sub(' ', text)}")

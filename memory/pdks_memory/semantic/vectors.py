@@ -1,4 +1,4 @@
-"""Embeddings are slow to make, so they are kept by their text and outlive a rebuilt index."""
+"""Cache embeddings by their text. They are slow to make, so they outlive a rebuilt index."""
 
 import hashlib
 import sqlite3
@@ -18,7 +18,7 @@ _WORTH_TELLING = 200
 
 
 def embed_all(root: Path, model: OnnxModel, texts: list[str], tell: Callable[[str], None]) -> Numbers:
-    """A row for each text. Vectors of any other text are dropped."""
+    """Return a row for each text. Cached vectors of any other text are dropped."""
     keys = [hashlib.sha256(f"{model.edition}\0{text}".encode()).digest() for text in texts]
     with closing(_Cache(root)) as cache:
         vectors = cache.keep_only(set(keys))
@@ -32,7 +32,7 @@ def embed_all(root: Path, model: OnnxModel, texts: list[str], tell: Callable[[st
 
 
 class _Cache:
-    """When it cannot be read or written, that only costs time."""
+    """The file of embeddings. When it cannot be read or written, that only costs time."""
 
     def __init__(self, root: Path) -> None:
         try:

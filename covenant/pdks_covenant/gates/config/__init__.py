@@ -1,1 +1,1 @@
-"""The config's keys for gates, checked and compiled."""
+"""Validate and compile the config's keys for gates."""

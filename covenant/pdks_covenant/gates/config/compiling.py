@@ -1,4 +1,4 @@
-"""The gates' part of the policy."""
+"""Compile the gates' part of the policy."""
 
 import re
 from typing import Any
@@ -73,7 +73,7 @@ def _git_actions(gate: Placed) -> list[str]:
 
 
 def _command_starts(events: dict[str, list[GateData]]) -> list[str]:
-    """Texts with one of which a command must start, for any gate to apply before it runs."""
+    """Return the texts with one of which a command must start, for any gate to apply before it runs."""
     starts = ["git commit"] if "pre_commit" in events else []
     if BRANCH_CHANGE in events:
         starts += [f"git {name}" for name in CHANGES]
@@ -87,7 +87,10 @@ def _command_starts(events: dict[str, list[GateData]]) -> list[str]:
 
 
 def _needed(gates: list[GateData], name: str) -> list[str]:
-    """Values of a condition, one of which must match for any of the gates to apply. `""` matches all."""
+    """Return a condition's values, one of which must match for any of the gates to apply.
+
+    `""` matches all.
+    """
     values = (next((each["value"] for each in gate["when"] if each["name"] == name), [""]) for gate in gates)
     return ["" if name == "path" and "{" in value else value for each in values for value in each]
 
@@ -111,7 +114,10 @@ def _compiled(gate: Placed, reviews: list[list[Any]]) -> GateData:
 def _conditions(
     written: Data, scope: list[str], fallback: list[str], reviews: list[list[Any]]
 ) -> list[GateCondition]:
-    """Each with its scope: the nearest `changed`; failing that, for `finished`, that of `when`."""
+    """Compile conditions, cheapest first.
+
+    The scope of each is the nearest `changed`; failing that, for `finished`, it is that of `when`.
+    """
     scope = list(map(glob_regex, written.get("changed", ()))) or scope
     found = []
     for name in (name for name in _CHEAPEST_FIRST if name in written):

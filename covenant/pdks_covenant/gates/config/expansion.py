@@ -1,4 +1,4 @@
-"""Every gate of a config in the order of evaluation, with the guardrails spelled out as entries."""
+"""List every gate of a config in the order of evaluation, with the guardrails spelled out as gates."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -32,6 +32,8 @@ _FORBIDDEN_GIT = {
 
 @dataclass(frozen=True)
 class Placed:
+    """A gate as it was written, with its event and its place in the config."""
+
     event: str
     """A git hook's starts with `git:`."""
     at: Location

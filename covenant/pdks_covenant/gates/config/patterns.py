@@ -1,4 +1,4 @@
-"""The gates' own dialects of glob and regex."""
+"""Translate the gates' own dialects of glob and regex."""
 
 import re
 from itertools import pairwise
@@ -21,7 +21,7 @@ _RE2_TOKEN = re.compile(r"\\Q(.*?)(?:\\E|$)|\\[pP]\{?\w+\}?|\\.|\[:(\w+):\]|\(\?
 
 
 def glob_regex(glob: str) -> str:
-    """With no `/`, it matches at any depth. A folder's name does not cover what is in it."""
+    """Return the glob's regex. With no `/`, it matches at any depth. A folder does not cover its content."""
     regexes = []
     for each in readings(glob):
         body = translate(each.removeprefix("./").removeprefix("/"), for_gates=True)
@@ -30,7 +30,7 @@ def glob_regex(glob: str) -> str:
 
 
 def readings(glob: str) -> list[str]:
-    """The glob, and its choices one by one where they decide how it is anchored, as in `{.env,db/keys}`."""
+    """Return the glob, and its choices one by one where they decide its anchor, as in `{.env,db/keys}`."""
     before, choices, after = first_choices(glob)
     if not choices or "/" in before or "/" not in glob:
         return [glob]
@@ -42,7 +42,7 @@ def readings(glob: str) -> list[str]:
 
 
 def first_choices(glob: str) -> tuple[str, list[str], str]:
-    """What precedes the first `{a,b}`, its choices, and what follows. Braces with no comma are text."""
+    """Return what precedes the first `{a,b}`, its choices, and what follows."""
     groups = brace_groups(glob)
     if not groups:
         return glob, [], ""
@@ -51,7 +51,7 @@ def first_choices(glob: str) -> tuple[str, list[str], str]:
 
 
 def branches_regex(names: list[str]) -> str:
-    """A name's `*` is any text."""
+    """Return a regex for any of these branch names, in which `*` is any text."""
     return "^(?:{})$".format("|".join(".*".join(map(re.escape, name.split("*"))) for name in names))
 
 

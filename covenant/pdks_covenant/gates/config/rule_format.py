@@ -1,4 +1,4 @@
-"""The format of `ai/rules/*.yaml`."""
+"""Read and validate `ai/rules/*.yaml`."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -13,13 +13,13 @@ Data = dict[str, Any]
 
 
 class InvalidRulesError(PdksError):
-    pass
+    """A file of rules is malformed."""
 
 
 def read_rules(
     texts: Mapping[str, str | None], exists: Callable[[str], bool] = lambda path: True
 ) -> list[Data]:
-    """By id. Those of `retired.yaml` never apply, but their ids stay taken."""
+    """Return the rules, ordered by id. Those of `retired.yaml` never apply, but their ids stay taken."""
     rules, problems, taken = [], list[str](), dict[str, str]()
     for path, text in texts.items():
         is_retired = path.endswith("/retired.yaml")

@@ -55,6 +55,8 @@ def _exactly_one(section: ConfigSection, *keys: str) -> None:
 
 
 class ConditionSettings(ConfigSection):
+    """The conditions of a gate's `when` or `unless`."""
+
     branch: Regex | None = None
     var: Some | None = None
     path: Some | None = None
@@ -92,11 +94,15 @@ class ConditionSettings(ConfigSection):
 
 
 class BlockAction(ConfigSection):
+    """The action that refuses a step."""
+
     message: Words
     once: bool = False
 
 
 class RunAction(ConfigSection):
+    """The action that runs a command, or the checks of rules."""
+
     command: Argv | None = None
     rules: Words | None = None
     message: Words | None = None
@@ -109,6 +115,8 @@ class RunAction(ConfigSection):
 
 
 class InjectAction(ConfigSection):
+    """The action that gives text to the agent."""
+
     text: Words | None = None
     file: Words | None = None
     rules: Words | None = None
@@ -121,6 +129,8 @@ class InjectAction(ConfigSection):
 
 
 class NotifyAction(ConfigSection):
+    """The action that shows a message to the person."""
+
     message: Words
     always: bool = False
 
@@ -130,6 +140,8 @@ def _as_run(value: Any) -> Any:
 
 
 class GateAction(ConfigSection):
+    """What a gate does: one of the four actions."""
+
     block: Annotated[BlockAction, or_text("message", BlockAction)] | None = None
     run: (
         Annotated[RunAction, BeforeValidator(_as_run, json_schema_input_type=Text | list[str] | RunAction)]
@@ -145,6 +157,8 @@ class GateAction(ConfigSection):
 
 
 class GateEntry(ConfigSection):
+    """One gate: its conditions and its action."""
+
     id: Words | None = None
     when: ConditionSettings | None = None
     unless: ConditionSettings | None = None
@@ -152,6 +166,8 @@ class GateEntry(ConfigSection):
 
 
 class AgentEvents(ConfigSection):
+    """The gates of `on`, by the agent's event."""
+
     start: list[GateEntry] = []
     prompt: list[GateEntry] = []
     subagent_start: list[GateEntry] = []
@@ -166,23 +182,31 @@ class AgentEvents(ConfigSection):
 
 
 class GitHookEvents(ConfigSection):
+    """The gates of `githooks`, by git's hook."""
+
     pre_commit: list[GateEntry] = []
     commit_msg: list[GateEntry] = []
     pre_push: list[GateEntry] = []
 
 
 class ForbiddenCommand(ConfigSection):
+    """A command that an agent may not run."""
+
     pattern: Words
     reason: Words | None = None
 
 
 class FormatOnEdit(ConfigSection):
+    """A formatter that runs after an agent's edit."""
+
     run: Argv
     path: Some | None = None
     message: Words | None = None
 
 
 class RunOnStop(ConfigSection):
+    """A check that must pass before an agent stops."""
+
     run: Argv
     changed: Some | None = None
     message: Words | None = None
@@ -190,6 +214,8 @@ class RunOnStop(ConfigSection):
 
 
 class Guardrails(ConfigSection):
+    """The short forms of the usual gates."""
+
     protected_files: list[Words] = []
     forbidden_commands: list[ForbiddenCommand] = []
     forbidden_git: list[Literal["force_push", "skip_hooks"]] = []
@@ -199,19 +225,27 @@ class Guardrails(ConfigSection):
 
 
 class Variable(ConfigSection):
+    """A placeholder whose value is taken from the branch's name."""
+
     branch: Regex
 
 
 class Risk(ConfigSection):
+    """The weights of paths in the risk score."""
+
     weights: dict[Words, Annotated[Number, Field(ge=0)]] = {}
 
 
 class RuleFiles(ConfigSection):
+    """Where the files of rules are, and how their checks are run."""
+
     path: Annotated[Text, AfterValidator(_is_folder)] = "ai/rules"
     run: dict[Words, Argv] = {}
 
 
 class GateSettings(ConfigSection):
+    """Every key of the config that is about gates."""
+
     requirements: list[Annotated[Text, AfterValidator(_is_program)]] = []
     guardrails: Guardrails = Field(default_factory=Guardrails)
     on: AgentEvents = Field(default_factory=AgentEvents)

@@ -1,4 +1,4 @@
-"""The faults that well-shaped gates can still have."""
+"""Find the faults that well-shaped gates can still have."""
 
 import re
 from collections.abc import Iterator

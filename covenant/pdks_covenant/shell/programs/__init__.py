@@ -1,4 +1,4 @@
-"""What each program does. A module loads only when a line names one of its programs."""
+"""Find the handler of a program. A module loads only when a line names one of its programs."""
 
 from __future__ import annotations
 

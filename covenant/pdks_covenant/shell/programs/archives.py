@@ -1,4 +1,4 @@
-"""Archivers and compressors."""
+"""Model archivers and compressors."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`awk`."""
+"""Model `awk`."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def _awk(call: ProgramCall) -> None:
 
 
 def _redirections(call: ProgramCall, tokens: list[str], variables: dict[str, str]) -> None:
-    """`>` redirects only in a print statement and outside brackets. Elsewhere it compares."""
+    """Record the script's redirections. `>` is one only in a print statement and outside brackets."""
     prints, depth = False, 0
     for token, target, after in zip(tokens, [*tokens[1:], ""], [*tokens[2:], "", ""], strict=False):
         if token in ("print", "printf", ";", "}", "\n"):

@@ -1,4 +1,4 @@
-"""Builtins that move the shell or steer it."""
+"""Model the builtins that move the shell or steer it."""
 
 from __future__ import annotations
 
@@ -107,7 +107,7 @@ def _shift(call: ProgramCall) -> None:
 
 
 def _exec(call: ProgramCall) -> None:
-    """Without a command it only redirects, and what is written there comes later."""
+    """Model `exec`. Without a command it only redirects, and what is written there comes later."""
 
 
 PROGRAMS = {

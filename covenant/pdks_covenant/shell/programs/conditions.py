@@ -1,4 +1,4 @@
-"""`test`, `[` and `[[`. Deciding them keeps `[ -f x ] || cp y x` from counting as a write."""
+"""Decide `test`, `[` and `[[`, which keeps `[ -f x ] || cp y x` from counting as a write."""
 
 from __future__ import annotations
 

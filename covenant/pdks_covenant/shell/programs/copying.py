@@ -1,4 +1,4 @@
-"""Programs that copy, move and link."""
+"""Model the programs that copy, move and link."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _VALUED = "-t --target-directory -S --suffix"
 
 
 def placements(call: ProgramCall, options: CommandOptions) -> list[tuple[str, str]]:
-    """Each source, with the path that it ends up at."""
+    """Return each source, with the path that it ends up at."""
     sources, target = list(options.operands), options.value("-t --target-directory")
     if not target and len(sources) < 2:
         if not all(map(is_known, sources)):

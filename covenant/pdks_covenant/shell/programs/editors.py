@@ -1,4 +1,4 @@
-"""Line editors, driven by a script."""
+"""Model line editors that are driven by a script."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Programs that make, remove or alter the files that they name."""
+"""Model the programs that make, remove or alter the files that they name."""
 
 from __future__ import annotations
 
@@ -62,7 +62,7 @@ def _mkdir(call: ProgramCall) -> None:
 
 
 def touch(call: ProgramCall, word: str) -> None:
-    """A new time stamp alone changes nothing that a repository holds."""
+    """Record the file's creation, if it is absent. A new time stamp changes nothing that git holds."""
     if not call.kind(word) and "*" not in word and (write := call.write(word)):
         call.disk.put(write.path, FILE, "")
 

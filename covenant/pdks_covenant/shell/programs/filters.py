@@ -1,4 +1,4 @@
-"""Line filters, so that a list of names stays known on its way down a pipeline."""
+"""Model line filters, so that a list of names stays known on its way down a pipeline."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def input_lines(
     call: ProgramCall, options: CommandOptions, understood: str, files: list[str]
 ) -> list[str] | None:
-    """None unless the result is both needed and knowable."""
+    """Return the filter's input lines, or None unless the result is both needed and knowable."""
     if files or not call.context.stdout.takes_listings or not is_known(call.read() + "".join(call.args)):
         return None
     if any(name not in understood.split() for name, _ in options.given):

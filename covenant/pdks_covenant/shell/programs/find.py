@@ -1,4 +1,4 @@
-"""`find`: its walk and its actions."""
+"""Model the walk and the actions of `find`."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def _find(call: ProgramCall) -> None:
 
 
 def _only_reads(action: Primary) -> bool:
-    """Such a search is common, and is not worth a walk."""
+    """Return whether the action writes nothing. Such a search is common, and is not worth a walk."""
     if action.name not in EXECUTORS:
         return action.name != "-delete"
     return "".join(action.args[:1]) in ("cat", "du", "file", "grep", "head", "ls", "stat", "tail", "wc")

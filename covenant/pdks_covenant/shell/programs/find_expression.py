@@ -1,4 +1,4 @@
-"""The expression of `find`, in three-valued logic: a test that we cannot make is None."""
+"""Evaluate the expression of `find` in three-valued logic: a test that we cannot make is None."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ _SIZE_UNITS = {"c": 1, "w": 2, "b": 512, "k": 2**10, "M": 2**20, "G": 2**30}
 
 
 class FoundFile:
+    """One file or folder that the walk reaches."""
+
     def __init__(self, word: str, path: str, kind: str) -> None:
         self.word = word
         self.path = path
@@ -40,6 +42,8 @@ class Primary:
 
 
 class Expression:
+    """A parsed expression of `find`."""
+
     def __init__(self, words: list[str]) -> None:
         self.actions: list[Primary] = []
         self.min_depth, self.max_depth = 0, 10_000
@@ -50,7 +54,7 @@ class Expression:
             self._root = Primary("and", [self._root, *self.actions])
 
     def actions_for(self, entry: FoundFile) -> list[tuple[Primary, bool]]:
-        """Each with whether it is sure to be reached."""
+        """Return the actions for this file, each with whether it is sure to be reached."""
         reached: list[tuple[Primary, bool]] = []
         _evaluate(self._root, entry, True, reached)
         return reached

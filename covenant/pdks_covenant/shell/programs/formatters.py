@@ -1,4 +1,4 @@
-"""Formatters and linters that fix. They may write every file of their kind that they are given."""
+"""Model formatters and linters that fix. They may write every file of their kind that they are given."""
 
 from __future__ import annotations
 
@@ -107,7 +107,7 @@ def _is_badly_laid_out(path: str) -> bool:
 
 
 def _alternatives(value: str) -> list[str]:
-    """Some tools take globs, and others a regex. The usual ones of both are lists of names."""
+    """Return the names in a tool's globs or regex. The usual ones of both kinds are only lists of names."""
     pieces = value.replace("|", ",").replace("\\", "").split(",")
     return [piece.strip("()^$/ ").removeprefix("./").removesuffix("/**") for piece in pieces]
 
@@ -133,7 +133,7 @@ def _files(call: ProgramCall, word: str, tool: _Tool, excluded: list[str]) -> li
 
 
 def _own_globs(word: str) -> list[str]:
-    """A quoted glob, which the tool expands itself."""
+    """Return the patterns in a quoted glob, which the tool expands itself."""
     head, _, rest = word.removeprefix("./").partition("{")
     choices, _, tail = rest.partition("}")
     return [head + choice + tail for choice in choices.split(",")]

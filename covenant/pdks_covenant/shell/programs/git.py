@@ -1,4 +1,4 @@
-"""The git commands that write the files they name. Those that depend on git's state are unknown."""
+"""Model the git commands that write the files they name. Those that depend on git's state are unknown."""
 
 from __future__ import annotations
 
@@ -69,7 +69,7 @@ def _checkout(call: ProgramCall, args: list[str]) -> None:
 
 
 def _branch(call: ProgramCall, args: list[str]) -> None:
-    """Only remembered, for a later `checkout` of that name."""
+    """Remember a new branch, for a later `checkout` of that name."""
     if (
         args
         and not args[0].startswith("-")

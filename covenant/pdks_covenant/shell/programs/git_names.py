@@ -1,4 +1,4 @@
-"""What the names on a git command line stand for."""
+"""Work out what the names on a git command line stand for."""
 
 from __future__ import annotations
 
@@ -37,7 +37,10 @@ def matched_paths(call: ProgramCall, pathspecs: list[str]) -> list[str]:
 
 
 def is_branch(call: ProgramCall, word: str) -> bool:
-    """A branch wins over a path. A packed one is not seen, so a bare folder name is in doubt."""
+    """Return whether the word is a branch, which wins over a path.
+
+    A packed one is not seen, so a bare folder name is in doubt.
+    """
     if call.kind(f"{top_level(call)}/.git/refs/heads/{word}") == FILE:
         return True
     in_doubt = (

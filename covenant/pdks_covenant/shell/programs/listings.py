@@ -1,4 +1,4 @@
-"""Programs that print names."""
+"""Model the programs that print names."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`node -e`: the `fs` calls whose paths are literals, or names bound to literals."""
+"""Model `node -e`: the `fs` calls whose paths are literals, or names bound to literals."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ def _check_module(call: ProgramCall, token: str) -> None:
 
 
 def _expression(tokens: list[str], at: int, names: dict[str, str]) -> tuple[str, int]:
-    """Its text, and the position after it."""
+    """Return the expression's text, and the position after it."""
     if tokens[at : at + 4] == ["path", ".", "join", "("] and "(" not in tokens[at + 4 : at + 8]:
         pieces, at = [], at + 3
         while tokens[at] in ("(", ","):

@@ -1,4 +1,4 @@
-"""Programs that write only where an option or an operand tells them to."""
+"""Model the programs that write only where an option or an operand tells them to."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Applying patches."""
+"""Model the programs that apply patches."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _VALUED = "-p --strip -i --input -o --output -d --directory -r --reject-file -z 
 
 
 def patched_names(patch: str) -> list[tuple[str, str]]:
-    """The old and the new name of each file, as its header spells them."""
+    """Return the old and the new name of each file, as its header spells them."""
     pairs = []
     lines = patch.split("\n")
     for line, following, third in zip(lines, [*lines[1:], ""], [*lines[2:], "", ""], strict=False):
@@ -29,7 +29,7 @@ def patched_names(patch: str) -> list[tuple[str, str]]:
 
 
 def apply_patch(call: ProgramCall, patch: str, strip: str, *, reverse: bool, renames: bool) -> None:
-    """Without a number in `strip`, only base names count."""
+    """Record the writes of a patch. Without a number in `strip`, only base names count."""
     if not is_known(patch):
         call.unknown()
     count = int(strip) if strip.isdecimal() and len(strip) < 5 else -1
@@ -57,7 +57,7 @@ def _patch(call: ProgramCall) -> None:
 
 
 def _apply_patch(call: ProgramCall) -> None:
-    """The patch format of Codex."""
+    """Record the writes of a patch in Codex's format."""
     patch = call.args[0] if call.args else call.read()
     if UNKNOWN in patch:
         call.unknown()

@@ -1,4 +1,4 @@
-"""One-liners in Perl, and in Ruby, which copies its switches."""
+"""Model one-liners in Perl, and in Ruby, which copies its switches."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ def _named_writes(call: ProgramCall, text: str) -> None:
 
 
 def _is_code(text: str, at: int) -> bool:
-    """Not inside a string or a comment."""
+    """Return whether this position is outside every string and comment."""
     before = text[:at].rpartition("\n")[2]
     return before.count('"') % 2 == before.count("'") % 2 == 0 and not before.lstrip().startswith("#")
 

@@ -1,4 +1,4 @@
-"""`chmod` and its kin."""
+"""Model `chmod` and the programs like it."""
 
 from __future__ import annotations
 

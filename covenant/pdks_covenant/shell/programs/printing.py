@@ -1,4 +1,4 @@
-"""Programs that print text, or pass it on."""
+"""Model the programs that print text, or pass it on."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`python -c`, and Python fed on stdin or from a file that the line wrote."""
+"""Model `python -c`, and Python fed on stdin or from a file that the line wrote."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Whether Black or `ruff format` would change a file, as far as that is cheap to tell."""
+"""Tell whether Black or `ruff format` would change a file, as far as that is cheap."""
 
 from __future__ import annotations
 

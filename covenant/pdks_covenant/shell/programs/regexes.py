@@ -1,4 +1,4 @@
-"""The regular expressions of grep, sed and find, where Python's engine can safely stand in."""
+"""Translate the regular expressions of grep, sed and find, where Python's engine can safely stand in."""
 
 from __future__ import annotations
 

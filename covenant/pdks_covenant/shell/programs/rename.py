@@ -1,4 +1,4 @@
-"""`rename`, both Perl's and util-linux's."""
+"""Model `rename`, both Perl's and util-linux's."""
 
 from __future__ import annotations
 

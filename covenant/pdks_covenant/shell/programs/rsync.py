@@ -1,4 +1,4 @@
-"""`rsync`, where an end is local."""
+"""Model `rsync`, where an end is local."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _VALUED = (
 
 
 def is_excluded(path: str, rules: list[tuple[str, str]]) -> bool:
-    """The first `--exclude` or `--include` that matches decides."""
+    """Return whether the path is excluded. The first `--exclude` or `--include` that matches decides."""
     for name, pattern in rules:
         if name in ("--exclude", "--include"):
             pattern = pattern.rstrip("/").removeprefix("./")

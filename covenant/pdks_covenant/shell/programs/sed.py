@@ -1,4 +1,4 @@
-"""`sed`."""
+"""Model `sed`."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ def _changes(script: str, options: CommandOptions, path: str) -> bool:
 
 
 def _substitute(call: ProgramCall, script: str, options: CommandOptions, files: list[str]) -> None:
-    """One plain `s` command on stdin, as in `$(echo "$f" | sed s/old/new/)`."""
+    """Print the result of one plain `s` command on stdin, as in `$(echo "$f" | sed s/old/new/)`."""
     from pdks_covenant.shell.programs.filters import input_lines
     from pdks_covenant.shell.programs.regexes import LONGEST_SUBJECT, compiled
 
@@ -81,7 +81,7 @@ def _substitute(call: ProgramCall, script: str, options: CommandOptions, files: 
 
 
 def _side_effects(call: ProgramCall, script: str) -> None:
-    """The `w` and `e` commands, and the same flags of `s`."""
+    """Record the effects of the `w` and `e` commands, and of the same flags of `s`."""
     at = 0
     while at < len(script):
         command, at = script[at], at + 1

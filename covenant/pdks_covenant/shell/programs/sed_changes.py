@@ -1,4 +1,4 @@
-"""Whether a script of sed would change a file, as far as that is cheap to tell."""
+"""Tell whether a script of sed would change a file, as far as that is cheap."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Programs and builtins that run shell text."""
+"""Model the programs and builtins that run shell text."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def run_in_new_shell(
     call: ProgramCall, script: str, arguments: list[str], options: CommandOptions | None = None
 ) -> None:
-    """`arguments` starts with `$0`."""
+    """Interpret the script in a fresh shell. `arguments` starts with `$0`."""
     state = State(call.cwd, call.exported())
     state.variables["0"], *state.arguments = arguments or [UNKNOWN]
     state.functions = call.state.functions
@@ -51,7 +51,7 @@ def _shell(call: ProgramCall) -> None:
 
 
 def run_written_script(call: ProgramCall) -> None:
-    """`./script`, where the line itself wrote it."""
+    """Interpret `./script`, where the line itself wrote it."""
     program = call.unwrapped.program
     script = call.read(program)
     interpreter = script.partition("\n")[0][2:].split() if script.startswith("#!") else []

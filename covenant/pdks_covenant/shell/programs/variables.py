@@ -1,4 +1,4 @@
-"""Builtins that set variables."""
+"""Model the builtins that set variables."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def _declare(call: ProgramCall) -> None:
-    """Literal assignments were made while the words were expanded."""
+    """Model `declare` and the like. Literal assignments were already made while the words were expanded."""
     options, state = CommandOptions(call.args), call.state
     for operand in options.operands:
         name, equals, value = operand.partition("=")

@@ -1,4 +1,4 @@
-"""`xargs`."""
+"""Model `xargs`."""
 
 from __future__ import annotations
 

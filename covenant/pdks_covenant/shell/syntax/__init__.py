@@ -1,1 +1,1 @@
-"""Text in, syntax tree out."""
+"""Parse shell text into a syntax tree."""

@@ -1,4 +1,4 @@
-"""Loads tree-sitter-bash without its Python wrappers, whose imports cost more than the whole analysis."""
+"""Load tree-sitter-bash without its Python wrappers, whose imports cost more than the whole analysis."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _loaded: list[tuple[type[Parser], Language]] = []
 
 
 def bash_parser() -> Parser:
-    """A new parser each time, because threads cannot share one."""
+    """Return a new parser each time, because threads cannot share one."""
     if not _loaded:
         library = _extension_of("tree_sitter")
         _loaded.append((library.Parser, library.Language(_extension_of("tree_sitter_bash").language())))

@@ -1,4 +1,4 @@
-"""Reads simple commands: their words, redirections and heredocs."""
+"""Read simple commands: their words, redirections and heredocs."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ _REDIRECTS = ("<<<", "<<-", "&>>", "<<", ">>", ">|", ">&", "<&", "<>", "&>", "<"
 
 
 class CommandReader(WordReader):
+    """Reads the simple commands of a text."""
+
     def __init__(self, text: str, budget: AnalysisBudget) -> None:
         super().__init__(text, budget)
         self.literal_data: list[tuple[int, int]] = []
@@ -61,7 +63,7 @@ class CommandReader(WordReader):
             end = self.at
 
     def conditional(self) -> Node:
-        """What follows `[[`, where operators are only words."""
+        """Read what follows `[[`, where operators are only words."""
         start = self.at - 2
         words = [_literal("[[")]
         self.skip_lines()

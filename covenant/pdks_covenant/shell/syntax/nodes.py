@@ -6,7 +6,7 @@ TEXT, PARAMETER, SUBSTITUTION, PROCESS, OPAQUE = "text", "parameter", "substitut
 
 
 class UnreadableError(Exception):
-    pass
+    """The text is not shell that we can parse."""
 
 
 class WordPart:
@@ -22,6 +22,8 @@ class WordPart:
 
 
 class ShellWord:
+    """One word of a command, as its parts."""
+
     def __init__(self, parts: list[WordPart], source: str) -> None:
         self.parts = parts
         self.source = source
@@ -40,6 +42,8 @@ class ShellWord:
 
 
 class Redirect:
+    """One redirection of a command."""
+
     def __init__(self, descriptor: str, operator: str, target: ShellWord) -> None:
         self.descriptor = descriptor
         self.operator = operator

@@ -1,4 +1,4 @@
-"""A script's keywords and operators, and the tree that tree-sitter-bash makes of them."""
+"""Collect a script's keywords and operators, and build the tree that tree-sitter-bash makes of them."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ _COMMAND_ENDS = ("c", "fi", "done", "esac", "}", ")")
 
 
 class ScriptOutline:
+    """A script with a placeholder for each simple command."""
+
     def __init__(self) -> None:
         self.nodes: dict[int, Node] = {}
         """What each placeholder stands for, by its offset."""
@@ -34,7 +36,10 @@ class ScriptOutline:
         self.add(placeholder)
 
     def negate_next(self) -> None:
-        """Kept out of the outline: the grammar binds `!` too tightly, and refuses it before a group."""
+        """Negate the next command, outside the outline.
+
+        The grammar binds `!` too tightly, and refuses it before a group.
+        """
         self._negated ^= {self._size}
 
     def close(self, closer: str, tail: Node) -> None:

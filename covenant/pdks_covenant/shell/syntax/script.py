@@ -1,4 +1,4 @@
-"""Reads a script, by reducing it to an outline that tree-sitter-bash parses reliably.
+"""Read a script, by reducing it to an outline that tree-sitter-bash parses reliably.
 
 On raw text that grammar goes wrong without reporting an error: it splits `$a/$b.txt` in two, joins the line
 after a pipeline to it, and gives a redirection the words that follow it. So it gets only keywords, operators
@@ -23,12 +23,16 @@ _TIMED = ("{ ", "{\n", "(", "for ", "while ", "until ", "if ")
 
 
 class ScriptReader(CommandReader):
+    """Reads a whole script into a syntax tree."""
+
     def __init__(self, text: str, budget: AnalysisBudget, unread: list[str]) -> None:
         super().__init__(text, budget)
         self.unread = unread
 
     def script(self) -> Node:
-        """If the text does not parse, the commands that could be made out, one after another."""
+        """Return the tree; if the text does not parse, the commands that could be made out, one after
+        another.
+        """
         outline = ScriptOutline()
         try:
             self._fill(outline, nested=False)

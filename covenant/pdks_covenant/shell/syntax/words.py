@@ -1,4 +1,4 @@
-"""Reads words: quotes, escapes and the expansions inside them."""
+"""Read words: quotes, escapes and the expansions inside them."""
 
 from __future__ import annotations
 
@@ -23,6 +23,8 @@ _NAME = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ012345678
 
 
 class WordReader:
+    """Reads the words of a text."""
+
     def __init__(self, text: str, budget: AnalysisBudget) -> None:
         self.budget = budget
         self._not_arithmetic: set[int] = set()
@@ -125,7 +127,7 @@ class WordReader:
         return part
 
     def arithmetic(self, opener: str) -> WordPart | None:
-        """None if the brackets turn out to open two subshells."""
+        """Read an arithmetic expression, or return None if the brackets turn out to open two subshells."""
         start = self.at
         if start in self._not_arithmetic:
             return None

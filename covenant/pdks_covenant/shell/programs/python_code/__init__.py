@@ -1,1 +1,1 @@
-"""Follows Python code as far as it names the files that it writes."""
+"""Follow Python code as far as it names the files that it writes."""

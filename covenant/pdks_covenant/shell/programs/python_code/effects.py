@@ -1,4 +1,4 @@
-"""The library calls that change files."""
+"""Model the library calls that change files."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Expressions: their values where the code decides them, and the effects of their calls."""
+"""Evaluate expressions where the code decides their values, and record the effects of their calls."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ def children_of(node: ast.AST) -> list[ast.AST]:
 
 
 class Evaluator:
+    """Evaluates the expressions of one Python program."""
+
     def __init__(self, call: ProgramCall, argv: list[str]) -> None:
         self.call = call
         self.names: dict[str, object] = {"__name__": "__main__", "__file__": argv[0]}

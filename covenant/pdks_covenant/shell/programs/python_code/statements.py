@@ -1,4 +1,4 @@
-"""Statements: which of them run, and what the names hold."""
+"""Follow statements: which of them run, and what the names hold."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class _Runner(Evaluator):
         self._running: list[ast.FunctionDef] = []
 
     def block(self, statements: list[ast.stmt]) -> bool:
-        """Whether it runs to its end."""
+        """Run the statements, and return whether they run to their end."""
         return all(self._statement(statement) for statement in statements)
 
     def _statement(self, node: ast.stmt) -> bool:

@@ -28,11 +28,13 @@ class FolderListing(list[object]):
 
 
 class Walk:
+    """The value of `os.walk`."""
+
     def __init__(self, top: str) -> None:
         self.top = top
 
     def steps(self, call: ProgramCall) -> Iterator[object]:
-        """Lazy, because the loop may prune the list of folders."""
+        """Yield the walk's steps lazily, because the loop may prune the list of folders."""
         queue = [self.top]
         for word in queue:
             path = call.path(word)
@@ -43,6 +45,8 @@ class Walk:
 
 
 class Path:
+    """The value of a `pathlib.Path`."""
+
     def __init__(self, *pieces: object) -> None:
         self.text = os.path.join(*map(text_of, pieces or ["."])).rstrip("/") or "/"
 
