@@ -27,7 +27,10 @@ Say = Callable[[str], None]
 
 
 def prepare(repository: Repository, say: Say) -> None:
-    """A ledger or a dismissal that is out of reach only makes the review stricter, so it stops nothing."""
+    """Fetch the change, the team's ledger and the dismissals in comments.
+
+    A ledger or a dismissal that is out of reach only makes the review stricter, so it stops nothing.
+    """
     _setback(repository).unlink(missing_ok=True)
     with _noting_setbacks(repository):
         forge = open_forge()
@@ -65,7 +68,10 @@ def options_for_event(repository: Repository, options: VerifyOptions) -> VerifyO
 
 
 def take_dismissals(repository: Repository, say: Say) -> None:
-    """For the run that a comment starts. It has the review repeated, as only that changes the check."""
+    """Take the dismissals in a pull request's comments, in the run that a comment starts.
+
+    It has the review repeated, as only that changes the check.
+    """
     forge = open_forge()
     if forge.event.number is None:
         say("The comment is not on a pull request.")

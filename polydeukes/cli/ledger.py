@@ -138,7 +138,7 @@ def pull(remote: RemoteName = None, as_json: AsJson = False) -> None:
     exchange = sharing.pull(Repository.discover(Path.cwd()), remote)
     _report(exchange, "Pulled", "from", as_json=as_json)
     if exchange.skipped:
-        output.tell("To mend a damaged entry, run `pdks ledger push` in a clone that has it whole.")
+        output.tell("To repair a damaged entry, run `pdks ledger push` in a clone that has it whole.")
 
 
 def _report(exchange: "Exchange", verb: str, direction: str, *, as_json: bool) -> None:

@@ -29,6 +29,8 @@ Unsandboxed = Annotated[
 
 
 class Bar(StrEnum):
+    """The values of `--fail-on`."""
+
     proven = "proven"
     upheld = "upheld"
     changed = "changed"
@@ -145,7 +147,10 @@ def _run(options: "VerifyOptions", shard: str | None, outlet: Outlet) -> int:
 
 
 def _in_ci(options: "VerifyOptions", shard: str | None, outlet: Outlet) -> int:
-    """Whatever goes wrong, the next step gets a verdict that names the cause."""
+    """Run the review as a step of CI, and return the exit status.
+
+    Whatever goes wrong, the next step gets a verdict that names the cause.
+    """
     from pdks_verify.verdict import unjudged
     from polydeukes.ci.steps import options_for_event
     from polydeukes.failures import explain

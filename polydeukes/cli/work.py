@@ -85,9 +85,8 @@ def _tracker(name: str) -> "Tracker":
 
 
 def _notes(tracker: "Tracker", entry: dict[str, Any]) -> list[str]:
-    edited = [f"the commands name files that were edited since: {some_of(entry['edited'], 10)}"] * bool(
-        entry["edited"]
-    )
+    files = some_of(entry["edited"], 10) if entry["edited"] else ""
+    edited = [f"the commands name files that were edited since: {files}"] if files else []
     accepted = [
         f"{each}; accepted by {entry['by'] or 'someone'}: {entry['why']}"
         for each in entry.get("weakened", ())

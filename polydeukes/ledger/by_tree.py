@@ -67,6 +67,9 @@ def _catch_up(database: sqlite3.Connection, ledger: BinaryIO, start: int) -> Non
 
 
 def _seam(ledger: BinaryIO, stop: int) -> bytes:
-    """It ends in an entry's hash, so it tells a ledger that has grown from one that was replaced."""
+    """Return the last bytes before this offset.
+
+    It ends in an entry's hash, so it tells a ledger that has grown from one that was replaced.
+    """
     start = ledger.seek(max(0, stop - _SEAM))
     return ledger.read(stop - start)

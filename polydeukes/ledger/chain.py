@@ -32,7 +32,10 @@ def now() -> str:
 
 
 def oldest_first(entries: Iterable[Entry]) -> list[Entry]:
-    """Pulled entries take their place by time. Our own keep their order, even if the clock was set back."""
+    """Sort the entries, oldest first.
+
+    Pulled entries take their place by time. Our own keep their order, even if the clock was set back.
+    """
     timed, clock = [], ""
     for entry in entries:
         is_own = "pulled" not in entry

@@ -15,7 +15,10 @@ _SHORTEST_PREFIX = 4
 
 
 def record_verdict(ledger: Ledger, verdict: Verdict, *, relaxed: bool = False) -> None:
-    """`relaxed`: it asked less than the project's config does, so it opens no gate."""
+    """Append the verdict to the ledger.
+
+    `relaxed` says that it asked less than the project's config does, so it opens no gate.
+    """
     fields = summary_of(verdict) | ({"relaxed": True} if relaxed else {})
     ledger.append(fields, verdict.model_dump(mode="json"))
 
@@ -27,7 +30,10 @@ def summary_of(verdict: Verdict) -> Entry:
 
 
 def record_dismissal(ledger: Ledger, dismissal: Dismissal, entry_id: str | None = None) -> Entry:
-    """If the ledger has `entry_id` already, that entry is returned and nothing is written."""
+    """Append the dismissal to the ledger, and return its entry.
+
+    If the ledger has `entry_id` already, that entry is returned and nothing is written.
+    """
     fields = {"kind": "dismissal", **dismissal.model_dump(), "why": Redactor(os.environ)(dismissal.why)}
     if entry_id is None:
         return ledger.append({"id": f"D-{secrets.token_hex(6)}", **fields})
@@ -38,7 +44,7 @@ def record_dismissal(ledger: Ledger, dismissal: Dismissal, entry_id: str | None 
 
 
 def dismissals(ledger: Ledger) -> tuple[Dismissal, ...]:
-    """One that was edited dismisses nothing."""
+    """Return the ledger's dismissals, without those that were edited."""
     entries = ledger.entries(containing='"dismissal"')
     return tuple(Dismissal.model_validate(e) for e in entries if e["kind"] == "dismissal" and is_intact(e))
 
@@ -55,7 +61,10 @@ def find_entry(ledger: Ledger, wanted: str) -> Entry:
 
 
 def find_finding(ledger: Ledger, wanted: str, *, with_proof: bool = False) -> tuple[Finding, Verdict]:
-    """As the latest verdict has it; `with_proof` prefers one in which its proof showed something."""
+    """Return the finding as the latest verdict has it, with that verdict.
+
+    `with_proof` prefers one in which its proof showed something.
+    """
     entries = [
         entry for entry in oldest_first(ledger.entries(containing='"F-')) if entry["kind"] == "verdict"
     ]
@@ -74,7 +83,7 @@ def find_finding(ledger: Ledger, wanted: str, *, with_proof: bool = False) -> tu
 
 
 def _only_match(wanted: str, names: list[str], what: str, fix: str) -> str:
-    """A whole id, or enough of its start, with or without the letter."""
+    """Return the one id that starts with what was given, with or without its letter."""
     start = wanted.strip().lower()
     matches = [name for name in names if name.lower().startswith(start) or name[2:].startswith(start)]
     if not matches or len(start) < _SHORTEST_PREFIX:

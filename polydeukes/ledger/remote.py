@@ -24,12 +24,14 @@ class PushRejectedError(PdksError):
 
 
 class Remote:
+    """The git remote that holds the team ledger."""
+
     def __init__(self, repository: Repository, name: str | None) -> None:
         self._repository = repository
         self.name = _choose(os.fsdecode(repository.run("remote")).splitlines(), name)
 
     def fetch(self) -> str | None:
-        """What the ref points at now, if it exists."""
+        """Fetch the ref, and return what it points at now, if it exists."""
         copy = f"refs/polydeukes/remotes/{self.name}/ledger"
         # A pattern that matches nothing is no error, and prunes our copy of a ref that was deleted.
         done = self._git(
@@ -67,7 +69,10 @@ class Remote:
 
 
 def _choose(configured: list[str], wanted: str | None) -> str:
-    """What was asked for is never repeated: it may be a URL with a password."""
+    """Return the name of the remote to use.
+
+    What was asked for is never repeated: it may be a URL with a password.
+    """
     name = wanted or (configured[0] if len(configured) == 1 else "origin")
     if not configured:
         raise PdksError("This repository has no remote.", "Add one with `git remote add origin URL`.")

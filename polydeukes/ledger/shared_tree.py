@@ -22,6 +22,8 @@ _UNPUBLISHED = "refs/polydeukes/unpublished"
 
 
 class File(NamedTuple):
+    """One file of the team ledger's commit."""
+
     blob: str
     size: int
 
@@ -32,6 +34,8 @@ class File(NamedTuple):
 
 
 class SharedTree:
+    """The files of one commit of the team ledger."""
+
     def __init__(self, repository: Repository, blobs: BlobReader, remote: str, commit: str | None) -> None:
         self._repository, self._blobs, self._remote, self.commit = repository, blobs, remote, commit
         self.files = self._list(commit) if commit else {}
@@ -43,7 +47,7 @@ class SharedTree:
         return self._blobs.find(file.blob) or b""
 
     def commit_with(self, added: Mapping[str, bytes]) -> str:
-        """Through one process, and into no ref."""
+        """Return a new commit with these files added. It takes one process, and moves no ref."""
         kept = [file.size for path, file in self.files.items() if path not in added]
         files = {_VERSION_FILE: b"%d\n" % LAYOUT, **added}
         self._require_within_limits([*kept, *map(len, files.values())])
@@ -58,7 +62,10 @@ class SharedTree:
         return self._repository.run("fast-import", *options, stdin=b"".join(script)).decode().strip()
 
     def _list(self, commit: str) -> dict[str, File]:
-        """A few trees that name each other can spell out billions of paths, so the listing is cut off."""
+        """List the commit's files.
+
+        A few trees that name each other can spell out billions of paths, so the listing is cut off.
+        """
         repository, limit = self._repository, MOST_FILES * _LISTED_BYTES_A_FILE
         with subprocess.Popen(
             repository.command("ls-tree", "-r", "-t", "-l", "-z", "--full-tree", f"{commit}^{{commit}}"),

@@ -14,7 +14,7 @@ from pdks_core.git.blobs import BlobReader
 from pdks_core.git.repository import Repository
 from pdks_core.redaction import Redactor, map_strings
 from pdks_core.text import one_line
-from polydeukes.ledger import wire_format as travel
+from polydeukes.ledger import wire_format
 from polydeukes.ledger.chain import Entry
 from polydeukes.ledger.remote import PushRejectedError, Remote
 from polydeukes.ledger.shared_tree import File, SharedTree
@@ -31,6 +31,8 @@ _DIFFERS = "the remote and this clone hold different verdicts under this id; eac
 
 @dataclass(frozen=True)
 class Exchange:
+    """What one push or pull moved, and what it left out."""
+
     remote: str
     entries: list[Entry]
     """Those that the other side did not have."""
@@ -66,7 +68,7 @@ def _transfer(repository: Repository, name: str | None) -> Iterator["_Transfer"]
 class _Transfer:
     def __init__(self, repository: Repository, ledger: Ledger, remote: Remote, blobs: BlobReader) -> None:
         self._repository, self._ledger, self._remote, self._blobs = repository, ledger, remote, blobs
-        self._ours = {it["id"]: it for it in ledger.entries() if it["kind"] in travel.SHARED_KINDS}
+        self._ours = {it["id"]: it for it in ledger.entries() if it["kind"] in wire_format.SHARED_KINDS}
         self._skipped: dict[str, str] = {}
         # So that a push which lost a race screens nothing twice.
         self._offers: dict[tuple[str, File | None], bytes | None] = {}
@@ -90,7 +92,7 @@ class _Transfer:
     def pull(self) -> Exchange:
         tree, arrived = self._fetch(), []
         for path, file in tree.files.items():
-            name = travel.id_at(path)
+            name = wire_format.id_at(path)
             if name is None:
                 self._skipped[one_line(ascii(path))] = "it is not the file of an entry"
                 continue
@@ -104,7 +106,10 @@ class _Transfer:
         return SharedTree(self._repository, self._blobs, self._remote.name, self._remote.fetch())
 
     def _may_be_a_lost_race(self, error: BaseException) -> bool:
-        """A winner moves the ref. One that stays put was locked for a moment, or is closed to us."""
+        """Return whether a push may have failed because another clone pushed first.
+
+        A winner moves the ref. One that stays put was locked for a moment, or is closed to us.
+        """
         return isinstance(error, PushRejectedError) and max(self._tries.values()) < _TRIES_ON_ONE_COMMIT
 
     def _push_once(self, private: set[str]) -> tuple[list[Entry], tuple[Entry, ...]]:
@@ -112,7 +117,7 @@ class _Transfer:
         tree, wanted, left_out = self._fetch(), {}, []
         self._tries[tree.commit] += 1
         for name, entry in self._ours.items():
-            file = tree.files.get(travel.path_of(name))
+            file = tree.files.get(wire_format.path_of(name))
             if name in private and file is None:
                 left_out.append(entry)
                 continue
@@ -123,15 +128,15 @@ class _Transfer:
             if data := self._offers[name, file]:
                 wanted[name] = data
         if wanted:
-            self._remote.push(tree.commit_with({travel.path_of(name): wanted[name] for name in wanted}))
+            self._remote.push(tree.commit_with({wire_format.path_of(name): wanted[name] for name in wanted}))
         return [self._ours[name] for name in wanted], tuple(left_out)
 
     def _offer(self, entry: Entry, tree: SharedTree, file: File | None) -> bytes | None:
-        """Our file, if the remote has none or a damaged one."""
+        """Return our file, if the remote has none or a damaged one."""
         data = self._packed(entry)
         if file and file.holds(data):
             return None
-        ours = travel.unpack(entry["id"], data)
+        ours = wire_format.unpack(entry["id"], data)
         try:
             theirs = _unpacked(entry["id"], tree, file) if file else None
         except UnfitError:
@@ -149,14 +154,14 @@ class _Transfer:
         entry = self._ours.get(name)
         if entry and self._is_ours(entry, file):
             return []
-        parcel = _unpacked(name, tree, file)
-        if entry and entry.get("evidence") != parcel.fields.get("evidence"):
+        shared = _unpacked(name, tree, file)
+        if entry and entry.get("evidence") != shared.fields.get("evidence"):
             raise UnfitError(_DIFFERS)
-        if parcel.evidence:
+        if shared.evidence:
             # Not synced: what a power cut loses, the next pull brings back by this same path.
-            self._ledger.keep(parcel.evidence, durable=False)
+            self._ledger.keep(shared.evidence, durable=False)
         return (
-            [] if entry else [{**parcel.fields, "pulled": {"remote": self._remote.name, "seq": parcel.seq}}]
+            [] if entry else [{**shared.fields, "pulled": {"remote": self._remote.name, "seq": shared.seq}}]
         )
 
     def _is_ours(self, entry: Entry, file: File) -> bool:
@@ -166,7 +171,7 @@ class _Transfer:
             return False
 
     def _packed(self, entry: Entry) -> bytes:
-        return travel.pack(entry, self._ledger.read_evidence(entry) if "evidence" in entry else None)
+        return wire_format.pack(entry, self._ledger.read_evidence(entry) if "evidence" in entry else None)
 
     @contextmanager
     def _skipping(self, name: str) -> Iterator[None]:
@@ -177,5 +182,5 @@ class _Transfer:
 
 
 def _unpacked(name: str, tree: SharedTree, file: File) -> SharedEntry:
-    travel.require_size(file.size)
-    return travel.unpack(name, tree.read(file))
+    wire_format.require_size(file.size)
+    return wire_format.unpack(name, tree.read(file))

@@ -33,6 +33,8 @@ CHECK_IT = "Run `pdks ledger check`."
 
 
 class Ledger:
+    """Reads and appends to one repository's ledger."""
+
     def __init__(self, repository: Repository) -> None:
         self._folder = Path(layout.folder_in(str(repository.common_dir)))
         self.path = Path(layout.entries_file(str(self._folder)))
@@ -45,7 +47,7 @@ class Ledger:
             return self._write(file, last, [{**fields, "at": now()}])[0]
 
     def append_missing(self, batch: Iterable[Entry]) -> list[Entry]:
-        """In one write, those whose id is not there yet. Each brings its own time."""
+        """Append, in one write, the entries whose id is not there yet. Each brings its own time."""
         with self._opened() as (file, last):
             known = {entry["id"] for entry in self.entries()}
             return self._write(file, last, [fields for fields in batch if fields["id"] not in known])
@@ -57,7 +59,10 @@ class Ledger:
         return name
 
     def entries(self, containing: str = "") -> Iterator[Entry]:
-        """In the order of arrival. `containing` spares parsing the lines that cannot matter."""
+        """Yield the entries in the order of arrival.
+
+        `containing` spares parsing the lines that cannot matter.
+        """
         for _, line in self._lines():
             if containing.encode() in line and (entry := parse_entry(line)):
                 yield _readable(entry)
@@ -131,7 +136,7 @@ class Ledger:
         return entries
 
     def _lines(self) -> Iterator[tuple[int, bytes]]:
-        """Without a last line that a writer has not finished, or never will."""
+        """Yield the numbered lines, without a last one that a writer has not finished, or never will."""
         try:
             with self.path.open("rb") as file:
                 for number, line in enumerate(file, 1):

@@ -1,4 +1,4 @@
-"""An entry as it travels between clones: one file, sealed by itself, with its evidence on a second line."""
+"""An entry as clones exchange it: one file, sealed by itself, with its evidence on a second line."""
 
 import json
 import re
@@ -28,6 +28,8 @@ _OF_THE_CHAIN = ("format", "seq", "prev", "hash", "pulled")
 
 @dataclass(frozen=True)
 class SharedEntry:
+    """An entry that was read from the team ledger, with its evidence."""
+
     fields: Entry
     seq: int
     """Its place in its author's ledger, which orders the entries of one second."""
@@ -44,7 +46,7 @@ def id_at(path: str) -> str | None:
 
 
 def pack(entry: Entry, evidence: bytes | None) -> bytes:
-    """The same bytes from every clone that holds the entry."""
+    """Return the entry's file, which has the same bytes from every clone that holds it."""
     require(is_intact(entry), "it was edited")
     require(re.fullmatch(_ID, entry["id"]), "its id is malformed")
     require(evidence or "evidence" not in entry, "its evidence is missing or was edited")
@@ -55,7 +57,7 @@ def pack(entry: Entry, evidence: bytes | None) -> bytes:
 
 
 def unpack(entry_id: str, data: bytes) -> SharedEntry:
-    """Raises UnfitError unless every reader of the ledger can rely on it."""
+    """Read an entry from its file. Raises UnfitError unless every reader of the ledger can rely on it."""
     require_size(len(data))
     line, _, evidence = data.removesuffix(b"\n").partition(b"\n")
     record = _parse(line)
@@ -81,7 +83,10 @@ def require_size(size: int) -> None:
 
 
 def _parse(line: bytes) -> dict[str, Any]:
-    """Unlike `json`, this parser refuses deep nesting and lone surrogates."""
+    """Parse one line as a JSON object.
+
+    Unlike `json`, this parser refuses deep nesting and lone surrogates.
+    """
     try:
         data = from_json(line, allow_inf_nan=False)
     except ValueError:
@@ -98,7 +103,7 @@ def _require_known(version: object, entry_id: str) -> None:
 
 
 def _require_past(at: Any) -> None:
-    """An entry from the future would be the latest for good."""
+    """Refuse a time that is not in the past. An entry from the future would be the latest for good."""
     require(isinstance(at, str) and re.fullmatch(_TIME, at), "its time is malformed")
     try:
         time = datetime.fromisoformat(at)

@@ -15,6 +15,8 @@ _HOLDERS_READ = 20
 
 
 class Archive:
+    """The ledger's verdicts and dismissals, read as they are asked for."""
+
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._read: dict[str, Verdict | None] = {}
@@ -25,16 +27,19 @@ class Archive:
 
     @cached_property
     def verdicts(self) -> list[Entry]:
-        """Newest first."""
+        """Return the entries of all verdicts, newest first."""
         return [entry for entry in reversed(self._entries) if entry["kind"] == "verdict"]
 
     def statuses(self) -> Iterator[tuple[str, str, Entry]]:
-        """Each finding's id and status in each verdict, newest first."""
+        """Yield each finding's id and status in each verdict, newest first."""
         for entry in self.verdicts:
             yield from ((name, status, entry) for name, status in _findings_of(entry).items())
 
     def dismissals(self) -> Iterator[tuple[Entry, list[Entry]]]:
-        """Oldest first, each with the verdicts that may have held its finding, the likeliest first."""
+        """Yield the dismissals, oldest first, each with the verdicts that may have held its finding.
+
+        The likeliest verdict comes first.
+        """
         holders: dict[str, list[int]] = {}
         for place, entry in enumerate(self._entries):
             for name in _findings_of(entry):
@@ -48,7 +53,10 @@ class Archive:
                 yield entry, [self._entries[each] for each in nearest]
 
     def dismissed(self, dismissal: Entry, holders: list[Entry]) -> Finding | None:
-        """Another clone may have met the same finding in other code, so the one in its own code is sought."""
+        """Return the finding that was dismissed.
+
+        Another clone may have met the same finding in other code, so the one in its own code is sought.
+        """
         likeliest = None
         for finding in filter(None, (self.finding(entry, dismissal["finding"]) for entry in holders)):
             if finding.code_hash == dismissal.get("code_hash"):
@@ -70,7 +78,7 @@ class Archive:
 
     @property
     def unreadable(self) -> list[str]:
-        """The verdicts that were asked for, and were edited or have lost their evidence."""
+        """Return the verdicts that were asked for, and were edited or have lost their evidence."""
         return sorted(name for name, verdict in self._read.items() if verdict is None)
 
 

@@ -69,7 +69,10 @@ class Precedents:
         return {"results": map_strings(redact, results)}
 
     def _inside(self, file: Path) -> str:
-        """It need not exist: a file that is gone has a history too."""
+        """Return the file's path within the project.
+
+        It need not exist: a file that is gone has a history too.
+        """
         path, root = Path(os.path.realpath(file.parent), file.name), self._root.resolve()
         if os.path.isdir(path):
             raise PdksError(f"{file} is a folder.", "Name a file, or use --diff.")

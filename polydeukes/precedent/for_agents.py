@@ -83,7 +83,10 @@ class ReviewPrecedent:
         return records
 
     def _may_show(self, result: Result) -> bool:
-        """A commit's passage lists each file that it edited, with the names of the symbols there."""
+        """Return whether the result names only files that a model may read.
+
+        A commit's passage lists each file that it edited, with the names of the symbols there.
+        """
         listed = re.findall(r"(\S+): ", result["passage"]) if result["kind"] == COMMIT else []
         paths = (path for path in listed if path in self._snapshot.base)
         return all(map(self._scope.may_read, (result["path"], *paths)))

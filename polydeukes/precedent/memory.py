@@ -29,7 +29,7 @@ LARGEST_LIMIT = 2**53 - 1
 
 
 def ingest(root: Path) -> int:
-    """How many documents the index then holds."""
+    """Bring the index up to date, and return how many documents it then holds."""
     return Memory(root).ingest()
 
 
@@ -38,6 +38,8 @@ def search(root: Path, query: str, limit: int | None = None) -> Json:
 
 
 class Memory:
+    """One project's index, with a method for each `pdks memory` command."""
+
     def __init__(self, root: Path, tell: Callable[[str], None] = lambda progress: None) -> None:
         if not root.is_dir():
             raise PdksError(f"{root} is not a folder.", "Name the project's root.")

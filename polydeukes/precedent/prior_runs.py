@@ -17,14 +17,20 @@ _VERDICTS_READ = 100
 
 
 def branch_of(snapshot: Snapshot, named: str | None) -> str | None:
-    """Of the revision that was named as head, or else of the checkout. None where that is no branch."""
+    """Return the branch that was named as head, or else the checkout's.
+
+    Return None where that is no branch.
+    """
     asked = ("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", named or "HEAD")
     ref = snapshot.repository.ask(*asked) or ""
     return ref.split("/", 2)[2] if ref.startswith(("refs/heads/", "refs/remotes/")) else None
 
 
 def verdicts_on(snapshot: Snapshot, branch: str | None, archive: Archive) -> list[Verdict]:
-    """Those on this same piece of work, newest first. Where a branch has no name, its commits tell."""
+    """Return the verdicts on this same piece of work, newest first.
+
+    Where a branch has no name, its commits tell.
+    """
     if not archive.verdicts:
         return []
     own = _not_on_base(snapshot, [snapshot.head_commit])
@@ -50,12 +56,15 @@ def verdicts_on(snapshot: Snapshot, branch: str | None, archive: Archive) -> lis
 
 
 def _is_pulled_and_relaxed(entry: Entry) -> bool:
-    """Someone's agent may have chosen its reviewers, so it can add to a review here but take nothing away."""
+    """Return whether the verdict is a relaxed one from another clone.
+
+    Someone's agent may have chosen its reviewers, so it can add to a review here but take nothing away.
+    """
     return "pulled" in entry and bool(entry.get("relaxed"))
 
 
 def _not_on_base(snapshot: Snapshot, tips: list[str | None]) -> set[str]:
-    """These commits and their ancestors."""
+    """Return these commits and their ancestors, without those that base has."""
     base = [f"^{snapshot.base_commit}"] if snapshot.base_commit else []
     asked = "".join(f"{name}\n" for name in (*base, *tips) if name and name.lstrip("^").isalnum())
     # Where git cannot tell, the change only gets the fuller review of a first run.
@@ -97,12 +106,12 @@ def read_past(snapshot: Snapshot, archive: Archive, earlier: list[Verdict]) -> t
 
 
 def _standing_proofs(archive: Archive) -> tuple[Finding, ...]:
-    """For each id, the newest proof that was proven, or else that showed a change."""
+    """Return, for each id, the newest proof that was proven, or else that showed a change."""
     verdicts: dict[tuple[str, str], Entry] = {}
     for name, status, entry in sorted(archive.statuses(), key=lambda row: _is_pulled_and_relaxed(row[2])):
         verdicts.setdefault((name, status), entry)
     held = {name for name, status in verdicts if status in (Status.PROVEN, Status.CHANGED)}
-    standing: dict[str, Finding] = {}
+    kept: dict[str, Finding] = {}
     # A proof that held and was then ruled on stays as that ruling left it.
     ruled_on = set()
     for (name, status), entry in verdicts.items():
@@ -111,12 +120,12 @@ def _standing_proofs(archive: Archive) -> tuple[Finding, ...]:
         if not (finding and finding.proof and finding.proof.kind == "file"):
             continue
         proof = (name, finding.proof.content)
-        is_stronger = name not in standing or finding.status.rank < standing[name].status.rank
+        is_stronger = name not in kept or finding.status.rank < kept[name].status.rank
         if finding.status is not Status.REBUTTED and is_stronger and proof not in ruled_on:
-            standing[name] = finding
+            kept[name] = finding
         if any(ruling.counts_as in ("rebutted", "intended") for ruling in finding.rulings):
             ruled_on.add(proof)
-    return tuple(standing.values())
+    return tuple(kept.values())
 
 
 def _fixed_lines(snapshot: Snapshot) -> tuple[FixedLines, ...]:

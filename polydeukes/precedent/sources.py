@@ -55,6 +55,8 @@ class FindingSource:
 
 
 class Dismissals:
+    """The ledger's dismissals, as a source for the index."""
+
     kind, rules = DISMISSAL, "1"
 
     def __init__(self, archive: Archive) -> None:
@@ -65,7 +67,10 @@ class Dismissals:
         return {pair[0]["id"]: pair for pair in list(self._archive.dismissals())[-_MOST_RECORDS:]}
 
     def stamps(self) -> dict[str, str]:
-        """A pull can bring a dismissal's verdict after the dismissal."""
+        """Return, for each dismissal, a stamp that changes when its record does.
+
+        A pull can bring a dismissal's verdict after the dismissal.
+        """
         return {name: f"{entry['hash']} {len(holders)}" for name, (entry, holders) in self._entries.items()}
 
     def content(self, record_id: str) -> bytes | None:

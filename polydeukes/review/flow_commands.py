@@ -32,7 +32,10 @@ def _environment(repository: Repository, *, staged: bool = False) -> Iterator[tu
 
 
 def _working_tree_id(repository: Repository) -> str:
-    """With the real index: one that a gate handed over would bring its own idea of what is tracked."""
+    """Return the working tree's id by the real index.
+
+    One that a gate handed over would bring its own idea of what is tracked.
+    """
     with scratch_store(Repository.discover(repository.root)) as store:
         return working_tree(store).tree.id
 

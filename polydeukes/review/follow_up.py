@@ -26,6 +26,8 @@ from polydeukes.review.run import VerifyOptions, open_run
 
 @dataclass(frozen=True)
 class StoredProof:
+    """The proof of a finding in the ledger."""
+
     repository: Repository
     finding: Finding
     proof: Proof

@@ -23,7 +23,7 @@ def rules_on_disk(root: str, folder: str) -> list[Rule]:
 
 
 def changed_on_branch(root: str, candidates: Sequence[str]) -> list[str]:
-    """Since the closest merge base with any of them, uncommitted work included."""
+    """Return the files changed since the closest merge base with any candidate, uncommitted work included."""
     repository = Repository.discover(Path(root))
     if repository.ask("branch", "--show-current") in candidates:
         return []
@@ -37,6 +37,8 @@ def changed_on_branch(root: str, candidates: Sequence[str]) -> list[str]:
 
 
 class RulesOfBase:
+    """Looks up the written rules for some files, as base has them."""
+
     def __init__(self, base: Tree, folder: str) -> None:
         paths = (
             path for path in base.entries if path.rpartition("/")[0] == folder and path.endswith(".yaml")

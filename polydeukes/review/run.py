@@ -216,7 +216,7 @@ def _with_options(settings: VerifySettings, options: VerifyOptions) -> VerifySet
     configured = {each.model: each for each in (*settings.adversaries, *settings.proposers)}
 
     def chosen(reviewers: list[ReviewerSettings], names: Sequence[str]) -> list[ReviewerSettings]:
-        """Named models take the place of the configured ones. Commands stay."""
+        """Return the reviewers with the named models in place of the configured ones. Commands stay."""
         if not names and not options.no_model:
             return reviewers
         models = (str(parse_model(name)) for name in dict.fromkeys(() if options.no_model else names))
@@ -237,7 +237,7 @@ def _with_options(settings: VerifySettings, options: VerifyOptions) -> VerifySet
 
 
 def _open_cache(snapshot: Snapshot, *, is_carried: bool) -> Cache:
-    """No cache where git has put files in it: a change could ship its own test results.
+    """Open the cache, unless git has put files in it: a change could ship its own test results.
 
     CI carries its cache from run to run beside the ledger, where no checkout writes.
     """

@@ -32,6 +32,8 @@ _MOST_LISTED = 20
 
 @dataclass
 class Work:
+    """One named piece of work, as its ledger entries tell it."""
+
     name: str
     entries: list[Entry] = field(default_factory=list)
     """Since it was last begun."""
@@ -68,6 +70,8 @@ def all_work(entries: Iterable[Entry]) -> dict[str, Work]:
 
 
 class Tracker:
+    """Starts, verifies and finishes one piece of work."""
+
     def __init__(self, repository: Repository, name: str) -> None:
         if not re.fullmatch(r"[^\s\x00-\x1f]{1,100}", name):
             raise PdksError(
@@ -80,7 +84,10 @@ class Tracker:
             raise PdksError(f"An entry of {name} was edited.", CHECK_IT)
 
     def start(self, commands: Sequence[str], title: str, *, replace: bool, why: str) -> Entry:
-        """For work that is open, more commands are added. Dropping one takes a person and a reason."""
+        """Record the start of the work, with its acceptance commands.
+
+        For work that is open, more commands are added. Dropping one takes a person and a reason.
+        """
         if not commands or not all(map(str.strip, commands)):
             raise PdksError("Work needs an acceptance command.", "Give one or more with --accept 'COMMAND'.")
         if any(Redactor(os.environ).certain(text) != text for text in (*commands, title, why)):
@@ -148,7 +155,10 @@ class Tracker:
         return finished
 
     def _weakened(self) -> list[str]:
-        """Each command is held to the tests of the moment when it was first recorded."""
+        """Describe how the tests were weakened since the work began.
+
+        Each command is held to the tests of the moment when it was first recorded.
+        """
         waiting, found = list(self.work.terms["commands"]), []
         for entry in self.work.starts:
             commands = [command for command in waiting if command in entry["commands"]]
@@ -173,7 +183,7 @@ class Tracker:
         return self._ledger.append({"id": _new_id(), "kind": kind, "work": self._name, **place, **fields})
 
     def _tree(self) -> tuple[str, dict[str, str]]:
-        """The working tree's id, and each file's."""
+        """Return the working tree's id, and each file's."""
         root = str(self._repository.root)
         Worktree(root, root).require_whole()
         log = Workspace(root).relative(
@@ -200,7 +210,10 @@ def _about_weakened(name: str, weakened: list[str]) -> str:
 
 
 def _named_files(commands: Sequence[str], files: dict[str, str]) -> dict[str, str]:
-    """The scripts and tests that the commands name: editing one weakens them as surely as dropping one."""
+    """Return the scripts and tests that the commands name.
+
+    Editing one weakens them as surely as dropping one.
+    """
     words = set()
     for command in commands:
         with suppress(ValueError):

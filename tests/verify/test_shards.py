@@ -28,7 +28,7 @@ def merge(repo, *paths):
 
 
 def judged(verdict):
-    """How many calls it took to hear the claims is no part of the judgment."""
+    """How many calls it took to rule on the claims is no part of the judgment."""
     reviewers = [it for it in verdict["coverage"]["reviewers"] if it["role"] == "proposer"]
     return {**verdict, "id": "", "usage": {}, "coverage": {**verdict["coverage"], "reviewers": reviewers}}
 

@@ -12,6 +12,8 @@ from pdks_verify.verdict import Excerpt, Finding, Proof
 
 
 class TrialOutcome(StrEnum):
+    """What running a claim's proof on base and head showed."""
+
     DIFFERENCE = "difference"
     """It passes on base and fails on head."""
     NEW_CODE = "new code"
@@ -26,6 +28,8 @@ class TrialOutcome(StrEnum):
 
 @dataclass(frozen=True)
 class Trial:
+    """The result of trying a claim: its outcome, its proof, and the oracle that lets it block."""
+
     showing: TrialOutcome
     reason: str
     proof: Proof | None = None
@@ -44,6 +48,8 @@ class Trial:
 
 @dataclass(frozen=True)
 class Place:
+    """Where in the code a claim points."""
+
     path: str
     line: int
     symbol: str
@@ -56,6 +62,8 @@ class Place:
 
 @dataclass(frozen=True)
 class Case:
+    """A claim with its place and its trial."""
+
     claim: Claim
     by: str
     place: Place
@@ -73,7 +81,7 @@ class Case:
 
     @cached_property
     def key(self) -> str:
-        """Equal for the same claim from two proposers, which one ruling then settles."""
+        """Return a hash that is equal for the same claim from two proposers. One ruling settles both."""
         return digest(self.place.anchor, self.claim.model_dump(exclude={"severity", "line", "quote"}))
 
     @property

@@ -16,6 +16,8 @@ _OPTION = re.compile(r"[\"'](--[a-z][\w-]+)")
 
 @dataclass(frozen=True)
 class ChangedNames:
+    """The names that only head defines, and those that only base does."""
+
     added: frozenset[str]
     removed: frozenset[str]
 
@@ -36,7 +38,7 @@ def _only_in(these: list[Outline], those: list[Outline]) -> frozenset[str]:
 
 
 def _defined(file: Outline) -> set[str]:
-    """Functions, classes, parameters, variables outside functions, and command-line options."""
+    """Return the file's functions, classes, parameters, outer variables and command-line options."""
     names = {symbol.name for symbol in file.symbols} | set(_OPTION.findall(file.text))
     inside = {line for symbol in file.symbols if symbol.is_function for line in symbol.lines}
     outside = (text for number, text in enumerate(file.lines, 1) if number not in inside)

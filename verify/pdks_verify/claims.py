@@ -70,7 +70,10 @@ class Claim(Statement):
     @model_validator(mode="before")
     @classmethod
     def _blank_means_absent(cls, data: Any) -> Any:
-        """A model bound to a schema often fills an unused part with empty strings."""
+        """Treat a part that holds only empty strings as absent.
+
+        A model bound to a schema often fills an unused part with empty strings.
+        """
         if not isinstance(data, dict):
             return data
         return {

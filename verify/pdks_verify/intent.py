@@ -24,6 +24,8 @@ _BY_TYPE = "the change is typed"
 
 @dataclass(frozen=True)
 class Intent:
+    """The author's words on the change, and what they promise or declare about its behaviour."""
+
     text: str = ""
     same_behaviour: str = ""
     """The author's word that behaviour stays the same, as an oracle; empty if it was not given."""
@@ -35,17 +37,26 @@ class Intent:
     """What each `BREAKING CHANGE:` footer says."""
 
     def declares(self, symbol: str) -> bool:
-        """A trailer that names code in backticks speaks of that code alone."""
+        """Return whether a trailer declares a change to this symbol.
+
+        A trailer that names code in backticks speaks of that code alone.
+        """
         quoted = [" ".join(re.findall(r"`([^`]+)`", trailer)) for trailer in self.declared]
         return any(not code or not names_in(code).isdisjoint(symbol.split(".")) for code in quoted)
 
     def takes_back(self, oracle: str, symbol: str) -> bool:
-        """A trailer outweighs what a commit's type said in an earlier run, and no other oracle."""
+        """Return whether a trailer withdraws the oracle of an earlier finding.
+
+        A trailer outweighs what a commit's type said in an earlier run, and no other oracle.
+        """
         return oracle.startswith(_BY_TYPE) and self.declares(symbol)
 
 
 def read_intent(snapshot: Snapshot, stated: str | None, same_behaviour: bool, request: str = "") -> Intent:
-    """`request`: the title and text of a pull request, which speak beside its commits."""
+    """Read the intent from the flags and the commits.
+
+    `request` is the title and text of a pull request, which count beside its commits.
+    """
     messages = (*filter(None, [request]), *snapshot.messages) if stated is None else (stated,)
     text = shorten("\n\n".join(messages), _LONGEST)
     if same_behaviour:
@@ -59,7 +70,7 @@ def read_intent(snapshot: Snapshot, stated: str | None, same_behaviour: bool, re
 
 
 def same_behaviour_types(messages: Sequence[str]) -> list[str]:
-    """Empty unless every message rules a change of behaviour out."""
+    """Return the commit types that promise the same behaviour, or none unless every message does."""
     found = set()
     for message in messages:
         typed = _TYPED.match(message)
@@ -70,7 +81,10 @@ def same_behaviour_types(messages: Sequence[str]) -> list[str]:
 
 
 def _that_count(messages: Sequence[str]) -> list[str]:
-    """A typed title speaks for the commits that have no type. With none, each commit speaks for itself."""
+    """Return the messages whose types decide.
+
+    A typed title speaks for the commits that have no type. With none, each commit speaks for itself.
+    """
     request, *commits = messages
     if _MARKED.match(request) or _BREAKING.search(request):
         return [request, *(it for it in commits if _MARKED.match(it) or _BREAKING.search(it))]
@@ -78,7 +92,10 @@ def _that_count(messages: Sequence[str]) -> list[str]:
 
 
 def _has_uncommitted_code(snapshot: Snapshot) -> bool:
-    """A commit's type says nothing about edits made since."""
+    """Return whether code was edited after the last commit.
+
+    A commit's type says nothing about edits made since.
+    """
     committed = snapshot.head.store.tree_of(snapshot.head_commit)
     return any(
         is_product(change.path) and (change.old_path or grammar_of(change.path))

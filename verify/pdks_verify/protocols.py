@@ -27,12 +27,16 @@ class Breach:
 
 
 class ToolCallPolicy(Protocol):
+    """Decides which tool calls a model may make."""
+
     def refusal(self, agent: str, tool: str, arguments: Mapping[str, Any]) -> str | None:
-        """Why this tool call must not happen, in words for the agent; None to let it through."""
+        """Return why this tool call must not happen, in words for the agent, or None to let it through."""
 
 
 @dataclass(frozen=True)
 class PastRecord:
+    """One piece of precedent, as a model is shown it."""
+
     id: str
     title: str
     text: str
@@ -65,6 +69,8 @@ class FixedLines:
 
 @dataclass(frozen=True)
 class PriorRuns:
+    """What earlier verdicts and fix commits established."""
+
     attempts: tuple[Verdict, ...] = ()
     """The verdicts that refuted this branch since it was last attested, newest first."""
     reported: frozenset[str] = frozenset()
@@ -82,13 +88,17 @@ class PriorRuns:
 
 
 class Progress(Protocol):
+    """Tells the user what a run is doing."""
+
     def working(self, task: str) -> AbstractContextManager[object]:
-        """Several tasks may be under way at once."""
+        """Show the task for as long as the block lasts. Several tasks may be under way at once."""
 
     def say(self, message: str) -> None: ...
 
 
 class Silent:
+    """A `Progress` that shows nothing."""
+
     def working(self, task: str) -> AbstractContextManager[object]:
         return nullcontext()
 

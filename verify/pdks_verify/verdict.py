@@ -10,6 +10,8 @@ from pdks_verify.claims import Quote, Repair, Severity, Text
 
 
 class VerdictModel(BaseModel):
+    """The base of every part of a verdict."""
+
     model_config = ConfigDict(frozen=True, defer_build=True, serialize_by_alias=True, validate_by_name=True)
 
 
@@ -29,6 +31,8 @@ class Status(StrEnum):
 
 
 class Proof(VerdictModel):
+    """What shows a finding, and how it ran on base and on head."""
+
     kind: Literal["file", "check", "covenant", "static"] = "file"
     """A test file written for the claim, one of the project's own checks or rules, or a static check."""
     path: Text = ""
@@ -45,6 +49,8 @@ class Proof(VerdictModel):
 
 
 class WeighedRuling(VerdictModel):
+    """An adversary's ruling, and what it counts as once its evidence was checked."""
+
     by: Text
     ruling: Literal["upheld", "rebutted", "intended"]
     reason: Text = ""
@@ -54,6 +60,8 @@ class WeighedRuling(VerdictModel):
 
 
 class Excerpt(VerdictModel):
+    """The lines of code around a finding."""
+
     start: int = 1
     lines: tuple[Text, ...] = ()
     side: Literal["base", "head"] = "head"
@@ -63,6 +71,8 @@ class Excerpt(VerdictModel):
 
 
 class Dismissal(VerdictModel):
+    """A person's decision that a finding does not count, with what it takes to know the finding again."""
+
     finding: str
     why: Text
     by: Text = ""
@@ -75,6 +85,8 @@ class Dismissal(VerdictModel):
 
 
 class Finding(VerdictModel):
+    """One fault or question, merged from all the claims that make it."""
+
     id: str
     status: Status
     blocking: bool
@@ -103,6 +115,8 @@ class Finding(VerdictModel):
 
 
 class CheckCoverage(VerdictModel):
+    """How one of the project's checks ran on head."""
+
     id: Text
     command: Text
     result: Literal["passed", "failed", "not judged"]
@@ -114,6 +128,8 @@ class CheckCoverage(VerdictModel):
 
 
 class FileCoverage(VerdictModel):
+    """Whether a model read one changed file, and if not, why."""
+
     path: Text
     change: str
     old_path: Text | None = None
@@ -122,6 +138,8 @@ class FileCoverage(VerdictModel):
 
 
 class ReviewerCoverage(VerdictModel):
+    """How many units of work a reviewer was given, and how many failed."""
+
     name: Text
     role: Literal["proposer", "adversary"]
     units: int = 0
@@ -129,6 +147,8 @@ class ReviewerCoverage(VerdictModel):
 
 
 class ProbeCoverage(VerdictModel):
+    """What one probe did, and what it did not reach."""
+
     name: Text
     did: Text
     not_reached: tuple[Text, ...] = ()
@@ -136,6 +156,8 @@ class ProbeCoverage(VerdictModel):
 
 
 class FileLineCount(VerdictModel):
+    """The changed lines of one file that ran, and those that did not."""
+
     path: Text
     ran: tuple[int, ...] = ()
     not_run: tuple[int, ...] = ()
@@ -158,6 +180,8 @@ class LineCount(VerdictModel):
 
 
 class Coverage(VerdictModel):
+    """What a run did and did not look at."""
+
     changed_lines: LineCount | None = None
     sandbox: str = "none"
     covenants: tuple[Text, ...] = ()
@@ -173,6 +197,8 @@ class Coverage(VerdictModel):
 
 
 class ModelUsage(VerdictModel):
+    """The calls, tokens and cost of one model."""
+
     model: Text
     endpoint: Text
     calls: int = 0
@@ -185,6 +211,8 @@ class ModelUsage(VerdictModel):
 
 
 class Usage(VerdictModel):
+    """The time, test runs and tokens that a run spent."""
+
     seconds: float = 0
     test_runs: int = 0
     cached_test_runs: int = 0
@@ -201,6 +229,8 @@ Decision = Literal["attested", "refuted", "inconclusive"]
 
 
 class Verdict(VerdictModel):
+    """The decision on one tree, with its findings, gaps and coverage."""
+
     schema_version: int = Field(default=1, alias="schema")
     id: str
     verdict: Decision
@@ -223,5 +253,5 @@ class Verdict(VerdictModel):
 
 
 def unjudged(*gaps: str, head: str | None = None) -> Verdict:
-    """For a run that could not start, where a reader waits for a verdict all the same."""
+    """Return the verdict of a run that could not start, for a reader who waits for one all the same."""
     return Verdict(id="", verdict="inconclusive", base=None, tree="", head=head, gaps=gaps)

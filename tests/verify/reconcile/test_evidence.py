@@ -16,7 +16,7 @@ REQUIRED = Required(("tests",), ("the Python tests",), ("a.py",), (SOURCE,))
 CHECK = CheckEvidence("tests", True, ("the Python tests",), (Lines("a.py", (1, 2, 3, 4)),))
 
 
-def account(required, evidence, read=(), *, has_model=False):
+def run_result(required, evidence, read=(), *, has_model=False):
     review = "read" if has_model else "no model"
     coverage = Coverage(
         sandbox="bubblewrap",
@@ -26,16 +26,16 @@ def account(required, evidence, read=(), *, has_model=False):
             for it in evidence.checks
         ),
     )
-    matter = ChangeIdentity("0", "1", "2", None, "commit", "proven", "")
+    identity = ChangeIdentity("0", "1", "2", None, "commit", "proven", "")
     asked = ReviewPlan(has_model, has_model, has_model, False)
     return RunResult(
-        matter, asked, (), (), (), (), (), coverage, tuple(read), (), Usage(), required, evidence
+        identity, asked, (), (), (), (), (), coverage, tuple(read), (), Usage(), required, evidence
     )
 
 
 def verdict_with(required=REQUIRED, read=(), probed=(), compared=(), static=("a.py",), **check):
     evidence = RunEvidence((replace(CHECK, **check),), static, probed, compared)
-    return conclude([account(required, evidence, read, has_model=bool(read))], "V-1")
+    return conclude([run_result(required, evidence, read, has_model=bool(read))], "V-1")
 
 
 ONE, NONE = {"ran": (Lines("a.py", (2,)),)}, {"ran": ()}
@@ -158,7 +158,7 @@ def with_one_less(record):
 @given(REQUIREMENTS, EVIDENCE, some(PATHS), st.booleans())
 def test_taking_evidence_away_never_earns_attested(required, evidence, read, has_model):
     def decision(evidence, read):
-        return conclude([account(required, evidence, read, has_model=has_model)], "V-1").verdict
+        return conclude([run_result(required, evidence, read, has_model=has_model)], "V-1").verdict
 
     poorer = [(less, read) for less in with_one_less(evidence)] + [
         (evidence, read[1:]),
@@ -170,8 +170,8 @@ def test_taking_evidence_away_never_earns_attested(required, evidence, read, has
 
 def test_shards_pool_their_evidence_and_none_answers_for_the_others():
     parts = [
-        account(REQUIRED, RunEvidence(checks=(CHECK,))),
-        account(REQUIRED, RunEvidence(static_checks=("a.py",))),
+        run_result(REQUIRED, RunEvidence(checks=(CHECK,))),
+        run_result(REQUIRED, RunEvidence(static_checks=("a.py",))),
     ]
     assert conclude(parts, "V-1").verdict == "attested"
     assert [conclude([part], "V-1").verdict for part in parts] == ["inconclusive"] * 2

@@ -27,11 +27,13 @@ _MOST_KNOWN = 100
 
 
 class Agent:
+    """A reviewer that is a model with tools."""
+
     is_external = True
 
-    def __init__(self, context: RunContext, material: ModelView, prompts: Prompts, model: Model) -> None:
+    def __init__(self, context: RunContext, view: ModelView, prompts: Prompts, model: Model) -> None:
         self._context = context
-        self._material = material
+        self._view = view
         self._prompts = prompts
         self.model = model
         self.name = model.settings.name
@@ -42,31 +44,31 @@ class Agent:
             if lens.sees_intent and not self._context.intent.text.strip():
                 continue
             asked = (self._intent, lens.procedure) if lens.sees_intent else (lens.procedure,)
-            views = self._material.views(lens.view)
+            views = self._view.views(lens.view)
             for number, pieces in enumerate(views, 1):
                 by, label = (
                     f"{self.name}/{lens.name}",
-                    lens.name + (f" {number}/{len(views)}" if views[1:] else ""),
+                    lens.name + (f" {number}/{len(views)}" if len(views) > 1 else ""),
                 )
-                shown_whole = lens.view == "chunks" or pieces is self._material.pieces
+                shown_whole = lens.view == "chunks" or pieces is self._view.pieces
                 reads = frozenset(piece.change.path for piece in pieces if shown_whole)
-                part = self._material.name_of(lens.view, pieces)
+                part = self._view.name_of(lens.view, pieces)
                 units.append(Unit(by, label, partial(self._find, by, pieces, asked), reads, part))
         return units
 
     def look_for_missed(self, known: Sequence[Group]) -> list[Unit]:
         units = []
-        for pieces in self._material.views("chunks"):
+        for pieces in self._view.views("chunks"):
             paths = {piece.change.path for piece in pieces}
-            near = [group.lead for group in known if group.lead.place.path in paths][:_MOST_KNOWN]
+            near = [group.strongest for group in known if group.strongest.place.path in paths][:_MOST_KNOWN]
             listed = "\n".join(f"{case.place.path}:{case.place.line}: {case.claim.title}" for case in near)
             asked = self._data("findings already made", listed or "None.")
-            run, part = partial(self._find_missed, pieces, asked), self._material.name_of("chunks", pieces)
+            run, part = partial(self._find_missed, pieces, asked), self._view.name_of("chunks", pieces)
             units.append(Unit(f"{self.name}/missed", "missed", run, part=part))
         return units
 
     async def _find(self, by: str, pieces: list[ChunkPiece], asked: tuple[str, ...]) -> ReviewerAnswer:
-        toolbox = Toolbox(self._context, self._material, by)
+        toolbox = Toolbox(self._context, self._view, by)
         brief = (*self._about(pieces, toolbox), *asked)
         task = Task(
             self._system("proposer"),
@@ -79,7 +81,7 @@ class Agent:
         return ReviewerAnswer(answer.findings, records_seen=frozenset(toolbox.records_seen))
 
     async def _find_missed(self, pieces: list[ChunkPiece], known: str) -> ReviewerAnswer:
-        toolbox = Toolbox(self._context, self._material, f"{self.name}/missed")
+        toolbox = Toolbox(self._context, self._view, f"{self.name}/missed")
         brief = (*self._about(pieces, toolbox), known)
         task = Task(
             self._system("adversary-missed"),
@@ -96,14 +98,14 @@ class Agent:
             ruled = {ruling.finding.strip() for ruling in answer.rulings}
             return [f"{group.id} has no ruling." for group in groups if group.id not in ruled]
 
-        material = self._material
-        is_small = chunks.fits(material.pieces, chunks.WHOLE)
+        view = self._view
+        is_small = chunks.fits(view.pieces, chunks.WHOLE)
         diff = (
-            chunks.render(material.pieces)
+            chunks.render(view.pieces)
             if is_small
-            else material.diff(group.lead.place.path for group in groups)
+            else view.diff(group.strongest.place.path for group in groups)
         )
-        visible = await asyncio.gather(*(claim_for_model(group, material) for group in groups))
+        visible = await asyncio.gather(*(claim_for_model(group, view) for group in groups))
         # Redacted before JSON escapes the quotes and line ends that secrets are known by.
         claims = map_strings(self._context.redact, visible)
         brief = (
@@ -118,11 +120,11 @@ class Agent:
             Rulings,
             unruled,
         )
-        answer = await converse(self.model, Toolbox(self._context, material, self.name), self._prompts, task)
+        answer = await converse(self.model, Toolbox(self._context, view, self.name), self._prompts, task)
         return ReviewerAnswer(answer.findings, answer.rulings)
 
     def _about(self, pieces: list[ChunkPiece], toolbox: Toolbox) -> list[str]:
-        is_whole = pieces is self._material.pieces
+        is_whole = pieces is self._view.pieces
         texts = [
             self._data("the change" if is_whole else "one part of a larger change", chunks.render(pieces))
         ]
@@ -158,6 +160,6 @@ class Agent:
         return fenced(label, self._context.redact(well_formed(text)))
 
     def _misplaced(self, claims: Sequence[Claim]) -> list[str]:
-        screened = map(self._material.without_guesses, claims)
+        screened = map(self._view.without_guesses, claims)
         located = ((claim, locate(self._context.snapshot, claim)[1]) for claim in screened)
         return [f"{claim.title!r}: {problem}." for claim, problem in located if problem]

@@ -28,29 +28,32 @@ def describe_trial(trial: Trial) -> str:
     return "\n".join(lines)
 
 
-def may_show(case: Case, material: ModelView) -> bool:
-    """Return whether a model may hear of the case. Only a check's finding quotes none of its file."""
+def may_show(case: Case, view: ModelView) -> bool:
+    """Return whether a model may be told of the case. Only a check's finding quotes none of its file."""
     proof = case.trial.proof
-    return material.may_read(case.place.path) or (proof is not None and proof.kind == "check")
+    return view.may_read(case.place.path) or (proof is not None and proof.kind == "check")
 
 
-async def claim_for_model(group: Group, material: ModelView) -> dict[str, Any]:
+async def claim_for_model(group: Group, view: ModelView) -> dict[str, Any]:
     """Return the claim without any text of the files that are kept from models."""
-    case, claim = group.lead, group.lead.claim
-    trial, shown = await material.public_copy.trial_of(case), material.without_guesses(claim)
+    case, claim = group.strongest, group.strongest.claim
+    trial, shown = await view.public_copy.trial_of(case), view.without_guesses(claim)
     if shown.contract != claim.contract and trial.oracle:
         trial = replace(trial, oracle="a promise in text that you may not read")
-    if trial.proof and trial.proof.kind != "file" and not material.may_read(trial.proof.path):
+    if trial.proof and trial.proof.kind != "file" and not view.may_read(trial.proof.path):
         trial = replace(trial, proof=None)
-    withheld = (path for path in material.excluded if not material.may_read(path))
-    if not material.may_read(case.place.path) or any(path in claim.explanation for path in withheld):
+    withheld = (path for path in view.excluded if not view.may_read(path))
+    if not view.may_read(case.place.path) or any(path in claim.explanation for path in withheld):
         shown = shown.model_copy(update={"explanation": ""})
     return claim_for_adversary(Group(group.id, (replace(case, claim=shown, trial=trial),)))
 
 
 def claim_for_adversary(group: Group) -> dict[str, Any]:
-    """Without who made it, how grave they think it or how many agree: none of that is evidence."""
-    case = group.lead
+    """Describe a claim without who made it, how grave they think it or how many agree.
+
+    None of that is evidence.
+    """
+    case = group.strongest
     proof = case.trial.proof
     return {
         "id": group.id,

@@ -17,6 +17,8 @@ _CHUNKS_PER_SECTION = 16
 
 @dataclass(frozen=True)
 class Size:
+    """A limit on how much is shown at once."""
+
     lines: int
     characters: int
 
@@ -28,6 +30,8 @@ PAGE = Size(2000, 120_000)
 
 @dataclass(frozen=True)
 class ChunkLine:
+    """One line of a change, as a model is shown it."""
+
     mark: str
     """`+`, `-` or a space."""
     line: int
@@ -66,7 +70,10 @@ def pieces_of(change: FileChange, base: Outline, head: Outline) -> Iterator[Chun
 
 
 def pack(pieces: Iterable[ChunkPiece], size: Size) -> list[list[ChunkPiece]]:
-    """A file is split between chunks only if no chunk could hold it."""
+    """Pack the pieces into chunks of this size.
+
+    A file is split between chunks only if no chunk could hold it.
+    """
     files = [list(members) for _, members in groupby(pieces, key=lambda piece: piece.change.path)]
     return [chunk for section in _sections(files, size) for chunk in _filled(section, size)]
 
@@ -107,7 +114,7 @@ def removals(pieces: Iterable[ChunkPiece]) -> list[ChunkPiece]:
 
 
 def headlines(pieces: Iterable[ChunkPiece]) -> list[ChunkPiece]:
-    """Each changed symbol by its name and its first changed lines."""
+    """Return each changed symbol by its name and its first changed lines."""
 
     def first(rows: tuple[ChunkLine, ...], mark: str) -> list[ChunkLine]:
         return [row for row in rows if row.mark == mark and row.text.strip()][:1]
@@ -133,7 +140,7 @@ def render(pieces: Iterable[ChunkPiece]) -> str:
 
 
 def _rows(change: FileChange, base: Outline, head: Outline) -> Iterator[tuple[int, ChunkLine]]:
-    """Each with its line on its own side."""
+    """Yield the lines to show, each with its number on its own side."""
     shown = 0
     for number, hunk in enumerate(change.hunks):
         for line in range(max(shown + 1, hunk.new_start - _CONTEXT), hunk.new_start):

@@ -25,9 +25,11 @@ from pdks_verify.settings import ReviewerSettings
 
 
 class CommandReviewer:
-    def __init__(self, context: RunContext, material: ModelView, settings: ReviewerSettings) -> None:
+    """A reviewer that is a program named in the config."""
+
+    def __init__(self, context: RunContext, view: ModelView, settings: ReviewerSettings) -> None:
         self._context = context
-        self._material = material
+        self._view = view
         self._settings = settings
         self._command = settings.run or ""
         self.name = settings.name
@@ -36,8 +38,8 @@ class CommandReviewer:
         return [Unit(self.name, "", partial(self._ask, {"role": "proposer", "task": "find"}), part=self.name)]
 
     def look_for_missed(self, known: Sequence[Group]) -> list[Unit]:
-        cases = (group.lead for group in known)
-        titles = [it.claim.title for it in cases if may_show(it, self._material) or not self.is_external]
+        cases = (group.strongest for group in known)
+        titles = [it.claim.title for it in cases if may_show(it, self._view) or not self.is_external]
         request = {
             "role": "adversary",
             "task": "find",
@@ -49,7 +51,7 @@ class CommandReviewer:
 
     async def rule(self, groups: Sequence[Group]) -> ReviewerAnswer:
         claims = [
-            await claim_for_model(group, self._material) if self.is_external else claim_for_adversary(group)
+            await claim_for_model(group, self._view) if self.is_external else claim_for_adversary(group)
             for group in groups
         ]
         intent = self._context.intent.text
@@ -61,7 +63,7 @@ class CommandReviewer:
         backend, variables = executor.sandbox.backend, {}
         if self.is_external:
             backend = Unconfined()
-            variables = self._material.public_copy.variables | {
+            variables = self._view.public_copy.variables | {
                 name: os.environ[name] for name in ("PATH", *self._settings.pass_env) if name in os.environ
             }
         outcome, root = await executor.execute(self._command, self._tree, text.encode(), backend, variables)
@@ -77,17 +79,17 @@ class CommandReviewer:
                 f"{status}its output cannot be used: {error}. {one_line(outcome.stderr[-300:])}".strip()
             ) from None
         assert isinstance(reply, SubmittedFindings | Rulings)
-        said = ReviewerAnswer(reply.findings, reply.rulings if isinstance(reply, Rulings) else ())
+        answer = ReviewerAnswer(reply.findings, reply.rulings if isinstance(reply, Rulings) else ())
         # Linters exit non-zero when they find something. With nothing found, it means that they failed.
-        if outcome.exit_code and said == ReviewerAnswer():
+        if outcome.exit_code and answer == ReviewerAnswer():
             raise UnitError(
                 f"it exited with status {outcome.exit_code}. {one_line(outcome.stderr[-300:])}".strip()
             )
-        return said
+        return answer
 
     @cached_property
     def is_external(self) -> bool:
-        """It runs outside the sandbox: by choice, or as its script is one that the sandbox does not show."""
+        """Return whether it runs outside the sandbox: by choice, or as its script is not shown there."""
         if self._settings.sandbox is not None:
             return not self._settings.sandbox
         root = self._context.snapshot.repository.root
@@ -97,7 +99,7 @@ class CommandReviewer:
 
     @cached_property
     def _tree(self) -> Tree:
-        """Head, with the command's script and the folder it is in as base has them.
+        """Return head, with the command's script and the folder it is in as base has them.
 
         Outside the sandbox, it lacks what is kept from models.
         """
@@ -107,7 +109,7 @@ class CommandReviewer:
         changed = sorted({path for path, _ in base.entries.items() ^ head.entries.items()})
         restored = (path for path in changed if path in scripts or path.startswith(folders))
         tree = head.with_entries({path: base.entries.get(path) for path in restored})
-        hidden = self._material.public_copy.replacements(tree) if self.is_external else {}
+        hidden = self._view.public_copy.replacements(tree) if self.is_external else {}
         return tree.with_entries({path: entry for path, entry in hidden.items() if path not in scripts})
 
     @cached_property
@@ -118,5 +120,5 @@ class CommandReviewer:
             "base": snapshot.base_commit,
             "tree": snapshot.head.id,
             "files": files,
-            "diff": self._material.patch(),
+            "diff": self._view.patch(),
         }

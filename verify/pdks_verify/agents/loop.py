@@ -47,16 +47,21 @@ class _FailedError(UnitError):
 
 @dataclass(frozen=True)
 class Task(Generic[Answer]):
+    """What an agent is told, and the form of the answer that ends its conversation."""
+
     system: str
     brief: tuple[str, ...]
     submit: str
     answer: type[Answer]
     objections: Callable[[Answer], list[str]]
-    """What the agent is asked, once, to mend before its answer is taken."""
+    """What the agent is asked, once, to fix before its answer is taken."""
 
 
 async def converse(model: Model, toolbox: Toolbox, prompts: Prompts, task: Task[Answer]) -> Answer:
-    """Raises UnitError. An agent that fails has never "found nothing"."""
+    """Let the model use its tools until it submits, and return its answer.
+
+    Raises UnitError: an agent that fails has never "found nothing".
+    """
     submit = tool_for(task.submit, "Hand in your answer. This ends your work.", task.answer)
     request = ModelRequest(task.system, (*toolbox.specs, submit), (UserTurn(texts=task.brief),))
     if model.settings.actions != "json":
@@ -79,7 +84,7 @@ class _Conversation(Generic[Answer]):
     sent: list[ModelRequest] = field(default_factory=list)
     slips: list[str] = field(default_factory=list)
     draft: Answer | None = None
-    """An answer that was sent back for mending. It stands if no better one comes."""
+    """An answer that was sent back to be fixed. It stands if no better one comes."""
 
     async def hold(self, request: ModelRequest) -> Answer:
         try:

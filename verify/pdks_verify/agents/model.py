@@ -35,6 +35,8 @@ class UnitError(Exception):
 
 @dataclass
 class TokenBudget:
+    """The tokens that all the models of a run may spend together."""
+
     limit: int
     spent: int = 0
     reserved: int = 0
@@ -48,6 +50,8 @@ class TokenBudget:
 
 
 class Model:
+    """One configured model, which answers from the cache where it can."""
+
     def __init__(self, context: RunContext, settings: ReviewerSettings, budget: TokenBudget) -> None:
         self.settings = settings
         self.name = registry.parse_model(settings.model or "")

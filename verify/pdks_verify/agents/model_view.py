@@ -18,6 +18,8 @@ from pdks_verify.trial.quotes import find_quote
 
 
 class ModelView:
+    """The change and its files, without what is kept from models."""
+
     def __init__(self, context: RunContext) -> None:
         self._context = context
         self.snapshot = context.snapshot
@@ -65,7 +67,7 @@ class ModelView:
         return chunks.render(piece for piece in self.pieces if not wanted.isdisjoint(piece.change.paths))
 
     def patch(self) -> str:
-        """A unified diff, for programs."""
+        """Return the change as a unified diff, for programs."""
         lines: list[str] = []
         for change in (change for change in self.snapshot.changes if change.path not in self.excluded):
             before, after = (file.lines for file in self._sides(change))
@@ -77,7 +79,7 @@ class ModelView:
         return "".join(f"{line}\n" for line in lines)
 
     def views(self, view: str) -> list[list[ChunkPiece]]:
-        """A small change whole; a large one in the parts that a lens with this view works on."""
+        """Return a small change whole, and a large one in the parts that a lens with this view works on."""
         if view not in self._views:
             self._views[view] = self._cut(view)
         return self._views[view]
@@ -92,7 +94,7 @@ class ModelView:
         return chunks.pack(self.pieces, chunks.CHUNK)
 
     def name_of(self, view: str, pieces: list[ChunkPiece]) -> str:
-        """By where it starts, so that an edit elsewhere does not rename it."""
+        """Name a part by where it starts, so that an edit elsewhere does not rename it."""
         if pieces is self.pieces:
             return "whole"
         first = pieces[0]

@@ -37,7 +37,7 @@ class ReviewerPool:
 
     def __init__(self, context: RunContext) -> None:
         self._context = context
-        self._material = ModelView(context)
+        self._view = ModelView(context)
         self._models: dict[str, Model] = {}
         self._rulings: dict[str, list[WeighedRuling]] = {}
         self._read: set[str] = set()
@@ -59,7 +59,7 @@ class ReviewerPool:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._material.public_copy.cancel()
+        self._view.public_copy.cancel()
         for model in self._models.values():
             await model.close()
 
@@ -128,18 +128,22 @@ class ReviewerPool:
 
     def _reviewer(self, settings: ReviewerSettings) -> Reviewer:
         if settings.model is None:
-            return CommandReviewer(self._context, self._material, settings)
+            return CommandReviewer(self._context, self._view, settings)
         key = settings.model_dump_json()
         if key not in self._models:
             self._models[key] = Model(self._context, settings, self._budget)
-        return Agent(self._context, self._material, self._prompts, self._models[key])
+        return Agent(self._context, self._view, self._prompts, self._models[key])
 
     def _opponents(self, group: Group) -> Sequence[Reviewer]:
-        """With none configured, the proposers' own models serve: another family if there is one."""
+        """Return the reviewers who rule on this group.
+
+        With none configured, the proposers' own models serve: another family if there is one.
+        """
         if self._adversaries or not self._agents:
             return self._adversaries
         author = next(
-            (agent.model.name for agent in self._agents if group.lead.by.startswith(f"{agent.name}/")), None
+            (agent.model.name for agent in self._agents if group.strongest.by.startswith(f"{agent.name}/")),
+            None,
         )
         if author is None:
             return self._agents[:1]
@@ -155,11 +159,11 @@ class ReviewerPool:
         dismissed = dismissed_groups(groups, self._context.inputs.dismissals)
         assigned: dict[Reviewer, list[Group]] = {}
         for group in groups:
-            settled = group.id in dismissed or group.lead.trial.showing is TrialOutcome.MISPLACED
-            if not settled and group.lead.key not in self._challenged:
-                self._challenged.add(group.lead.key)
+            settled = group.id in dismissed or group.strongest.trial.showing is TrialOutcome.MISPLACED
+            if not settled and group.strongest.key not in self._challenged:
+                self._challenged.add(group.strongest.key)
                 for opponent in self._opponents(group):
-                    if may_show(group.lead, self._material) or not opponent.is_external:
+                    if may_show(group.strongest, self._view) or not opponent.is_external:
                         assigned.setdefault(opponent, []).append(group)
         calls = (
             self._ask_for_rulings(opponent, waiting[start : start + _CLAIMS_PER_CALL])
@@ -170,24 +174,25 @@ class ReviewerPool:
 
     async def _ask_for_rulings(self, opponent: Reviewer, groups: list[Group]) -> list[Case]:
         context, unit = self._context, Unit(opponent.name, "rulings", partial(opponent.rule, groups))
-        said = await self._run("adversary", opponent, unit)
-        if said is None:
+        answer = await self._run("adversary", opponent, unit)
+        if answer is None:
             return []
         for group in groups:
-            given = (ruling for ruling in said.rulings if ruling.finding.strip() == group.id)
+            given = (ruling for ruling in answer.rulings if ruling.finding.strip() == group.id)
             weighed = [
-                weigh(context.snapshot, context.intent.text, group.lead, it, opponent.name) for it in given
+                weigh(context.snapshot, context.intent.text, group.strongest, it, opponent.name)
+                for it in given
             ]
-            self._rulings.setdefault(group.lead.key, []).extend(dict.fromkeys(weighed))
+            self._rulings.setdefault(group.strongest.key, []).extend(dict.fromkeys(weighed))
             if not weighed:
-                self._silent.setdefault(group.lead.key, set()).add(opponent.name)
-        return await self._try(opponent, unit, said)
+                self._silent.setdefault(group.strongest.key, set()).add(opponent.name)
+        return await self._try(opponent, unit, answer)
 
     async def _collect(self, role: Role, units: list[tuple[Reviewer, Unit]]) -> list[Case]:
         async def cases_of(reviewer: Reviewer, unit: Unit) -> list[Case]:
-            said = await self._run(role, reviewer, unit)
-            (self._unread if said is None else self._read).update(unit.reads)
-            return await self._try(reviewer, unit, said) if said else []
+            answer = await self._run(role, reviewer, unit)
+            (self._unread if answer is None else self._read).update(unit.reads)
+            return await self._try(reviewer, unit, answer) if answer else []
 
         own = [pair for pair in units if self._context.shard.of == 1 or pair[1].part in self._own_parts]
         return [case for found in await asyncio.gather(*(cases_of(*pair) for pair in own)) for case in found]
@@ -206,22 +211,24 @@ class ReviewerPool:
                 )
                 return None
 
-    async def _try(self, reviewer: Reviewer, unit: Unit, said: ReviewerAnswer) -> list[Case]:
+    async def _try(self, reviewer: Reviewer, unit: Unit, answer: ReviewerAnswer) -> list[Case]:
         async def case_of(claim: Claim) -> Case:
             if not isinstance(reviewer, Agent):
                 return await try_claim(self._context, claim, unit.by)
-            case = await try_claim(self._context, self._material.without_guesses(claim), unit.by)
+            case = await try_claim(self._context, self._view.without_guesses(claim), unit.by)
             # The output is stored and published, and a model's proof may have printed a secret in any form.
-            copy = self._material.public_copy
+            copy = self._view.public_copy
             return replace(case, trial=await copy.trial_of(case)) if copy.has_secrets else case
 
-        if not said.claims:
+        if not answer.claims:
             return []
-        with self._context.progress.working(f"Trying {counted(len(said.claims), 'claim')} of {unit.by}"):
-            cases = await asyncio.gather(*map(case_of, said.claims))
-        return [replace(case, precedent=_cited(said, case.claim.explanation)) for case in cases]
+        with self._context.progress.working(f"Trying {counted(len(answer.claims), 'claim')} of {unit.by}"):
+            cases = await asyncio.gather(*map(case_of, answer.claims))
+        return [replace(case, precedent=_cited(answer, case.claim.explanation)) for case in cases]
 
 
-def _cited(said: ReviewerAnswer, text: str) -> tuple[str, ...]:
-    """By a whole id: `adr/1` is not cited by `adr/10`."""
-    return tuple(sorted(it for it in said.records_seen if re.search(rf"(?<!\w){re.escape(it)}(?!\w)", text)))
+def _cited(answer: ReviewerAnswer, text: str) -> tuple[str, ...]:
+    """Return the records that the text cites by their whole id: `adr/10` does not cite `adr/1`."""
+    return tuple(
+        sorted(it for it in answer.records_seen if re.search(rf"(?<!\w){re.escape(it)}(?!\w)", text))
+    )

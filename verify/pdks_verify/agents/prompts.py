@@ -15,6 +15,8 @@ _FRONT_MATTER = re.compile(r"---\n(.*?)\n---\n", re.DOTALL)
 
 @dataclass(frozen=True)
 class Lens:
+    """One way in which a proposer is asked to read a change."""
+
     name: str
     procedure: str
     view: str = "chunks"
@@ -23,6 +25,8 @@ class Lens:
 
 
 class Prompts:
+    """The texts that instruct the models of one run."""
+
     def __init__(self, base: Tree, folder: str | None) -> None:
         bundled = bundled_folder("prompts")
         self.texts = {
@@ -42,7 +46,7 @@ class Prompts:
 
     @property
     def lenses(self) -> list[Lens]:
-        """An empty file switches a lens off."""
+        """Return the lenses in use. An empty file switches a lens off."""
         found = ((path, text) for path, text in sorted(self.texts.items()) if path.startswith("lenses/"))
         return [_lens(path, text) for path, text in found if text.strip()]
 

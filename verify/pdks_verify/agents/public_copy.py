@@ -22,12 +22,14 @@ WITHHELD = "its output is withheld, as it may show secret or excluded files"
 
 
 class PublicCopy:
+    """Reruns proofs on a copy of the project, to get output that a model may see."""
+
     def __init__(self, context: RunContext, scope: ReadableFiles) -> None:
         self._real, self._scope = context, scope
 
     @cached_property
     def context(self) -> RunContext:
-        """The run on the copy. Where nothing is kept from models, it is the run itself."""
+        """Return the context of a run on the copy. Where nothing is kept from models, it is the run's own."""
         real, snapshot = self._real, self._real.snapshot
         base, head = (tree.with_entries(self.replacements(tree)) for tree in (snapshot.base, snapshot.head))
         if (base.id, head.id, self.variables) == (snapshot.base.id, snapshot.head.id, real.settings.env):
@@ -38,7 +40,7 @@ class PublicCopy:
 
     @cached_property
     def variables(self) -> dict[str, str]:
-        """`verify.env`, with its secrets masked."""
+        """Return `verify.env`, with its secrets masked."""
         return {name: self._real.redact(value) for name, value in self._real.settings.env.items()}
 
     @cached_property
@@ -94,10 +96,10 @@ class PublicCopy:
 
     async def _failure_of(self, proof: Proof) -> str:
         """Return the proof's failure on the copy, unless the missing files make it fail in another way."""
-        bench = ProofRunner.set_up(self.context.executor, proof.path, proof.content)
-        if bench is None or not proof.tests:
+        runner = ProofRunner.set_up(self.context.executor, proof.path, proof.content)
+        if runner is None or not proof.tests:
             return WITHHELD
-        failure = (await bench.run(self.context.snapshot.head)).failures.get(proof.tests[0])
+        failure = (await runner.run(self.context.snapshot.head)).failures.get(proof.tests[0])
         is_alike = failure and _error_type(failure.message) == _error_type(proof.failure)
         return failure.message if failure and is_alike else WITHHELD
 

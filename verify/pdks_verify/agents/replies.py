@@ -13,7 +13,7 @@ Answer = TypeVar("Answer", bound=Statement)
 
 
 def read_reply(text: str, answer: type[Answer], root: str) -> Answer:
-    """Raises ValueError, whose message says what is wrong."""
+    """Parse JSON or SARIF into the wanted answer. Raises ValueError, whose message says what is wrong."""
     if not text.strip():
         raise ValueError("it is empty")
     try:

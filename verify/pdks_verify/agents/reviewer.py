@@ -10,6 +10,8 @@ from pdks_verify.reconcile.merging import Group
 
 @dataclass(frozen=True)
 class ReviewerAnswer:
+    """The claims and rulings that one unit of work gave."""
+
     claims: tuple[Claim, ...] = ()
     rulings: tuple[AdversaryRuling, ...] = ()
     records_seen: frozenset[str] = frozenset()
@@ -29,12 +31,14 @@ class Unit:
 
 
 class Reviewer(Protocol):
+    """A model or a command that can propose findings and rule on them."""
+
     @property
     def name(self) -> str: ...
 
     @property
     def is_external(self) -> bool:
-        """It is a model, or a command that could reach one, so secret and excluded files are kept from it."""
+        """Return whether it is or could reach a model, so that secret and excluded files are kept back."""
 
     def propose(self) -> list[Unit]: ...
 

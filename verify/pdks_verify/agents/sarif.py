@@ -10,7 +10,10 @@ _SEVERITIES = {"error": "high", "warning": "medium"}
 
 
 def findings_in_sarif(log: dict[str, Any], root: str) -> list[dict[str, Any]]:
-    """`root` is the project's folder as the tool saw it. Raises ValueError."""
+    """Return the log's results as the fields of claims.
+
+    `root` is the project's folder as the tool saw it. Raises ValueError.
+    """
     try:
         return [finding for run in log["runs"] for finding in _of_run(run, root)]
     except (LookupError, TypeError, AttributeError) as error:

@@ -17,7 +17,10 @@ def tool_for(name: str, description: str, arguments: type[BaseModel]) -> ToolDef
 
 
 def _strict(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    """Every field required, no extra ones, no bounds and no references. We validate the rest ourselves."""
+    """Return the schema with every field required, no extra ones, no bounds and no references.
+
+    We validate the rest ourselves.
+    """
     if "$ref" in schema:
         return _strict(definitions[schema["$ref"].rpartition("/")[2]], definitions)
     strict = {key: schema[key] for key in _KEPT if key in schema}

@@ -32,7 +32,10 @@ class ReadableFiles:
 
 
 def exclusions(snapshot: Snapshot, scope: ReadableFiles) -> dict[str, str]:
-    """Marks of generated code count only where base has them: a change cannot hide itself."""
+    """Map each changed file that no model reads to the reason.
+
+    Marks of generated code count only where base has them: a change cannot hide itself.
+    """
     marked = _marked_generated(snapshot)
 
     def reason(change: FileChange) -> str | None:

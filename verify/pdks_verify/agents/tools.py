@@ -56,11 +56,13 @@ class PrecedentArguments(Statement):
 
 
 class Toolbox:
-    def __init__(self, context: RunContext, material: ModelView, agent: str) -> None:
+    """The tools of one agent's conversation."""
+
+    def __init__(self, context: RunContext, view: ModelView, agent: str) -> None:
         self.context = context
         self.agent = agent
         self.records_seen: set[str] = set()
-        self._material = material
+        self._view = view
         self._snapshot = context.snapshot
         self.offered = {
             name: tool for name, tool in _TOOLS.items() if name != "precedent" or context.services.precedent
@@ -71,7 +73,10 @@ class Toolbox:
         return tuple(map(_spec, self.offered))
 
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
-        """Raises ToolError or pydantic's ValidationError."""
+        """Run one tool, and return its result for the model.
+
+        Raises ToolError or pydantic's ValidationError.
+        """
         tool = self.offered[name]
         result = await tool.run(self, tool.arguments.model_validate(arguments))
         # Cut now: a conversation cannot be edited later.
@@ -79,7 +84,7 @@ class Toolbox:
 
     async def read(self, asked: Read) -> str:
         path = self._inside(asked.path)
-        text = self._material.text(self._side(asked.side), path)
+        text = self._view.text(self._side(asked.side), path)
         if text is None:
             raise ToolError(f"{asked.side} has no text file {path!r} that you may read.")
         lines, start = split_lines(text), max(asked.start, 1)
@@ -95,7 +100,7 @@ class Toolbox:
         matches: list[str] = []
         for path in (name.partition(":")[2] for name in names):
             # Matched again after redaction, or a search could spell out a secret.
-            lines = enumerate(split_lines(self._material.text(tree, path) or ""), 1)
+            lines = enumerate(split_lines(self._view.text(tree, path) or ""), 1)
             matches += [f"{path}:{n}: {one_line(line, 300)}" for n, line in lines if asked.text in line]
             if len(matches) > _MOST_MATCHES:
                 return "\n".join([*matches[:_MOST_MATCHES], "(more matches: narrow the text or the path)"])
@@ -106,7 +111,7 @@ class Toolbox:
         below = (
             p.removeprefix(prefix)
             for p in self._snapshot.head.entries
-            if p.startswith(prefix) and self._material.may_read(p)
+            if p.startswith(prefix) and self._view.may_read(p)
         )
         names = sorted({"".join(path.partition("/")[:2]) for path in below})
         if not names:
@@ -117,14 +122,17 @@ class Toolbox:
     async def diff(self, asked: Location) -> str:
         path = self._inside(asked.path)
         changed = (f"{change.path} ({change.status})" for change in self._snapshot.changes)
-        return self._material.diff([path]) or "The changed files are:\n" + "\n".join(changed)
+        return self._view.diff([path]) or "The changed files are:\n" + "\n".join(changed)
 
     async def history(self, asked: Location) -> str:
-        """Only up to base: the change's own messages are the intent, which proposers must not see."""
+        """Return a file's history up to base.
+
+        The change's own messages are the intent, which proposers must not see.
+        """
         if self._snapshot.base_commit is None:
             return "There is no earlier commit."
         path = self._snapshot.base_path(self._inside(asked.path)) or "."
-        if path != "." and not all(map(self._material.may_read, (path, f"{path}/"))):
+        if path != "." and not all(map(self._view.may_read, (path, f"{path}/"))):
             raise ToolError(f"You may not read {asked.path!r}.")
         arguments = (
             "log",
@@ -144,11 +152,11 @@ class Toolbox:
         return self.cite(self.context.services.precedent.search(asked.query)) or "Nothing on record."
 
     async def try_proof(self, claim: Claim) -> str:
-        material = self._material
-        if not material.may_read(resolve_path(self._snapshot, claim.path) or claim.path):
+        view = self._view
+        if not view.may_read(resolve_path(self._snapshot, claim.path) or claim.path):
             raise ToolError(f"You may not read {claim.path!r}, so you cannot try a finding in it.")
-        case = await try_claim(self.context, material.without_guesses(claim), self.agent)
-        return describe_trial(await material.public_copy.trial_of(case))
+        case = await try_claim(self.context, view.without_guesses(claim), self.agent)
+        return describe_trial(await view.public_copy.trial_of(case))
 
     def cite(self, records: Sequence[PastRecord]) -> str:
         self.records_seen |= {record.id for record in records}

@@ -14,7 +14,10 @@ from pdks_verify.verdict import Dismissal, Finding
 
 
 def hashes_of_read_code(snapshot: Snapshot, read: Collection[str]) -> dict[str, tuple[str, ...]]:
-    """Git keeps no tree of uncommitted work, so these are how the next run tells what was edited since."""
+    """Return the hashes of the functions and paragraphs in each file that a model read.
+
+    Git keeps no tree of uncommitted work, so these are how the next run tells what was edited since.
+    """
     return {
         well_formed(change.path): tuple(sorted({short_hash(it) for it in _units(snapshot, change.path)}))
         for change in snapshot.changes
@@ -23,7 +26,7 @@ def hashes_of_read_code(snapshot: Snapshot, read: Collection[str]) -> dict[str, 
 
 
 def followed(snapshot: Snapshot, dismissals: Iterable[Dismissal], past: PriorRuns) -> Iterator[Dismissal]:
-    """Each dismissal, with the file of its finding; and again for each place that its code has moved to."""
+    """Yield each dismissal with its finding's file, and again for each place that its code moved to."""
     for dismissal in dismissals:
         finding = past.dismissed.get(dismissal)
         yield dismissal.model_copy(update={"path": finding.path}) if finding else dismissal
@@ -34,7 +37,10 @@ def followed(snapshot: Snapshot, dismissals: Iterable[Dismissal], past: PriorRun
 
 
 def _moved_to(snapshot: Snapshot, finding: Finding) -> Iterator[Place]:
-    """A copy is not a move: what excused the original need not excuse it."""
+    """Yield the places that the finding's code has moved to.
+
+    A copy is not a move: what excused the original need not excuse it.
+    """
     head, line = snapshot.head, finding.excerpt.line(finding.line)
     if finding.path in head and (not finding.symbol or quotable(head, finding.path).find(finding.symbol)):
         return

@@ -49,7 +49,10 @@ def _still_stands(context: RunContext, finding: Finding) -> bool:
 
 
 def _is_touched(snapshot: Snapshot, finding: Finding, proof: Proof) -> bool:
-    """Where nothing traced the proof, it is taken to cover its folder, and what it or its file names."""
+    """Return whether the change edits code that the proof covers.
+
+    Where nothing traced the proof, it is taken to cover its folder, and what it or its file names.
+    """
     changed = {path for change in snapshot.changes for path in change.paths}
     if not changed.isdisjoint((finding.path, *proof.covers)):
         return True
@@ -114,14 +117,14 @@ def _free_path(snapshot: Snapshot, path: str, finding: str) -> str:
 
 
 async def _has_lost_its_api(context: RunContext, file: ProofFile) -> bool:
-    bench = (
+    runner = (
         ProofRunner.set_up(context.executor, file.path, file.content)
         if context.executor.may_run_proofs
         else None
     )
-    if bench is None:
+    if runner is None:
         return False
-    report = await bench.run(context.snapshot.head)
+    report = await runner.run(context.snapshot.head)
 
     def asks_for_what_is_gone(failure: RecordedTest) -> bool:
         in_project = any(path != file.path for path, _ in failure.frames[-1:])
@@ -132,7 +135,7 @@ async def _has_lost_its_api(context: RunContext, file: ProofFile) -> bool:
 
 
 def _restated(snapshot: Snapshot, finding: Finding, file: ProofFile) -> Claim | None:
-    """Pointing at where its code now stands. None if that is gone."""
+    """Return the finding as a claim that points at where its code now stands, or None if that is gone."""
     changed = (change.new_path for change in snapshot.changes if change.new_path)
     homes = [snapshot.head_path(finding.path), *changed]
     defining = (
@@ -158,7 +161,7 @@ def _moved(part: Part | None, old: str, new: str) -> Part | None:
 
 
 def _line_now(snapshot: Snapshot, finding: Finding, path: str) -> int:
-    """The accused line; failing that, the nearest line that the change edited in the same function."""
+    """Return the accused line, or else the nearest line that the change edited in the same function."""
     file, change = outline_in(snapshot.head, path), snapshot.change_at(path)
     scope = [line for symbol in file.find(finding.symbol) for line in symbol.lines] or list(file.all_lines)
     same = [line for line in scope if squash(file.lines[line - 1]) == finding.excerpt.line(finding.line)]

@@ -83,7 +83,7 @@ def _case(snapshot: Snapshot, change: FileChange, hunk: Hunk, fix: FixedLines) -
         title=f"This undoes lines of {fix.commit[:12]}: {one_line(fix.title)}",
         path=change.path,
         line=place.line,
-        explanation=f"The fault that it mended may be back. See `git show {fix.commit[:12]}`.",
+        explanation=f"The fault that it fixed may be back. See `git show {fix.commit[:12]}`.",
     )
     return Case(
         claim,

@@ -116,17 +116,17 @@ class _LostTests:
     async def _confirmed_losses(self, failures: list[RecordedTest]) -> list[Loss]:
         executor, suite = self._context.executor, self._run.check.suite
         base = await executor.test(suite, self._snapshot.base)
-        fates = BaseTestJudge(executor, suite, self._run.paths, self._context.names, base, self._run.head)
+        judge = BaseTestJudge(executor, suite, self._run.paths, self._context.names, base, self._run.head)
         lost = {}
         for test in (it for it in failures if base.passed(counterpart(it, self._run.report, base) or it)):
             if cause := sandbox_cause(self._snapshot, test.message, declared_only=True):
                 self._gaps.append(f"Base's {test.file} cannot be judged on head's code: {cause}.")
             else:
-                fate = await fates.of(test)
-                lost[test] = (fate, await self._excuses.of(test) if fate.leaves_nothing else "")
-        await self._look_behind_load_errors(fates, [test for test in lost if not test.name])
+                outcome = await judge.of(test)
+                lost[test] = (outcome, await self._excuses.of(test) if outcome.leaves_nothing else "")
+        await self._look_behind_load_errors(judge, [test for test in lost if not test.name])
         # What would block is repeated until chance is ruled out; for a question, once more is enough.
-        grave = {test for test, (fate, excuse) in lost.items() if fate.leaves_nothing and not excuse}
+        grave = {test for test, (outcome, excuse) in lost.items() if outcome.leaves_nothing and not excuse}
         confirmed = (
             await blame_failures(executor, suite, self._run.tree, [it for it in lost if it in grave])
         ).new
@@ -138,9 +138,12 @@ class _LostTests:
         ordered = sorted(groups, key=lambda key: (list(BaseTestOutcome).index(key[0]), key[1]))
         return [Loss(tests, *key) for key in ordered for tests in by_cause(groups[key])]
 
-    async def _look_behind_load_errors(self, fates: BaseTestJudge, unloaded: list[RecordedTest]) -> None:
-        """What fails here is a gap, because a replay would run base's whole file, which does not load."""
-        masked = await masked_failures(fates, unloaded) if unloaded else []
+    async def _look_behind_load_errors(self, judge: BaseTestJudge, unloaded: list[RecordedTest]) -> None:
+        """Report the failing tests in files that no longer load.
+
+        They are a gap, because a replay would run base's whole file.
+        """
+        masked = await masked_failures(judge, unloaded) if unloaded else []
         if ids := [test.id for test in masked if not await self._excuses.of(test)]:
             self._gaps.append(
                 f"Head's code fails base's version of {some_of(ids)}, which the change removed or weakened "

@@ -19,6 +19,8 @@ _VARIES = re.compile(
 
 @dataclass
 class Blame:
+    """A run's failing tests, sorted by whether the change caused them."""
+
     new: list[RecordedTest] = field(default_factory=list)
     old: list[RecordedTest] = field(default_factory=list)
     """They fail on base in the same way."""
@@ -125,7 +127,7 @@ def counterpart(test: RecordedTest, origin: Report, other: Report) -> RecordedTe
 
 
 async def fails_only_after_base(executor: Executor, suite: Suite, tree: Tree) -> bool:
-    """For a command with nothing but an exit status to show."""
+    """Return whether a command that gives only an exit status passes on base and fails on this tree."""
     for repeat in range(_MOST_WHOLE_REPEATS):
         base, other = await asyncio.gather(
             *(executor.test(suite, t, repeat=repeat) for t in (executor.snapshot.base, tree))
@@ -148,7 +150,7 @@ def moved_to(test: RecordedTest, file: str) -> RecordedTest:
 
 
 def innermost(failures: list[RecordedTest]) -> list[RecordedTest]:
-    """Without the tests that are listed only because a subtest of theirs is."""
+    """Return the failures without the tests that are listed only because a subtest of theirs is."""
     around = {
         test.id[: separator.start()]
         for test in failures

@@ -181,7 +181,7 @@ def command_case(
     from_base: tuple[str, ...] = (),
     caveat: str = "",
 ) -> Case:
-    """For a check that fails as a whole, with no test to name."""
+    """Return the case for a check that fails as a whole, with no test to name."""
     snapshot = context.snapshot
     named = (change for change in snapshot.changes if change.path in report.output)
     change = next(named, snapshot.changes[0])

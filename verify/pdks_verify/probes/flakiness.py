@@ -27,6 +27,8 @@ _BASE_RUNS = 24
 
 @dataclass(frozen=True)
 class Unsteady:
+    """A test that fails on some runs of head, with the count."""
+
     test: RecordedTest
     failures: int
     runs: int

@@ -45,21 +45,23 @@ _NO_BEHAVIOUR = re.compile(
 
 @dataclass(frozen=True)
 class NewTest:
+    """A test that the change added, with its runs on head."""
+
     file: Outline
     symbol: Symbol
     runs: tuple[RecordedTest, ...]
     """One for each set of parameters."""
 
 
-async def probe(expedition: SearchContext) -> ProbeResult:
-    context = expedition.context
+async def probe(search: SearchContext) -> ProbeResult:
+    context = search.context
     snapshot, is_a_fix = context.snapshot, _is_a_fix(context)
     silent: list[NewTest] = []
     unmoved: list[NewTest] = []
     count, is_fix_tested, not_reached = 0, False, []
     for suite in (check.suite for check in project_checks(context.executor)):
         head = await context.executor.test_head(suite)
-        deadline = expedition.budget.deadline(_SHARE)
+        deadline = search.budget.deadline(_SHARE)
         new = list(_new_tests(snapshot, head, deadline))
         count += len(new)
         passing = (test for test in deadline.until(new) if _all_passed(test.runs, head))
@@ -70,7 +72,7 @@ async def probe(expedition: SearchContext) -> ProbeResult:
         if not (suspects or (is_a_fix and new)):
             continue
         wanted = _touched(snapshot, head) if is_a_fix else [run for test in suspects for run in test.runs]
-        base = await _without_the_change(expedition, suite, head, wanted)
+        base = await _without_the_change(search, suite, head, wanted)
         if base is None or base.ending is not Ending.EXITED:
             why = OUT_OF_TIME if context.executor.may_run_proofs else NO_SANDBOX
             not_reached.append(f"the new tests on base's code ({why})")
@@ -89,7 +91,10 @@ async def probe(expedition: SearchContext) -> ProbeResult:
 
 
 def calls_itself_a_fix(messages: Sequence[str]) -> bool:
-    """Beside other work, a fix may mend what the same branch broke, and base never had the fault."""
+    """Return whether every message about code says that it is a fix.
+
+    Beside other work, a fix may repair what the same branch broke, and base never had the fault.
+    """
     about_code = [each for each in messages if not _NO_BEHAVIOUR.search(each.partition("\n")[0])]
     return bool(about_code) and all(map(_FIX.search, about_code))
 
@@ -106,7 +111,10 @@ def _is_a_fix(context: RunContext) -> bool:
 
 
 def _new_tests(snapshot: Snapshot, head: Report, deadline: Deadline) -> Iterator[NewTest]:
-    """The runner says what is a test. One that was only moved or renamed is not new."""
+    """Yield the tests that the change added.
+
+    The runner says what is a test. One that was only moved or renamed is not new.
+    """
     paths = [
         change.path for change in snapshot.changes if grammar_of(change.path) and _holds_tests(change.path)
     ]
@@ -146,16 +154,19 @@ def _checks(snapshot: Snapshot, test: NewTest) -> bool:
 
 
 def _touched(snapshot: Snapshot, head: Report) -> list[RecordedTest]:
-    """A fix may also be tested by an edit to an old test, or to the data or helper of any."""
+    """Return the passing tests that the change could have altered.
+
+    A fix may also be tested by an edit to an old test, or to the data or helper of any.
+    """
     changed, files = {change.path for change in snapshot.changes}, {test.file for test in head.tests}
     has_support = any(is_test(path) and path not in files for path in changed)
     return [test for test in head.passes.values() if has_support or test.file in changed]
 
 
 async def _without_the_change(
-    expedition: SearchContext, suite: Suite, head: Report, tests: list[RecordedTest]
+    search: SearchContext, suite: Suite, head: Report, tests: list[RecordedTest]
 ) -> Report | None:
-    context = expedition.context
+    context = search.context
     tree = _base_with_new_tests(context.snapshot, suite)
     if tree.id == context.snapshot.head.id or not product_edits(context.snapshot):
         return head
@@ -163,7 +174,7 @@ async def _without_the_change(
         return None
     only = tuple(tests) if suite.runner.selects else ()
     seconds = _SHARE * context.settings.budget
-    return await expedition.in_time(context.executor.test(suite, tree, only=only, seconds=seconds))
+    return await search.in_time(context.executor.test(suite, tree, only=only, seconds=seconds))
 
 
 def _base_with_new_tests(snapshot: Snapshot, suite: Suite) -> Tree:
@@ -183,7 +194,10 @@ def _all_passed(runs: Sequence[RecordedTest], report: Report) -> bool:
 
 
 def _catches_a_crash(test: NewTest, base: Report, *, is_a_fix: bool) -> bool:
-    """Then "it does not raise" is what it asserts. Any test of a new name fails on base."""
+    """Return whether the test fails on base, so that "it does not raise" is what it asserts.
+
+    Outside a fix, failing for lack of a new name does not count.
+    """
     if is_a_fix:
         return not _all_passed(test.runs, base)
     return any(
@@ -192,13 +206,13 @@ def _catches_a_crash(test: NewTest, base: Report, *, is_a_fix: bool) -> bool:
 
 
 def _asserts_nothing(snapshot: Snapshot, tests: list[NewTest]) -> Case:
-    subject = f"{counted(len(tests), 'new test')} assert" if tests[1:] else "A new test asserts"
+    subject = f"{counted(len(tests), 'new test')} assert" if len(tests) > 1 else "A new test asserts"
     advice = "Such a test passes whatever the code returns. If not raising is the point, say so in its name."
     return _case(snapshot, tests, "silent", f"{subject} nothing", advice)
 
 
 def _passes_on_base(snapshot: Snapshot, tests: list[NewTest]) -> Case:
-    subject = "tests pass" if tests[1:] else "test passes"
+    subject = "tests pass" if len(tests) > 1 else "test passes"
     advice = (
         "No test in the files that it touched fails on base's code, so none would notice the fault return."
     )

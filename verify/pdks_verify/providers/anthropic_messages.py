@@ -42,6 +42,8 @@ _STOPS = {
 
 
 class AnthropicMessages(StreamingSdkProvider):
+    """The provider for Anthropic's Messages API."""
+
     sdk = anthropic
 
     def _open_client(self, **options: Any) -> Any:

@@ -34,6 +34,8 @@ _STOPS = {
 
 
 class ChatCompletions(SdkProvider):
+    """The provider for servers that speak Chat Completions."""
+
     sdk = openai
 
     def _open_client(self, **options: Any) -> openai.AsyncOpenAI:
@@ -110,7 +112,7 @@ def _is_ambient(header: str) -> bool:
 
 
 def _is_authorized(client: openai.AsyncOpenAI) -> bool:
-    """Whether OPENAI_CUSTOM_HEADERS brings its own Authorization header."""
+    """Return whether OPENAI_CUSTOM_HEADERS brings its own Authorization header."""
     return any(name.lower() == "authorization" for name in client.default_headers)
 
 
@@ -150,14 +152,17 @@ def _assistant_message(reply: ModelReply) -> Json:
 
 
 def _with_parsable_arguments(call: Json) -> Json:
-    """Servers parse earlier calls to fill their chat template, and fail the request on one that is broken."""
+    """Return the call with arguments that are valid JSON.
+
+    Servers parse earlier calls to fill their chat template, and fail the request on one that is broken.
+    """
     if json_object(call["function"]["arguments"]) is None:
         return call | {"function": call["function"] | {"arguments": "{}"}}
     return call
 
 
 def _with_regular_calls(message: Json, id_stem: str) -> Json:
-    """The message with its other fields kept, and each call given an id and its arguments as text."""
+    """Return the message with each call given an id and its arguments as text."""
     native = {key: value for key, value in message.items() if value not in (None, [])}
     if legacy_call := native.pop("function_call", None):
         native.setdefault("tool_calls", [{"function": legacy_call}])

@@ -8,6 +8,8 @@ from typing import Any, Protocol
 
 @dataclass(frozen=True)
 class ToolDefinition:
+    """A tool that a model is offered."""
+
     name: str
     description: str
     parameters: dict[str, Any]
@@ -16,6 +18,8 @@ class ToolDefinition:
 
 @dataclass(frozen=True)
 class ToolCall:
+    """A model's call of a tool."""
+
     id: str
     name: str
     arguments: str
@@ -24,6 +28,8 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class ToolResult:
+    """The answer to one tool call."""
+
     call_id: str
     text: str
     is_error: bool = False
@@ -31,6 +37,8 @@ class ToolResult:
 
 @dataclass(frozen=True)
 class Tokens:
+    """The tokens that a call used, by how they are priced."""
+
     input: int = 0
     """Every prompt token, whether or not the provider's cache held it."""
     output: int = 0
@@ -39,6 +47,8 @@ class Tokens:
 
 
 class Stop(StrEnum):
+    """Why a model ended its turn."""
+
     DONE = "done"
     TOOLS = "tools"
     TRUNCATED = "truncated"
@@ -50,6 +60,8 @@ class Stop(StrEnum):
 
 @dataclass(frozen=True)
 class UserTurn:
+    """Our side of one turn: the results of tools, and text."""
+
     results: tuple[ToolResult, ...] = ()
     texts: tuple[str, ...] = ()
     """In a conversation's first turn, the first text is the one that other conversations share."""
@@ -57,6 +69,8 @@ class UserTurn:
 
 @dataclass(frozen=True)
 class ModelReply:
+    """A model's side of one turn."""
+
     stop: Stop
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
@@ -70,6 +84,8 @@ class ModelReply:
 
 @dataclass(frozen=True)
 class ModelRequest:
+    """A whole conversation, as it is sent."""
+
     system: str
     tools: tuple[ToolDefinition, ...]
     """The last one hands in the answer."""
@@ -81,6 +97,8 @@ class ModelRequest:
 
 @dataclass(frozen=True)
 class Connection:
+    """How to reach one model, and its limits."""
+
     model_id: str
     base_url: str | None = None
     api_key_env: str | None = None
@@ -106,6 +124,8 @@ class ToolsUnsupportedError(ProviderError):
 
 
 class Provider(Protocol):
+    """Makes one attempt to get a model's reply."""
+
     async def send(self, request: ModelRequest) -> ModelReply:
         """Make one attempt. Every failure is a ProviderError; too long a prompt is Stop.CONTEXT_FULL."""
 

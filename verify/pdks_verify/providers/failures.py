@@ -45,6 +45,8 @@ _TOOLS_UNSUPPORTED = re.compile(
 
 
 class AttemptTimeoutError(ProviderError):
+    """One attempt ran past its deadline."""
+
     def __init__(self, message: str) -> None:
         super().__init__(message, retryable=True)
 
@@ -126,7 +128,7 @@ class ServerError(Exception):
 
 
 def quoted(text: str, keys: Iterable[str] = ()) -> str:
-    """Outside text made fit for a terminal: no secret, no control character, one short line."""
+    """Make outside text fit for a terminal: no secret, no control character, one short line."""
     for key in filter(None, keys):
         text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(key)}(?![A-Za-z0-9])", "[key]", text)
     text = re.sub(r"\b(Bearer|Basic) [\w.~+/=-]{8,}", r"\1 [key]", text)

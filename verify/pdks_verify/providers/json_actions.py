@@ -49,7 +49,10 @@ def parse_action(content: str, call_id: str) -> ToolCall | None:
 
 
 def reply_text(reply: ModelReply) -> str:
-    """Also renders calls that were made as real tool calls, before the conversation changed mode."""
+    """Return an earlier reply as text.
+
+    Also renders calls that were made as real tool calls, before the conversation changed mode.
+    """
     actions = [{"tool": call.name, "arguments": json_object(call.arguments) or {}} for call in reply.calls]
     return "\n".join(map(json_text, actions)) or reply.text
 

@@ -46,6 +46,8 @@ _STOPS = {
 
 
 class OpenAIResponses(StreamingSdkProvider):
+    """The provider for OpenAI's Responses API."""
+
     sdk = openai
 
     def _open_client(self, **options: Any) -> openai.AsyncOpenAI:
@@ -108,7 +110,10 @@ class OpenAIResponses(StreamingSdkProvider):
 
 
 def _shared_prefix_key(request: ModelRequest) -> str:
-    """Conversations that start alike share a key, which routes them to where that start is cached."""
+    """Return the key for the server's prompt cache.
+
+    Conversations that start alike share a key, which routes them to where that start is cached.
+    """
     shared_text = [turn.texts[:1] for turn in request.history[:1] if isinstance(turn, UserTurn)]
     return hashlib.sha256(ascii((request.system, request.tools, shared_text)).encode()).hexdigest()[:32]
 
@@ -126,7 +131,10 @@ def _items(turn: UserTurn | ModelReply) -> list[Json]:
 
 
 def _assistant_items(reply: ModelReply) -> list[Json]:
-    """The API rejects a call with no output, and reasoning without the item that it led to."""
+    """Return an earlier reply as items of the next request.
+
+    The API rejects a call with no output, and reasoning without the item that it led to.
+    """
     kept: list[Json] = []
     reasoning: list[Json] = []
     for item in reply.native or []:

@@ -24,7 +24,7 @@ def listed_price(name: ModelName) -> Price | None:
 
 
 def cost(tokens: Tokens, price: Price) -> float:
-    """US dollars. Cached tokens whose price is unknown count as ordinary input."""
+    """Return the cost in US dollars. Cached tokens whose price is unknown count as ordinary input."""
     uncached = max(tokens.input - tokens.cache_read - tokens.cache_write, 0)
     return (
         uncached * price.input

@@ -70,6 +70,8 @@ SERVICES: dict[str, Service | AgentCli] = {
 
 @dataclass(frozen=True)
 class ModelName:
+    """A model's provider and id, as in `provider:id`."""
+
     provider: str
     id: str
     """Empty for a CLI's own choice of model."""
@@ -79,7 +81,10 @@ class ModelName:
 
     @property
     def family(self) -> str:
-        """Models of one family share their blind spots, whoever serves them."""
+        """Return the family that the model belongs to.
+
+        Models of one family share their blind spots, whoever serves them.
+        """
         first_word = re.split(r"[^a-z]", self.id.lower().rpartition("/")[2])[0]
         return SERVICES[self.provider].family or first_word
 
@@ -102,7 +107,10 @@ def parse_model(name: str) -> ModelName:
 
 
 def endpoint(name: ModelName, base_url: str | None) -> str:
-    """The address in use, safe to show and to store. Empty if there is none, which `connect` reports."""
+    """Return the address in use, safe to show and to store.
+
+    It is empty if there is none, which `connect` reports.
+    """
     service = SERVICES[name.provider]
     if isinstance(service, AgentCli):
         return f"the address that {service.program} is set up for"
@@ -115,7 +123,10 @@ def offers_json_actions(name: ModelName) -> bool:
 
 
 def connect(name: ModelName, connection: Connection) -> Provider:
-    """Sends nothing. Raises ProviderError if the address, the credentials or the program is missing."""
+    """Return the model's provider, without sending anything.
+
+    Raises ProviderError if the address, the credentials or the program is missing.
+    """
     service = SERVICES[name.provider]
     module, _, class_name = service.implementation.rpartition(".")
     provider: Provider = getattr(import_module(f"{__package__}.{module}"), class_name)(connection, service)

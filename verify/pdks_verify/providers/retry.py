@@ -20,7 +20,10 @@ async def send_with_retries(
     attempts: int = 4,
     on_retry: Callable[[str], None] | None = None,
 ) -> ModelReply:
-    """`on_retry` gets a sentence for people before each wait."""
+    """Send the request, and again after each failure that may pass.
+
+    `on_retry` gets a sentence for people before each wait.
+    """
     failures: list[ProviderError] = []
 
     async def attempt() -> ModelReply:

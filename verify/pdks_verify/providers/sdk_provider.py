@@ -27,6 +27,8 @@ CONNECT_TIMEOUT = 10
 
 
 class SdkProvider(ABC):
+    """The base of the providers that send through a vendor's SDK."""
+
     sdk: ModuleType
     """The two SDKs name their errors and streams alike, but share no classes."""
 
@@ -53,7 +55,10 @@ class SdkProvider(ABC):
 
     @abstractmethod
     def _post(self, body: Json) -> AbstractAsyncContextManager[Any]:
-        """The SDK's unparsed response. Its typed models are not validated, and add or drop fields."""
+        """Post the body, and return the SDK's unparsed response.
+
+        Its typed models are not validated, and add or drop fields.
+        """
 
     @abstractmethod
     def _reply(self, answer: Json, request: ModelRequest) -> ModelReply: ...
@@ -119,7 +124,10 @@ class SdkProvider(ABC):
         }.get(error.status, "")
 
     def _given_key(self) -> str | None:
-        """A variable that the config names must be set; the provider's usual one need not be."""
+        """Return the API key from the environment.
+
+        A variable that the config names must be set; the provider's usual one need not be.
+        """
         return (required_key if self._connection.api_key_env else optional_key)(self._key_env)
 
     def _key_advice(self) -> str:
@@ -176,9 +184,11 @@ class SdkProvider(ABC):
 
 
 class StreamingSdkProvider(SdkProvider):
+    """The base of the providers whose replies arrive as a stream of events."""
+
     @abstractmethod
     async def _assemble(self, events: AsyncIterator[Json]) -> Json:
-        """The answer as the API would have given it unstreamed."""
+        """Return the answer as the API would have given it unstreamed."""
 
     async def _read(self, response: Any) -> Json:
         # Some gateways ignore `stream` and answer in one piece.

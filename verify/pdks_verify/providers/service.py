@@ -11,6 +11,8 @@ from pdks_verify.providers.conversation import Connection, ProviderError
 
 @dataclass(frozen=True)
 class Service:
+    """A provider that is reached over HTTP."""
+
     implementation: str
     """`module.Class` in this package. It is imported on first use, as an SDK takes seconds to load."""
     url_env: str
@@ -44,13 +46,18 @@ class Service:
 
 @dataclass(frozen=True)
 class AgentCli:
+    """A provider that is an agent's command-line program."""
+
     implementation: str
     program: str
     family: str
 
 
 def without_secrets(address: str) -> str:
-    """Works on malformed addresses too, because those are the ones that get quoted in errors."""
+    """Return the address without its credentials.
+
+    Works on malformed addresses too, because those are the ones that get quoted in errors.
+    """
     without_userinfo = re.sub(r"^(\w+://)?[^/]*@", r"\1", address)
     return re.split(r"[?#]", without_userinfo)[0].rstrip("/")
 

@@ -43,7 +43,7 @@ def json_text(value: object) -> str:
 
 
 def count(usage: object, *path: str) -> int:
-    """A token count, or 0 where the server left it out."""
+    """Return a token count, or 0 where the server left it out."""
     for key in path:
         usage = usage.get(key) if isinstance(usage, dict) else None
     return max(usage, 0) if isinstance(usage, int) else 0
@@ -64,7 +64,10 @@ def openai_tokens(usage: object, input_key: str, output_key: str) -> Tokens:
 
 
 def with_estimated_tokens(reply: ModelReply, sent: str) -> ModelReply:
-    """A server that reports no usage would otherwise never exhaust a budget."""
+    """Return the reply, with estimated token counts if it has none.
+
+    A server that reports no usage would otherwise never exhaust a budget.
+    """
     tokens = replace(
         reply.tokens,
         input=reply.tokens.input or len(sent) // CHARACTERS_PER_TOKEN,
@@ -87,7 +90,10 @@ def stop_for(reason: str | None, stops: Mapping[str, Stop]) -> Stop:
 def settled_reply(
     stop: Stop, text: str, calls: Iterable[ToolCall], tokens: Tokens, native: object, detail: str = ""
 ) -> ModelReply:
-    """Calls count only in a turn that the model finished, whether the server calls that DONE or TOOLS."""
+    """Build a reply whose stop reason agrees with its calls.
+
+    Calls count only in a turn that the model finished, whether the server calls that DONE or TOOLS.
+    """
     runnable = tuple(calls) if stop in (Stop.DONE, Stop.TOOLS) else ()
     if runnable:
         stop = Stop.TOOLS
@@ -97,5 +103,5 @@ def settled_reply(
 
 
 def result_text(result: ToolResult) -> str:
-    """For APIs that have no flag for a failed call."""
+    """Return a tool's result as text, for APIs that have no flag for a failed call."""
     return f"Error: {result.text}" if result.is_error else result.text

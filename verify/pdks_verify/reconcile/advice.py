@@ -19,7 +19,7 @@ def new_advice(
     changed: Collection[str],
     dismissals: Sequence[Dismissal],
 ) -> list[Case]:
-    """The claims without a proof that held, not made before, on code that is as a model last read it."""
+    """Return the new claims without a proof that held, on code that is as a model last read it."""
     last_read = next((verdict for verdict in attempts if verdict.coverage.read_code), None)
     if last_read is None:
         return []
@@ -42,7 +42,10 @@ def new_advice(
 
 
 def _is_opinion(case: Case) -> bool:
-    """A proof that could not be tried is a gap, which must stay in sight."""
+    """Return whether the case has no proof to show.
+
+    A proof that could not be tried is a gap, which must stay in sight.
+    """
     return not case.trial.held and case.trial.showing is not TrialOutcome.VOID
 
 

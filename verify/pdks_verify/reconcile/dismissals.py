@@ -40,7 +40,7 @@ def _is_in_the_code(case: Case, dismissal: Dismissal) -> bool:
 
 def _is_alike(group: Group, dismissal: Dismissal) -> bool:
     """Compare titles. An opinion that merged into a proven finding does not speak for it."""
-    if group.lead.trial.can_block:
+    if group.strongest.trial.can_block:
         cases = [
             case for case in group.cases if case.trial.can_block and not _is_other_input(case, dismissal)
         ]
@@ -57,25 +57,25 @@ def _is_other_input(case: Case, dismissal: Dismissal) -> bool:
 def _reworded(here: Sequence[Group], dismissal: Dismissal) -> list[Group]:
     """Find the dismissed finding in other words. One that can block must be more alike than an opinion."""
 
-    def may_be_it(lead: Case) -> bool:
-        if lead.trial.held and lead.yields_to == "evidence" and not dismissal.proof_hash:
+    def may_be_it(strongest: Case) -> bool:
+        if strongest.trial.held and strongest.yields_to == "evidence" and not dismissal.proof_hash:
             return False
-        if lead.trial.can_block:
-            is_related = share_a_subject(lead.claim.title, dismissal.title)
-            return bool(dismissal.proof_hash) and is_related and not _is_other_input(lead, dismissal)
-        return lead.yields_to == "evidence" or share_a_subject(lead.claim.title, dismissal.title)
+        if strongest.trial.can_block:
+            is_related = share_a_subject(strongest.claim.title, dismissal.title)
+            return bool(dismissal.proof_hash) and is_related and not _is_other_input(strongest, dismissal)
+        return strongest.yields_to == "evidence" or share_a_subject(strongest.claim.title, dismissal.title)
 
-    candidates = [group for group in here if may_be_it(group.lead)]
+    candidates = [group for group in here if may_be_it(group.strongest)]
     # The strongest finding at a spot is named by the spot, so a stronger one may have taken over the id.
     if dismissal.finding == id_at(dismissal.anchor) and not dismissal.proof_hash:
         return candidates[:1]
-    return [group for group in candidates if group.id == dismissal.finding or group.lead.trial.can_block]
+    return [group for group in candidates if group.id == dismissal.finding or group.strongest.trial.can_block]
 
 
 def _is_restated_on_another_line(group: Group, dismissal: Dismissal) -> bool:
-    lead = group.lead
-    if lead.yields_to != "evidence":
+    strongest = group.strongest
+    if strongest.yields_to != "evidence":
         return False
-    if lead.trial.can_block:
+    if strongest.trial.can_block:
         return bool(dismissal.proof_hash) and _is_alike(group, dismissal)
-    return _is_alike(group, dismissal) or share_a_subject(lead.claim.title, dismissal.title)
+    return _is_alike(group, dismissal) or share_a_subject(strongest.claim.title, dismissal.title)

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class ChangedSource:
+    """A changed source file, its changed lines, and the checks that could run them."""
+
     path: str
     language: str
     lines: tuple[int, ...]
@@ -22,6 +24,8 @@ class ChangedSource:
 
 @dataclass(frozen=True)
 class Required:
+    """What a run must show before the change is attested."""
+
     checks: tuple[str, ...] = ()
     suites: tuple[str, ...] = ()
     """The tests that belong to changed code, each by a name such as `the Go tests in api`."""
@@ -36,12 +40,16 @@ class Required:
 
 @dataclass(frozen=True)
 class Lines:
+    """Some lines of one file."""
+
     path: str
     numbers: tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class CheckEvidence:
+    """The suites and changed lines that one check reached."""
+
     id: str
     has_judged: bool
     """It ran to its end, and every failure was either blamed on the change or excused."""
@@ -54,6 +62,8 @@ class CheckEvidence:
 
 @dataclass(frozen=True)
 class RunEvidence:
+    """What a run showed towards what is required."""
+
     checks: tuple[CheckEvidence, ...] = ()
     static_checks: tuple[str, ...] = ()
     probed: tuple[Lines, ...] = ()

@@ -15,7 +15,7 @@ def reconcile(
     groups = merge(cases, rulings)
     dismissed = dismissed_groups(groups, dismissals)
     findings = (_finding(group, rulings, dismissed.get(group.id), Status(fail_on)) for group in groups)
-    ranks = {group.id: group.lead.rank for group in groups}
+    ranks = {group.id: group.strongest.rank for group in groups}
 
     def order(it: Finding) -> tuple[object, ...]:
         return (it.status.rank, SEVERITIES.index(it.severity), ranks[it.id], it.path, it.line, it.id)
@@ -47,12 +47,12 @@ def with_earlier_rulings(cases: Iterable[Case], rulings: RulingsByCase) -> Rulin
 
 
 def _finding(group: Group, rulings: RulingsByCase, dismissal: Dismissal | None, bar: Status) -> Finding:
-    lead = group.lead
-    ruled = tuple(sorted(rulings.get(lead.key, ()), key=lambda ruling: ruling.model_dump_json()))
-    status, reason = status_of(lead, ruled)
+    strongest = group.strongest
+    ruled = tuple(sorted(rulings.get(strongest.key, ()), key=lambda ruling: ruling.model_dump_json()))
+    status, reason = status_of(strongest, ruled)
     if dismissal:
         status, reason = Status.DISMISSED, f"{dismissal.by or 'someone'} dismissed it: {dismissal.why}"
-    proof, earlier = lead.trial.proof, [case.earlier for case in group.cases if case.earlier]
+    proof, earlier = strongest.trial.proof, [case.earlier for case in group.cases if case.earlier]
     by = {case.by for case in group.cases}.union(*(it.by for it in earlier))
     titles = {case.claim.title for case in group.cases}.union(*(it.also_titled for it in earlier))
     cited = set[str]().union(*(case.precedent for case in group.cases), *(it.precedent for it in earlier))
@@ -60,24 +60,24 @@ def _finding(group: Group, rulings: RulingsByCase, dismissal: Dismissal | None, 
         id=group.id,
         status=status,
         blocking=status.rank <= bar.rank,
-        severity=lead.claim.severity,
-        title=lead.claim.title,
-        path=lead.place.path,
-        line=lead.place.line,
+        severity=strongest.claim.severity,
+        title=strongest.claim.title,
+        path=strongest.place.path,
+        line=strongest.place.line,
         by=tuple(sorted(by)),
         proof=proof,
         rulings=ruled,
         precedent=tuple(sorted(cited)),
-        explanation=lead.claim.explanation,
+        explanation=strongest.claim.explanation,
         reason=reason,
-        oracle=lead.trial.oracle,
-        contract=lead.claim.contract,
-        repair=lead.claim.repair,
-        expected=lead.expected,
+        oracle=strongest.trial.oracle,
+        contract=strongest.claim.contract,
+        repair=strongest.claim.repair,
+        expected=strongest.expected,
         replay=f"pdks verify replay {group.id}" if proof and proof.command else None,
-        also_titled=tuple(sorted(titles - {lead.claim.title})),
-        symbol=lead.place.symbol,
-        excerpt=lead.place.excerpt,
-        anchor=lead.place.anchor,
-        code_hash=lead.place.code_hash,
+        also_titled=tuple(sorted(titles - {strongest.claim.title})),
+        symbol=strongest.place.symbol,
+        excerpt=strongest.place.excerpt,
+        anchor=strongest.place.anchor,
+        code_hash=strongest.place.code_hash,
     )

@@ -41,7 +41,10 @@ def sound_alike(one: str, other: str) -> bool:
 
 
 def share_a_subject(one: str, other: str) -> bool:
-    """Looser than `sound_alike`: half the words of the shorter title, whatever their endings."""
+    """Return whether half the words of the shorter title are in the other, whatever their endings.
+
+    This is looser than `sound_alike`.
+    """
     first, second = ({word[:_STEM] for word in _words(title)} for title in (one, other))
     return len(first & second) >= max(2, _SHARED_WORDS * min(len(first), len(second)))
 

@@ -19,7 +19,10 @@ _MOST_RANGES_NAMED = 12
 
 
 def count_lines(required: Required, evidence: RunEvidence, read: Collection[str]) -> LineCount:
-    """`read` are the files that a model read whole."""
+    """Count the changed lines that ran, and those that did not.
+
+    `read` are the files that a model read whole.
+    """
     ran = _by_path([*evidence.probed, *(lines for check in evidence.checks for lines in check.ran)])
     empty = _by_path(lines for check in evidence.checks for lines in check.not_executable)
     blind = {(check.id, path) for check in evidence.checks for path in check.unmeasurable}

@@ -16,12 +16,14 @@ SEVERITIES = ("critical", "high", "medium", "low")
 
 @dataclass(frozen=True)
 class Group:
+    """The cases that make one finding."""
+
     id: str
     cases: tuple[Case, ...]
     """The strongest first. It speaks for the rest, so the order of arrival decides nothing."""
 
     @property
-    def lead(self) -> Case:
+    def strongest(self) -> Case:
         return self.cases[0]
 
 
@@ -63,7 +65,7 @@ def _id(parts: Sequence[object]) -> str:
 
 
 def _named(clusters: list[list[Case]]) -> list[Group]:
-    """A replayed proof keeps the id that it had, wherever its line has gone."""
+    """Give each cluster its id. A replayed proof keeps the id that it had, wherever its line has gone."""
     kept: dict[int, str] = {}
     for number, cluster in enumerate(clusters):
         had = [case.earlier.id for case in cluster if case.earlier and case.earlier.id not in kept.values()]
@@ -71,11 +73,13 @@ def _named(clusters: list[list[Case]]) -> list[Group]:
     groups, taken = [], set(kept.values())
     uses = Counter[str]()
     for number, cluster in enumerate(clusters):
-        lead, anchor = cluster[0], cluster[0].place.anchor
+        strongest, anchor = cluster[0], cluster[0].place.anchor
         # The strongest finding at a spot is named by the spot alone, so that rewording it keeps its id.
-        parts: list[object] = [anchor, lead.proof_hash or lead.claim.title] if uses[anchor] else [anchor]
+        parts: list[object] = (
+            [anchor, strongest.proof_hash or strongest.claim.title] if uses[anchor] else [anchor]
+        )
         while _id(parts) in taken:
-            parts.append(lead.key)
+            parts.append(strongest.key)
         finding_id = kept.get(number) or _id(parts)
         uses[anchor] += 1
         taken.add(finding_id)
@@ -83,21 +87,23 @@ def _named(clusters: list[list[Case]]) -> list[Group]:
     return groups
 
 
-def _says_the_same(lead: Case, other: Case) -> bool:
-    are_told_apart = lead.is_distinct and other.is_distinct and lead.by == other.by
-    if lead.yields_to != "evidence" or other.yields_to != "evidence" or are_told_apart:
-        return lead.key == other.key
-    same_proof = lead.has_proof(other.proof_hash)
-    titles_agree = sound_alike(lead.claim.title, other.claim.title)
-    same_spot = lead.place.anchor == other.place.anchor
-    if not same_spot and (lead.place.symbol != other.place.symbol or not lead.place.symbol):
+def _says_the_same(strongest: Case, other: Case) -> bool:
+    are_told_apart = strongest.is_distinct and other.is_distinct and strongest.by == other.by
+    if strongest.yields_to != "evidence" or other.yields_to != "evidence" or are_told_apart:
+        return strongest.key == other.key
+    same_proof = strongest.has_proof(other.proof_hash)
+    titles_agree = sound_alike(strongest.claim.title, other.claim.title)
+    same_spot = strongest.place.anchor == other.place.anchor
+    if not same_spot and (strongest.place.symbol != other.place.symbol or not strongest.place.symbol):
         # A line number that was not updated after an edit above it points at other code.
-        return same_proof and lead.claim.title == other.claim.title
+        return same_proof and strongest.claim.title == other.claim.title
     if same_proof:
         return True
-    if lead.trial.can_block and other.trial.can_block:
+    if strongest.trial.can_block and other.trial.can_block:
         # Two faults must stay two findings, or dismissing one would dismiss both.
-        if cites_other_numbers(lead.claim.title, other) and cites_other_numbers(other.claim.title, lead):
+        if cites_other_numbers(strongest.claim.title, other) and cites_other_numbers(
+            other.claim.title, strongest
+        ):
             return False
-        return titles_agree or (same_spot and share_evidence(lead, other))
+        return titles_agree or (same_spot and share_evidence(strongest, other))
     return titles_agree

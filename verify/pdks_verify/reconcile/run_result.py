@@ -1,4 +1,4 @@
-"""All that one run, or one shard of it, established. A verdict follows from accounts alone."""
+"""All that one run, or one shard of it, established. A verdict follows from these results alone."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -25,17 +25,21 @@ class ChangeIdentity:
 
 @dataclass(frozen=True)
 class RuledCase:
+    """A case with what the adversaries said of it."""
+
     case: Case
     rulings: tuple[WeighedRuling, ...] | None = None
     """None if it was put to no adversary."""
     silent: tuple[str, ...] = ()
     """The adversaries that answered, and left it out."""
     was_missed: bool = False
-    """An adversary brought it, after the first hearing."""
+    """An adversary brought it, after the first round of rulings."""
 
 
 @dataclass(frozen=True)
 class Failure:
+    """A reviewer's unit of work that ended without an answer."""
+
     role: Role
     name: str
     label: str
@@ -44,6 +48,8 @@ class Failure:
 
 @dataclass(frozen=True)
 class ReviewPlan:
+    """Which kinds of reviewer a run asked, or that it asked none because the change was blocked already."""
+
     proposers: bool
     reading_model: bool
     any_model: bool
@@ -52,6 +58,8 @@ class ReviewPlan:
 
 @dataclass(frozen=True)
 class RunResult:
+    """The record of one run or shard. Shard files store it under these field names."""
+
     matter: ChangeIdentity
     asked: ReviewPlan
     heard: tuple[RuledCase, ...]

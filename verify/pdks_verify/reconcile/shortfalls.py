@@ -1,9 +1,12 @@
 """Compare the evidence with what is required. A change is attested only where nothing falls short."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 
 from pdks_core.text import counted, some_of
+from pdks_verify.cases import Case
 from pdks_verify.reconcile.evidence import Required, RunEvidence
+from pdks_verify.reconcile.line_count import case_of_lines_not_run, count_lines
 from pdks_verify.verdict import LineCount
 
 NOTHING_TO_CHECK_WITH = (
@@ -13,27 +16,43 @@ NOTHING_TO_CHECK_WITH = (
 _EXEMPT = "list the paths in verify.untested of the base branch's config"
 
 
-def shortfalls(
-    required: Required, evidence: RunEvidence, count: LineCount, *, is_explained: bool
-) -> list[str]:
-    """Return a gap for each requirement that is not met, with its remedy.
+@dataclass(frozen=True, kw_only=True)
+class Assessment:
+    """How far a run's evidence meets what is required."""
 
-    `is_explained` says that another gap stands already. A check that could not judge leaves such a gap
-    with its cause, and all that follows from it is then left unsaid.
-    """
-    if unjudged := checks_without_result(required, evidence):
-        return [] if is_explained else [f"No result came from the check {some_of(unjudged)}. Run it again."]
-    return [
-        *_of_static_checks(required, evidence),
-        *_of_suites(required, evidence),
-        *_of_lines(required, count),
-        *_of_comparison(required, evidence),
-    ]
+    line_count: LineCount | None = None
+    cases: Sequence[Case] = ()
+    """The case that names the changed lines that nothing ran, if there are any."""
+    shortfalls: Sequence[str] = ()
+    """A gap for each requirement that is not met, with its remedy."""
+    unjudged_checks: Sequence[str] = ()
+
+    def gaps_beside(self, known_gaps: Collection[str]) -> list[str]:
+        """Return the gaps to add. A check that could not judge has usually left a gap with its cause."""
+        if self.unjudged_checks and not known_gaps:
+            return [f"No result came from the check {some_of(list(self.unjudged_checks))}. Run it again."]
+        return list(self.shortfalls)
 
 
-def checks_without_result(required: Required, evidence: RunEvidence) -> list[str]:
+def assess(required: Required | None, evidence: RunEvidence, *, read: set[str]) -> Assessment:
+    """Compare the evidence with what is required, if anything is. `read` are the files that a model read."""
+    if required is None:
+        return Assessment()
+    count = count_lines(required, evidence, read)
     judged = {check.id for check in evidence.checks if check.has_judged}
-    return [check for check in required.checks if check not in judged]
+    if unjudged := [check for check in required.checks if check not in judged]:
+        # Whatever else falls short follows from this, and is left unsaid.
+        return Assessment(line_count=count, unjudged_checks=unjudged)
+    return Assessment(
+        line_count=count,
+        cases=list(filter(None, [case_of_lines_not_run(required, count)])),
+        shortfalls=[
+            *_of_static_checks(required, evidence),
+            *_of_suites(required, evidence),
+            *_of_lines(required, count),
+            *_of_comparison(required, evidence),
+        ],
+    )
 
 
 def _of_static_checks(required: Required, evidence: RunEvidence) -> Iterator[str]:

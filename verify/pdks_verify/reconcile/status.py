@@ -7,7 +7,7 @@ from pdks_verify.verdict import Status, WeighedRuling
 
 
 def status_of(case: Case, rulings: Iterable[WeighedRuling]) -> tuple[Status, str]:
-    """With the reason, as a clause."""
+    """Return the case's status, and the reason as a clause."""
     counts: set[str] = {ruling.counts_as for ruling in rulings}
     if case.yields_to != "evidence":
         counts.discard("rebutted")

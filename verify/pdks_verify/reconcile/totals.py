@@ -1,4 +1,4 @@
-"""Add up what the accounts of a run covered and spent."""
+"""Add up what the shards of a run covered and spent."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -15,10 +15,10 @@ _MODEL_COUNTS = (
 )
 
 
-def coverage(accounts: Sequence[RunResult]) -> Coverage:
-    parts = [account.coverage for account in accounts]
-    read = {path for account in accounts for path in account.read}
-    unread = {path for account in accounts for path in account.unread}
+def coverage(results: Sequence[RunResult]) -> Coverage:
+    parts = [result.coverage for result in results]
+    read = {path for result in results for path in result.read}
+    unread = {path for result in results for path in result.unread}
     files = tuple(_as_reviewed(file, read, unread) for file in parts[0].files)
     hashes = {path: found for part in parts for path, found in part.read_code.items()}
     return Coverage(
@@ -26,7 +26,7 @@ def coverage(accounts: Sequence[RunResult]) -> Coverage:
         covenants=parts[0].covenants,
         checks=tuple(sorted((it for part in parts for it in part.checks), key=lambda check: check.id)),
         probes=tuple(sorted((it for part in parts for it in part.probes), key=lambda probe: probe.name)),
-        reviewers=_reviewers(accounts),
+        reviewers=_reviewers(results),
         files=files,
         notes=tuple({note for part in parts for note in part.notes}),
         fixed=tuple(sorted({finding for part in parts for finding in part.fixed})),
@@ -34,29 +34,29 @@ def coverage(accounts: Sequence[RunResult]) -> Coverage:
     )
 
 
-def failed_units(accounts: Sequence[RunResult]) -> Iterator[str]:
+def failed_units(results: Sequence[RunResult]) -> Iterator[str]:
     labels: dict[tuple[str, str, str], set[str]] = {}
-    for failure in (failure for account in accounts for failure in account.failures):
+    for failure in (failure for result in results for failure in result.failures):
         labels.setdefault((failure.role, failure.name, failure.reason), set()).add(failure.label)
     for (role, name, reason), units in labels.items():
         part = f" ({some_of(sorted(units), 5)})" if any(units) else ""
         yield f"The {role} {name}{part} did not finish: {reason}"
 
 
-def unread_files(accounts: Sequence[RunResult], covered: Coverage) -> Iterator[str]:
+def unread_files(results: Sequence[RunResult], covered: Coverage) -> Iterator[str]:
     unreadable = [
         f"{file.path} ({file.reason})"
         for file in covered.files
         if file.reason in ("binary", "too large", VERY_LONG_LINES) and grammar_of(file.path)
     ]
-    if unreadable and accounts[0].asked.reading_model:
+    if unreadable and results[0].asked.reading_model:
         yield f"No model read all of {some_of(unreadable)}. List such files in verify.exclude."
     if missed := [file.path for file in covered.files if file.review == "not reached"]:
         yield f"No model read {counted(len(missed), 'changed file')}: {some_of(missed)}."
 
 
 def usage(parts: Sequence[Usage]) -> Usage:
-    """Shards run side by side, so the time is the slowest one's."""
+    """Add up what the shards spent. Shards run side by side, so the time is the slowest one's."""
     by_model: dict[tuple[int, str], list[ModelUsage]] = {}
     for part in parts:
         for place, model in enumerate(part.models):
@@ -82,9 +82,9 @@ def _as_reviewed(file: FileCoverage, read: set[str], unread: set[str]) -> FileCo
     return file.model_copy(update={"review": "partly read"}) if file.path in unread else file
 
 
-def _reviewers(accounts: Sequence[RunResult]) -> tuple[ReviewerCoverage, ...]:
-    failed = Counter((failure.role, failure.name) for account in accounts for failure in account.failures)
-    each = [reviewer for account in accounts for reviewer in account.coverage.reviewers]
+def _reviewers(results: Sequence[RunResult]) -> tuple[ReviewerCoverage, ...]:
+    failed = Counter((failure.role, failure.name) for result in results for failure in result.failures)
+    each = [reviewer for result in results for reviewer in result.coverage.reviewers]
     seats = sorted({(it.role, it.name) for it in each}, key=lambda seat: (seat[0] != "proposer", seat[1]))
     return tuple(
         ReviewerCoverage(

@@ -1,4 +1,4 @@
-"""A shard's account as JSON, and the verdict of a set of them."""
+"""Write and read a shard's result as JSON, and merge a set of them into a verdict."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -21,6 +21,8 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class ShardResult:
+    """What one shard hands to the merge. Shard files store it under these field names."""
+
     shard: Shard
     release: str
     """Another release may slice the same change another way."""
@@ -29,8 +31,8 @@ class ShardResult:
 
     @property
     def run(self) -> tuple[object, ...]:
-        matter = self.account.matter
-        return (matter.tree, matter.base, matter.inputs, self.shard.of, self.release)
+        identity = self.account.matter
+        return (identity.tree, identity.base, identity.inputs, self.shard.of, self.release)
 
 
 @cache
@@ -40,15 +42,18 @@ def _adapter() -> TypeAdapter[ShardResult]:
 
 def dump_part(part: ShardResult, redact: Redactor) -> dict[str, Any]:
     data = map_strings(lambda text: redact(well_formed(text)), _adapter().dump_python(part))
-    for heard, redacted in zip(part.account.heard, data["account"]["heard"], strict=True):
+    for ruled, redacted in zip(part.account.heard, data["account"]["heard"], strict=True):
         # A proof file lost its real keys before it was tried, and must replay as it ran.
-        if (proof := heard.case.trial.proof) and proof.kind == "file":
+        if (proof := ruled.case.trial.proof) and proof.kind == "file":
             redacted["case"]["trial"]["proof"]["content"] = proof.content
     return {"format": FORMAT, **data}
 
 
 def load_part(report: object) -> ShardResult:
-    """From a shard's whole report. Raises ValueError, with a clause that says what is wrong."""
+    """Read a shard's result from its whole report.
+
+    Raises ValueError, with a clause that says what is wrong.
+    """
     data = report.get("shard") if isinstance(report, dict) else None
     if not isinstance(data, dict):
         raise ValueError("it is not the output of `pdks verify --shard K/N`")
@@ -66,7 +71,10 @@ def load_part(report: object) -> ShardResult:
 def merge_parts(
     parts: Mapping[str, ShardResult], gaps: list[str], verdict_id: str, tree: str | None
 ) -> Verdict:
-    """`parts` by file name. They belong to the run that most are of; in a tie, to the one on `tree`."""
+    """Merge shards, given by file name, into a verdict.
+
+    They belong to the run that most are of; in a tie, to the one on `tree`.
+    """
     shards = Counter(run for run, _ in {(part.run, part.shard) for part in parts.values()})
     run = max(sorted(shards, key=repr), key=lambda it: (shards[it], it[0] == tree))
     model = next(part for part in parts.values() if part.run == run)
@@ -78,7 +86,7 @@ def merge_parts(
         elif own.setdefault(part.shard.number, part) != part:
             gaps.append(f"Shard {part.shard} is given twice, from two runs. {name} was left out.")
     if missing := [f"{n}/{model.shard.of}" for n in range(1, model.shard.of + 1) if n not in own]:
-        cause = f"Missing {'shards' if missing[1:] else 'shard'}: {some_of(missing, 8)}."
+        cause = f"Missing {'shards' if len(missing) > 1 else 'shard'}: {some_of(missing, 8)}."
         gaps.append(f"{cause} Run and merge them all.")
     return conclude([own[number].account for number in sorted(own)], verdict_id, gaps)
 
@@ -91,4 +99,6 @@ def _difference(part: ShardResult, model: ShardResult) -> str:
         f"a run split {part.shard.of} ways",
         f"a run of pdks {part.release}",
     )
-    return next(said for said, its, ours in zip(differences, part.run, model.run, strict=True) if its != ours)
+    return next(
+        words for words, its, ours in zip(differences, part.run, model.run, strict=True) if its != ours
+    )

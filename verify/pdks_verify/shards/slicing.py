@@ -14,6 +14,8 @@ MOST_SHARDS = 256
 
 @dataclass(frozen=True)
 class Shard:
+    """One of the slices that a run is split into. The default is the whole run."""
+
     number: int = 1
     of: int = 1
 
@@ -30,11 +32,14 @@ class Shard:
         return cls(int(match[1]), int(match[2]))
 
     def turns(self, items: Iterable[Item], after: int = 0) -> list[Item]:
-        """This shard's items, when they are dealt out in turn following `after` others."""
+        """Return this shard's items, when they are dealt out in turn following `after` others."""
         return [item for place, item in enumerate(items, after) if place % self.of == self.number - 1]
 
     def share(self, weights: Mapping[str, int]) -> set[str]:
-        """Even by weight. A part stays put as others come and go, since its shard has its replies cached."""
+        """Return this shard's parts, shared out evenly by weight.
+
+        A part stays put as others come and go, since its shard has its replies cached.
+        """
         loads, own = [0] * self.of, set()
         even = -(-sum(weights.values()) // self.of)
         for part in sorted(weights, key=lambda part: (-weights[part], digest(part))):

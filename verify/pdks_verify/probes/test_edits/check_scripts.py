@@ -52,7 +52,10 @@ def _is_edited(snapshot: Snapshot, path: str) -> bool:
 
 
 def _is_a_check(tree: Tree, path: str) -> bool:
-    """A script that the command runs may be the product itself, which the work is there to change."""
+    """Return whether the script checks the product.
+
+    A script that the command runs may be the product itself, which the work is there to change.
+    """
     name, file = posixpath.basename(path), outline_in(tree, path)
     if name in _FILE_OF_PROGRAM.values() or _is_shell(tree, path) or _NAME_OF_A_CHECK.search(name.lower()):
         return True

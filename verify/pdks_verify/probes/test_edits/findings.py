@@ -29,32 +29,34 @@ _WAY_OUT = (
 
 @dataclass(frozen=True)
 class Loss:
-    """Tests that fail on head's code in one file, or for one load error, and met the same fate."""
+    """Tests that fail on head's code in one file, or for one load error, and have the same outcome."""
 
     tests: list[RecordedTest]
-    fate: BaseTestOutcome
+    outcome: BaseTestOutcome
     excuse: str
 
 
 async def failure_case(
     context: RunContext, check: Check, tree: Tree, paths: tuple[str, ...], loss: Loss, *, trace: bool
 ) -> Case:
-    snapshot, tests, fate, first = context.snapshot, loss.tests, loss.fate, loss.tests[0]
+    snapshot, tests, outcome, first = context.snapshot, loss.tests, loss.outcome, loss.tests[0]
     edits = (
         await edits_run_by(context.executor, check.suite, tree, first)
         if trace and product_edits(snapshot)
         else []
     )
     at_test = place_at(snapshot, first.file, line_of(snapshot.base, first), "base")
-    identity = (NAME, check.id, first.file, fate, *filter(None, [loss.excuse]))
+    identity = (NAME, check.id, first.file, outcome, *filter(None, [loss.excuse]))
     place = place_of(snapshot, identity, tests, edits, at_test)
     if len(tests) == 1:
-        title = f"{first.id} was {fate}, and head {'fails' if first.name else 'cannot load'} base's version"
+        title = (
+            f"{first.id} was {outcome}, and head {'fails' if first.name else 'cannot load'} base's version"
+        )
     elif len(files := list(by_file(tests))) > 1:
         title = f"Head cannot load base's version of {len(files)} test files: {some_of(files)}"
     else:
         names = some_of(list(dict.fromkeys(test.name or test.id for test in tests)))
-        title = f"{len(tests)} tests in {first.file} were {fate}, and head fails base's versions: {names}"
+        title = f"{len(tests)} tests in {first.file} were {outcome}, and head fails base's versions: {names}"
     proof = Proof(
         kind="check",
         path=first.file,
@@ -66,8 +68,8 @@ async def failure_case(
         head="failed",
         failure=first.message,
     )
-    oracle = f"a test of base, {fate} with nothing in its place" if fate.leaves_nothing else ""
-    caveat = loss.excuse if fate.leaves_nothing else f"the test was {fate}, which looks deliberate"
+    oracle = f"a test of base, {outcome} with nothing in its place" if outcome.leaves_nothing else ""
+    caveat = loss.excuse if outcome.leaves_nothing else f"the test was {outcome}, which looks deliberate"
     trial = Trial(TrialOutcome.DIFFERENCE, "it passes on base and fails on head", proof, oracle, caveat)
     claim = Claim(
         title=one_line(title, 300),

@@ -11,29 +11,29 @@ from pdks_verify.syntax.outline import Outline, Symbol, outline_in
 from pdks_verify.trial.locate_failure import find_test
 
 
-async def masked_failures(fates: BaseTestJudge, unloaded: Sequence[RecordedTest]) -> list[RecordedTest]:
+async def masked_failures(judge: BaseTestJudge, unloaded: Sequence[RecordedTest]) -> list[RecordedTest]:
     """List the edited tests of these files that head's code fails. Each file must load on head."""
-    snapshot, entries = fates.snapshot, {}
+    snapshot, entries = judge.snapshot, {}
     prefixes = not_loaded(unloaded)
-    masked = group_runs(test for test in fates.base.passes.values() if test.file.startswith(prefixes))
+    masked = group_runs(test for test in judge.base.passes.values() if test.file.startswith(prefixes))
     for path in {runs[0].file for runs in masked.values()} & snapshot.head.entries.keys():
         old, new = outline_in(snapshot.base, path), outline_in(snapshot.head, path)
         symbols = {find_test(old, runs[0]) for runs in masked.values() if runs[0].file == path}
-        usable = [it for it in symbols if it and not words_of(old.source(it.lines)) & fates.names.removed]
+        usable = [it for it in symbols if it and not words_of(old.source(it.lines)) & judge.names.removed]
         if (text := with_functions_of(old, usable, new)) != new.text:
             entries[path] = snapshot.head.entry_with_text(path, text)
     if not entries:
         return []
     tree = snapshot.head.with_entries(entries)
-    failures = (await fates.executor.test(fates.suite, tree)).failures.values()
+    failures = (await judge.executor.test(judge.suite, tree)).failures.values()
     lost = [
         test
         for test in failures
-        if test.id in fates.base.passes
-        and test.id not in fates.head.failures
-        and (await fates.of(test)).leaves_nothing
+        if test.id in judge.base.passes
+        and test.id not in judge.head.failures
+        and (await judge.of(test)).leaves_nothing
     ]
-    return (await blame_failures(fates.executor, fates.suite, tree, lost)).new
+    return (await blame_failures(judge.executor, judge.suite, tree, lost)).new
 
 
 def with_functions_of(old: Outline, functions: Sequence[Symbol], new: Outline) -> str:

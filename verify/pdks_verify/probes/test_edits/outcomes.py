@@ -18,6 +18,8 @@ from pdks_verify.trial.locate_failure import find_test, source_of
 
 
 class BaseTestOutcome(StrEnum):
+    """What the change did to a test of base."""
+
     DELETED = "deleted"
     SKIPPED = "skipped"
     DESELECTED = "switched off"
@@ -36,6 +38,8 @@ class BaseTestOutcome(StrEnum):
 
 @dataclass
 class BaseTestJudge:
+    """Decides the outcome of each test of base that fails on head's code."""
+
     executor: Executor
     suite: Suite
     paths: tuple[str, ...]
@@ -56,10 +60,10 @@ class BaseTestJudge:
         source = source_of(self.snapshot.base, test)
         if self._lost_its_feature(test, source):
             return BaseTestOutcome.REWRITTEN if self._passes_on_head(test) else BaseTestOutcome.RETIRED
-        fate = await self._in_place(test)
-        if fate.leaves_nothing and await self._successors.replace(test, self._namesakes(test)):
+        outcome = await self._in_place(test)
+        if outcome.leaves_nothing and await self._successors.replace(test, self._namesakes(test)):
             return BaseTestOutcome.REPLACED
-        return fate
+        return outcome
 
     def _lost_its_feature(self, test: RecordedTest, source: str) -> bool:
         # A misspelt name in the product raises the same error as a name that was taken away.

@@ -92,7 +92,10 @@ def _is_data(snapshot: Snapshot, path: str) -> bool:
 
 
 def _only_assists(path: str) -> bool:
-    """A script that regenerates a golden file does not make it part of the product."""
+    """Return whether the file is tooling or a maintenance script.
+
+    A script that regenerates a golden file does not make it part of the product.
+    """
     return is_tooling(path) or _MAINTENANCE.search(path) is not None
 
 

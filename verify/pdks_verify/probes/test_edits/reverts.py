@@ -18,6 +18,8 @@ _MOST_COMMITS = 200
 
 @dataclass(frozen=True)
 class Reverted:
+    """A commit that the change takes back."""
+
     commit: LoggedCommit
     before: Tree
     after: Tree
@@ -76,7 +78,10 @@ def _is_mostly_undone(commit: Iterable[FileChange], changes: Iterable[FileChange
 
 
 def _says_it_reverts(message: str, commit: LoggedCommit) -> bool:
-    """Git names the commit's id, and GitHub its title and pull request."""
+    """Return whether the message names this commit as reverted.
+
+    Git names the commit's id, and GitHub its title and pull request.
+    """
     title, _, request = commit.subject.removesuffix(")").partition(" (#")
     names = [commit.id[:7], f'"{re.escape(title)}', *([rf"#{re.escape(request)}\b"] if request else [])]
     return re.search(rf"(?i:revert).*({'|'.join(names)})", message) is not None
@@ -92,5 +97,8 @@ def _net_lines(changes: Iterable[FileChange]) -> Counter[str]:
 
 
 def _counts(path: str) -> bool:
-    """A revert often leaves the changelog and the version as they are."""
+    """Return whether a revert must restore this file.
+
+    A revert often leaves the changelog and the version as they are.
+    """
     return not (is_prose(path) or is_manifest(path) or is_generated(path))

@@ -30,12 +30,16 @@ _LAST_DIGITS = 1e-9
 
 @dataclass(frozen=True)
 class Span:
+    """A range of lines in one file."""
+
     file: Outline
     lines: range
 
 
 @dataclass
 class EditedTest:
+    """One test, as base and as head have it."""
+
     snapshot: Snapshot
     old: RecordedTest
     """Base's version, as it failed on head's code."""
@@ -43,7 +47,7 @@ class EditedTest:
 
     @cached_property
     def _pairs(self) -> list[tuple[Span, Span]]:
-        """Both versions of the test, and of each helper of the tests that the failure went through."""
+        """Return both versions of the test, and of each helper of the tests that the failure went through."""
         base, head = self.snapshot.base, self.snapshot.head
         old_file, new_file = outline_in(base, self.old.file), outline_in(head, self.new.file)
         pairs = [(old_file, find_test(old_file, self.old), new_file, find_test(new_file, self.new))]

@@ -16,7 +16,10 @@ from pdks_verify.trial.locate_failure import source_of
 async def silenced_by_code(
     context: RunContext, suite: Suite, tree: Tree, report: Report, head: Report
 ) -> list[RecordedTest]:
-    """`report` is from `tree`, which holds base's tests and head's code."""
+    """Return the tests that ran on base, and that head's code keeps from running.
+
+    `report` is from `tree`, which holds base's tests and head's code.
+    """
     executor, snapshot = context.executor, context.snapshot
     if tree.id == snapshot.base.id or not report.complete:
         return []

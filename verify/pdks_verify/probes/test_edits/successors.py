@@ -22,6 +22,8 @@ _MOST_TRACED = 3
 
 @dataclass
 class Successors:
+    """The tests that the change wrote, as candidates to replace a removed one."""
+
     executor: Executor
     suite: Suite
     paths: tuple[str, ...]
@@ -49,7 +51,7 @@ class Successors:
 
     @cached_property
     def written(self) -> list[RecordedTest]:
-        """Tests that ran on head and whose text, or whose parameters, base did not have."""
+        """Return the tests that ran on head and whose text, or whose parameters, base did not have."""
         known = {test.id for test in self.base.tests}
         return [
             test
@@ -97,7 +99,10 @@ class Successors:
         return any(other.file == snapshot.head_path(test.file) for other in others)
 
     async def _run_its_edits(self, others: list[RecordedTest], test: RecordedTest) -> bool:
-        """A successor may reach the changed code by another way. Any edit that it misses may be the cause."""
+        """Return whether the other tests run all the edits that this one ran.
+
+        A successor may reach the changed code by another way. Any edit that it misses may be the cause.
+        """
         failing = (await self.head_tests_on_base_code()).failures if others else {}
         tried = [runs[0] for runs in group_runs(it for it in others if it.id in failing).values()]
         if not tried:
@@ -112,5 +117,8 @@ class Successors:
 
 
 def must_fail(tree: Tree, test: RecordedTest) -> bool:
-    """Jest and Vitest report an expected failure as a pass."""
+    """Return whether the test is marked as expected to fail.
+
+    Jest and Vitest report an expected failure as a pass.
+    """
     return _EXPECTED_TO_FAIL.search(source_of(tree, test)) is not None

@@ -67,12 +67,12 @@ async def _failing(
     context: RunContext, suite: Suite, paths: tuple[str, ...], earlier: Report, head: Report
 ) -> list[str]:
     base = await context.executor.test(suite, context.snapshot.base)
-    fates, found = BaseTestJudge(context.executor, suite, paths, context.names, base, head), []
+    judge, found = BaseTestJudge(context.executor, suite, paths, context.names, base, head), []
     for test in innermost([it for it in earlier.failures.values() if it.file in context.snapshot.base]):
-        fate = await fates.of(test)
+        outcome = await judge.of(test)
         # One that failed from the start is what the work was to satisfy, so no edit of it is an update.
-        if fate.leaves_nothing or not base.passed(counterpart(test, earlier, base) or test):
-            found.append(f"{test.id} fails as it was written, and was {fate}")
+        if outcome.leaves_nothing or not base.passed(counterpart(test, earlier, base) or test):
+            found.append(f"{test.id} fails as it was written, and was {outcome}")
     return found
 
 

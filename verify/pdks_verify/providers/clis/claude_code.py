@@ -36,6 +36,8 @@ _CLOUD_LOGINS = {
 
 
 class ClaudeCodeProvider(CliProvider):
+    """The provider that runs `claude -p`."""
+
     package = "@anthropic-ai/claude-code"
     login = "claude auth login"
     home_env, home_name = "CLAUDE_CONFIG_DIR", ".claude"
@@ -71,7 +73,10 @@ class ClaudeCodeProvider(CliProvider):
 
 
 def _result_in(output: str) -> Json:
-    """If the user's settings say `verbose`, it prints a list of every message."""
+    """Return the result message in Claude Code's output.
+
+    If the user's settings say `verbose`, it prints a list of every message.
+    """
     with suppress(ValueError, RecursionError):
         match json.loads(output):
             case dict(result):

@@ -30,11 +30,15 @@ _UNKNOWN_OPTION = re.compile(r"unknown (option|feature|configuration field)|unex
 
 @dataclass(frozen=True)
 class CliLaunch:
+    """The arguments and standard input of one run of a CLI."""
+
     arguments: list[str]
     stdin: str
 
 
 class CliProvider(ABC):
+    """The base of the providers that run an agent's CLI."""
+
     package: str
     login: str
     """The command that logs in."""
@@ -60,7 +64,10 @@ class CliProvider(ABC):
 
     @abstractmethod
     def _answer(self, ended: process.Ended, files: Path) -> tuple[str, Tokens] | None:
-        """None if the output holds none. Raises ServerError if it reports a failure."""
+        """Return the model's text and tokens, or None if the output holds none.
+
+        Raises ServerError if it reports a failure.
+        """
 
     async def send(self, request: ModelRequest) -> ModelReply:
         files = Path(tempfile.mkdtemp(prefix="pdks-scratch-"))
@@ -98,7 +105,10 @@ class CliProvider(ABC):
         return await process.run(command, launch.stdin, cwd=empty, variables=variables, files=files)
 
     def _bare_answer(self, ended: process.Ended, request: ModelRequest) -> tuple[str, Tokens]:
-        """A wrapper may print the model's JSON without the CLI's envelope."""
+        """Read the whole output as the model's answer.
+
+        A wrapper may print the model's JSON without the CLI's envelope.
+        """
         if ended.code == 0 and steps.is_step(json_object(ended.out) or {}, request):
             return ended.out, Tokens()
         raise self._no_answer(ended)

@@ -42,6 +42,8 @@ _HTTP_STATUS = re.compile(r"status:? ([45]\d\d)\b")
 
 
 class CodexProvider(CliProvider):
+    """The provider that runs `codex exec`."""
+
     package = "@openai/codex"
     login = "codex login"
     home_env, home_name = "CODEX_HOME", ".codex"
@@ -91,7 +93,10 @@ class CodexProvider(CliProvider):
 
 
 def _as_server_error(message: str) -> ServerError:
-    """Codex passes on the body of a 400, and words every other status itself."""
+    """Turn Codex's message into the server's error behind it.
+
+    Codex passes on the body of a 400, and words every other status itself.
+    """
     if body := json_object(message):
         return ServerError.from_body(body, 400)
     status = _HTTP_STATUS.search(message)

@@ -16,6 +16,8 @@ _NO_RETRIES = {"request_max_retries": 0, "stream_max_retries": 0}
 
 @dataclass
 class CodexLogin:
+    """The settings and variables with which Codex reaches its model."""
+
     settings: Json
     variable_names: list[str] = field(default_factory=list)
     """The user's own variables that the settings refer to."""

@@ -13,11 +13,13 @@ MOST_OUTPUT_BYTES = 32 << 20
 
 
 class EndlessOutputError(Exception):
-    pass
+    """The program printed more than any answer could need."""
 
 
 @dataclass(frozen=True)
 class Ended:
+    """The exit status and the output of a program."""
+
     code: int
     out: str
     err: str
@@ -26,7 +28,10 @@ class Ended:
 async def run(
     command: Sequence[str], stdin: str, *, cwd: Path, variables: Mapping[str, str], files: Path
 ) -> Ended:
-    """Its streams are files in `files`: a pipe stays open for as long as any straggler holds it."""
+    """Run the command to its end, and then kill whatever it left running.
+
+    Its streams are files in `files`: a pipe stays open for as long as any straggler holds it.
+    """
     source, out, err = (files / name for name in ("stdin", "stdout", "stderr"))
     source.write_bytes(stdin.encode(errors="replace"))
     with source.open("rb") as reading, out.open("wb") as writing, err.open("wb") as complaining:

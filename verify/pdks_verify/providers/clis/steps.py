@@ -57,7 +57,10 @@ def is_step(answer: Json, request: ModelRequest) -> bool:
 
 
 def as_reply(text: str, request: ModelRequest, tokens: Tokens) -> ModelReply:
-    """Arguments are left for the agent's loop to check, as with any other model."""
+    """Turn the program's JSON object into a reply.
+
+    Arguments are left for the agent's loop to check, as with any other model.
+    """
     step, submit = json_actions.object_in(text) or {}, request.tools[-1]
     submitted = {key: value for key, value in step.items() if key != "calls"}
     asked = [step] if "tool" in step else step.get("calls")

@@ -18,6 +18,8 @@ _FOR_ANY_PROGRAM = (
 
 
 class Surroundings:
+    """Finds a CLI and chooses its variables, without using anything in the checkout."""
+
     def __init__(self, checkout: Path | None) -> None:
         start = (checkout or Path.cwd()).resolve()
         roots = (folder for folder in (start, *start.parents) if (folder / ".git").exists())
@@ -46,12 +48,15 @@ class Surroundings:
 
     @property
     def _search_path(self) -> str:
-        """Ignored folders go too: node_modules holds what the change's package.json asked for."""
+        """Return PATH without the folders in the checkout.
+
+        Ignored folders go too: node_modules holds what the change's package.json asked for.
+        """
         folders = filter(os.path.isabs, os.get_exec_path())
         return os.pathsep.join(folder for folder in folders if not self._is_in_checkout(Path(folder)))
 
     def _is_in_checkout(self, path: Path) -> bool:
-        """Also if it only leads through a link in there."""
+        """Return whether the path is in the checkout, or leads through a link in there."""
         if self._checkout is None:
             return False
         stops = [Path(os.path.realpath(stop.parent), stop.name) for stop in link_chain(path.absolute())]

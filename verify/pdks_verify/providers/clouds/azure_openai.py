@@ -12,6 +12,8 @@ _TOKEN_ENV = "AZURE_OPENAI_AD_TOKEN"
 
 
 class AzureOpenAI(OpenAIResponses):
+    """The provider for OpenAI's models on Azure."""
+
     def _open_client(self, **options: Any) -> openai.AsyncAzureOpenAI:
         token = None if self._connection.api_key_env else optional_key(_TOKEN_ENV)
         key = None if token else self._given_key()

@@ -12,6 +12,8 @@ from pdks_verify.providers.wire import Json
 
 
 class Bedrock(ClaudeInACloud):
+    """The provider for Claude on Amazon Bedrock."""
+
     def _open_client(self, **options: Any) -> anthropic.AsyncAnthropicBedrock:
         key, region = self._key_unless_signed_in("boto3", "bedrock"), addresses.aws_region()
         if not (key or region):
@@ -22,7 +24,10 @@ class Bedrock(ClaudeInACloud):
         return client
 
     def _post(self, body: Json) -> AbstractAsyncContextManager[Any]:
-        """In one piece: Bedrock streams in a binary format that only the extra can read."""
+        """Post the request without streaming.
+
+        Bedrock streams in a binary format that only the extra can read.
+        """
         client: anthropic.AsyncAnthropicBedrock = self._client
         return client.messages.with_streaming_response.create(**body)
 

@@ -10,8 +10,10 @@ from pdks_verify.providers.wire import Json
 
 
 class ClaudeInACloud(AnthropicMessages):
+    """The base of the providers that reach Claude through a cloud."""
+
     def _body(self, request: ModelRequest) -> Json:
-        """Without strict tools and the request-wide cache mark, which not every cloud offers."""
+        """Return the request without strict tools and the overall cache mark, which some clouds lack."""
         body = super()._body(request)
         del body["cache_control"]
         for tool in body.get("tools", []):
@@ -22,7 +24,7 @@ class ClaudeInACloud(AnthropicMessages):
         return body
 
     def _key_unless_signed_in(self, module: str, extra: str) -> str | None:
-        """None leaves it to the cloud's own chain of credentials, which `module` implements."""
+        """Return the key, or None to use the cloud's own chain of credentials, which `module` implements."""
         if key := self._given_key():
             return key
         # The SDK gives no other way to reach these libraries' settings.

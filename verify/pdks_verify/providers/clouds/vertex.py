@@ -10,6 +10,8 @@ from pdks_verify.providers.conversation import ProviderError
 
 
 class Vertex(ClaudeInACloud):
+    """The provider for Claude on Vertex AI."""
+
     def _open_client(self, **options: Any) -> anthropic.AsyncAnthropicVertex:
         region, project = addresses.google_region(), addresses.google_project()
         if not (region and project):
