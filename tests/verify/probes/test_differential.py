@@ -8,13 +8,19 @@ import pytest
 
 from support.command import claimed, only_finding, pdks, verify
 from support.environments import create_environment
+from support.searches import AMPLE_BUDGET, bound_searches
 from support.shop import BASE, BROKEN, EDGE_TEST, HARMLESS, SHOP, TESTS
 
 pytestmark = pytest.mark.usefixtures("sandbox", "shared_runs")
 
 
-def compare(repo, *flags, **options):
-    return verify(repo, *flags, probes=["differential"], **options)
+@pytest.fixture(autouse=True)
+def _short_searches(monkeypatch):
+    bound_searches(monkeypatch)
+
+
+def compare(repo, *flags, config=AMPLE_BUDGET):
+    return verify(repo, *flags, probes=["differential"], config=config)
 
 
 def edit(repo, source, old, new, test="pass", message="Work"):

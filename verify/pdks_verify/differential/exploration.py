@@ -1,6 +1,7 @@
 """Vary the scripts that come closest to the changed lines, and keep an example of each kind of difference."""
 
 import asyncio
+import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from pdks_verify.differential.script import ChangedSymbol, Pair, Script, SearchL
 from pdks_verify.differential.workers import Workers
 
 _ROUND = 96
+_MOST_INPUTS = math.inf
+"""Tests lower it, so that a count ends their searches and the clock does not."""
 _MOST_PER_FOCUS = 250
 _SEEDS_PER_FOCUS = 60
 _FIRST_FOLLOWED_UP = 2
@@ -76,7 +79,7 @@ class Exploration:
         while has_time():
             parents = sum(map(len, self._parents.values()))
             patience = min(_LEAST_PATIENCE + _PATIENCE_PER_PARENT * parents, _MOST_PATIENCE)
-            if not parents or self._since_news > patience:
+            if not parents or self._since_news > patience or len(self._tried) >= _MOST_INPUTS:
                 self.is_exhausted = self._is_fully_seeded
                 return
             self._since_news += _ROUND
