@@ -3,6 +3,8 @@
 from pdks_verify.differential import exploration, workers
 
 AMPLE_BUDGET = {"budget": 600}
+MANY_INPUTS = 500
+"""For a test which holds that nothing is found."""
 
 
 def bound_searches(monkeypatch, inputs=50):

@@ -15,11 +15,9 @@ from pdks_core.git.revisions import find_commit
 from pdks_core.snapshot import Snapshot
 from pdks_verify.environment.checkout import Checkout
 from pdks_verify.environment.installed import BUILD_PRODUCTS
-from pdks_verify.environment.needs import SYSTEM_PATH
+from pdks_verify.environment.needs import SYSTEM_PATH, combine
 from pdks_verify.file_kinds import is_test_module
-from pdks_verify.languages.javascript.packages import manifest_in
-from pdks_verify.languages.python.toolchain import find_interpreter, source_folders
-from pdks_verify.languages.registry import RUNNERS
+from pdks_verify.languages.registry import LANGUAGES
 from pdks_verify.sandbox.folders import job_folders, scratch_folder
 from pdks_verify.sandbox.job import Job
 from pdks_verify.sandbox.links import link_borrowed
@@ -29,7 +27,6 @@ _BUILT = ("dist", "build", "lib", "out", "generated", "gen")
 """Copied and not linked, since the tests may build them anew from other content."""
 _NO_TESTS_STATUS, _NOT_FOUND_STATUS = 5, 127
 _NO_TESTS = re.compile(r"no tests ran|NO TESTS RAN|collected 0 items|No tests found|No test files found")
-_NO_MODULE = re.compile(r"^(\S*python[\d.]*): No module named (\S+)$", re.MULTILINE)
 _NO_PROGRAM = re.compile(r"([\w./-]+): (?:command )?not found$", re.MULTILINE)
 
 
@@ -57,7 +54,7 @@ class OwnEnvironment:
         return any(map(is_test_module, self._tree.entries))
 
     def detected_commands(self) -> list[str]:
-        return list(filter(None, (make(self._checkout).detect(self._tree) for make in RUNNERS)))
+        return list(filter(None, (it.runner(self._checkout).detect(self._tree) for it in LANGUAGES)))
 
     def as_committed(self) -> "OwnEnvironment":
         store = self._whole.store
@@ -65,18 +62,9 @@ class OwnEnvironment:
 
     def variables(self, place: Path) -> dict[str, str]:
         """Return the environment for a command that runs in `place`: the project itself, or a copy."""
-        roots = dict.fromkeys([place, self.root, self._checkout.main_root])
-        programs, variables = [root / "node_modules/.bin" for root in roots], dict(os.environ)
-        variables["npm_config_update_notifier"] = "false"
-        has_python = any(path.endswith((".py", "pyproject.toml")) for path in self._tree.entries)
-        if python := has_python and find_interpreter(self._checkout):
-            programs.insert(0, python.program.parent)
-            # An editable install leads to the checkout that it was made in, which may be another one.
-            sources = [str(place / folder) for folder in source_folders(python, self._checkout)]
-            variables["PYTHONPATH"] = os.pathsep.join(filter(None, [*sources, os.environ.get("PYTHONPATH")]))
-            variables["PYTHONDONTWRITEBYTECODE"] = "1"
-        folders = [str(folder) for folder in programs if folder.is_dir() and not _is_system(folder)]
-        return variables | {"PATH": os.pathsep.join([*folders, *os.get_exec_path()])}
+        needs = combine(it.toolchain.unsandboxed_needs(self._checkout, place) for it in LANGUAGES)
+        folders = [str(folder) for folder in needs.path if folder.is_dir() and not _is_system(folder)]
+        return {**os.environ, **needs.variables, "PATH": os.pathsep.join([*folders, *os.get_exec_path()])}
 
     @contextmanager
     def copy(self) -> Iterator[Path]:
@@ -111,14 +99,11 @@ class OwnEnvironment:
         return CheckRun(command, has_passed, output, None if has_passed else self._missing(status, output))
 
     def _missing(self, status: int, output: str) -> str | None:
-        if found := _NO_MODULE.match(output):
-            return f"{found[2]} is not installed for {found[1]}"
         if status == _NOT_FOUND_STATUS and (found := _NO_PROGRAM.search(output)):
             return f"{found[1]} is not installed, or not on PATH"
-        manifest = manifest_in("", self._tree)
-        declared = [name for key in ("dependencies", "devDependencies") for name in manifest.get(key) or ()]
-        absent = re.findall(r"Cannot find (?:module|package) '([^']+)'", output)
-        return next((f"{name} is not installed" for name in absent if name in declared), None)
+        return next(
+            filter(None, (it.toolchain.missing_package(output, self._tree) for it in LANGUAGES)), None
+        )
 
 
 def _is_system(folder: Path) -> bool:

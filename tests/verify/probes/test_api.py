@@ -119,7 +119,7 @@ def test_what_counts_as_a_break(repo, base, head, message, expected):
     with open_lab(repo.branch(BASE | base, head, message)) as executor:
         snapshot = executor.snapshot
         weighed = weigh(snapshot, read_intent(snapshot, None, False), Comparison(snapshot).breaks())
-        assert ", ".join(f"{each.found.dotted} {each.standing.name}" for each in weighed) == expected
+        assert ", ".join(f"{each.found.dotted} {each.severity.name}" for each in weighed) == expected
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 
 from support.command import claimed, only_finding, pdks, verify
 from support.environments import create_environment
-from support.searches import AMPLE_BUDGET, bound_searches
+from support.searches import AMPLE_BUDGET, MANY_INPUTS, bound_searches
 from support.shop import BASE, BROKEN, EDGE_TEST, HARMLESS, SHOP, TESTS
 
 pytestmark = pytest.mark.usefixtures("sandbox", "shared_runs")
@@ -80,7 +80,8 @@ def test_a_helper_that_the_title_names_is_not_cut_down(repo):
     assert only_finding(compare(repo))["title"] == "lib.wait(state(5)): 10 → 15"
 
 
-def test_a_true_refactor_gets_no_finding(repo):
+def test_a_true_refactor_gets_no_finding(repo, monkeypatch):
+    bound_searches(monkeypatch, MANY_INPUTS)
     head = SHOP.replace("total >= FREE_FROM", "FREE_FROM <= total")
     verdict = compare(repo.branch(BASE, {"shop.py": head}), "--same-behaviour")
     assert (verdict["verdict"], verdict["findings"], account(verdict)["not_reached"]) == ("attested", [], [])
@@ -337,7 +338,8 @@ def test_what_one_call_leaves_behind_shows_in_the_next(repo, head, history):
     assert any(it.startswith("lib.words(") and history in it for it in earlier), findings
 
 
-def test_what_differs_between_two_runs_of_base_is_no_difference(repo):
+def test_what_differs_between_two_runs_of_base_is_no_difference(repo, monkeypatch):
+    bound_searches(monkeypatch, MANY_INPUTS)
     source = """
         import os, time
 

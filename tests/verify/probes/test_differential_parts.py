@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pdks_verify.differential.difference import DifferenceKind, contrast_of, differing_parts
+from pdks_verify.differential.difference import DifferenceKind, difference_of, differing_parts
 from pdks_verify.differential.script import Observation, Pair, Raised, Script, ScriptRun
 from pdks_verify.languages.python.differential.catalogue import Catalogue
+from pdks_verify.languages.python.differential.dialect import DIALECT
 from pdks_verify.languages.python.differential.flattening import flatten
 from pdks_verify.languages.python.differential.invention import Inventor
 from pdks_verify.languages.python.differential.literals import KnownLiterals
@@ -37,8 +38,10 @@ SEEN = st.builds(Observation, facets=VALUES.map(lambda it: {"§": repr(it)})) | 
 )
 
 
-def contrast(before, after):
-    return contrast_of(Pair(Script(("f()",) * len(before)), ScriptRun(seen=before), ScriptRun(seen=after)))
+def difference(before, after):
+    return difference_of(
+        Pair(Script(("f()",) * len(before)), ScriptRun(seen=before), ScriptRun(seen=after)), DIALECT
+    )
 
 
 def raised(name, *family, deliberate=True):
@@ -71,7 +74,7 @@ def test_a_simpler_script_parses_and_is_no_longer(call):
 
 @given(st.lists(SEEN, max_size=4))
 def test_a_run_does_not_differ_from_itself(seen):
-    assert contrast(seen, seen) is None
+    assert difference(seen, seen) is None
 
 
 @given(st.text("ab", max_size=6), st.text("ab", max_size=6))
@@ -97,7 +100,7 @@ def test_the_differing_parts_turn_one_result_into_the_other(was, now):
     ],
 )
 def test_what_counts_as_a_difference(before, after, kind):
-    assert getattr(contrast([before], [after]), "kind", None) == kind
+    assert getattr(difference([before], [after]), "kind", None) == kind
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Which inputs a commit's type covers."""
 
+from support.searches import AMPLE_BUDGET, bound_searches
 from textwrap import indent
 
 import pytest
@@ -66,24 +67,26 @@ def test_boundaries_are_what_the_code_compares_with(code, is_edited, values, len
     assert boundaries_in(statement, {}, module, is_edited=is_edited) == Boundaries(values, lengths)
 
 
-def test_an_invented_input_is_a_question_under_a_type_and_blocks_under_the_flag(repo, sandbox, shared_runs):
+def test_an_invented_input_is_a_question_under_a_type_and_blocks_under_the_flag(repo, sandbox, shared_runs, monkeypatch):
+    bound_searches(monkeypatch, 200)
     source = "import re\n\ndef inside(path: str, prefix: str) -> str:\n    return {}\n"
     base = {
         "paths.py": source.format("re.sub('^' + prefix, '', path)"),
         "test_paths.py": "import paths\ndef test_it():\n    assert paths.inside('/api/a', '/api') == '/a'\n",
     }
     repo.branch(base, {"paths.py": source.format("path.removeprefix(prefix)")}, "perf: no regex")
-    verdict = verify(repo, probes=["differential"])
+    verdict = verify(repo, probes=["differential"], config=AMPLE_BUDGET)
     assert (verdict["verdict"], {it["status"] for it in verdict["findings"]}) == ("attested", {"changed"})
     assert "the input is invented" in verdict["findings"][0]["reason"]
-    assert verify(repo, "--same-behaviour", probes=["differential"])["verdict"] == "refuted"
+    assert verify(repo, "--same-behaviour", probes=["differential"], config=AMPLE_BUDGET)["verdict"] == "refuted"
 
 
-def test_a_boundary_beside_a_tests_other_arguments_blocks_a_refactor(repo, sandbox, shared_runs):
+def test_a_boundary_beside_a_tests_other_arguments_blocks_a_refactor(repo, sandbox, shared_runs, monkeypatch):
+    bound_searches(monkeypatch, 200)
     source = "def fits(name: str, secret: str):\n    return name != secret and len(secret) {} 12\n"
     test = "import lib\ndef test_it():\n    assert not lib.fits('Ada', 'abc')\n"
     repo.branch(
         {"lib.py": source.format(">="), "test_lib.py": test}, {"lib.py": source.format(">")}, "style: x"
     )
-    first = verify(repo, probes=["differential"])["findings"][0]
+    first = verify(repo, probes=["differential"], config=AMPLE_BUDGET)["findings"][0]
     assert (first["status"], first["title"].startswith("lib.fits('Ada', ")) == ("proven", True)

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
+from pdks_verify.differential.dialect import Dialect
 from pdks_verify.differential.script import OUT_OF_TIME, Observation, Pair, Raised, Spot
 from pdks_verify.trial.failures import is_absent_api, is_signature_error
 
 PRINTED = "printed"
 _FLOAT = re.compile(r"(-?\d+\.\d+(?:e[-+]?\d+)?)")
-_NO_PROMISE = ("<", "!", "b'\\x80", 'b"\\x80')
-"""What has no literal, what failed, and the bytes of a pickle."""
-_SHAPES = {"'": "str", '"': "str", "b": "bytes", "[": "list", "(": "tuple", "{": "dict", "s": "dict"}
+_NO_LITERAL = ("<", "!")
 
 
 class DifferenceKind(StrEnum):
@@ -28,6 +27,7 @@ class DifferenceKind(StrEnum):
 
 @dataclass(frozen=True)
 class Difference:
+    dialect: Dialect
     pair: Pair
     index: int
     kind: DifferenceKind
@@ -62,56 +62,48 @@ class Difference:
         """What stays the same while the input shrinks."""
         if self.kind is not DifferenceKind.VALUE:
             return self.kind, *(side if side.startswith("!") else "" for side in (self.was, self.now))
-        was, now = shape(self.was), shape(self.now)
-        return self.kind, was, now, _direction(self.was, self.now) if was == now else ""
+        was, now = self.dialect.shape(self.was), self.dialect.shape(self.now)
+        return self.kind, was, now, _direction(was, self.was, self.now) if was == now else ""
 
 
-def contrast_of(pair: Pair) -> Difference | None:
+def difference_of(pair: Pair, dialect: Dialect) -> Difference | None:
     """An exception counts before a value, and a step's own result before a variable's."""
-    found = list(_contrasts(pair))
+    found = list(_differences(pair, dialect))
     grave = (each for each in found if each.kind in (DifferenceKind.CRASH, DifferenceKind.HANG))
     return next(grave, found[0] if found else None)
 
 
-def shape(shown: str) -> str:
-    if shown in ("None", "True", "False"):
-        return "None" if shown == "None" else "bool"
-    if shown.startswith("<"):
-        return shown.strip("<>").removeprefix("long ")
-    return _SHAPES.get(shown[:1], "float" if "." in shown else "int")
-
-
-def _contrasts(pair: Pair) -> Iterator[Difference]:
+def _differences(pair: Pair, dialect: Dialect) -> Iterator[Difference]:
     for index, (before, after) in enumerate(zip(pair.base.seen, pair.head.seen, strict=False)):
         if before.variable != after.variable or (before.error and before.error.name == OUT_OF_TIME):
             return
-        if bool(before.error) != bool(after.error) and _is_own_lookup(before.error or after.error):
-            if pair.script.steps[index:][1:]:
+        if bool(before.error) != bool(after.error) and _is_own_lookup(before.error or after.error, dialect):
+            if index + 1 < len(pair.script.steps):
                 return
             continue
         if before.error or after.error:
             # A step that fails on both sides cannot stand in a test, so the script ends here either way.
-            if kind := _kind_of_error(before.error, after.error):
+            if kind := _kind_of_error(before.error, after.error, dialect):
                 facet = after.reader if before.reader == "§" else before.reader
-                yield Difference(pair, index, kind, facet, _gist(before), _gist(after))
+                yield Difference(dialect, pair, index, kind, facet, _gist(before), _gist(after))
             return
         if any(map(is_signature_error, before.facets.values())):
             # Base caught the complaint about a parameter that is new.
             return
-        yield from (Difference(pair, index, *each) for each in _differing_facets(before, after))
+        yield from (
+            Difference(dialect, pair, index, *each) for each in _differing_facets(before, after, dialect)
+        )
 
 
-def _is_own_lookup(error: Raised | None) -> bool:
+def _is_own_lookup(error: Raised | None, dialect: Dialect) -> bool:
     """The script picked an item that is not there. The container itself shows that better."""
-    return error is not None and not error.frames and error.name in ("IndexError", "KeyError")
+    return error is not None and not error.frames and dialect.is_missing_item(error)
 
 
-def _kind_of_error(before: Raised | None, after: Raised | None) -> DifferenceKind | None:
+def _kind_of_error(before: Raised | None, after: Raised | None, dialect: Dialect) -> DifferenceKind | None:
     if any(it and not it.frames and is_absent_api(f"{it.name}: {it.message}") for it in (before, after)):
         return None
-    if any(
-        it and it.is_in_script and it.name in ("NameError", "UnboundLocalError") for it in (before, after)
-    ):
+    if any(it and it.is_in_script and dialect.is_unbound_name(it) for it in (before, after)):
         return None
     if before is None:
         return DifferenceKind.HANG if after and after.name == OUT_OF_TIME else DifferenceKind.CRASH
@@ -131,25 +123,26 @@ def _gist(seen: Observation) -> str:
 
 
 def _differing_facets(
-    before: Observation, after: Observation
+    before: Observation, after: Observation, dialect: Dialect
 ) -> Iterator[tuple[DifferenceKind, str, str, str]]:
     for facet, was in before.facets.items():
         # Where an object gave way to a plain value, that value stands against each of its facets.
         plain = _gist(after)
         is_comparable = not plain.startswith("<") and before.reader == after.reader
-        is_size = facet.startswith("len(") and shape(plain) in ("str", "bytes", "list", "tuple", "dict")
+        is_size = dialect.is_size(facet) and dialect.has_size(plain)
         now = after.facets.get(facet, plain if is_comparable and not is_size else was)
-        if not was.startswith(_NO_PROMISE) and not _is_as_good_as_equal(was, now):
+        is_promise = not (was.startswith(_NO_LITERAL) or dialect.is_opaque(was))
+        if is_promise and not _is_as_good_as_equal(was, now, dialect):
             yield DifferenceKind.CRASH if now.startswith("!") else DifferenceKind.VALUE, facet, was, now
     if before.printed != after.printed and before.printed[0] != "<":
         yield DifferenceKind.VALUE, PRINTED, before.printed, after.printed
 
 
-def _is_as_good_as_equal(one: str, other: str) -> bool:
+def _is_as_good_as_equal(one: str, other: str, dialect: Dialect) -> bool:
     if one == other:
         return True
     ones, others = _FLOAT.split(one), _FLOAT.split(other)
-    if shape(one) == "str" or ones[::2] != others[::2]:
+    if dialect.shape(one) == "str" or ones[::2] != others[::2]:
         return False
     numbers = zip(map(float, ones[1::2]), map(float, others[1::2]), strict=True)
     return all(math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12) for a, b in numbers)
@@ -167,10 +160,10 @@ def _common_start(one: str, other: str) -> int:
     return next(parting, min(len(one), len(other)))
 
 
-def _direction(was: str, now: str) -> str:
-    if shape(was) in ("int", "float"):
+def _direction(shape: str, was: str, now: str) -> str:
+    if shape in ("int", "float"):
         return ""
-    if shape(was) == "bool":
+    if shape == "bool":
         return now
     if "".join(was.split()) == "".join(now.split()):
         return "more space" if len(now) > len(was) else "less space"

@@ -17,15 +17,15 @@ def compared_spots(pair: Pair) -> set[Spot]:
     return spots
 
 
-def with_definitions(spots: set[Spot], focuses: Iterable[ChangedSymbol]) -> set[Spot]:
+def with_definitions(spots: set[Spot], changed_symbols: Iterable[ChangedSymbol]) -> set[Spot]:
     """Add what ran at import for the sake of these lines: a function's heading, and the data that it uses."""
     found = set(spots)
-    for focus in focuses:
-        if ran := spots & focus.spots:
+    for changed in changed_symbols:
+        if ran := spots & changed.spots:
             first = min(ran)
-            found.update(spot for spot in focus.spots if spot < first)
-            if focus.is_at_place and not spots.isdisjoint(focus.edited):
-                found.add(focus.place)
+            found.update(spot for spot in changed.spots if spot < first)
+            if changed.is_at_place and not spots.isdisjoint(changed.edited):
+                found.add(changed.place)
     return found
 
 

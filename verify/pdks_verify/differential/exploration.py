@@ -7,16 +7,17 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from pdks_verify.differential.difference import Difference, contrast_of
+from pdks_verify.differential.difference import Difference, difference_of
 from pdks_verify.differential.evidence import compared_spots
-from pdks_verify.differential.script import ChangedSymbol, Pair, Script, SearchLanguage, Spot
+from pdks_verify.differential.language import SearchLanguage
+from pdks_verify.differential.script import ChangedSymbol, Pair, Script, Spot
 from pdks_verify.differential.workers import Workers
 
 _ROUND = 96
 _MOST_INPUTS = math.inf
 """Tests lower it, so that a count ends their searches and the clock does not."""
-_MOST_PER_FOCUS = 250
-_SEEDS_PER_FOCUS = 60
+_MOST_PER_SYMBOL = 250
+_SEEDS_PER_SYMBOL = 60
 _FIRST_FOLLOWED_UP = 2
 _LEAST_PATIENCE, _PATIENCE_PER_PARENT, _MOST_PATIENCE = 200, 60, 8000
 _SLOW_SECONDS = 0.04
@@ -34,13 +35,17 @@ class Parent:
 class Exploration:
     def __init__(self, language: SearchLanguage, workers: Workers, random: Random) -> None:
         self._language, self._workers, self._random = language, workers, random
-        self._parents: dict[ChangedSymbol, list[Parent]] = {focus: [] for focus in language.focuses}
-        self._focuses_at: dict[Spot, list[int]] = {}
-        for number, focus in enumerate(language.focuses):
-            for spot in focus.spots | ({focus.near} if focus.near else set()):
-                self._focuses_at.setdefault(spot, []).append(number)
-        self._edited = frozenset[Spot]().union(*(focus.edited for focus in language.focuses))
-        self._old_edited = frozenset[Spot]().union(*(focus.old_edited for focus in language.focuses))
+        self._parents: dict[ChangedSymbol, list[Parent]] = {
+            changed: [] for changed in language.changed_symbols
+        }
+        self._symbols_at: dict[Spot, list[int]] = {}
+        for number, changed in enumerate(language.changed_symbols):
+            for spot in changed.spots | ({changed.near} if changed.near else set()):
+                self._symbols_at.setdefault(spot, []).append(number)
+        self._edited = frozenset[Spot]().union(*(changed.edited for changed in language.changed_symbols))
+        self._old_edited = frozenset[Spot]().union(
+            *(changed.old_edited for changed in language.changed_symbols)
+        )
         self._tried: set[tuple[str, ...]] = set()
         self._features: set[Hashable] = set()
         self._follow_ups: list[Script] = []
@@ -67,7 +72,7 @@ class Exploration:
                 return
             pairs = await self._workers.compare(seeds[start : start + _ROUND], detailed=True)
             for run in (pair.head for pair in pairs if pair.head.refused):
-                near = self._focuses_near(run.reached)
+                near = self._symbols_near(run.reached)
                 self.refusals |= {it: run.refused for it in near if not it.spots.isdisjoint(run.reached)}
             excerpts = [part for pair in pairs for part in self._language.excerpts(pair)]
             for pair in await self._run(excerpts):
@@ -95,24 +100,24 @@ class Exploration:
             scripts += filter(None, [self._offspring()])
         return scripts
 
-    def cause(self, contrast: Difference) -> Hashable:
-        error = contrast.after.error
-        lines = (contrast.hits & self._edited, contrast.old_hits & self._old_edited)
-        return contrast.manner, error.frames[-1:] if error else lines, bool(contrast.after.variable)
+    def cause(self, difference: Difference) -> Hashable:
+        error = difference.after.error
+        lines = (difference.hits & self._edited, difference.old_hits & self._old_edited)
+        return difference.manner, error.frames[-1:] if error else lines, bool(difference.after.variable)
 
-    def _focuses_near(self, spots: Iterable[Spot]) -> list[ChangedSymbol]:
-        numbers = {number for spot in spots for number in self._focuses_at.get(spot, ())}
-        return [self._language.focuses[number] for number in sorted(numbers)]
+    def _symbols_near(self, spots: Iterable[Spot]) -> list[ChangedSymbol]:
+        numbers = {number for spot in spots for number in self._symbols_at.get(spot, ())}
+        return [self._language.changed_symbols[number] for number in sorted(numbers)]
 
     def _offspring(self) -> Script | None:
-        reached = [focus for focus, parents in self._parents.items() if parents]
+        reached = [changed for changed, parents in self._parents.items() if parents]
         if not reached:
             return None
-        focus = self._random.choice(reached)
-        rivals = self._random.choices(self._parents[focus], k=4)
+        changed = self._random.choice(reached)
+        rivals = self._random.choices(self._parents[changed], k=4)
         parent = max(rivals, key=lambda it: it.promise / (8 + it.picked))
         parent.picked += 1
-        scripts = (self._language.vary(parent.pair, focus, self._random) for _ in range(5))
+        scripts = (self._language.vary(parent.pair, changed, self._random) for _ in range(5))
         return next((script for script in scripts if script and script.steps not in self._tried), None)
 
     async def _run(self, scripts: Iterable[Script]) -> list[Pair]:
@@ -123,57 +128,59 @@ class Exploration:
         return await self._workers.compare(list(reversed(fresh.values())))
 
     def _learn(self, pair: Pair) -> None:
-        contrast = contrast_of(pair)
+        difference = difference_of(pair, self._language.dialect)
         self.compared_spots |= compared_spots(pair)
-        self._since_news += _COST_OF_A_TIMEOUT * (pair.base.ran_out or pair.head.ran_out)
-        is_news = contrast is not None and self._keep(contrast)
-        if contrast is None:
+        if pair.base.ran_out or pair.head.ran_out:
+            self._since_news += _COST_OF_A_TIMEOUT
+        is_news = difference is not None and self._keep(difference)
+        if difference is None:
             self.unchanged.update(pair.head.hits)
         if is_news:
             self._follow_ups += self._language.round_trips(pair)
-        for focus in self._focuses_near(pair.head.hits):
-            parents = self._parents[focus]
-            path, old_path = pair.head.hits & focus.spots, pair.base.hits & focus.old_spots
-            if pair.head.ran_out or (not path and focus.near not in pair.head.hits):
+        for changed in self._symbols_near(pair.head.hits):
+            parents = self._parents[changed]
+            path, old_path = pair.head.hits & changed.spots, pair.base.hits & changed.old_spots
+            if pair.head.ran_out or (not path and changed.near not in pair.head.hits):
                 continue
-            self.compared[focus] += bool(path) and not pair.base.errors
-            feature = (focus.place, path, old_path, bool(pair.base.errors), pair.script.realism > 1)
+            if path and not pair.base.errors:
+                self.compared[changed] += 1
+            feature = (changed.place, path, old_path, bool(pair.base.errors), pair.script.realism > 1)
             is_new_path = feature not in self._features
             self._features.add(feature)
-            is_seed = not pair.script.edits and len(parents) < _SEEDS_PER_FOCUS
-            if (is_seed or is_new_path or is_news) and len(parents) < _MOST_PER_FOCUS:
+            is_seed = not pair.script.edits and len(parents) < _SEEDS_PER_SYMBOL
+            if (is_seed or is_new_path or is_news) and len(parents) < _MOST_PER_SYMBOL:
                 if len(parents) < _FIRST_FOLLOWED_UP:
                     self._follow_ups += self._language.round_trips(pair)
                 if is_seed and (is_new_path or len(parents) < _FIRST_FOLLOWED_UP):
                     self._follow_ups += self._language.at_boundaries(pair.script)
-                parents.append(Parent(pair, _promise(pair, focus)))
+                parents.append(Parent(pair, _promise(pair, changed)))
                 self._since_news = 0
 
-    def _keep(self, contrast: Difference) -> bool:
-        script = contrast.pair.script
+    def _keep(self, difference: Difference) -> bool:
+        script = difference.pair.script
         if script.is_own:
-            self.own.append(contrast)
-        elif not script.edits and self._language.promise(contrast):
-            self.promised.append(contrast)
-        cause = self.cause(contrast)
+            self.own.append(difference)
+        elif not script.edits and self._language.promise(difference):
+            self.promised.append(difference)
+        cause = self.cause(difference)
         known = self.examples.get(cause)
         if known is None or self._awkwardness(script) < self._awkwardness(known.pair.script):
-            self.examples[cause] = contrast
+            self.examples[cause] = difference
         return known is None
 
     def _awkwardness(self, script: Script) -> tuple[bool, int, int]:
         return not self._language.is_covered(script), script.realism, script.size + 30 * script.edits
 
 
-def _promise(pair: Pair, focus: ChangedSymbol) -> float:
+def _promise(pair: Pair, changed: ChangedSymbol) -> float:
     """How likely a script's variations are to tell something, for what they cost."""
-    closeness = 3 if pair.head.hits & focus.edited or pair.base.hits & focus.old_edited else 1
+    closeness = 3 if pair.head.hits & changed.edited or pair.base.hits & changed.old_edited else 1
     burdens = (
         1 + pair.script.size / 400,
         1 + pair.script.edits / 2,
-        1 + 2 * bool(pair.base.errors),
+        3 if pair.base.errors else 1,
         1 + max(pair.script.realism - 1, 0),
-        1 + 10 * (pair.head.seconds > _SLOW_SECONDS),
+        11 if pair.head.seconds > _SLOW_SECONDS else 1,
     )
     promise = float(closeness)
     for burden in burdens:

@@ -18,112 +18,118 @@ _GRAVITY = {
 }
 _DOUBT = {Realism.REAL: 0, Realism.ALIKE: 1, Realism.UNUSUAL: 3, Realism.ODD: 7}
 _LEAST_SURPRISE = 1
-_ERROR = re.compile(r"(Error|Exception)\(")
 _WORD = re.compile(r"-?\d+(?:\.\d+)?|[^\W\d]\w*")
 
 
 @dataclass(frozen=True)
 class Ranker:
-    focuses: Sequence[ChangedSymbol]
+    changed_symbols: Sequence[ChangedSymbol]
     intent: Intent
     own: Sequence[Difference]
     unchanged: Counter[Spot]
 
-    def accused(self, contrast: Difference) -> tuple[ChangedSymbol, Spot] | None:
+    def blamed(self, difference: Difference) -> tuple[ChangedSymbol, Spot] | None:
         """The edited line that raised; else the one that scripts without a difference run least."""
-        error = contrast.after.error
+        error = difference.after.error
         stack = error.frames if error else ()
         suspects = []
-        for focus in self.focuses:
-            ran = contrast.hits & focus.spots
-            if ran and (not focus.old_spots or contrast.old_hits & focus.old_spots):
-                edited = ran & focus.edited
+        for changed in self.changed_symbols:
+            ran = difference.hits & changed.spots
+            if ran and (not changed.old_spots or difference.old_hits & changed.old_spots):
+                edited = ran & changed.edited
                 spot = min(
-                    edited, key=lambda it: (it not in stack, self.unchanged[it], it), default=focus.place
+                    edited, key=lambda it: (it not in stack, self.unchanged[it], it), default=changed.place
                 )
-                is_edited = bool(edited or contrast.old_hits & focus.old_edited)
-                strength = (not is_edited, focus.spots.isdisjoint(stack), focus.near in focus.spots)
-                suspects.append((strength, self.unchanged[spot], spot, focus.symbol, focus))
+                is_edited = bool(edited or difference.old_hits & changed.old_edited)
+                strength = (not is_edited, changed.spots.isdisjoint(stack), changed.near in changed.spots)
+                suspects.append((strength, self.unchanged[spot], spot, changed.symbol, changed))
         if not suspects:
             return None
-        *_, spot, _, focus = min(suspects, key=lambda suspect: suspect[:4])
-        return focus, focus.place if focus.is_at_place else spot
+        *_, spot, _, changed = min(suspects, key=lambda suspect: suspect[:4])
+        return changed, changed.place if changed.is_at_place else spot
 
-    def account_for(self, contrast: Difference) -> str:
+    def explanation(self, difference: Difference) -> str:
         """What makes the difference expected; empty if nothing does."""
-        accused = self.accused(contrast)
-        if accused and self.intent.declares(accused[0].symbol):
+        blamed = self.blamed(difference)
+        if blamed and self.intent.declares(blamed[0].symbol):
             return "its Behaviour-Change trailer"
-        if any(self._is_like(contrast, own) for own in self.own):
+        if any(self._is_like(difference, own) for own in self.own):
             return "its own tests"
-        error = contrast.before.error
-        if contrast.kind is DifferenceKind.ACCEPTED and error and not error.is_deliberate:
+        error = difference.before.error
+        if difference.kind is DifferenceKind.ACCEPTED and error and not error.is_deliberate:
             return "a crash that is gone"
-        return "its message" if not self.intent.same_behaviour and self._is_announced(contrast) else ""
+        return "its message" if not self.intent.same_behaviour and self._is_announced(difference) else ""
 
-    def surprise(self, contrast: Difference) -> float:
-        script, error = contrast.pair.script, contrast.after.error
-        score: float = _GRAVITY[contrast.kind] - _DOUBT[script.realism] - min(script.size / 300, 2)
+    def surprise(self, difference: Difference) -> float:
+        script, error = difference.pair.script, difference.after.error
+        score: float = _GRAVITY[difference.kind] - _DOUBT[script.realism] - min(script.size / 300, 2)
         if (
-            contrast.kind is DifferenceKind.CRASH
+            difference.kind is DifferenceKind.CRASH
             and error
             and error.is_deliberate
             and self._edited(error.frames[-1:])
         ):
             score -= 4
-        if contrast.kind is DifferenceKind.VALUE:
-            score += contrast.manner[1] != contrast.manner[2]
-            score -= 2 * ("." in contrast.facet.rstrip(")") and not contrast.facet.endswith(")"))
-            score -= 2 * contrast.facet.startswith("repr")
-        return score - 1.5 * any(own.manner == contrast.manner for own in self.own)
+        if difference.kind is DifferenceKind.VALUE:
+            if difference.manner[1] != difference.manner[2]:
+                score += 1
+            if difference.dialect.is_field(difference.facet):
+                score -= 2
+            if difference.dialect.is_debug_text(difference.facet):
+                score -= 2
+        if any(own.manner == difference.manner for own in self.own):
+            score -= 1.5
+        return score
 
-    def is_worth_showing(self, contrast: Difference) -> bool:
-        is_wording = all(_ERROR.search(side) for side in (contrast.was, contrast.now))
-        return not is_wording and self.surprise(contrast) >= _LEAST_SURPRISE
+    def is_worth_showing(self, difference: Difference) -> bool:
+        is_wording = all(difference.dialect.holds_an_error(side) for side in (difference.was, difference.now))
+        return not is_wording and self.surprise(difference) >= _LEAST_SURPRISE
 
     def _edited(self, spots: Sequence[Spot] | frozenset[Spot]) -> set[Spot]:
-        return {spot for focus in self.focuses for spot in focus.edited.intersection(spots)}
+        return {spot for changed in self.changed_symbols for spot in changed.edited.intersection(spots)}
 
-    def _is_like(self, contrast: Difference, own: Difference) -> bool:
-        if contrast.kind is DifferenceKind.ACCEPTED:
+    def _is_like(self, difference: Difference, own: Difference) -> bool:
+        if difference.kind is DifferenceKind.ACCEPTED:
             return (
                 own.kind in (DifferenceKind.ACCEPTED, DifferenceKind.VALUE)
-                and self._edited(own.hits) >= self._edited(contrast.hits)
-            ) or own.manner == contrast.manner
-        mine, theirs = contrast.after.error, own.after.error
+                and self._edited(own.hits) >= self._edited(difference.hits)
+            ) or own.manner == difference.manner
+        mine, theirs = difference.after.error, own.after.error
         if mine:
             return theirs is not None and (mine.name, mine.frames[-1:]) == (theirs.name, theirs.frames[-1:])
-        if self._edited(contrast.hits) != self._edited(own.hits):
+        if self._edited(difference.hits) != self._edited(own.hits):
             return False
         lost, gained = own.edit
-        is_same_edit = len(gained) > 2 and gained in contrast.now and lost in contrast.was
-        is_only_measured = contrast.facet.startswith("len(") and own.kind is DifferenceKind.VALUE
+        is_same_edit = len(gained) > 2 and gained in difference.now and lost in difference.was
+        is_only_measured = difference.dialect.is_size(difference.facet) and own.kind is DifferenceKind.VALUE
         return (
-            is_only_measured or contrast.manner == own.manner or (is_same_edit and gained not in contrast.was)
+            is_only_measured
+            or difference.manner == own.manner
+            or (is_same_edit and gained not in difference.was)
         )
 
-    def _is_announced(self, contrast: Difference) -> bool:
+    def _is_announced(self, difference: Difference) -> bool:
         """The message names the new exception, or both the old result and the new."""
         said = set(_WORD.findall(self.intent.text))
-        error = contrast.after.error
+        error = difference.after.error
         if error:
             return error.is_deliberate and error.name in said
-        was, now = (set(_WORD.findall(side)) for side in (contrast.was, contrast.now))
+        was, now = (set(_WORD.findall(side)) for side in (difference.was, difference.now))
         return bool(now - was) and bool(was - now) and was ^ now <= said
 
 
-def most_telling(judge: Ranker, contrasts: Sequence[Difference], count: int) -> list[Difference]:
+def most_telling(ranker: Ranker, differences: Sequence[Difference], count: int) -> list[Difference]:
     """The most surprising first, but another kind or another function before more of the same."""
-    waiting = [(judge.surprise(it), it.manner, judge.accused(it), it) for it in contrasts]
+    waiting = [(ranker.surprise(it), it.manner, ranker.blamed(it), it) for it in differences]
     chosen: list[Difference] = []
     manners, symbols = Counter[object](), Counter[object]()
     while waiting and len(chosen) < count:
         scores = [
-            score - 2 * manners[manner] - symbols[accused and accused[0].symbol]
-            for score, manner, accused, _ in waiting
+            score - 2 * manners[manner] - symbols[blamed and blamed[0].symbol]
+            for score, manner, blamed, _ in waiting
         ]
-        _, manner, accused, contrast = waiting.pop(scores.index(max(scores)))
+        _, manner, blamed, difference = waiting.pop(scores.index(max(scores)))
         manners[manner] += 1
-        symbols[accused and accused[0].symbol] += 1
-        chosen.append(contrast)
+        symbols[blamed and blamed[0].symbol] += 1
+        chosen.append(difference)
     return chosen

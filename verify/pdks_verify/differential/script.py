@@ -1,19 +1,12 @@
-"""The vocabulary of the search, and what a language has to supply."""
+"""The vocabulary of the search: scripts, and what running them showed."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
-from random import Random
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import Literal
 
 from pydantic import BaseModel
-
-from pdks_verify.claims import ProofFile, Quote
-from pdks_verify.runners.runner import Invocation
-
-if TYPE_CHECKING:
-    from pdks_verify.differential.difference import Difference
 
 Spot = tuple[str, int]
 Side = Literal["base", "head"]
@@ -120,49 +113,3 @@ class ChangedSymbol:
     is_new: bool = False
     is_at_place: bool = False
     """It is accused at `place`, whichever of its lines ran."""
-
-
-class SearchLanguage(Protocol):
-    @property
-    def focuses(self) -> Sequence[ChangedSymbol]: ...
-
-    @property
-    def unread(self) -> Sequence[str]:
-        """What there was no time to read for focuses and seeds."""
-
-    @property
-    def has_all_seeds(self) -> bool:
-        """Whether `seeds` gave all that it would on a quiet machine."""
-
-    def worker(self, side: Side) -> Invocation:
-        """A command that answers requests on `$PDKS_CHANNEL`, as `workers.py` makes them."""
-
-    async def seeds(self) -> list[Script]: ...
-
-    def excerpts(self, pair: Pair) -> Iterable[Script]:
-        """The parts of a seed that concern the change."""
-
-    def vary(self, pair: Pair, focus: ChangedSymbol, random: Random) -> Script | None: ...
-
-    def round_trips(self, pair: Pair) -> Iterable[Script]: ...
-
-    def is_covered(self, script: Script) -> bool:
-        """Whether the author's word that behaviour stays the same, if it was given, speaks of this input."""
-
-    def at_boundaries(self, script: Script) -> Iterable[Script]:
-        """More inputs that the word covers, where it does not cover them all."""
-
-    def joined(self, first: Script, second: Script) -> Iterable[Script]: ...
-
-    def simpler(self, contrast: "Difference") -> Iterable[Script]: ...
-
-    def promise(self, contrast: "Difference") -> Quote | None:
-        """A documented example or a type, still in the tree, that the new result contradicts."""
-
-    def doubt(self, contrast: "Difference") -> str:
-        """Why the difference may be internal, and so not what a refactor promises to keep."""
-
-    def expression(self, contrast: "Difference") -> str:
-        """What differs, in a few words of code."""
-
-    def proof(self, contrast: "Difference", symbol: str) -> ProofFile: ...

@@ -1,27 +1,24 @@
-"""What the searching probes share: one clock, one seed, and one survey of the tests."""
+"""What the searching probes share: one clock, one seed, and each language's analysis of the change."""
 
 import asyncio
-from collections.abc import Awaitable, Iterable
-from functools import cached_property
+from collections.abc import Awaitable, Callable, Iterable
 from random import Random
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from pdks_verify.context import RunContext
 from pdks_verify.execution.budget import SearchBudget
-from pdks_verify.execution.scheduling import SharedTasks
-from pdks_verify.languages.python.analysis.recorded_coverage import RecordedCoverage, take_survey
-from pdks_verify.languages.python.analysis.targets import Targets
 from pdks_verify.verdict import ProbeCoverage
 
 Answer = TypeVar("Answer")
-_SURVEY_SHARE = 0.2
 
 
 class SearchContext:
+    """Holds the run's context and the budget, which starts when this is made."""
+
     def __init__(self, context: RunContext) -> None:
         self.context = context
         self.budget = SearchBudget(context.settings.budget)
-        self._surveys = SharedTasks[RecordedCoverage]()
+        self._shared: dict[object, Any] = {}
 
     async def in_time(self, work: Awaitable[Answer], share: float = 1) -> Answer | None:
         """Return the result, or stop the work and return None once this share of the budget is spent."""
@@ -31,17 +28,14 @@ class SearchContext:
             return None
 
     def random(self, purpose: str) -> Random:
-        """The same for every change, so that an edit elsewhere does not reshuffle what is tried."""
+        """Return a generator seeded alike for every change, so that an edit elsewhere reshuffles nothing."""
         return Random(purpose)
 
+    def shared(self, make: Callable[["SearchContext"], Answer]) -> Answer:
+        """Return what `make` builds, and build it only once for all the probes."""
+        if make not in self._shared:
+            self._shared[make] = make(self)
+        return cast(Answer, self._shared[make])
+
     def account(self, probe: str, did: str, not_reached: Iterable[str] = ()) -> None:
-        """A probe that the change gives nothing to do says nothing."""
         self.context.probes.append(ProbeCoverage(name=probe, did=did, not_reached=tuple(not_reached)))
-
-    @cached_property
-    def targets(self) -> Targets:
-        return Targets(self.context.snapshot, self.budget)
-
-    async def survey(self) -> RecordedCoverage:
-        seconds = _SURVEY_SHARE * self.budget.seconds
-        return await self._surveys.result("python", lambda: take_survey(self.context, self.targets, seconds))

@@ -8,8 +8,9 @@ from pydantic import BaseModel
 from pdks_core.text import one_line
 from pdks_verify.claims import Claim, Severity
 from pdks_verify.differential.difference import Difference, DifferenceKind, differing_parts
+from pdks_verify.differential.language import SearchLanguage
 from pdks_verify.differential.ranking import Ranker
-from pdks_verify.differential.script import Realism, SearchLanguage, Spot
+from pdks_verify.differential.script import Realism, Spot
 
 _WIDTH = 60
 _NOT_COVERED = (
@@ -34,43 +35,45 @@ class Candidate(BaseModel):
 
 
 class SearchResult(BaseModel):
-    leads: list[Candidate]
+    candidates: list[Candidate]
     did: str
     not_reached: list[str]
     compared: list[Spot]
     """The lines of head that ran on an input that base was given too."""
 
 
-def lead_of(language: SearchLanguage, judge: Ranker, contrast: Difference) -> Candidate:
-    accused = judge.accused(contrast)
-    assert accused is not None
-    (focus, (path, line)), realism, error = accused, contrast.pair.script.realism, contrast.after.error
+def candidate_of(language: SearchLanguage, ranker: Ranker, difference: Difference) -> Candidate:
+    blamed = ranker.blamed(difference)
+    assert blamed is not None
+    (changed, (path, line)), realism, error = blamed, difference.pair.script.realism, difference.after.error
     raised = (
         f" It raises {error.name}: {one_line(error.message)}"
-        if error and contrast.kind is not DifferenceKind.HANG
+        if error and difference.kind is not DifferenceKind.HANG
         else ""
     )
     claim = Claim(
-        title=_line_about(language, contrast),
+        title=_line_about(language, difference),
         path=path,
         line=line,
-        severity=_severity(contrast),
+        severity=_severity(difference),
         explanation=f"{_INPUTS[realism]}{raised}",
-        proof=language.proof(contrast, focus.symbol),
-        contract=language.promise(contrast) if realism <= Realism.ALIKE else None,
+        proof=language.proof(difference, changed.symbol),
+        contract=language.promise(difference) if realism <= Realism.ALIKE else None,
     )
-    is_doubtful = realism > (Realism.UNUSUAL if judge.intent.is_by_flag else Realism.ALIKE)
+    is_doubtful = realism > (Realism.UNUSUAL if ranker.intent.is_by_flag else Realism.ALIKE)
     if is_doubtful:
         return Candidate(claim=claim, doubt="nothing shows that callers pass such an input")
-    if not language.is_covered(contrast.pair.script):
+    if not language.is_covered(difference.pair.script):
         return Candidate(claim=claim, doubt="" if claim.contract else _NOT_COVERED, is_covered=False)
-    rests_on_a_word = judge.intent.same_behaviour and not claim.contract
-    return Candidate(claim=claim, doubt=language.doubt(contrast) if rests_on_a_word else "")
+    rests_on_a_word = ranker.intent.same_behaviour and not claim.contract
+    return Candidate(claim=claim, doubt=language.doubt(difference) if rests_on_a_word else "")
 
 
-def folded_lead(language: SearchLanguage, judge: Ranker, contrasts: Sequence[Difference]) -> Candidate:
-    first, reason = lead_of(language, judge, contrasts[0]).claim, judge.account_for(contrasts[0])
-    examples = (_line_about(language, each) for each in contrasts)
+def folded_candidate(
+    language: SearchLanguage, ranker: Ranker, differences: Sequence[Difference]
+) -> Candidate:
+    first, reason = candidate_of(language, ranker, differences[0]).claim, ranker.explanation(differences[0])
+    examples = (_line_about(language, each) for each in differences)
     fields = {
         "title": f"Expected from {reason}: {first.title}",
         "explanation": "\n".join(dict.fromkeys(examples)),
@@ -82,9 +85,9 @@ def folded_lead(language: SearchLanguage, judge: Ranker, contrasts: Sequence[Dif
     )
 
 
-def _line_about(language: SearchLanguage, contrast: Difference) -> str:
-    expression = re.sub(r"\n\s*", " ", language.expression(contrast))
-    return f"{one_line(_with_spaces_shown(expression), 110)}: {_with_spaces_shown(_was_and_now(contrast))}"
+def _line_about(language: SearchLanguage, difference: Difference) -> str:
+    expression = re.sub(r"\n\s*", " ", language.expression(difference))
+    return f"{one_line(_with_spaces_shown(expression), 110)}: {_with_spaces_shown(_was_and_now(difference))}"
 
 
 def _with_spaces_shown(text: str) -> str:
@@ -92,11 +95,13 @@ def _with_spaces_shown(text: str) -> str:
     return re.sub(r"  +", lambda run: "␣" * len(run[0]), text)
 
 
-def _was_and_now(contrast: Difference) -> str:
-    start = differing_parts(contrast.was, contrast.now)[0]
-    is_long = max(len(contrast.was), len(contrast.now)) > _WIDTH
-    was, now = (_side(it, max(start - _WIDTH // 3, 0) * is_long) for it in (contrast.was, contrast.now))
-    return f"{was} → {'never returns' if contrast.kind is DifferenceKind.HANG else now}"
+def _was_and_now(difference: Difference) -> str:
+    start = differing_parts(difference.was, difference.now)[0]
+    is_long = max(len(difference.was), len(difference.now)) > _WIDTH
+    was, now = (
+        _side(it, max(start - _WIDTH // 3, 0) if is_long else 0) for it in (difference.was, difference.now)
+    )
+    return f"{was} → {'never returns' if difference.kind is DifferenceKind.HANG else now}"
 
 
 def _side(shown: str, start: int) -> str:
@@ -105,11 +110,13 @@ def _side(shown: str, start: int) -> str:
     if shown.startswith("<"):
         return f"a {shown.strip('<>')}"
     part = shown[start : start + _WIDTH]
-    return "…" * bool(start) + part + "…" * (start + _WIDTH < len(shown)) or "works"
+    opening = "…" if start else ""
+    ending = "…" if start + _WIDTH < len(shown) else ""
+    return f"{opening}{part}{ending}" or "works"
 
 
-def _severity(contrast: Difference) -> Severity:
-    realism = contrast.pair.script.realism
-    if contrast.kind in (DifferenceKind.CRASH, DifferenceKind.HANG) and realism <= Realism.ALIKE:
+def _severity(difference: Difference) -> Severity:
+    realism = difference.pair.script.realism
+    if difference.kind in (DifferenceKind.CRASH, DifferenceKind.HANG) and realism <= Realism.ALIKE:
         return "high"
-    return "low" if realism is Realism.ODD or contrast.kind is DifferenceKind.OTHER_ERROR else "medium"
+    return "low" if realism is Realism.ODD or difference.kind is DifferenceKind.OTHER_ERROR else "medium"

@@ -4,12 +4,13 @@ import asyncio
 import json
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from pydantic import TypeAdapter, ValidationError
 
-from pdks_verify.differential.script import Pair, Script, ScriptRun, SearchLanguage, Side
+from pdks_verify.differential.language import SearchLanguage
+from pdks_verify.differential.script import Pair, Script, ScriptRun, Side
 from pdks_verify.execution.executor import Executor
 from pdks_verify.sandbox.machine import CORES, names_a_machine_fault
 from pdks_verify.sandbox.session import SandboxSession, SessionEndedError, open_session
@@ -87,8 +88,7 @@ async def start_workers(executor: Executor, language: SearchLanguage) -> AsyncIt
     async with AsyncExitStack() as stack:
 
         async def start(side: Side, hash_seed: int = 0) -> SandboxSession:
-            plain, tree = language.worker(side), getattr(executor.snapshot, side)
-            invocation = replace(plain, variables={**plain.variables, "PYTHONHASHSEED": str(hash_seed)})
+            invocation, tree = language.worker(side, hash_seed), getattr(executor.snapshot, side)
             executor.environment.provisions(invocation.command)
             job = partial(executor.job, invocation.command, tree, invocation)
             return await stack.enter_async_context(open_session(executor.sandbox.backend, job))

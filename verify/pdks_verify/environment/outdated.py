@@ -1,19 +1,14 @@
 """Find the dependencies that a change pins to another version than the one that its tests run with."""
 
-import json
 import posixpath
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-from importlib.metadata import distributions
-from pathlib import PurePosixPath
 
-from pdks_core.files import tree_path
 from pdks_core.git.objects import Tree
 from pdks_verify.environment.checkout import Checkout
 from pdks_verify.environment.pins import Pin, holds_pins, pins_in
 from pdks_verify.file_kinds import is_product, is_tooling
-from pdks_verify.languages.python.toolchain import find_interpreter
+from pdks_verify.languages.registry import LANGUAGES
 
 
 @dataclass(frozen=True)
@@ -31,7 +26,8 @@ def outdated_installs(checkout: Checkout) -> Iterator[Outdated]:
     for change in (it for it in changes if is_product(it.path) and not is_tooling(it.path)):
         now = _pins(snapshot.head, change.path)
         for pin in sorted(now - _pins(snapshot.base, change.old_path or "")):
-            installed = _installed_version(checkout, pin)
+            versions = (it.toolchain.installed_version(pin, checkout) for it in LANGUAGES)
+            installed = next((version for version in versions if version is not None), None)
             if _package(pin) not in seen and not _is_met(checkout, pin, installed, now):
                 seen.add(_package(pin))
                 is_for_product = pin.is_for_product or _is_named_for_product(snapshot.head, change.path, pin)
@@ -65,16 +61,3 @@ def _is_named_for_product(head: Tree, lock: str, pin: Pin) -> bool:
         for path in manifests
         for other in _pins(head, path)
     )
-
-
-def _installed_version(checkout: Checkout, pin: Pin) -> str | None:
-    if pin.registry == "pypi":
-        python = find_interpreter(checkout)
-        found = distributions(name=pin.name, path=list(map(str, python.search_path))) if python else ()
-        return next((each.version for each in found), None)
-    start = PurePosixPath(pin.folder)
-    for folder in (start, *start.parents):
-        if path := tree_path(f"{folder}/node_modules/{pin.name}/package.json"):
-            with suppress(OSError, ValueError, LookupError, TypeError):
-                return str(json.loads((checkout.root / path).read_bytes())["version"])
-    return None

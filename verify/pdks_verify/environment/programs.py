@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pdks_verify.environment.checkout import Checkout
 from pdks_verify.environment.needs import SYSTEM_PATH, Needs, combine, find_program, link_chain, stamp
-from pdks_verify.languages.python.toolchain import describe, interpreter_needs
+from pdks_verify.environment.toolchain import Toolchain
 from pdks_verify.sandbox.shell import words
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*(\.exe)?")
@@ -44,7 +44,7 @@ def is_python(word: str) -> bool:
     return _PYTHON.fullmatch(os.path.basename(word)) is not None
 
 
-def command_needs(command: str, checkout: Checkout, known: Needs) -> Needs:
+def command_needs(command: str, checkout: Checkout, known: Needs, toolchains: Sequence[Toolchain]) -> Needs:
     """`known` is what the sandbox has anyway; a program on its PATH is left as it is."""
     found = []
     for word in program_words(command):
@@ -55,22 +55,21 @@ def command_needs(command: str, checkout: Checkout, known: Needs) -> Needs:
         else:
             program = find_program(word)
         if program and program.is_file() and not checkout.is_untrusted(program):
-            found.append(_program_needs(program, checkout))
+            found.append(_program_needs(program, checkout, toolchains))
     return combine(found)
 
 
-def _program_needs(program: Path, checkout: Checkout) -> Needs:
-    if is_python(program.name) and (python := describe(program, checkout)):
-        return interpreter_needs(python, checkout)
+def _program_needs(program: Path, checkout: Checkout, toolchains: Sequence[Toolchain]) -> Needs:
+    def as_interpreter(path: Path) -> Needs | None:
+        return next(filter(None, (it.needs_of_interpreter(path, checkout) for it in toolchains)), None)
+
+    if needs := as_interpreter(program):
+        return needs
     path = () if program.parent in SYSTEM_PATH else (program.parent,)
     own = Needs(path, tuple(link_chain(program)), fingerprint=(stamp(program.resolve()),))
     interpreter = _interpreter_of(program)
-    if (
-        is_python(interpreter)
-        and os.path.isabs(interpreter)
-        and (python := describe(Path(interpreter), checkout))
-    ):
-        return combine([own, interpreter_needs(python, checkout)])
+    if os.path.isabs(interpreter) and (needs := as_interpreter(Path(interpreter))):
+        return combine([own, needs])
     return own
 
 

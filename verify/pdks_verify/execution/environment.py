@@ -2,22 +2,36 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Protocol
 
 from pdks_core.digest import digest
 from pdks_core.redaction import is_secret_file
 from pdks_verify.environment.checkout import Checkout
 from pdks_verify.environment.needs import SYSTEM_PATH, Needs, combine, is_personal, stamp
 from pdks_verify.environment.programs import command_needs
-from pdks_verify.languages.registry import RUNNERS
+from pdks_verify.environment.toolchain import Toolchain
 from pdks_verify.runners.runner import Runner
 from pdks_verify.settings import VerifySettings
+from pdks_verify.suites import SuiteLayout
+
+
+class RunnableLanguage(Protocol):
+    """The part of a language that it takes to run a project's tests."""
+
+    name: str
+    runner: type[Runner]
+    layout: SuiteLayout
+    toolchain: Toolchain
 
 
 @dataclass(frozen=True)
 class Provisions:
+    """The variables and paths that one command gets in the sandbox."""
+
     variables: dict[str, str]
     readable: tuple[Path, ...]
     borrowed: tuple[str, ...]
@@ -25,9 +39,15 @@ class Provisions:
 
 
 class ProjectEnvironment:
-    def __init__(self, checkout: Checkout, settings: VerifySettings) -> None:
+    """Chooses each command's runner, and works out what the sandbox must give it."""
+
+    def __init__(
+        self, checkout: Checkout, settings: VerifySettings, languages: Sequence[RunnableLanguage]
+    ) -> None:
+        self.languages = languages
+        self.toolchains = [language.toolchain for language in languages]
         self.checkout = checkout
-        self.runners = tuple(make(checkout) for make in RUNNERS)
+        self.runners = tuple(language.runner(checkout) for language in languages)
         self._settings = settings
         self._provisions: dict[str, Provisions] = {}
 
@@ -67,8 +87,8 @@ class ProjectEnvironment:
 
     def provisions(self, command: str) -> Provisions:
         if command not in self._provisions:
-            needs = combine([self.shared_needs, command_needs(command, self.checkout, self.shared_needs)])
-            self._provisions[command] = self._provide(needs)
+            own = command_needs(command, self.checkout, self.shared_needs, self.toolchains)
+            self._provisions[command] = self._provide(combine([self.shared_needs, own]))
         return self._provisions[command]
 
     def _provide(self, needs: Needs) -> Provisions:

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
@@ -20,7 +20,7 @@ from pdks_verify.environment.checkout import Checkout
 from pdks_verify.environment.needs import stamp
 from pdks_verify.execution.cache import Cache
 from pdks_verify.execution.cache_rules import is_repeatable, source_fingerprint
-from pdks_verify.execution.environment import ProjectEnvironment
+from pdks_verify.execution.environment import ProjectEnvironment, RunnableLanguage
 from pdks_verify.execution.scheduling import JobPool, SharedTasks
 from pdks_verify.file_kinds import is_harness, is_test
 from pdks_verify.runners.report import RecordedTest, Report
@@ -47,11 +47,21 @@ class Suite:
 
 class Executor:
     def __init__(
-        self, snapshot: Snapshot, settings: VerifySettings, scratch: Path, cache: Cache, redact: Redactor
+        self,
+        snapshot: Snapshot,
+        settings: VerifySettings,
+        scratch: Path,
+        cache: Cache,
+        redact: Redactor,
+        languages: Sequence[RunnableLanguage] | None = None,
     ) -> None:
+        if languages is None:
+            from pdks_verify.languages.registry import LANGUAGES
+
+            languages = LANGUAGES
         self.snapshot = snapshot
         self.settings = settings
-        self.environment = ProjectEnvironment(Checkout(snapshot), settings)
+        self.environment = ProjectEnvironment(Checkout(snapshot), settings, languages)
         self.runs = 0
         self.cached_runs = 0
         self._scratch = scratch

@@ -1,7 +1,10 @@
-from pdks_verify.languages.go.runner import GoRunner
-from pdks_verify.languages.javascript.runner import NodeRunner
-from pdks_verify.languages.python.runner import PythonRunner
-from pdks_verify.languages.rust.runner import CargoRunner
-from pdks_verify.runners.runner import Runner
+"""List the languages, one row each."""
 
-RUNNERS: tuple[type[Runner], ...] = (PythonRunner, GoRunner, CargoRunner, NodeRunner)
+from pdks_verify.languages.base import Language
+from pdks_verify.languages.go.language import Go
+from pdks_verify.languages.javascript.language import JavaScript
+from pdks_verify.languages.python.language import Python
+from pdks_verify.languages.rust.language import Rust
+
+LANGUAGES: tuple[Language, ...] = (Python(), Go(), Rust(), JavaScript())
+"""Where several could run a command, the first one does."""

@@ -1,4 +1,4 @@
-"""What it takes to support one more test runner: subclass `Runner` and add a row to `registry.RUNNERS`."""
+"""What a language supplies so that its tests can be run and read."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping

@@ -1,8 +1,10 @@
 """What the static checks find, and how they tell a new fault from an old one."""
 
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+import re
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Protocol, runtime_checkable
 
 from pdks_core.git.objects import Tree
 from pdks_core.snapshot import Snapshot
@@ -11,6 +13,8 @@ from pdks_verify.execution.executor import Executor
 from pdks_verify.static.lookup import text_in
 from pdks_verify.static.parsing import first_error_line
 from pdks_verify.syntax.outline import outline_in
+
+NO_SANDBOX = "there is no sandbox. Install one, or pass --allow-unsandboxed"
 
 
 class FaultKind(StrEnum):
@@ -79,6 +83,45 @@ class Inspection:
         earlier |= {path for path in touched if _suffix(path) in suffixes}
         old = await find(snapshot.base, sorted(path for path in earlier if path in snapshot.base))
         return [fault for fault in _not_among(snapshot, found, old) if not _was_hidden(snapshot, fault, old)]
+
+
+Recheck = Callable[[Executor, FaultKind, str, str, str], Awaitable[tuple[Fault | None, str]]]
+"""Takes a fault's kind, subject, path and stored text. Returns the fault, or any doubt that it is gone."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SyntaxParser:
+    """A toolchain's own parser, which confirms the syntax errors that tree-sitter suspects."""
+
+    program: str
+    suffix: str
+    command: str
+    """Parses `{file}`, and writes its errors to stderr."""
+    error: re.Pattern[str]
+    """Has the groups `line` and `message`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class StaticChecks:
+    """One language's static checks. Each check picks its own files from the inspection."""
+
+    checks: Sequence[Callable[[Inspection], Awaitable[list[Fault]]]] = ()
+    parser: SyntaxParser | None = None
+    rechecks: Mapping[FaultKind, Recheck] = field(default_factory=dict)
+    """For the kinds of fault that a replay cannot find by running the checks again."""
+
+
+@runtime_checkable
+class StaticallyChecked(Protocol):
+    """The part of a language that the static probe uses."""
+
+    def static_checks(self) -> StaticChecks | None: ...
+
+
+def static_checks_of(executor: Executor) -> list[StaticChecks]:
+    """Return the checks of each of the executor's languages that has any."""
+    languages = executor.environment.languages
+    return list(filter(None, (it.static_checks() for it in languages if isinstance(it, StaticallyChecked))))
 
 
 def _not_among(snapshot: Snapshot, found: list[Fault], old: Iterable[Fault]) -> list[Fault]:

@@ -1,12 +1,24 @@
 """Node, its package managers, and the project's installed packages."""
 
-import os
-from pathlib import Path
+from __future__ import annotations
 
+import json
+import os
+import re
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+from pdks_core.files import tree_path
+from pdks_core.git.objects import Tree
 from pdks_verify.environment.checkout import Checkout
 from pdks_verify.environment.needs import Needs, combine, stamp
-from pdks_verify.environment.toolchain import ask, installed_program, program_needs
+from pdks_verify.environment.toolchain import InstallPlan, Toolchain, ask, installed_program, program_needs
+from pdks_verify.languages.javascript.packages import manifest_in
 from pdks_verify.sandbox.links import installed_packages
+
+if TYPE_CHECKING:
+    from pdks_verify.environment.pins import Pin
 
 _OFFLINE = {
     "npm_config_offline": "true",
@@ -19,6 +31,33 @@ _OFFLINE = {
     # pnpm would take the copy for an outdated install, and install again.
     "pnpm_config_verify_deps_before_run": "false",
 }
+
+
+class NodeToolchain(Toolchain):
+    """Works with the packages in the project's `node_modules` folders."""
+
+    def installed_version(self, pin: Pin, checkout: Checkout) -> str | None:
+        if pin.registry != "npm":
+            return None
+        start = PurePosixPath(pin.folder)
+        for folder in (start, *start.parents):
+            if path := tree_path(f"{folder}/node_modules/{pin.name}/package.json"):
+                with suppress(OSError, ValueError, LookupError, TypeError):
+                    return str(json.loads((checkout.root / path).read_bytes())["version"])
+        return None
+
+    def plan_install(self, checkout: Checkout, copy: Path, command: str) -> InstallPlan:
+        return InstallPlan(needs=node_needs(checkout), product_names=("node_modules",))
+
+    def unsandboxed_needs(self, checkout: Checkout, place: Path) -> Needs:
+        programs = tuple(root / "node_modules/.bin" for root in (place, checkout.root, checkout.main_root))
+        return Needs(programs, variables={"npm_config_update_notifier": "false"})
+
+    def missing_package(self, output: str, tree: Tree) -> str | None:
+        manifest = manifest_in("", tree)
+        declared = [name for key in ("dependencies", "devDependencies") for name in manifest.get(key) or ()]
+        absent = re.findall(r"Cannot find (?:module|package) '([^']+)'", output)
+        return next((f"{name} is not installed" for name in absent if name in declared), None)
 
 
 def node_needs(checkout: Checkout) -> Needs:

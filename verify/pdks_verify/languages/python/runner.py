@@ -14,7 +14,7 @@ from pdks_core.files import read_regular_file
 from pdks_core.git.objects import Tree
 from pdks_verify.environment.needs import Needs, combine
 from pdks_verify.languages.python import lines as python_lines
-from pdks_verify.languages.python.toolchain import find_interpreter, interpreter_needs, project_needs
+from pdks_verify.languages.python.interpreter import find_interpreter, interpreter_needs, project_needs
 from pdks_verify.runners.report import FileLines, RecordedTest, Results, Trace
 from pdks_verify.runners.results import read_record
 from pdks_verify.runners.runner import Finished, Invocation, Runner, WantedLines

@@ -17,7 +17,7 @@ from pdks_verify.languages.javascript.static.syntax import SUFFIXES, TYPESCRIPT,
 from pdks_verify.runners.runner import Invocation
 from pdks_verify.sandbox.job import Ending
 from pdks_verify.sandbox.shell import quote
-from pdks_verify.static.faults import Fault, FaultKind, Inspection
+from pdks_verify.static.faults import Fault, FaultKind, Inspection, StaticChecks
 from pdks_verify.static.lookup import text_in
 from pdks_verify.static.parsing import first_error_line
 from pdks_verify.static.samples import is_sample
@@ -132,3 +132,6 @@ async def _run_tsc(inspection: Inspection, config: str) -> dict[str, list[tuple[
     for path, code, message in found:
         errors.setdefault(path, []).append((int(code), message))
     return errors
+
+
+CHECKS = StaticChecks(checks=(check,))

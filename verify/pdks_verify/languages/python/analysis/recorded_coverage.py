@@ -47,7 +47,7 @@ def python_suite(context: RunContext) -> Suite | None:
     return max(suites, key=lambda suite: suite.runner.recognises(suite.command), default=None)
 
 
-async def take_survey(context: RunContext, targets: Targets, seconds: float) -> RecordedCoverage:
+async def record_coverage(context: RunContext, targets: Targets, seconds: float) -> RecordedCoverage:
     executor, head, suite = context.executor, context.snapshot.head, python_suite(context)
     if suite is None or not targets.all or not (await executor.test_head(suite)).passes:
         return RecordedCoverage()
@@ -64,14 +64,14 @@ async def take_survey(context: RunContext, targets: Targets, seconds: float) -> 
     for line in (line for record in records for line in record.split("\n")):
         with suppress(ValidationError):
             visits.append(Visit.model_validate_json(context.redact(line)))
-    survey = RecordedCoverage(
+    coverage = RecordedCoverage(
         visits=tuple(visits),
         complete=outcome.ending is Ending.EXITED and bool(records),
         is_disturbed=outcome.is_disturbed or names_a_machine_fault(outcome.stdout + outcome.stderr),
     )
-    if not survey.is_disturbed and outcome.ending in (Ending.EXITED, Ending.TIMEOUT):
-        context.cache.put(key, survey.model_dump(mode="json", exclude_defaults=True))
-    return survey
+    if not coverage.is_disturbed and outcome.ending in (Ending.EXITED, Ending.TIMEOUT):
+        context.cache.put(key, coverage.model_dump(mode="json", exclude_defaults=True))
+    return coverage
 
 
 def python_test_files(targets: Targets) -> list[str]:

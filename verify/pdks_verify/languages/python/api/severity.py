@@ -38,7 +38,7 @@ class BreakSeverity(IntEnum):
 @dataclass(frozen=True)
 class Weighed:
     found: ApiBreak
-    standing: BreakSeverity
+    severity: BreakSeverity
     why: str = ""
     """The oracle, or else what stands against blocking."""
     uses: int = 0
@@ -67,7 +67,7 @@ def weigh(
                 continue
             weighed = Weighed(found, BreakSeverity.INTERNAL, "it is neither exported nor documented")
         if excuse := _excuse(snapshot, intent, weighed.found):
-            weighed = replace(weighed, standing=excuse[0], why=excuse[1], contract=None)
+            weighed = replace(weighed, severity=excuse[0], why=excuse[1], contract=None)
         yield replace(weighed, uses=len(earlier))
 
 

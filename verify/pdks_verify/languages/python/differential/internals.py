@@ -18,15 +18,15 @@ class Internals:
     def __init__(self, targets: Targets, catalogue: Catalogue) -> None:
         self._targets, self._catalogue = targets, catalogue
 
-    def doubt(self, contrast: Difference) -> str:
-        steps = read_steps(contrast.pair.script.steps)
+    def doubt(self, difference: Difference) -> str:
+        steps = read_steps(difference.pair.script.steps)
         called = {last_name(call) for step in steps for call in step.calls}
         if helpers := sorted(called & self._reworked_helpers):
             return f"{helpers[0]} looks like a helper, whose callers were changed with it"
-        attribute = _ATTRIBUTE.search(contrast.facet)
+        attribute = _ATTRIBUTE.search(difference.facet)
         if attribute and not self._is_declared(attribute[1]) and not self._is_written_about(attribute[1]):
             return f"no test, document or declaration names the attribute {attribute[1]}"
-        return "it shows only in a repr" if contrast.facet.startswith("repr(") else ""
+        return "it shows only in a repr" if difference.facet.startswith("repr(") else ""
 
     @cached_property
     def _reworked_helpers(self) -> set[str]:

@@ -69,7 +69,7 @@ SPECIAL_METHODS = {
 @dataclass
 class Inventor:
     catalogue: Catalogue
-    vocabulary: KnownLiterals
+    literals: KnownLiterals
     random: Random
 
     def call(self, entry: Definition) -> tuple[list[str], Realism] | None:
@@ -88,14 +88,14 @@ class Inventor:
         """A step that uses this member of an object."""
         if member in SPECIAL_METHODS:
             first, *rest = SPECIAL_METHODS[member].split("¶")
-            others = ("2", "0", "-3", "0.5", "'a'", subject, repr(self.vocabulary.word(self.random)))
+            others = ("2", "0", "-3", "0.5", "'a'", subject, repr(self.literals.word(self.random)))
             step = first.replace("§", subject) + "".join(
                 self.random.choice(others) + it.replace("§", subject) for it in rest
             )
             return step, Realism.ALIKE
         if definition is None or definition.decorators & {"property", "cached_property", "setter"}:
             return f"{subject}.{member}", Realism.ALIKE
-        known = list(self.vocabulary.arguments.get(member, ()))
+        known = list(self.literals.arguments.get(member, ()))
         if known and self.random.random() < 0.5:
             return f"{subject}.{member}({self.random.choice(known)})", Realism.ALIKE
         arguments, realism = self.arguments(parameters_of(definition), definition)
@@ -114,7 +114,7 @@ class Inventor:
         return ", ".join(given), realism
 
     def value(self, parameter: Parameter, user: Definition | None = None, depth: int = 0) -> Made:
-        known = list(self.vocabulary.values.get(parameter.name, ()))
+        known = list(self.literals.values.get(parameter.name, ()))
         hint = parameter.hint if not hints.is_anything(parameter.hint) else None
         hint = (
             hint
@@ -135,12 +135,12 @@ class Inventor:
         name, inner = hints.name_of(chosen), hints.arguments_of(chosen)
         if name in ("int", "float"):
             number = random.choice(
-                (0, 1, 2, 3, 10, self.vocabulary.number(random), self.vocabulary.number(random))
+                (0, 1, 2, 3, 10, self.literals.number(random), self.literals.number(random))
             )
             return repr(int(number) if name == "int" else number + random.choice((0.0, 0.5))), Realism.ALIKE
         if name == "str":
             return repr(
-                random.choice((*_TEXTS, *(self.vocabulary.word(random) for _ in range(3))))
+                random.choice((*_TEXTS, *(self.literals.word(random) for _ in range(3))))
             ), Realism.ALIKE
         if name in _SAMPLES or (name == "Literal" and inner):
             return random.choice(_SAMPLES.get(name) or list(map(ast.unparse, inner))), Realism.ALIKE
@@ -176,7 +176,7 @@ class Inventor:
                 it for each in node.body if isinstance(each, ast.Assign) for it in bound_by(each)
             )
             return f"{reference}.{self.random.choice(members or ['name'])}", Realism.ALIKE
-        known = list(self.vocabulary.arguments.get(name, ()))
+        known = list(self.literals.arguments.get(name, ()))
         if known and self.random.random() < 0.5:
             return f"{reference}({self.random.choice(known)})", Realism.ALIKE
         arguments, realism = self.arguments(self.catalogue.constructor(name), None, depth)

@@ -9,14 +9,17 @@ from random import Random
 
 from pdks_verify.claims import ProofFile, Quote
 from pdks_verify.differential.difference import PRINTED, Difference
+from pdks_verify.differential.language import SearchLanguage
 from pdks_verify.differential.script import ChangedSymbol, Pair, Realism, Script, ScriptRun, Side, Spot
 from pdks_verify.differential.search_context import SearchContext
+from pdks_verify.languages.python.analysis.change import PythonChange
 from pdks_verify.languages.python.analysis.modules import module_in
 from pdks_verify.languages.python.analysis.recorded_coverage import python_test_files
 from pdks_verify.languages.python.analysis.target import Target
 from pdks_verify.languages.python.differential import excerpts, seeds, simplifying
 from pdks_verify.languages.python.differential.boundaries import boundaries_of
 from pdks_verify.languages.python.differential.catalogue import Catalogue
+from pdks_verify.languages.python.differential.dialect import DIALECT
 from pdks_verify.languages.python.differential.examples import DoctestExample, examples_of
 from pdks_verify.languages.python.differential.internals import Internals
 from pdks_verify.languages.python.differential.invention import Inventor
@@ -27,7 +30,7 @@ from pdks_verify.languages.python.differential.proofs import Writer, subject_of
 from pdks_verify.languages.python.differential.round_trips import RoundTrips
 from pdks_verify.languages.python.differential.steps import read_step, read_steps
 from pdks_verify.languages.python.differential.variation import Variation
-from pdks_verify.languages.python.toolchain import find_interpreter
+from pdks_verify.languages.python.interpreter import find_interpreter
 from pdks_verify.runners.runner import Invocation
 from pdks_verify.sandbox.shell import quote
 
@@ -37,48 +40,55 @@ _SEEDING_SHARE = 0.3
 _MOST_AT_BOUNDARIES = 48
 
 
-class Python:
-    def __init__(self, expedition: SearchContext) -> None:
-        self._expedition = expedition
-        self._targets = expedition.targets
-        self._snapshot = expedition.context.snapshot
+class PythonSearch(SearchLanguage):
+    """Makes scripts from the project's tests, examples and signatures, and varies their values."""
+
+    dialect = DIALECT
+
+    def __init__(self, search: SearchContext) -> None:
+        self._search = search
+        self._targets = search.shared(PythonChange).targets
+        self._snapshot = search.context.snapshot
         self.unread = self._targets.unread
         self.has_all_seeds = False
-        intent = expedition.context.intent
+        intent = search.context.intent
         self._is_word_by_type = bool(intent.same_behaviour) and not intent.is_by_flag
 
     @cached_property
-    def focuses(self) -> list[ChangedSymbol]:
-        return [self._focus(target) for target in self._targets.all]
+    def changed_symbols(self) -> list[ChangedSymbol]:
+        return [self._changed_symbol(target) for target in self._targets.all]
 
-    def worker(self, side: Side) -> Invocation:
-        near = {focus.symbol.partition(".")[0]: focus.near for focus in self.focuses if focus.near}
+    def worker(self, side: Side, hash_seed: int = 0) -> Invocation:
+        near = {
+            changed.symbol.partition(".")[0]: changed.near for changed in self.changed_symbols if changed.near
+        }
         plan = json.dumps({"marks": self._targets.marks(side), "near": near})
-        python = find_interpreter(self._expedition.context.executor.environment.checkout)
+        python = find_interpreter(self._search.context.executor.environment.checkout)
         program = quote(python.program.name) if python else "python"
-        return Invocation(f'{program} "$PDKS_TOOLS/pdks_worker.py"', inputs={"plan.json": plan})
+        command = f'{program} "$PDKS_TOOLS/pdks_worker.py"'
+        return Invocation(command, {"PYTHONHASHSEED": str(hash_seed)}, {"plan.json": plan})
 
     async def seeds(self) -> list[Script]:
-        survey = await self._expedition.survey()
-        inventor = Inventor(self._catalogue, self._vocabulary, self._expedition.random("seeds"))
-        deadline = self._expedition.budget.deadline(_SEEDING_SHARE)
-        found = seeds.gather(self._targets, survey, self._examples, inventor, deadline)
+        coverage = await self._search.shared(PythonChange).coverage()
+        inventor = Inventor(self._catalogue, self._literals, self._search.random("seeds"))
+        deadline = self._search.budget.deadline(_SEEDING_SHARE)
+        found = seeds.gather(self._targets, coverage, self._examples, inventor, deadline)
         scripts = dict.fromkeys(it for script in found for it in self._tidied(script, [script.steps], 20))
-        self.has_all_seeds = not (deadline.was_missed or survey.is_disturbed)
+        self.has_all_seeds = not (deadline.was_missed or coverage.is_disturbed)
         return self._remembered(scripts)
 
     def excerpts(self, pair: Pair) -> Iterable[Script]:
         return self._remembered(self._tidied(pair.script, excerpts.excerpts(pair)))
 
-    def vary(self, pair: Pair, focus: ChangedSymbol, random: Random) -> Script | None:
+    def vary(self, pair: Pair, changed: ChangedSymbol, random: Random) -> Script | None:
         if random.random() < 0.04:
             return random.choice([*self.round_trips(pair)] or [None])
-        inventor, script = Inventor(self._catalogue, self._vocabulary, random), pair.script
+        inventor, script = Inventor(self._catalogue, self._literals, random), pair.script
         for _ in range(random.choice((1, 1, 1, 2, 2, 3))):
             # What the first run showed is about other steps once their number has changed.
             known = pair if len(script.steps) == len(pair.script.steps) else _NOTHING_KNOWN
             edited = Variation(
-                inventor, self._targets.entries, Pair(script, known.base, known.head), focus
+                inventor, self._targets.entries, Pair(script, known.base, known.head), changed
             ).make()
             if edited and all(map(read_step, edited[0])):
                 script = next(self._tidied(script.varied((), edited[1]), [edited[0]]), script)
@@ -104,31 +114,33 @@ class Python:
             second.varied((), max(first.realism, Realism.ALIKE)), [first.steps + second.steps]
         )
 
-    def simpler(self, contrast: Difference) -> Iterable[Script]:
-        script = contrast.pair.script
+    def simpler(self, difference: Difference) -> Iterable[Script]:
+        script = difference.pair.script
         smaller = (
-            steps for steps in simplifying.simpler(script.steps, contrast.index) if all(map(read_step, steps))
+            steps
+            for steps in simplifying.simpler(script.steps, difference.index)
+            if all(map(read_step, steps))
         )
         return self._tidied(script.varied((), script.realism), smaller)
 
-    def promise(self, contrast: Difference) -> Quote | None:
-        return promise_for(contrast, self._examples, self._targets.entries)
+    def promise(self, difference: Difference) -> Quote | None:
+        return promise_for(difference, self._examples, self._targets.entries)
 
-    def doubt(self, contrast: Difference) -> str:
-        return Internals(self._targets, self._catalogue).doubt(contrast)
+    def doubt(self, difference: Difference) -> str:
+        return Internals(self._targets, self._catalogue).doubt(difference)
 
-    def expression(self, contrast: Difference) -> str:
-        subject, steps = subject_of(contrast), contrast.pair.script.steps
-        if contrast.after.variable:
+    def expression(self, difference: Difference) -> str:
+        subject, steps = subject_of(difference), difference.pair.script.steps
+        if difference.after.variable:
             made = steps[-1].removeprefix(f"{subject} = ")
             return f"{subject} after {made}" if made == steps[-1] else made
-        subject = f"what {subject} prints" if contrast.facet == PRINTED else subject
-        history = [it.source for it in read_steps(steps[: contrast.index][-1:]) if it.is_expression]
+        subject = f"what {subject} prints" if difference.facet == PRINTED else subject
+        history = [it.source for it in read_steps(steps[: difference.index][-1:]) if it.is_expression]
         told = " after ".join([subject, *history])
         return told if len(told) <= _LONGEST_HISTORY else subject
 
-    def proof(self, contrast: Difference, symbol: str) -> ProofFile:
-        python = find_interpreter(self._expedition.context.executor.environment.checkout)
+    def proof(self, difference: Difference, symbol: str) -> ProofFile:
+        python = find_interpreter(self._search.context.executor.environment.checkout)
         name = (
             "_".join(re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", symbol).lower())) or "code"
         )
@@ -137,7 +149,7 @@ class Python:
         paths = (f"{folder}test_{name}_as_before{number or ''}.py" for number in range(1000))
         path = next(it for it in paths if it not in self._snapshot.head and it not in self._snapshot.base)
         writer = Writer(self._catalogue, has_pytest=bool(python and python.has_pytest))
-        return ProofFile(path=path, content=writer.write(contrast, f"{name}_behaves_as_before"))
+        return ProofFile(path=path, content=writer.write(difference, f"{name}_behaves_as_before"))
 
     @cached_property
     def _catalogue(self) -> Catalogue:
@@ -152,10 +164,10 @@ class Python:
         return list(examples_of(self._targets, self._catalogue))
 
     @cached_property
-    def _vocabulary(self) -> KnownLiterals:
-        vocabulary = KnownLiterals(self._catalogue)
-        vocabulary.learn_change(self._targets)
-        return vocabulary
+    def _literals(self) -> KnownLiterals:
+        literals = KnownLiterals(self._catalogue)
+        literals.learn_change(self._targets)
+        return literals
 
     @cached_property
     def _known_inputs(self) -> KnownInputs:
@@ -172,7 +184,7 @@ class Python:
         scripts = (like.with_steps(self._catalogue.tidy(steps)) for steps in drafts)
         return (script for script in scripts if script.steps and script.size < room * _LARGEST_SCRIPT)
 
-    def _focus(self, target: Target) -> ChangedSymbol:
+    def _changed_symbol(self, target: Target) -> ChangedSymbol:
         path, old_path = target.path, self._snapshot.base_path(target.path)
         owner = module_in(self._snapshot.head, path).classes.get(target.owner)
         near = (path, owner.lineno) if owner else None

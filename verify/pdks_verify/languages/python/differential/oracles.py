@@ -4,27 +4,28 @@ import ast
 from collections.abc import Sequence
 
 from pdks_verify.claims import Quote
-from pdks_verify.differential.difference import PRINTED, Difference, DifferenceKind, shape
+from pdks_verify.differential.difference import PRINTED, Difference, DifferenceKind
 from pdks_verify.languages.python.analysis.modules import Definition, last_name
 from pdks_verify.languages.python.differential import hints
+from pdks_verify.languages.python.differential.dialect import DIALECT
 from pdks_verify.languages.python.differential.examples import DoctestExample
 from pdks_verify.languages.python.differential.steps import read_step
 
 
 def promise_for(
-    contrast: Difference, examples: Sequence[DoctestExample], entries: Sequence[Definition]
+    difference: Difference, examples: Sequence[DoctestExample], entries: Sequence[Definition]
 ) -> Quote | None:
-    if contrast.after.variable or contrast.pair.script.is_own:
+    if difference.after.variable or difference.pair.script.is_own:
         return None
-    source = contrast.pair.script.steps[contrast.index]
-    return _by_example(contrast, source, examples) or _by_type(contrast, source, entries)
+    source = difference.pair.script.steps[difference.index]
+    return _by_example(difference, source, examples) or _by_type(difference, source, entries)
 
 
-def _by_example(contrast: Difference, source: str, examples: Sequence[DoctestExample]) -> Quote | None:
-    before = contrast.before
+def _by_example(difference: Difference, source: str, examples: Sequence[DoctestExample]) -> Quote | None:
+    before = difference.before
     if before.error:
         shown = before.error.name
-    elif contrast.facet == PRINTED or before.facets.get("§") == "None":
+    elif difference.facet == PRINTED or before.facets.get("§") == "None":
         shown = str(ast.literal_eval(before.printed)).strip() if before.printed[0] != "<" else ""
     else:
         shown = before.facets.get("§", "")
@@ -33,7 +34,7 @@ def _by_example(contrast: Difference, source: str, examples: Sequence[DoctestExa
         is_shown = (
             wanted.startswith("Traceback") and shown in wanted if before.error else _same(wanted, shown)
         )
-        if quote and is_shown and not contrast.pair.script.edits:
+        if quote and is_shown and not difference.pair.script.edits:
             return quote
     return None
 
@@ -45,17 +46,21 @@ def _same(wanted: str, shown: str) -> bool:
         return False
 
 
-def _by_type(contrast: Difference, source: str, entries: Sequence[Definition]) -> Quote | None:
+def _by_type(difference: Difference, source: str, entries: Sequence[Definition]) -> Quote | None:
     step = read_step(source)
     call = step.node.value if step and isinstance(step.node, ast.Expr) else None
-    if contrast.kind is not DifferenceKind.VALUE or contrast.facet != "§" or not isinstance(call, ast.Call):
+    if (
+        difference.kind is not DifferenceKind.VALUE
+        or difference.facet != "§"
+        or not isinstance(call, ast.Call)
+    ):
         return None
     named = [each for each in entries if each.name == last_name(call) and not each.node.decorator_list]
-    hint = named[0].node.returns if len(named) == 1 and not contrast.now.startswith("<") else None
+    hint = named[0].node.returns if len(named) == 1 and not difference.now.startswith("<") else None
     if (
         hint is None
-        or not hints.allows(hint, shape(contrast.was))
-        or hints.allows(hint, shape(contrast.now)) is not False
+        or not hints.allows(hint, DIALECT.shape(difference.was))
+        or hints.allows(hint, DIALECT.shape(difference.now)) is not False
     ):
         return None
     module = named[0].module

@@ -18,14 +18,14 @@ _ALARM = [
 ]
 
 
-def subject_of(contrast: Difference) -> str:
+def subject_of(difference: Difference) -> str:
     """The facet that differs, as code."""
-    steps, variable = contrast.pair.script.steps, contrast.after.variable
-    source = variable or steps[contrast.index]
-    if contrast.facet in ("§", PRINTED):
+    steps, variable = difference.pair.script.steps, difference.after.variable
+    source = variable or steps[difference.index]
+    if difference.facet in ("§", PRINTED):
         return source
-    is_enclosed = re.search(r"[( ]§[),\]]", contrast.facet) and "," not in source.partition("(")[0]
-    return contrast.facet.replace("§", source if is_enclosed else operand(source))
+    is_enclosed = re.search(r"[( ]§[),\]]", difference.facet) and "," not in source.partition("(")[0]
+    return difference.facet.replace("§", source if is_enclosed else operand(source))
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,9 @@ class Writer:
     catalogue: Catalogue
     has_pytest: bool
 
-    def write(self, contrast: Difference, name: str) -> str:
-        setting = read_steps(contrast.pair.script.steps[: contrast.index])
-        check = self._check(contrast, subject_of(contrast))
+    def write(self, difference: Difference, name: str) -> str:
+        setting = read_steps(difference.pair.script.steps[: difference.index])
+        check = self._check(difference, subject_of(difference))
         imports = {step.source for step in setting if step.is_import}
         known = ["contextlib", "io", "itertools", "asyncio", "signal", "pytest"]
         imports |= {
@@ -43,9 +43,9 @@ class Writer:
             for module in known
             if any(re.search(rf"(?<![\w.]){module}\.", it) for it in check)
         }
-        if contrast.before.error:
+        if difference.before.error:
             imports |= {
-                f"import {it}" for it in self._exception(contrast.before.error).rpartition(".")[:1] if it
+                f"import {it}" for it in self._exception(difference.before.error).rpartition(".")[:1] if it
             }
         importable = BUILTINS.union(*(step.binds for step in setting if step.is_import))
         # pickle finds a class only at the top of a module.
@@ -60,24 +60,24 @@ class Writer:
         header = "\n".join(sorted(imports, key=lambda line: (line.startswith("from"), line)))
         return "\n\n\n".join([header, *classes, test]) + "\n"
 
-    def _check(self, contrast: Difference, subject: str) -> list[str]:
+    def _check(self, difference: Difference, subject: str) -> list[str]:
         if subject.endswith(":"):
             subject += "\n    pass"
-        error = contrast.before.error
+        error = difference.before.error
         if error:
             raises = "pytest.raises" if self.has_pytest else "self.assertRaises"
             subject = f"with {raises}({self._exception(error)}):\n{indent(subject, '    ')}"
-        if contrast.kind is DifferenceKind.HANG:
+        if difference.kind is DifferenceKind.HANG:
             return [
                 *_ALARM,
                 f"try:\n{indent(subject, '    ')}\nfinally:\n    signal.setitimer(signal.ITIMER_REAL, 0)",
             ]
-        if contrast.kind is not DifferenceKind.VALUE:
+        if difference.kind is not DifferenceKind.VALUE:
             return [subject] if error else ["# This must not raise.", subject]
-        if contrast.facet == PRINTED:
+        if difference.facet == PRINTED:
             capture = f"with contextlib.redirect_stdout(io.StringIO()) as printed:\n{indent(subject, '    ')}"
-            return [capture, self._assertion("printed.getvalue()", contrast.was, contrast.now)]
-        return [self._assertion(subject, contrast.was, contrast.now)]
+            return [capture, self._assertion("printed.getvalue()", difference.was, difference.now)]
+        return [self._assertion(subject, difference.was, difference.now)]
 
     def _assertion(self, subject: str, was: str, now: str) -> str:
         is_singleton = was in ("None", "True", "False")

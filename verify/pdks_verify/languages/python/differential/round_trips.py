@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from pdks_verify.differential.difference import shape
 from pdks_verify.differential.script import Pair, Realism
 from pdks_verify.languages.python.analysis.targets import Targets
 from pdks_verify.languages.python.differential.catalogue import Catalogue
+from pdks_verify.languages.python.differential.dialect import DIALECT
 from pdks_verify.languages.python.differential.steps import BUILTINS, operand
 from pdks_verify.languages.python.differential.variation import held_by
 
@@ -53,7 +53,7 @@ class RoundTrips:
                 for trip, realism in (self._uses(held.kinds) | dict.fromkeys(trips, Realism.ALIKE)).items():
                     yield [*held.steps, trip.replace("§", held.name)], realism
         last = pair.base.seen[len(steps) - 1 : len(steps)]
-        result = shape(last[0].facets.get("§", "0")) if last else ""
+        result = DIALECT.shape(last[0].facets.get("§", "0")) if last else ""
         if result in ("list", "dict") and steps[-1].endswith(")") and ".clear()" not in "".join(steps):
             # A result that is shared between calls, as a cache's is, comes back spoilt.
             yield [*steps[:-1], f"{operand(steps[-1])}.clear()", steps[-1]], Realism.UNUSUAL

@@ -23,7 +23,7 @@ _SKIP = re.compile(r"\b(skip(if|If|Unless|Test)?|xfail|expectedFailure)$")
 
 def gather(
     targets: Targets,
-    survey: RecordedCoverage,
+    coverage: RecordedCoverage,
     examples: list[DoctestExample],
     inventor: Inventor,
     deadline: Deadline,
@@ -32,16 +32,16 @@ def gather(
     head, paths = targets.snapshot.head, python_test_files(targets)
     modules = [module_in(head, path) for path in deadline.until(paths)]
     visits: dict[tuple[str, str], list[Visit]] = {}
-    for visit in survey.visits:
+    for visit in coverage.visits:
         visits.setdefault((visit.test.file, visit.test.name), []).append(visit)
     lifter, lifted = Lifter(head, paths), []
-    for test, is_own in deadline.until(_tests_to_lift(targets, survey, modules, visits)):
+    for test, is_own in deadline.until(_tests_to_lift(targets, coverage, modules, visits)):
         recorded = [visit.given for visit in visits.get((test.module.path, test.name), ())]
         lifted.append([Script(tuple(steps), is_own=is_own) for steps in lifter.scripts(test, recorded)])
     own = [script for scripts in lifted for script in scripts if script.is_own][:_MOST_LIFTED]
     others = [script for row in zip_longest(*lifted) for script in row if script and not script.is_own]
     calls = dict.fromkeys(
-        call for visit in survey.visits for call in visit.calls if not _imports_a_test(call)
+        call for visit in coverage.visits for call in visit.calls if not _imports_a_test(call)
     )
     real = [
         *own,
@@ -53,7 +53,7 @@ def gather(
         chain(*(script.steps for script in real), _calls_in(deadline.until(modules), inventor))
     )
     for step in filter(None, map(read_step, deadline.until(uses))):
-        inventor.vocabulary.learn_use(step)
+        inventor.literals.learn_use(step)
     yield from real
     entries = (targets.entries * _INVENTED_PER_ENTRY)[:_MOST_INVENTED]
     yield from (Script(tuple(made[0]), made[1]) for made in map(inventor.call, entries) if made)
@@ -64,7 +64,7 @@ def gather(
 
 def _tests_to_lift(
     targets: Targets,
-    survey: RecordedCoverage,
+    coverage: RecordedCoverage,
     modules: list[Module],
     visits: dict[tuple[str, str], list[Visit]],
 ) -> list[tuple[Definition, bool]]:
@@ -72,7 +72,7 @@ def _tests_to_lift(
     snapshot = targets.snapshot
     edited = {(target.path, line) for target in targets.all for line in target.edited}
     names = {part.lower() for target in targets.all for part in target.symbol.split(".")}
-    names |= set() if survey.complete else {entry.name.lower() for entry in targets.entries}
+    names |= set() if coverage.complete else {entry.name.lower() for entry in targets.entries}
     ranked = []
     for module in modules:
         before = module_in(snapshot.base, snapshot.base_path(module.path))
@@ -125,7 +125,7 @@ def _rewritten_tables(before: Module, after: Module) -> set[str]:
 
 def _calls_in(modules: Iterable[Module], inventor: Inventor) -> list[str]:
     """Tests that never reach the change still show what its parameters are given."""
-    names = inventor.vocabulary.names
+    names = inventor.literals.names
     calls = (node for module in modules for node in ast.walk(module.node) if isinstance(node, ast.Call))
     return [ast.unparse(call) for call in calls if any(each.arg in names for each in call.keywords)][
         :_MOST_CALLS_LEARNT

@@ -50,17 +50,17 @@ def vary_value(
     if isinstance(value, bool):
         return Variant(repr(not value))
     if isinstance(value, int | float):
-        return Variant(repr(_vary_number(value, inventor.vocabulary, random)))
+        return Variant(repr(_vary_number(value, inventor.literals, random)))
     if isinstance(value, bytes):
-        return Variant(repr(vary_text(value.decode("latin-1"), inventor.vocabulary, random).encode()))
-    return Variant(repr(vary_text(value, inventor.vocabulary, random))) if isinstance(value, str) else None
+        return Variant(repr(vary_text(value.decode("latin-1"), inventor.literals, random).encode()))
+    return Variant(repr(vary_text(value, inventor.literals, random))) if isinstance(value, str) else None
 
 
-def vary_text(text: str, vocabulary: KnownLiterals, random: Random) -> str:
+def vary_text(text: str, literals: KnownLiterals, random: Random) -> str:
     tokens = TOKEN.findall(text) or [""]
-    at, word, mark = random.randrange(len(tokens)), vocabulary.word(random), random.choice(_MARKS)
+    at, word, mark = random.randrange(len(tokens)), literals.word(random), random.choice(_MARKS)
     word = random.choice((word, word, word.lower()))
-    other = random.choice(list(vocabulary.texts) or [text])
+    other = random.choice(list(literals.texts) or [text])
     before, token, after = "".join(tokens[:at]), tokens[at], "".join(tokens[at + 1 :])
     span = "".join(tokens[at : at + random.randint(2, 8)])
     return random.choice(
@@ -80,8 +80,8 @@ def vary_text(text: str, vocabulary: KnownLiterals, random: Random) -> str:
     )
 
 
-def _vary_number(value: float, vocabulary: KnownLiterals, random: Random) -> float:
-    near = (vocabulary.number(random) for _ in range(5))
+def _vary_number(value: float, literals: KnownLiterals, random: Random) -> float:
+    near = (literals.number(random) for _ in range(5))
     number = random.choice((0, 1, -1, 2, value + 1, value - 1, -value, value * 2, 7, 100, 1001, *near))
     return number + random.choice((0.0, 0.0, 0.5, 0.005)) if isinstance(value, float) else int(number)
 
@@ -129,7 +129,7 @@ def _of_another_type(
     realism = Realism.ALIKE if allowed else Realism.UNUSUAL if hints.is_anything(hint) else realism
     if new != "iterable":
         return Variant(text, realism)
-    said = inventor.vocabulary.words.keys() | inventor.vocabulary.names.keys()
+    said = inventor.literals.words.keys() | inventor.literals.names.keys()
     refused = inventor.random.choice(["", *(f"\n    {it} = None" for it in _REFUSABLE if it in said)])
     return Variant(
         text, max(realism, Realism.UNUSUAL) if refused else realism, _ITERABLE.format(opted_out=refused)

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from pdks_verify.differential.difference import shape
 from pdks_verify.differential.script import ChangedSymbol, Pair, Realism
 from pdks_verify.languages.python.analysis.modules import Definition, last_name
 from pdks_verify.languages.python.differential.catalogue import Parameter
+from pdks_verify.languages.python.differential.dialect import DIALECT
 from pdks_verify.languages.python.differential.invention import Inventor
 from pdks_verify.languages.python.differential.steps import (
     ArgumentSite,
@@ -48,7 +48,7 @@ class Variation:
     inventor: Inventor
     entries: list[Definition]
     pair: Pair
-    focus: ChangedSymbol
+    changed: ChangedSymbol
 
     @cached_property
     def _steps(self) -> list[ScriptStep]:
@@ -59,7 +59,7 @@ class Variation:
             self._vary_value: 50,
             self._add_keyword: 18,
             self._use_object: 40
-            if self.focus.near and self.focus.spots.isdisjoint(self.pair.head.hits - {self.focus.near})
+            if self.changed.near and self.changed.spots.isdisjoint(self.pair.head.hits - {self.changed.near})
             else 12,
             self._drop_argument: 7,
             self._rearrange: 7,
@@ -76,7 +76,7 @@ class Variation:
 
     def _weight(self, index: int) -> int:
         seen = self.pair.head.seen[index : index + 1]
-        return 3 if seen and not self.focus.spots.isdisjoint(seen[0].hits) else 1
+        return 3 if seen and not self.changed.spots.isdisjoint(seen[0].hits) else 1
 
     def _pick_call(self) -> tuple[int, ast.Call] | None:
         calls = [(index, call) for index, step in enumerate(self._steps) for call in step.calls]
@@ -93,7 +93,7 @@ class Variation:
         return named or (Parameter(site.parameter, None, None) if site.parameter else None)
 
     def _vary_value(self) -> Edited:
-        names = self.inventor.vocabulary.names
+        names = self.inventor.literals.names
         sites = [(index, site) for index, step in enumerate(self._steps) for site in step.sites]
         sites = [(index, site) for index, site in sites if not _is_helper(self._steps[index])]
         if not sites:
@@ -108,7 +108,9 @@ class Variation:
             if it.variable == getattr(site.node, "id", None)
         )
         step = self._steps[index]
-        variant = vary_value(self.inventor, step, site, self._parameter(site), next(map(shape, held), ""))
+        variant = vary_value(
+            self.inventor, step, site, self._parameter(site), next(map(DIALECT.shape, held), "")
+        )
         if variant is None:
             return None
         helpers = [variant.helper] if variant.helper and not any(map(_is_helper, self._steps)) else []
@@ -117,14 +119,14 @@ class Variation:
     def _add_keyword(self) -> Edited:
         if not (picked := self._pick_call()):
             return None
-        (index, call), vocabulary = picked, self.inventor.vocabulary
+        (index, call), literals = picked, self.inventor.literals
         declared = (self.inventor.catalogue.callee(call) or [])[len(call.args) :]
-        offered = {name: Parameter(name, None, None) for name in vocabulary.keywords.get(last_name(call), ())}
+        offered = {name: Parameter(name, None, None) for name in literals.keywords.get(last_name(call), ())}
         offered |= {each.name: each for each in declared if each.is_keyword}
         free = [each for each in offered.values() if all(each.name != it.arg for it in call.keywords)]
         if not free:
             return None
-        parameter = self.inventor.random.choices(free, [1 + 2 * vocabulary.names[it.name] for it in free])[0]
+        parameter = self.inventor.random.choices(free, [1 + 2 * literals.names[it.name] for it in free])[0]
         value, realism = self.inventor.value(parameter)
         step = self._steps[index]
         return self._with(
@@ -185,7 +187,7 @@ class Variation:
 
     def _use_object(self) -> Edited:
         random = self.inventor.random
-        owner, _, member = self.focus.symbol.rpartition(".")
+        owner, _, member = self.changed.symbol.rpartition(".")
         uses: list[tuple[Held, str, Definition | None]] = []
         for held in held_by(self.pair):
             methods = [each for each in self.entries if each.owner in held.kinds and each.name != "__init__"]
@@ -193,7 +195,7 @@ class Variation:
                 (held, each.name, each) for each in methods for _ in range(1 + 5 * (each.name == member))
             ]
             uses += [(held, member, None)] * (
-                6 if owner in held.kinds and self.focus.near in self.focus.spots else 0
+                6 if owner in held.kinds and self.changed.near in self.changed.spots else 0
             )
             uses += [(held, "", None)] * (3 if "Mapping" in held.kinds and held.kinds[0] != "dict" else 0)
         if not uses:
@@ -205,7 +207,7 @@ class Variation:
         return [*held.steps, step], realism
 
     def _call_afresh(self) -> Edited:
-        own = [each for each in self.entries if each.qualified == self.focus.symbol] or self.entries
+        own = [each for each in self.entries if each.qualified == self.changed.symbol] or self.entries
         return self.inventor.call(self.inventor.random.choice(own)) if own else None
 
 

@@ -1,6 +1,6 @@
 """Probe: break each changed line in a small way, and see whether the tests that run it notice."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from pdks_core.text import counted, one_line, some_of
@@ -9,14 +9,17 @@ from pdks_verify.claims import Claim
 from pdks_verify.differential.search_context import SearchContext
 from pdks_verify.execution.budget_reasons import NO_SANDBOX, OUT_OF_TIME, left_for_lack_of_time
 from pdks_verify.execution.executor import Suite
+from pdks_verify.languages.python.analysis.change import PythonChange
 from pdks_verify.languages.python.analysis.modules import module_in
 from pdks_verify.languages.python.analysis.recorded_coverage import Visit, python_suite
 from pdks_verify.languages.python.analysis.target import Target
 from pdks_verify.languages.python.analysis.targets import Targets
 from pdks_verify.languages.python.mutation.mutants import Mutant, is_sound, mutants_of
+from pdks_verify.probe_result import ProbeResult
 from pdks_verify.runners.report import Report
 from pdks_verify.sandbox.job import Ending
 from pdks_verify.trial.places import place_at
+from pdks_verify.verdict import ProbeCoverage
 
 NAME = "mutation"
 _RANK = 70
@@ -48,7 +51,7 @@ class MutationSite:
 
 @dataclass
 class MutationSearch:
-    expedition: SearchContext
+    search: SearchContext
     suite: Suite
     head: Report
     tried: list[MutationSite] = field(default_factory=list)
@@ -56,7 +59,7 @@ class MutationSearch:
     spent: float = 0
 
     async def run(self, covered: dict[MutationSite, list[Visit]]) -> None:
-        allowance = _SHARE * self.expedition.context.settings.budget
+        allowance = _SHARE * self.search.context.settings.budget
         for site, visits in covered.items():
             if self.spent >= allowance:
                 return
@@ -80,12 +83,12 @@ class MutationSearch:
 
     async def survives_whole_suite(self, site: MutationSite) -> bool:
         """The survey does not see a line run at import, in a child process or for a cached result."""
-        report = await self._test(site, [], _WHOLE_SUITE_SHARE * self.expedition.context.settings.budget)
+        report = await self._test(site, [], _WHOLE_SUITE_SHARE * self.search.context.settings.budget)
         is_as_head = report.complete and report.exit_code == self.head.exit_code
         return is_as_head and report.passes.keys() >= self.head.passes.keys()
 
     async def _test(self, site: MutationSite, visits: list[Visit], seconds: float) -> Report:
-        context = self.expedition.context
+        context = self.search.context
         head = context.snapshot.head
         tree = head.with_entries(
             {site.path: head.entry_with_text(site.path, site.mutant.applied_to(site.text))}
@@ -94,50 +97,53 @@ class MutationSearch:
         return await context.executor.test(self.suite, tree, only=only, seconds=seconds)
 
 
-async def probe(expedition: SearchContext) -> list[Case]:
-    context = expedition.context
+async def probe(search: SearchContext) -> ProbeResult:
+    """Try mutants of the changed lines, and report those that survive as one finding."""
+    context = search.context
     suite = python_suite(context)
     if suite is None:
-        return []
-    targets, deadline = expedition.targets, expedition.budget.deadline(_PLANNING_SHARE)
+        return ProbeResult()
+    change = search.shared(PythonChange)
+    targets, deadline = change.targets, search.budget.deadline(_PLANNING_SHARE)
     sites = list(_sites(targets, deadline.until(targets.all)))
     unread = left_for_lack_of_time(["the other changed lines"] if deadline.was_missed else targets.unread)
     if not sites:
-        if unread:
-            expedition.account(NAME, "tried 0 mutants", unread)
-        return []
-    survey = await expedition.in_time(expedition.survey()) if context.executor.may_run_proofs else None
-    if survey is None or not (survey.complete or survey.visits):
+        return _result("tried 0 mutants", unread) if unread else ProbeResult()
+    coverage = await search.in_time(change.coverage()) if context.executor.may_run_proofs else None
+    if coverage is None or not (coverage.complete or coverage.visits):
         why = "the tests could not be traced in time" if context.executor.may_run_proofs else NO_SANDBOX
-        expedition.account(
-            NAME, "tried 0 mutants", [f"{counted(len(sites), 'changed line')} ({why})", *unread]
-        )
-        return []
-    hunt = MutationSearch(expedition, suite, await context.executor.test_head(suite))
-    visits = {visit.test.id: visit for visit in survey.visits if visit.test.id in hunt.head.passes}
+        return _result("tried 0 mutants", [f"{counted(len(sites), 'changed line')} ({why})", *unread])
+    mutation = MutationSearch(search, suite, await context.executor.test_head(suite))
+    visits = {visit.test.id: visit for visit in coverage.visits if visit.test.id in mutation.head.passes}
     quickest = sorted(visits.values(), key=lambda visit: (visit.seconds, visit.test.id))
-    expedition.random(NAME).shuffle(sites)
+    search.random(NAME).shuffle(sites)
     by_line = _by_line(quickest)
     by_site = {site: by_line.get((site.path, site.mutant.statement), []) for site in sites}
     # The fewer tests run a line, the likelier a gap, and the cheaper the try.
     sites.sort(key=lambda site: (site.mutant.operator, len(by_site[site])))
     covered = {site: by_site[site] for site in sites if by_site[site]}
-    await expedition.in_time(hunt.run(covered))
+    await search.in_time(mutation.run(covered))
 
     unrun = _places([site for site in sites if site not in covered])
-    left = [(unrun, "no passing test was seen to run it" if survey.complete else OUT_OF_TIME)]
-    if not survey.complete:
+    left = [(unrun, "no passing test was seen to run it" if coverage.complete else OUT_OF_TIME)]
+    if not coverage.complete:
         # A test that was not traced may kill any of them, and only one is put to the whole suite.
-        left.append((_places(hunt.survivors[1:]), OUT_OF_TIME))
-        hunt.survivors = hunt.survivors[:1]
-    left.append((_places([site for site in covered if site not in hunt.tried]), OUT_OF_TIME))
-    if hunt.survivors and not await expedition.in_time(hunt.survives_whole_suite(hunt.survivors[0])):
-        left.append((_places(hunt.survivors), "the whole suite did not confirm that the mutant survives"))
-        hunt.survivors.clear()
-    did = f"tried {counted(len(hunt.tried), 'mutant')}"
-    did += f", of which {len(hunt.survivors)} survived" if hunt.survivors else ""
-    expedition.account(NAME, did, [f"{some_of(places)} ({why})" for places, why in left if places] + unread)
-    return [_case(hunt, covered)] if hunt.survivors else []
+        left.append((_places(mutation.survivors[1:]), OUT_OF_TIME))
+        mutation.survivors = mutation.survivors[:1]
+    left.append((_places([site for site in covered if site not in mutation.tried]), OUT_OF_TIME))
+    if mutation.survivors and not await search.in_time(mutation.survives_whole_suite(mutation.survivors[0])):
+        left.append((_places(mutation.survivors), "the whole suite did not confirm that the mutant survives"))
+        mutation.survivors.clear()
+    did = f"tried {counted(len(mutation.tried), 'mutant')}"
+    did += f", of which {len(mutation.survivors)} survived" if mutation.survivors else ""
+    not_reached = [f"{some_of(places)} ({why})" for places, why in left if places]
+    return _result(did, not_reached + unread, [_case(mutation, covered)] if mutation.survivors else [])
+
+
+def _result(did: str, not_reached: list[str], cases: Sequence[Case] = ()) -> ProbeResult:
+    return ProbeResult(
+        cases=cases, coverage=[ProbeCoverage(name=NAME, did=did, not_reached=tuple(not_reached))]
+    )
 
 
 def _sites(targets: Targets, chosen: Iterable[Target]) -> Iterator[MutationSite]:
@@ -168,10 +174,10 @@ def _places(sites: list[MutationSite]) -> list[str]:
     return [site.where for site in sorted(sites, key=lambda site: (site.path, site.mutant.line))]
 
 
-def _case(hunt: MutationSearch, covered: dict[MutationSite, list[Visit]]) -> Case:
-    first, *others = hunt.survivors
+def _case(mutation: MutationSearch, covered: dict[MutationSite, list[Visit]]) -> Case:
+    first, *others = mutation.survivors
     lines = [
-        f"With that edit the suite gives the same results: {counted(len(hunt.head.passes), 'test')} passed, "
+        f"With that edit the suite gives the same results: {counted(len(mutation.head.passes), 'test')} passed, "
         f"of which {len(covered[first]):,} ran this line.",
         *(f"Also {it.where}: {it.edit} ({counted(len(covered[it]), 'test')} ran it)." for it in others),
     ]
@@ -182,6 +188,6 @@ def _case(hunt: MutationSearch, covered: dict[MutationSite, list[Visit]]) -> Cas
         severity="low",
         explanation="\n".join(lines),
     )
-    place = place_at(hunt.expedition.context.snapshot, first.path, first.mutant.line)
+    place = place_at(mutation.search.context.snapshot, first.path, first.mutant.line)
     trial = Trial(TrialOutcome.UNTRIED, "it shows a gap in the tests, not a fault")
     return Case(claim, NAME, place, trial, yields_to="nothing", rank=_RANK)

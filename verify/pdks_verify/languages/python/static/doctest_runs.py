@@ -8,8 +8,8 @@ from pdks_core.git.objects import Tree
 from pdks_verify.execution.executor import Executor
 from pdks_verify.languages.python.analysis.modules import import_name
 from pdks_verify.languages.python.static.docstrings import Docstring
+from pdks_verify.languages.python.static.sandboxed import ask_python
 from pdks_verify.static.faults import Fault, FaultKind
-from pdks_verify.static.sandboxed import ask_python
 
 Answer = dict[str, Any]
 

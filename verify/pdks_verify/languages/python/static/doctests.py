@@ -14,9 +14,8 @@ from pdks_verify.file_kinds import is_product, is_prose
 from pdks_verify.languages.python.analysis.modules import import_name
 from pdks_verify.languages.python.static.docstrings import Docstring, docstrings
 from pdks_verify.languages.python.static.doctest_runs import Answer, fault_of, has_failed, run_doctests
-from pdks_verify.static.faults import Fault, FaultKind, Inspection
+from pdks_verify.static.faults import NO_SANDBOX, Fault, FaultKind, Inspection
 from pdks_verify.static.lookup import files_with_words, text_in
-from pdks_verify.static.sandboxed import NO_SANDBOX
 
 _OF_THE_SURROUNDINGS = {"OSError", "ImportError", "SyntaxError", "EOFError", "SystemExit", "MemoryError"}
 _OF_A_PLAIN_BUG = {"NameError", "TypeError", "AttributeError", "ArithmeticError", "LookupError", "ValueError"}

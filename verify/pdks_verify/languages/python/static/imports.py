@@ -10,10 +10,10 @@ from pdks_core.git.objects import Tree
 from pdks_core.snapshot import Snapshot
 from pdks_verify.file_kinds import is_generated, is_manifest
 from pdks_verify.languages.python.static.modules import Import, ModuleIndex, interface_of
+from pdks_verify.languages.python.static.sandboxed import ask_python
 from pdks_verify.static.faults import Fault, FaultKind, Inspection
 from pdks_verify.static.lookup import files_with_words, may_appear_later, text_in
 from pdks_verify.static.samples import is_sample
-from pdks_verify.static.sandboxed import ask_python
 
 _BUILT = re.compile(r"(^|/)(_*version_*|\w+_pb2(_grpc)?)$")
 _ALTERS_IMPORTS = re.compile(r"\bsys\.(path\b|modules\[|meta_path)|\b__path__\s*(=|\.)|declare_namespace")

@@ -15,8 +15,8 @@ from ruff import find_ruff_bin
 
 from pdks_core.git.objects import Tree
 from pdks_core.text import one_line
+from pdks_verify.languages.python.interpreter import find_interpreter
 from pdks_verify.languages.python.static.names import can_raise, supplied_names
-from pdks_verify.languages.python.toolchain import find_interpreter
 from pdks_verify.static.faults import Fault, FaultKind, Inspection
 from pdks_verify.static.lookup import text_in
 

@@ -6,11 +6,9 @@ from typing import Any
 
 from pdks_core.git.objects import Tree
 from pdks_verify.execution.executor import Executor
-from pdks_verify.languages.python.toolchain import find_interpreter
+from pdks_verify.languages.python.interpreter import find_interpreter
 from pdks_verify.runners.runner import Invocation
 from pdks_verify.sandbox.shell import quote
-
-NO_SANDBOX = "there is no sandbox. Install one, or pass --allow-unsandboxed"
 
 
 async def ask_python(

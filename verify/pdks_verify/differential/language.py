@@ -1,0 +1,92 @@
+"""What a language supplies to the differential search: a required core, and extras with defaults."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from random import Random
+from typing import Protocol, runtime_checkable
+
+from pdks_verify.claims import ProofFile, Quote
+from pdks_verify.differential.dialect import Dialect
+from pdks_verify.differential.difference import Difference
+from pdks_verify.differential.script import ChangedSymbol, Pair, Script, Side
+from pdks_verify.differential.search_context import SearchContext
+from pdks_verify.runners.runner import Invocation
+
+
+class SearchLanguage(ABC):
+    """Makes, varies and runs one language's scripts for one search."""
+
+    dialect: Dialect
+    unread: Sequence[str] = ()
+    """What there was no time to read for changed symbols and seeds."""
+    has_all_seeds = True
+    """Whether `seeds` gave all that it would on a quiet machine."""
+
+    @property
+    @abstractmethod
+    def changed_symbols(self) -> Sequence[ChangedSymbol]:
+        """Return the functions and members that the search should reach."""
+
+    @abstractmethod
+    def worker(self, side: Side, hash_seed: int = 0) -> Invocation:
+        """Return a command that answers requests on `$PDKS_CHANNEL`, as `workers.py` makes them.
+
+        `hash_seed` should fix whatever the language leaves to chance, such as the order of a set.
+        """
+
+    @abstractmethod
+    async def seeds(self) -> list[Script]:
+        """Return the scripts that the search starts from."""
+
+    @abstractmethod
+    def vary(self, pair: Pair, changed: ChangedSymbol, random: Random) -> Script | None:
+        """Return a variation of a script that reached the changed symbol."""
+
+    @abstractmethod
+    def expression(self, difference: Difference) -> str:
+        """Return what differs, in a few words of code."""
+
+    @abstractmethod
+    def proof(self, difference: Difference, symbol: str) -> ProofFile:
+        """Return a test that passes on base and fails on head."""
+
+    def excerpts(self, pair: Pair) -> Iterable[Script]:
+        """Return the parts of a seed that concern the change."""
+        return [pair.script]
+
+    def round_trips(self, pair: Pair) -> Iterable[Script]:
+        """Return scripts that copy or serialise what this one made, and read it back."""
+        return ()
+
+    def is_covered(self, script: Script) -> bool:
+        """Return whether the author's promise of the same behaviour, if there is one, covers this input."""
+        return True
+
+    def at_boundaries(self, script: Script) -> Iterable[Script]:
+        """Return more inputs that the promise covers, where it does not cover them all."""
+        return ()
+
+    def joined(self, first: Script, second: Script) -> Iterable[Script]:
+        """Return scripts that run one after the other, to show what the first leaves behind."""
+        return ()
+
+    def simpler(self, difference: Difference) -> Iterable[Script]:
+        """Return smaller scripts that may show the same difference."""
+        return ()
+
+    def promise(self, difference: Difference) -> Quote | None:
+        """Return a documented example or a type, still in the tree, that the new result contradicts."""
+        return None
+
+    def doubt(self, difference: Difference) -> str:
+        """Return why the difference may be internal, and so not what a refactor promises to keep."""
+        return ""
+
+
+@runtime_checkable
+class Searchable(Protocol):
+    """The part of a language that the differential probe uses."""
+
+    name: str
+
+    def differential(self, search: SearchContext) -> SearchLanguage | None: ...

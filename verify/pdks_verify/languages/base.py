@@ -1,0 +1,36 @@
+"""What a language supplies. Subclass `Language` in its own folder, and add it to `registry.LANGUAGES`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pdks_verify.environment.toolchain import Toolchain
+from pdks_verify.runners.runner import Runner
+from pdks_verify.suites import SuiteLayout
+
+if TYPE_CHECKING:
+    from pdks_verify.differential.language import SearchLanguage
+    from pdks_verify.differential.search_context import SearchContext
+    from pdks_verify.static.faults import StaticChecks
+
+
+class Language:
+    """Gathers one language's parts. Only `name`, `runner` and `layout` are required.
+
+    The code that uses a part is handed the languages, and knows them by a protocol of its own. The two
+    methods import what they return, so that a run loads only what it uses.
+    """
+
+    name: str
+    """As `file_kinds.language_of` gives it."""
+    runner: type[Runner]
+    layout: SuiteLayout
+    toolchain: Toolchain = Toolchain()
+
+    def static_checks(self) -> StaticChecks | None:
+        """Return the checks that need no test."""
+        return None
+
+    def differential(self, search: SearchContext) -> SearchLanguage | None:
+        """Return what the differential probe needs to run base and head on the same inputs."""
+        return None

@@ -1,0 +1,27 @@
+"""Gather the parts of JavaScript."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pdks_verify.languages.base import Language
+from pdks_verify.languages.javascript.runner import NodeRunner
+from pdks_verify.languages.javascript.toolchain import NodeToolchain
+from pdks_verify.suites import SuiteLayout
+
+if TYPE_CHECKING:
+    from pdks_verify.static.faults import StaticChecks
+
+
+class JavaScript(Language):
+    """Supports node:test, Jest and Vitest and static checks, for TypeScript too."""
+
+    name = "JavaScript"
+    runner = NodeRunner
+    layout = SuiteLayout(("package.json",), r"^\s*(it|test)(\.\w+)*\(", shown_as="Node")
+    toolchain = NodeToolchain()
+
+    def static_checks(self) -> StaticChecks:
+        from pdks_verify.languages.javascript.static.checks import CHECKS
+
+        return CHECKS
