@@ -9,6 +9,7 @@ from pdks_verify.differential.evidence import compared_spots
 from pdks_verify.differential.script import Observation, Pair, Raised, Script, ScriptRun
 from pdks_verify.probes.registry import search
 from polydeukes.review.run import VerifyOptions, open_context
+from support.searches import bound_searches
 
 WRONG_TYPE = Raised(name="TypeError", message="unsupported operand")
 REFUSAL = Raised(name="ValueError", is_deliberate=True)
@@ -34,7 +35,8 @@ def test_a_step_counts_if_its_two_results_can_be_compared(before, after, counts)
     assert bool(compared_spots(Pair(Script(("f()",)), base, head))) == counts
 
 
-def test_the_lines_that_ran_are_recorded_also_from_the_cache(repo, sandbox):
+def test_the_lines_that_ran_are_recorded_also_from_the_cache(repo, sandbox, monkeypatch):
+    bound_searches(monkeypatch)
     lib = (
         "import rates\ndef fee(total: int):\n    if total is None:\n"
         "        return {0}\n    return (rates.FEE\n        + {0} - {0})\n"
@@ -46,5 +48,5 @@ def test_the_lines_that_ran_are_recorded_also_from_the_cache(repo, sandbox):
     repo.branch(files(1), files(2))
     for _ in range(2):
         with open_context(Repository.discover(repo.root), VerifyOptions()) as context:
-            asyncio.run(search(context))
-        assert (context.probed_lines, context.compared_files) == ({"lib.py": {5}}, {"lib.py"})
+            result = asyncio.run(search(context))
+        assert (result.probed_lines, result.compared_files) == ({"lib.py": {5}}, {"lib.py"})

@@ -1,6 +1,5 @@
 """Which inputs a commit's type covers."""
 
-from support.searches import AMPLE_BUDGET, bound_searches
 from textwrap import indent
 
 import pytest
@@ -10,6 +9,7 @@ from pdks_verify.languages.python.differential.boundaries import Boundaries, bou
 from pdks_verify.languages.python.differential.catalogue import Catalogue
 from pdks_verify.languages.python.differential.known_inputs import KnownInputs
 from support.command import verify
+from support.searches import AMPLE_BUDGET, bound_searches
 
 LIB = "def fee(total, region='EU'): ...\ndef size(items): ...\nclass Cart:\n    def add(self, n): ...\n"
 TESTED = [
@@ -67,7 +67,9 @@ def test_boundaries_are_what_the_code_compares_with(code, is_edited, values, len
     assert boundaries_in(statement, {}, module, is_edited=is_edited) == Boundaries(values, lengths)
 
 
-def test_an_invented_input_is_a_question_under_a_type_and_blocks_under_the_flag(repo, sandbox, shared_runs, monkeypatch):
+def test_an_invented_input_is_a_question_under_a_type_and_blocks_under_the_flag(
+    repo, sandbox, shared_runs, monkeypatch
+):
     bound_searches(monkeypatch, 200)
     source = "import re\n\ndef inside(path: str, prefix: str) -> str:\n    return {}\n"
     base = {
@@ -78,7 +80,9 @@ def test_an_invented_input_is_a_question_under_a_type_and_blocks_under_the_flag(
     verdict = verify(repo, probes=["differential"], config=AMPLE_BUDGET)
     assert (verdict["verdict"], {it["status"] for it in verdict["findings"]}) == ("attested", {"changed"})
     assert "the input is invented" in verdict["findings"][0]["reason"]
-    assert verify(repo, "--same-behaviour", probes=["differential"], config=AMPLE_BUDGET)["verdict"] == "refuted"
+    assert (
+        verify(repo, "--same-behaviour", probes=["differential"], config=AMPLE_BUDGET)["verdict"] == "refuted"
+    )
 
 
 def test_a_boundary_beside_a_tests_other_arguments_blocks_a_refactor(repo, sandbox, shared_runs, monkeypatch):

@@ -1,9 +1,20 @@
 import asyncio
+import re
 
 import pytest
 
 from pdks_verify.execution.executor import Suite
 from support.labs import open_lab
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark the rows of the Node tables that name a tool from PDKS_TEST_NODE_MODULES."""
+    for item in items:
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        command = f"{given.get('framework')} {given.get('script')}"
+        if item.path.name.startswith("test_node") and re.search("jest|vitest|esbuild", command):
+            item.add_marker(pytest.mark.toolchain)
 
 
 @pytest.fixture

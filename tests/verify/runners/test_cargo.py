@@ -46,6 +46,7 @@ WORKSPACE = {
 }
 
 
+@pytest.mark.toolchain
 @needs_cargo
 def test_no_failure_hides_another(repo):
     repo.commit({**WORKSPACE, "crates/shop/tests/broken.rs": "#[test]\nfn calls() { shop::gone(); }\n"})
@@ -69,6 +70,7 @@ def test_no_failure_hides_another(repo):
     assert (panic.name, panic.frames[-2:]) == ("empty", ((panic.file, 3), ("crates/shop/src/price.rs", 2)))
 
 
+@pytest.mark.toolchain
 @needs_cargo
 def test_a_library_that_does_not_compile_fails_every_file_that_needs_it(repo):
     repo.commit({**WORKSPACE, "crates/shop/src/price.rs": PRICE.replace("prices[0]", "gone()")})
@@ -79,6 +81,7 @@ def test_a_library_that_does_not_compile_fails_every_file_that_needs_it(repo):
     assert {test.frames for test in report.tests} == {(("crates/shop/src/price.rs", 2),)}
 
 
+@pytest.mark.toolchain
 @needs_cargo
 @pytest.mark.parametrize("stop", ["exit(0)", "abort()"])
 def test_a_run_that_stops_early_is_not_complete(repo, stop):
@@ -92,6 +95,7 @@ def test_a_run_that_stops_early_is_not_complete(repo, stop):
     assert (report.exit_code == 0, report.complete, report.passes) == (stop == "exit(0)", False, {})
 
 
+@pytest.mark.toolchain
 @needs_cargo
 def test_a_proof_runs_alone_in_a_workspace(repo, prove):
     repo.commit(WORKSPACE)
@@ -100,6 +104,7 @@ def test_a_proof_runs_alone_in_a_workspace(repo, prove):
     assert outcomes(prove(path, proof, control=True)) == {f"{path}::runs": "passed"}
 
 
+@pytest.mark.toolchain
 @needs_cargo
 def test_downloaded_crates_are_lent_and_credentials_are_not(repo, tmp_path, monkeypatch, sandbox):
     tax = Repo(tmp_path / "tax")
@@ -117,6 +122,7 @@ def test_downloaded_crates_are_lent_and_credentials_are_not(repo, tmp_path, monk
     assert outcomes(report) == {"src/lib.rs::rate": "passed"}, report.output
 
 
+@pytest.mark.toolchain
 @needs_cargo
 def test_finding_the_toolchain_runs_nothing_of_the_project(repo, tmp_path, ask, monkeypatch):
     script = f"#!/bin/sh\ntouch {tmp_path}/ran\n"

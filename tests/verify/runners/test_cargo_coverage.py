@@ -62,6 +62,7 @@ def has_llvm_tools():
     return any(f"LLVM version {major}." in printed(tool, "--version") for tool in tools)
 
 
+@pytest.mark.toolchain
 @needs_cargo
 def test_lines_are_measured_if_the_tools_match_and_a_failure_behind_a_pipe_is_recorded(repo):
     repo.commit({"Cargo.toml": MANIFEST, "tests/program.rs": PROGRAM_TEST})

@@ -7,7 +7,7 @@ import pytest
 
 from support.labs import outcomes, run_tests
 
-pytestmark = pytest.mark.skipif(not shutil.which("go"), reason="Go is not installed")
+pytestmark = [pytest.mark.toolchain, pytest.mark.skipif(not shutil.which("go"), reason="Go is not installed")]
 
 MODULE = {"go.mod": "module example.com/shop\n\ngo 1.19\n"}
 PRICE = "package price\n\nfunc First(prices []int) int {\n\treturn prices[0]\n}\n"

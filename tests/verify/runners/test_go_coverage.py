@@ -39,6 +39,7 @@ def function(package):
     return f"package {package}\n\nfunc Work() int {{\n\treturn 1\n}}\n"
 
 
+@pytest.mark.toolchain
 @needs_go
 def test_lines_are_measured_in_whichever_test_binary_holds_them(repo):
     not_linked = 'if flag.Lookup("plugin") != nil { t.Fail() }'
@@ -76,6 +77,7 @@ def test_lines_are_measured_in_whichever_test_binary_holds_them(repo):
     }
 
 
+@pytest.mark.toolchain
 @needs_go
 def test_a_proof_holds_only_what_it_imports(repo, ask):
     repo.commit({**MODULE, "sign/sign_test.go": go_test("sign", "Of(1)")})
@@ -84,6 +86,7 @@ def test_a_proof_holds_only_what_it_imports(repo, ask):
     assert run_tests(repo, command, measured=True).lines == {"sign/sign.go": POSITIVE}
 
 
+@pytest.mark.toolchain
 @needs_go
 def test_the_projects_own_profile_is_left_as_it_is(repo):
     shared = go_test("till", "tax.Work()", "example.com/shop/tax")
@@ -96,6 +99,7 @@ def test_the_projects_own_profile_is_left_as_it_is(repo):
     assert report.lines == {"sign/sign.go": POSITIVE, "tax/tax.go": UNMEASURED}
 
 
+@pytest.mark.toolchain
 @needs_go
 def test_a_panic_behind_a_pipe_is_recorded_and_its_lost_counts_miss_no_line(repo):
     tests = go_test("sign", "Of(0); First(nil)") + "func TestLater(t *testing.T) { Of(1) }\n"
@@ -107,6 +111,7 @@ def test_a_panic_behind_a_pipe_is_recorded_and_its_lost_counts_miss_no_line(repo
     assert report.lines == {"sign.go": FileLines(ran={6, 7}, is_measured=False)}
 
 
+@pytest.mark.toolchain
 @needs_go
 def test_a_program_that_a_test_builds_is_not_said_to_have_never_run(repo):
     body = (
@@ -122,6 +127,7 @@ def test_a_program_that_a_test_builds_is_not_said_to_have_never_run(repo):
     assert report.lines == {"app/main.go": UNMEASURED, "sign/sign.go": UNMEASURED}
 
 
+@pytest.mark.toolchain
 @needs_go
 @pytest.mark.parametrize(
     ("variables", "expected"),

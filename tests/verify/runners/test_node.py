@@ -97,6 +97,7 @@ def test_a_failure_is_recorded_whatever_the_exit_status(repo, framework):
     assert (report.exit_code, report.complete, outcomes(report)) == (0, True, {"a.test.js::fails": "failed"})
 
 
+@pytest.mark.toolchain
 def test_jest_tests_see_only_the_projects_own_arguments(repo):
     test = 'test("sees", () => same(process.argv.slice(2), ["--bail", "--watchAll"]));'
     project(repo, "jest", {"a.test.js": HEADERS["jest"] + test})

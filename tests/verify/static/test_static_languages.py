@@ -92,6 +92,7 @@ def test_an_error_that_no_parser_confirms_is_a_gap(repo):
     assert "a syntax error at a.tsx:1" in context.gaps.pop()
 
 
+@pytest.mark.toolchain
 @pytest.mark.skipif(not TYPESCRIPT.exists(), reason="PDKS_TEST_NODE_MODULES has no typescript")
 def test_the_projects_typescript_decides(repo, sandbox):
     shutil.copytree(TYPESCRIPT, repo.root / "node_modules/typescript")
@@ -112,6 +113,7 @@ def test_the_projects_typescript_decides(repo, sandbox):
     }
 
 
+@pytest.mark.toolchain
 @needs("go")
 def test_go_with_no_tests(repo, sandbox):
     base = {"go.mod": "module example.com/a\n\ngo 1.19\n", "a.go": "package a\n\nvar A = old\n"}
@@ -122,6 +124,7 @@ def test_go_with_no_tests(repo, sandbox):
     }
 
 
+@pytest.mark.toolchain
 @needs("rustfmt")
 def test_rust_that_no_build_includes(repo, sandbox):
     head = {"a.rs": "fn f( {\n", "b.rs": 'unsafe extern "C" { pub safe fn f(); }\nmod elsewhere;\n'}

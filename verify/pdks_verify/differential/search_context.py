@@ -1,13 +1,12 @@
 """What the searching probes share: one clock, one seed, and each language's analysis of the change."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from random import Random
 from typing import Any, TypeVar, cast
 
 from pdks_verify.context import RunContext
 from pdks_verify.execution.budget import SearchBudget
-from pdks_verify.verdict import ProbeCoverage
 
 Answer = TypeVar("Answer")
 
@@ -36,6 +35,3 @@ class SearchContext:
         if make not in self._shared:
             self._shared[make] = make(self)
         return cast(Answer, self._shared[make])
-
-    def account(self, probe: str, did: str, not_reached: Iterable[str] = ()) -> None:
-        self.context.probes.append(ProbeCoverage(name=probe, did=did, not_reached=tuple(not_reached)))

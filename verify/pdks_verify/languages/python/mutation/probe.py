@@ -176,8 +176,9 @@ def _places(sites: list[MutationSite]) -> list[str]:
 
 def _case(mutation: MutationSearch, covered: dict[MutationSite, list[Visit]]) -> Case:
     first, *others = mutation.survivors
+    passed = counted(len(mutation.head.passes), "test")
     lines = [
-        f"With that edit the suite gives the same results: {counted(len(mutation.head.passes), 'test')} passed, "
+        f"With that edit the suite gives the same results: {passed} passed, "
         f"of which {len(covered[first]):,} ran this line.",
         *(f"Also {it.where}: {it.edit} ({counted(len(covered[it]), 'test')} ran it)." for it in others),
     ]

@@ -1,18 +1,50 @@
-"""Each runner that is not Python's, through the whole command."""
+"""What every row of the table of languages must do, and a toy language that is only a folder and a row."""
 
 import json
 import os
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
+from pdks_verify.file_kinds import language_of
+from pdks_verify.languages import registry
 from support.command import claimed, only_finding, pdks, verify
+from support.labs import open_lab
+from support.static import faults
+from support.toy_language import Shell
 
 # Read now: the session's fixtures clear every PDKS_ variable.
 INSTALLED = os.environ.get("PDKS_TEST_NODE_MODULES")
 
+LANGUAGES = (*registry.LANGUAGES, Shell())
+
+PYTHON = """\
+def label(): return "shop"
+
+# Orders of 50 or more ship free.
+def fee(total): return 0 if total >= 50 else 5
+
+# Orders of 100 or more get a gift.
+def gift(total): return total >= 100
+"""
+PYTHON_TESTS = """\
+from shop import fee
+
+def test_small(): assert fee(10) == 5
+def test_edge(): assert fee(50) == 0
+"""
+SHELL = """\
+label() { echo "shop"; }
+
+# Orders of 50 or more ship free.
+fee() { total=$1; echo $((total >= 50 ? 0 : 5)); }
+
+# Orders of 100 or more get a gift.
+gift() { total=$1; echo $((total >= 100)); }
+"""
 JAVASCRIPT = """\
 exports.label = () => "shop";
 
@@ -90,6 +122,25 @@ def javascript(script, header):
 
 
 PROJECTS = {
+    "pytest": Project(
+        "python3",
+        "shop.py",
+        {"shop.py": PYTHON, "test_shop.py": PYTHON_TESTS},
+        "test_proof.py",
+        "from shop import gift\n\ndef test_gift(): assert gift(100)\n",
+    ),
+    "shtest": Project(
+        "sh",
+        "shop.sh",
+        {
+            "shtest.ini": "",
+            "shop.sh": SHELL,
+            "tests/small.sh": ". ./shop.sh\ntest $(fee 10) = 5\n",
+            "tests/edge.sh": ". ./shop.sh\ntest $(fee 50) = 0\n",
+        },
+        "tests/proof.sh",
+        ". ./shop.sh\ntest $(gift $((100))) = 1\n",
+    ),
     "node:test": javascript("node --test", NODE_HEADER),
     "jest": javascript("jest", JEST_HEADER),
     "vitest": javascript("vitest", VITEST_HEADER),
@@ -113,7 +164,22 @@ PROJECTS = {
     ),
 }
 HARMLESS = ('{ "shop" }', '{ "store" }'), ('=> "shop"', '=> "store"'), ('return "shop"', 'return "store"')
+SAMPLES = {"Python": "pytest", "Go": "go", "Rust": "cargo", "JavaScript": "node:test", "shell": "shtest"}
+"""By language, the project that stands for it. A row with no project here fails."""
 BREAK_FEE, BREAK_GIFT = (">= 50", "> 50"), (">= 100", "> 100")
+
+
+@pytest.fixture(autouse=True)
+def _with_the_toy_row(monkeypatch):
+    monkeypatch.setattr(registry, "LANGUAGES", LANGUAGES)
+
+
+def row(runner, *values):
+    marks = [pytest.mark.toolchain] if runner in ("go", "cargo", "jest", "vitest") else []
+    return pytest.param(runner, *values, marks=marks)
+
+
+EACH_LANGUAGE = [row(SAMPLES[language.name]) for language in LANGUAGES]
 
 
 def change(repo, monkeypatch, runner, *edits):
@@ -139,7 +205,43 @@ def place(finding):
     return finding["path"], excerpt["lines"][finding["line"] - excerpt["start"]]
 
 
-@pytest.mark.parametrize("runner", ["vitest", "go", "cargo"])
+@pytest.mark.parametrize("language", LANGUAGES, ids=lambda language: language.name)
+def test_a_language_knows_its_own_project_and_no_other(repo, language):
+    project = PROJECTS[SAMPLES[language.name]]
+    repo.branch(project.files, {project.proof_path: project.proof})
+    assert language_of(project.source) == language.name
+    assert re.search(language.layout.test_definition, project.proof, re.MULTILINE)
+    with open_lab(repo) as executor:
+        environment, head = executor.environment, executor.snapshot.head
+        runner = environment.runner_for_file(project.source)
+        assert type(runner) is language.runner
+        assert [it for it in environment.runners if it.detect(head)] == [runner]
+        for command in (runner.detect(head), runner.proof_command(project.proof_path, head)):
+            assert environment.runner_for_command(command) is runner
+        assert runner.proof_advice(head)
+
+
+@pytest.mark.parametrize("runner", EACH_LANGUAGE)
+def test_a_file_that_does_not_parse_is_found(repo, monkeypatch, runner):
+    project = change(repo, monkeypatch, runner)
+    repo.commit({project.source: project.files[project.source] + "fee( {\n"})
+    if runner == "cargo" and not shutil.which("rustfmt"):
+        pytest.skip("rustfmt is not installed")
+    assert {fault[:2] for fault in faults(repo)} == {(project.source, "syntax")}
+
+
+@pytest.mark.parametrize("runner", [row("pytest"), row("shtest")])
+def test_a_test_that_the_change_breaks_blocks(repo, monkeypatch, runner):
+    project = change(repo, monkeypatch, runner, BREAK_FEE)
+    finding = only_finding(verify(repo))
+    assert (finding["status"], finding["path"], "edge" in finding["title"]) == (
+        "proven",
+        project.source,
+        True,
+    )
+
+
+@pytest.mark.parametrize("runner", [row("vitest"), row("go"), row("cargo")])
 def test_a_harmless_change_that_its_tests_run_is_attested(repo, monkeypatch, runner):
     change(repo, monkeypatch, runner, (">= 50", "> 49"))
     verdict = verify(repo)
@@ -153,12 +255,12 @@ def test_a_harmless_change_that_its_tests_run_is_attested(repo, monkeypatch, run
 @pytest.mark.parametrize(
     ("runner", "edit", "status", "title"),
     [
-        ("node:test", ("", ""), "proven", "::edge fails"),
-        ("jest", ('test("edge"', 'test.failing("edge"'), "proven", "::edge was skipped"),
-        ("node:test", ("fee(50), 0", "fee(50), 5"), "changed", "::edge was rewritten"),
-        ("go", ("!= c[1]", "!= c[1] && Fee(c[0]) != 5"), "proven", "::TestFee/edge was widened"),
-        ("go", ('\t\t"edge": {50, 0},\n', ""), "proven", "::TestFee/edge was deleted"),
-        ("cargo", (RUST.splitlines()[-2], ""), "proven", "::edge was deleted"),
+        row("node:test", ("", ""), "proven", "::edge fails"),
+        row("jest", ('test("edge"', 'test.failing("edge"'), "proven", "::edge was skipped"),
+        row("node:test", ("fee(50), 0", "fee(50), 5"), "changed", "::edge was rewritten"),
+        row("go", ("!= c[1]", "!= c[1] && Fee(c[0]) != 5"), "proven", "::TestFee/edge was widened"),
+        row("go", ('\t\t"edge": {50, 0},\n', ""), "proven", "::TestFee/edge was deleted"),
+        row("cargo", (RUST.splitlines()[-2], ""), "proven", "::edge was deleted"),
     ],
 )
 def test_a_broken_test_is_traced_to_the_edit(repo, monkeypatch, runner, edit, status, title):
@@ -170,7 +272,7 @@ def test_a_broken_test_is_traced_to_the_edit(repo, monkeypatch, runner, edit, st
     assert (path, "total > 50" in line) == (project.source, True)
 
 
-@pytest.mark.parametrize("runner", ["go", "cargo"])
+@pytest.mark.parametrize("runner", EACH_LANGUAGE)
 def test_only_a_true_proof_blocks_and_it_replays(repo, monkeypatch, runner):
     project = change(repo, monkeypatch, runner, BREAK_GIFT)
     inputs = {"true": "(100)", "passes on head": "(101)", "does not compile": "(100 +*)"}
