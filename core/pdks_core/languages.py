@@ -11,6 +11,8 @@ from tree_sitter import Language, Node, Parser
 
 @dataclass(frozen=True)
 class Grammar:
+    """Names a language's tree-sitter grammar, and the nodes that are functions or hold them."""
+
     module: str
     functions: frozenset[str]
     containers: frozenset[str]
@@ -55,7 +57,10 @@ def parse(grammar: Grammar, text: str) -> Node:
 
 
 def walk(node: Node) -> Iterator[Node]:
-    """In source order, without recursion: generated code nests deeper than Python's stack."""
+    """Yield the node and its named descendants.
+
+    In source order, without recursion: generated code nests deeper than Python's stack.
+    """
     pending = [node]
     while pending:
         current = pending.pop()

@@ -36,13 +36,16 @@ from shop import fee
 def test_small(): assert fee(10) == 5
 def test_edge(): assert fee(50) == 0
 """
+# With no grammar, a promise is its whole paragraph, so the comments stand apart from the code.
 SHELL = """\
 label() { echo "shop"; }
 
 # Orders of 50 or more ship free.
+
 fee() { total=$1; echo $((total >= 50 ? 0 : 5)); }
 
 # Orders of 100 or more get a gift.
+
 gift() { total=$1; echo $((total >= 100)); }
 """
 JAVASCRIPT = """\

@@ -62,17 +62,17 @@ _COMPILED_SOURCE = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
 
 
 def is_harness(path: str) -> bool:
-    """A file that steers a test runner."""
+    """Return whether the file steers a test runner."""
     return _HARNESS.search(path) is not None
 
 
 def is_test(path: str) -> bool:
-    """A test, or a file that exists only to serve tests."""
+    """Return whether the file is a test, or exists only to serve tests."""
     return bool(_TEST_FOLDER.search(path) or _TEST_NAME.search(path)) or is_harness(path)
 
 
 def is_test_module(path: str) -> bool:
-    """A file that a runner would take for tests by its name, unlike their helpers and data."""
+    """Return whether a runner would take the file for tests by its name, unlike their helpers and data."""
     return bool(_TEST_NAME.search(path) or _OTHER_TEST_NAME.search(path))
 
 
@@ -85,7 +85,7 @@ def is_generated(path: str) -> bool:
 
 
 def is_tooling(path: str) -> bool:
-    """A file that builds, lints, documents or demonstrates the project, which tests do not run."""
+    """Return whether the file only builds, lints, documents or demonstrates the project."""
     return _TOOLING.search(path) is not None
 
 
@@ -98,7 +98,7 @@ def is_compiled_source(path: str) -> bool:
 
 
 def is_product(path: str) -> bool:
-    """A file whose content can change what the project does."""
+    """Return whether the file's content can change what the project does."""
     return not (is_test(path) or is_prose(path) or "__pycache__/" in path)
 
 
@@ -107,6 +107,6 @@ def language_of(path: str) -> str | None:
 
 
 def is_code(path: str) -> bool:
-    """A source file or template that people wrote for the product, and that its tests should run."""
+    """Return whether people wrote this source file or template for the product, so tests should run it."""
     is_ours = is_product(path) and not (is_generated(path) or is_tooling(path) or is_test_module(path))
     return is_ours and bool(language_of(path) or _TEMPLATE.search(path)) and not path.endswith(_ONLY_TYPES)

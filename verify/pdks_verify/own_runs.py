@@ -32,6 +32,8 @@ _NO_PROGRAM = re.compile(r"([\w./-]+): (?:command )?not found$", re.MULTILINE)
 
 @dataclass(frozen=True)
 class CheckRun:
+    """The result of one check that ran outside the sandbox."""
+
     command: str
     has_passed: bool
     output: str
@@ -40,7 +42,7 @@ class CheckRun:
 
 
 class OwnEnvironment:
-    """Of the project in `folder`, which is empty or ends in a slash, as `tree` has it."""
+    """Runs commands for the project that `tree` has in `folder`, which is empty or ends in a slash."""
 
     def __init__(self, tree: Tree, folder: str = "") -> None:
         self._whole, self._folder = tree, folder

@@ -67,7 +67,10 @@ class Suites:
         return None
 
     def _has_tests(self, files: dict[tuple[str, str], list[str]], language: str, folder: str) -> bool:
-        """A helper may be named like a test. In a language whose tests we cannot tell, the name must do."""
+        """Return whether the folder has tests in this language.
+
+        A helper may be named like a test. In a language whose tests we cannot tell, the name must do.
+        """
         paths = files.get((language, folder), ())
         return any(language not in self._layouts or self._defines_a_test(path) for path in paths)
 

@@ -17,6 +17,8 @@ _NO_LITERAL = ("<", "!")
 
 
 class DifferenceKind(StrEnum):
+    """The ways in which head can differ from base."""
+
     HANG = "hang"
     CRASH = "crash"
     VALUE = "value"
@@ -27,6 +29,8 @@ class DifferenceKind(StrEnum):
 
 @dataclass(frozen=True)
 class Difference:
+    """The step at which two runs of one script differ, and what each side gave."""
+
     dialect: Dialect
     pair: Pair
     index: int
@@ -53,13 +57,13 @@ class Difference:
 
     @cached_property
     def edit(self) -> tuple[str, str]:
-        """What the result lost, and what it gained."""
+        """Return what the result lost, and what it gained."""
         _, lost, gained = differing_parts(self.was, self.now)
         return lost.strip(), gained.strip()
 
     @cached_property
     def manner(self) -> tuple[str, ...]:
-        """What stays the same while the input shrinks."""
+        """Return what stays the same while the input shrinks."""
         if self.kind is not DifferenceKind.VALUE:
             return self.kind, *(side if side.startswith("!") else "" for side in (self.was, self.now))
         was, now = self.dialect.shape(self.was), self.dialect.shape(self.now)
@@ -67,7 +71,10 @@ class Difference:
 
 
 def difference_of(pair: Pair, dialect: Dialect) -> Difference | None:
-    """An exception counts before a value, and a step's own result before a variable's."""
+    """Return the difference that a pair of runs shows, if any.
+
+    An exception counts before a value, and a step's own result before a variable's.
+    """
     found = list(_differences(pair, dialect))
     grave = (each for each in found if each.kind in (DifferenceKind.CRASH, DifferenceKind.HANG))
     return next(grave, found[0] if found else None)
@@ -96,7 +103,7 @@ def _differences(pair: Pair, dialect: Dialect) -> Iterator[Difference]:
 
 
 def _is_own_lookup(error: Raised | None, dialect: Dialect) -> bool:
-    """The script picked an item that is not there. The container itself shows that better."""
+    """Return whether the script itself picked a missing item, which the container shows better."""
     return error is not None and not error.frames and dialect.is_missing_item(error)
 
 
@@ -149,7 +156,7 @@ def _is_as_good_as_equal(one: str, other: str, dialect: Dialect) -> bool:
 
 
 def differing_parts(was: str, now: str) -> tuple[int, str, str]:
-    """Where they start to differ, and what is left of each without their common start and end."""
+    """Return where two texts start to differ, and each without their common start and end."""
     start = _common_start(was, now)
     end = _common_start(was[start:][::-1], now[start:][::-1])
     return start, was[start : len(was) - end], now[start : len(now) - end]

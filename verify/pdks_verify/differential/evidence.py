@@ -30,7 +30,10 @@ def with_definitions(spots: set[Spot], changed_symbols: Iterable[ChangedSymbol])
 
 
 def _is_comparable(before: Observation, after: Observation) -> bool:
-    """A call that crashes on both sides was most likely given nonsense, and new code has no other side."""
+    """Return whether the two results of a step can be compared.
+
+    A call that crashes on both sides was most likely given nonsense, and new code has no other side.
+    """
     error = before.error
     if error is None or error.is_deliberate:
         return True

@@ -27,12 +27,16 @@ _COST_OF_A_TIMEOUT = 100
 
 @dataclass
 class Parent:
+    """A script that reached a changed symbol, and from which others are varied."""
+
     pair: Pair
     promise: float
     picked: int = 0
 
 
 class Exploration:
+    """Runs the seeds and their variations, and keeps an example of each kind of difference."""
+
     def __init__(self, language: SearchLanguage, workers: Workers, random: Random) -> None:
         self._language, self._workers, self._random = language, workers, random
         self._parents: dict[ChangedSymbol, list[Parent]] = {
@@ -173,7 +177,7 @@ class Exploration:
 
 
 def _promise(pair: Pair, changed: ChangedSymbol) -> float:
-    """How likely a script's variations are to tell something, for what they cost."""
+    """Return how likely a script's variations are to tell something, for what they cost."""
     closeness = 3 if pair.head.hits & changed.edited or pair.base.hits & changed.old_edited else 1
     burdens = (
         1 + pair.script.size / 400,

@@ -101,7 +101,10 @@ async def _cached_search(search: SearchContext, name: str, language: SearchLangu
 
 
 async def _try_in_time(search: SearchContext, candidate: Candidate, rank: int) -> Case | None:
-    """The clock must not decide the verdict, so the first trial and any that could block are never cut."""
+    """Put a candidate on trial, or return None if the time runs out.
+
+    The clock must not decide the verdict, so the first trial and any that could block are never cut.
+    """
     context = search.context
     could_block = not candidate.doubt and (candidate.claim.contract or context.intent.same_behaviour)
     if could_block or (rank == 0 and not candidate.expected):

@@ -23,13 +23,15 @@ _WORD = re.compile(r"-?\d+(?:\.\d+)?|[^\W\d]\w*")
 
 @dataclass(frozen=True)
 class Ranker:
+    """Blames a difference on a changed line, and scores how much it should surprise the author."""
+
     changed_symbols: Sequence[ChangedSymbol]
     intent: Intent
     own: Sequence[Difference]
     unchanged: Counter[Spot]
 
     def blamed(self, difference: Difference) -> tuple[ChangedSymbol, Spot] | None:
-        """The edited line that raised; else the one that scripts without a difference run least."""
+        """Return the edited line that raised, or else the one that scripts with no difference run least."""
         error = difference.after.error
         stack = error.frames if error else ()
         suspects = []
@@ -49,7 +51,7 @@ class Ranker:
         return changed, changed.place if changed.is_at_place else spot
 
     def explanation(self, difference: Difference) -> str:
-        """What makes the difference expected; empty if nothing does."""
+        """Return what makes the difference expected, or "" if nothing does."""
         blamed = self.blamed(difference)
         if blamed and self.intent.declares(blamed[0].symbol):
             return "its Behaviour-Change trailer"
@@ -109,7 +111,7 @@ class Ranker:
         )
 
     def _is_announced(self, difference: Difference) -> bool:
-        """The message names the new exception, or both the old result and the new."""
+        """Return whether the message names the new exception, or both the old result and the new."""
         said = set(_WORD.findall(self.intent.text))
         error = difference.after.error
         if error:
@@ -119,7 +121,7 @@ class Ranker:
 
 
 def most_telling(ranker: Ranker, differences: Sequence[Difference], count: int) -> list[Difference]:
-    """The most surprising first, but another kind or another function before more of the same."""
+    """Choose the most surprising, but another kind or another function before more of the same."""
     waiting = [(ranker.surprise(it), it.manner, ranker.blamed(it), it) for it in differences]
     chosen: list[Difference] = []
     manners, symbols = Counter[object](), Counter[object]()

@@ -14,6 +14,8 @@ OUT_OF_TIME = "OutOfTimeError"
 
 
 class Realism(IntEnum):
+    """How likely it is that a real caller passes an input."""
+
     REAL = 0
     """A test or a documented example does just this."""
     ALIKE = 1
@@ -26,6 +28,8 @@ class Realism(IntEnum):
 
 @dataclass(frozen=True)
 class Script:
+    """A few statements that are run in the same way on base and on head."""
+
     steps: tuple[str, ...]
     realism: Realism = Realism.REAL
     is_own: bool = False
@@ -44,6 +48,8 @@ class Script:
 
 
 class Raised(BaseModel, frozen=True):
+    """An error that a step raised."""
+
     name: str
     family: tuple[str, ...] = ()
     message: str = ""
@@ -70,6 +76,8 @@ class Observation(BaseModel, frozen=True):
 
 
 class ScriptRun(BaseModel, frozen=True):
+    """What one side showed for each step of a script."""
+
     seen: tuple[Observation, ...] = ()
     seconds: float = 0
     refused: str = ""
@@ -91,6 +99,8 @@ class ScriptRun(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class Pair:
+    """A script with its runs on base and on head."""
+
     script: Script
     base: ScriptRun
     head: ScriptRun
@@ -112,4 +122,4 @@ class ChangedSymbol:
     """Hit by a script that holds an object of its class."""
     is_new: bool = False
     is_at_place: bool = False
-    """It is accused at `place`, whichever of its lines ran."""
+    """A difference is blamed on `place`, whichever of its lines ran."""

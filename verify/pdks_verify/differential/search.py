@@ -26,6 +26,8 @@ _NO_INPUT = "no input was found that runs it on both sides"
 
 @dataclass
 class DifferentialSearch:
+    """Explores one language's inputs, then shrinks and confirms the differences."""
+
     search: SearchContext
     language: SearchLanguage
     surprising: list[Difference] = field(default_factory=list)
@@ -118,7 +120,7 @@ class DifferentialSearch:
         return [*most_telling(ranker, covered, _MOST_SHRUNK), *most_telling(ranker, others, _MOST_SHRUNK)]
 
     def _candidates(self, ranker: Ranker) -> list[Candidate]:
-        """One for each cause: a manner of differing at one line."""
+        """Keep one difference for each manner and line, and word each as a claim."""
         promised = [each for each in self.surprising if self.language.promise(each) and ranker.blamed(each)]
         by_cause: dict[object, Difference] = {}
         for difference in (*promised, *self._covered_first(ranker, self.surprising)):
@@ -152,12 +154,12 @@ class DifferentialSearch:
 
 
 def _is_a_chance_gain(difference: Difference) -> bool:
-    """Head accepts what no caller is known to pass."""
+    """Return whether head merely accepts what no caller is known to pass."""
     return difference.kind is DifferenceKind.ACCEPTED and difference.pair.script.realism > Realism.ALIKE
 
 
 def _gist(manner: tuple[str, ...]) -> tuple[str, ...]:
-    """Another number is another number, whole or not."""
+    """Return the manner with whole and fractional numbers treated alike."""
     return (
         (DifferenceKind.VALUE, "int", "int", "")
         if manner == (DifferenceKind.VALUE, "float", "float", "")
@@ -166,7 +168,10 @@ def _gist(manner: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _is_as_telling(ranker: Ranker, first: Difference, smaller: Difference) -> bool:
-    """If the same result is accounted for once a step is gone, that step only made it look new."""
+    """Return whether the smaller difference may take the first one's place.
+
+    If the same result is accounted for once a step is gone, that step only made it look new.
+    """
     is_same = first.kind is DifferenceKind.VALUE and (smaller.was, smaller.now) == (first.was, first.now)
     only_lost_steps = is_same and set(smaller.pair.script.steps) < set(first.pair.script.steps)
     return bool(ranker.blamed(smaller)) and (only_lost_steps or not ranker.explanation(smaller))

@@ -45,7 +45,10 @@ async def shrink(
 async def with_its_history(
     language: SearchLanguage, workers: Workers, difference: Difference
 ) -> Difference | None:
-    """A difference that a fresh process lacks may come from what an earlier call left behind."""
+    """Return the difference with the earlier script that it depends on, if there is one.
+
+    A difference that a fresh process lacks may come from what an earlier call left behind.
+    """
     script = difference.pair.script
     firsts = sorted({script, *difference.pair.earlier}, key=lambda it: (it.realism, it.size, it.steps))
     scripts = [script, *(it for first in firsts for it in language.joined(first, script))]
@@ -55,7 +58,10 @@ async def with_its_history(
 
 
 async def is_steady(workers: Workers, difference: Difference) -> bool:
-    """In fresh processes and under another hash seed, base gives what it gave, and head never does."""
+    """Return whether the difference can be repeated.
+
+    In fresh processes and under another hash seed, base gives what it gave, and head never does.
+    """
     script, is_hang = difference.pair.script, difference.kind is DifferenceKind.HANG
     seconds = _PATIENT_SECONDS if is_hang else 4 * QUICK_SECONDS
     pairs = await workers.compare([script] * (1 if is_hang else _REPEATS), seconds=seconds, alone=True)

@@ -26,6 +26,8 @@ _INPUTS = {
 
 
 class Candidate(BaseModel):
+    """A difference worded as a claim, and not yet tried."""
+
     claim: Claim
     doubt: str = ""
     """Why it must not block, whatever its trial shows."""
@@ -35,6 +37,8 @@ class Candidate(BaseModel):
 
 
 class SearchResult(BaseModel):
+    """What one language's search found, in the form that is cached."""
+
     candidates: list[Candidate]
     did: str
     not_reached: list[str]
@@ -91,7 +95,10 @@ def _line_about(language: SearchLanguage, difference: Difference) -> str:
 
 
 def _with_spaces_shown(text: str) -> str:
-    """Reports squeeze a run of spaces, which may be the very difference."""
+    """Make runs of spaces visible.
+
+    Reports squeeze a run of spaces, which may be the very difference.
+    """
     return re.sub(r"  +", lambda run: "␣" * len(run[0]), text)
 
 

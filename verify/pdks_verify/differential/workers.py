@@ -23,6 +23,8 @@ _RUNS = TypeAdapter(list[ScriptRun])
 
 @dataclass
 class Workers:
+    """The sandboxed processes that run scripts, with one for base and one for head in each lane."""
+
     lanes: list[tuple[SandboxSession, SandboxSession]]
     control: SandboxSession
     """Base again, under another hash seed."""
@@ -39,7 +41,10 @@ class Workers:
         alone: bool = False,
         detailed: bool = False,
     ) -> list[Pair]:
-        """Scripts share a process with their neighbours, whatever the number of lanes, unless `alone`."""
+        """Run each script on base and on head.
+
+        Scripts share a process with their neighbours, whatever the number of lanes, unless `alone`.
+        """
         batches = [scripts[start : start + _BATCH] for start in range(0, len(scripts), _BATCH)]
         waiting, done = list(enumerate(batches)), {}
 

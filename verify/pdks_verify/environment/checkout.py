@@ -12,15 +12,20 @@ from pdks_verify.environment.installed import installed_paths
 
 
 class Checkout:
+    """The working tree that a snapshot was taken from, with what git ignores in it."""
+
     def __init__(self, snapshot: Snapshot, folder: str = "") -> None:
-        """`folder` is where the snapshot's trees lie, if they are only a part of the repository."""
+        """Take a snapshot's working tree.
+
+        `folder` is where the snapshot's trees lie, if they are only a part of the repository.
+        """
         self.snapshot = snapshot
         self.root = snapshot.repository.root / folder
         self._folder = folder
 
     @property
     def main_root(self) -> Path:
-        """The first worktree of the repository, whose environment the linked ones often share."""
+        """Return the first worktree of the repository, whose environment the linked ones often share."""
         common = self.snapshot.repository.common_dir
         return common.parent / self._folder if common.name == ".git" else self.root
 
@@ -42,7 +47,7 @@ class Checkout:
         return installed_paths(self.snapshot.repository)
 
     def ignored(self, *names: str) -> list[Path]:
-        """Ignored files and folders with a name like one of these, not counting those inside others."""
+        """Return the ignored paths with a name like one of these, not counting those inside others."""
         return [
             self.snapshot.repository.root / path
             for path in self._outside_snapshot
@@ -56,7 +61,10 @@ class Checkout:
         return any(part.as_posix() in self.snapshot.head for part in (relative, *relative.parents))
 
     def is_untrusted(self, path: Path) -> bool:
-        """Whether the change could have written it. Such a program must never run outside the sandbox."""
+        """Return whether the change could have written it.
+
+        Such a program must never run outside the sandbox.
+        """
         normal = Path(os.path.normpath(path))
         return self.is_tracked(normal) or any(normal.is_relative_to(self.root / it) for it in self._installed)
 

@@ -15,6 +15,8 @@ _MOST_LINKS = 16
 
 @dataclass(frozen=True)
 class Needs:
+    """The folders and variables that a toolchain needs in the sandbox."""
+
     path: tuple[Path, ...] = ()
     """Folders for PATH, first things first."""
     readable: tuple[Path, ...] = ()
@@ -25,7 +27,7 @@ class Needs:
 
 
 def combine(needs: Iterable[Needs]) -> Needs:
-    """Earlier ones win."""
+    """Merge the needs. Where they disagree, the earlier one wins."""
     parts = list(needs)
     return Needs(
         tuple(dict.fromkeys(folder for part in parts for folder in part.path)),
@@ -36,14 +38,17 @@ def combine(needs: Iterable[Needs]) -> Needs:
 
 
 def find_program(name: str) -> Path | None:
-    """Only through absolute PATH entries: a relative one would find a file of the change under test."""
+    """Find a program on PATH.
+
+    Only through absolute PATH entries: a relative one would find a file of the change under test.
+    """
     folders = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
     found = shutil.which(name, path=os.pathsep.join(folders))
     return Path(found) if found and os.path.isabs(found) else None
 
 
 def link_chain(path: Path) -> list[Path]:
-    """Every stop between a path and the file it leads to. Each must exist in the sandbox."""
+    """Return every stop between a path and its file. Each must exist in the sandbox."""
     chain = [path]
     while chain[-1].is_symlink() and len(chain) < _MOST_LINKS:
         chain.append(Path(os.path.normpath(chain[-1].parent / os.readlink(chain[-1]))))
@@ -51,7 +56,7 @@ def link_chain(path: Path) -> list[Path]:
 
 
 def installation(prefix: Path) -> list[Path]:
-    """The prefix itself; or only its programs and libraries, where it also holds a person's files."""
+    """Return the prefix itself; or only its programs and libraries, where it also holds a person's files."""
     if is_personal(prefix) or prefix == Path.home() / ".local":
         return [prefix / name for name in ("bin", "lib") if (prefix / name).is_dir()]
     return list(dict.fromkeys([prefix, Path(os.path.realpath(prefix))]))
@@ -73,7 +78,10 @@ def stamp(path: Path) -> str:
 
 
 def _marks_below(top: str) -> Iterator[str]:
-    """A folder's own time is left out, since Python's and Node's caches change it."""
+    """Yield the path, size and time of each file below a folder.
+
+    A folder's own time is left out, since Python's and Node's caches change it.
+    """
     folders = [top]
     while folders:
         folder = folders.pop()

@@ -13,6 +13,8 @@ from pdks_verify.languages.registry import LANGUAGES
 
 @dataclass(frozen=True)
 class Outdated:
+    """A pin of the change that the installed version does not meet."""
+
     path: str
     pin: Pin
     installed: str | None

@@ -22,6 +22,8 @@ _MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError
 
 @dataclass(frozen=True, order=True)
 class Pin:
+    """The versions of one package that a manifest or a lock file asks for."""
+
     registry: Literal["pypi", "npm"]
     folder: str
     name: str

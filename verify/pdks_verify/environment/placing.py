@@ -11,7 +11,10 @@ from pdks_core.files import place_inside, remove_tree
 
 
 def is_plain(copy: Path, path: str) -> bool:
-    """A link would make the sandbox show whatever it points at on this machine."""
+    """Return whether the path is a file or a folder that lies behind no link.
+
+    A link would make the sandbox show whatever it points at on this machine.
+    """
     place = copy / path
     return place.resolve() == place and (place.is_file() or place.is_dir())
 
@@ -34,7 +37,10 @@ def remove(path: Path) -> None:
 
 
 def date_by_content(path: Path) -> str:
-    """Cached test runs go by the times of what is installed, so the same packages must get the same times."""
+    """Set the times of a path, and of all below it, from their content, and return its hash.
+
+    Cached test runs go by the times of what is installed, so the same packages must get the same times.
+    """
     if path.is_symlink():
         content = os.readlink(path)
     elif path.is_dir():

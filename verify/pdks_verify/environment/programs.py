@@ -17,7 +17,7 @@ _ASSIGNMENT = re.compile(r"\w+=.*", re.DOTALL)
 
 
 def program_words(command: str) -> Iterator[str]:
-    """The words that stand where a shell expects a program."""
+    """Return the words that stand where a shell expects a program."""
     expected = True
     for word in words(command.replace("\n", " ; ")):
         if _OPERATOR.fullmatch(word):
@@ -28,7 +28,7 @@ def program_words(command: str) -> Iterator[str]:
 
 
 def scripts_run_by(command: str) -> list[str]:
-    """The paths that a command executes, itself or through an interpreter; not those it is given."""
+    """Return the paths that a command executes, itself or through an interpreter; not those it is given."""
     all_words, found = words(command.replace("\n", " ; ")), []
     for program in program_words(command):
         found.append(program)
@@ -45,7 +45,10 @@ def is_python(word: str) -> bool:
 
 
 def command_needs(command: str, checkout: Checkout, known: Needs, toolchains: Sequence[Toolchain]) -> Needs:
-    """`known` is what the sandbox has anyway; a program on its PATH is left as it is."""
+    """Return what the sandbox must show for the programs that the command names.
+
+    `known` is what the sandbox has anyway; a program on its PATH is left as it is.
+    """
     found = []
     for word in program_words(command):
         if "/" in word:

@@ -68,7 +68,10 @@ def installed_program(name: str, checkout: Checkout) -> Path | None:
 
 
 def ask(program: Path, *arguments: str, **variables: str) -> str:
-    """Asked far from the project, whose files tell version managers what to download and run."""
+    """Run a program and return what it printed, or "" if it failed.
+
+    Asked far from the project, whose files tell version managers what to download and run.
+    """
     try:
         answer = subprocess.run(
             [program, *arguments],
@@ -84,7 +87,7 @@ def ask(program: Path, *arguments: str, **variables: str) -> str:
 
 
 def program_needs(program: Path) -> Needs:
-    """The program on PATH, with the software that is installed around it."""
+    """Return the program on PATH, with the software that is installed around it."""
     readable: list[Path] = []
     for stop in link_chain(program):
         if stop.parent.name == "bin":

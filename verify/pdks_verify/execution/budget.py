@@ -35,6 +35,8 @@ NO_DEADLINE = Deadline(math.inf)
 
 
 class SearchBudget:
+    """The clock that the searches share. It starts when this is made."""
+
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
         self._started = time.monotonic()

@@ -8,6 +8,8 @@ from pdks_verify.execution.executor import Executor, Suite
 
 @dataclass(frozen=True)
 class Check:
+    """One of the project's suites, under the id that reports show."""
+
     id: str
     suite: Suite
     is_optional: bool = False

@@ -46,6 +46,8 @@ class Suite:
 
 
 class Executor:
+    """Runs commands in the sandbox, each on a fresh copy of a tree, and caches their reports."""
+
     def __init__(
         self,
         snapshot: Snapshot,
@@ -88,7 +90,7 @@ class Executor:
         return Suite(command, self.environment.runner_for_command(command))
 
     def with_base_tests(self, base: Tree, paths: Iterable[str]) -> Tree:
-        """Head with these paths as `base` has them; of a source file that holds tests, only the tests."""
+        """Return head with these paths as `base` has them; of a source file with tests, only the tests."""
         head, entries = self.snapshot.head, {}
         for path in paths:
             runner = self.environment.runner_for_file(path)
@@ -123,7 +125,10 @@ class Executor:
         measured: bool = False,
         seconds: float | None = None,
     ) -> Report:
-        """`repeat` tells apart runs that are meant to be made again; it is also their hash seed."""
+        """Run a suite on a tree, or return the cached report.
+
+        `repeat` tells apart runs that are meant to be made again; it is also their hash seed.
+        """
         invocation = suite.runner.instrument(suite.command, tree, only, traced)
         invocation = replace(invocation, variables={**invocation.variables, "PYTHONHASHSEED": str(repeat)})
         wanted = self._wanted_lines(suite.runner) if measured else {}
@@ -134,7 +139,7 @@ class Executor:
         return await self._tests.result((key, seconds), partial(self._cached, key, seconds, work))
 
     def conditions(self, command: str, tree: Tree) -> str:
-        """A hash of all that a run of the command on this tree depends on."""
+        """Return a hash of all that a run depends on, apart from the text of the command."""
         setting = (self.sandbox.backend.name, vars(self._limits), source_fingerprint())
         root = self.snapshot.repository.root
         submodules = [
@@ -253,7 +258,10 @@ class Executor:
 
 
 def _stamps(folder: Path, tree: Tree) -> dict[str, tuple[int, int, int]]:
-    """The time of the last status change cannot be set back, so it shows an edit that was undone too."""
+    """Return each file's size, inode and time of last status change.
+
+    The time of the last status change cannot be set back, so it shows an edit that was undone too.
+    """
     found = {}
     for path, entry in tree.entries.items():
         if entry.is_file:

@@ -38,7 +38,10 @@ def _difference(one: str, other: str) -> str:
 
 
 def _in_any_order(tokens: list[str]) -> str:
-    """The value with the items of each list and map sorted. Round brackets hold positions, not items."""
+    """Return the value with the items of each list and map sorted.
+
+    Round brackets hold positions, not items.
+    """
     levels: list[list[str]] = [[""]]
     for token in tokens:
         if token in _OPENING:

@@ -10,7 +10,7 @@ _NOT_OURS = frozenset({"node_modules", "vendor", "testdata", "fixtures", "target
 
 
 def manifests_above(path: str, name: str, tree: Tree) -> Iterator[str]:
-    """The folders around `path` that hold a file called `name`, nearest first. The root is ""."""
+    """Return the folders around `path` that hold a file called `name`, nearest first. The root is ""."""
     folder = path
     while folder:
         folder = posixpath.dirname(folder)
@@ -19,7 +19,7 @@ def manifests_above(path: str, name: str, tree: Tree) -> Iterator[str]:
 
 
 def folders_with(name: str, tree: Tree) -> list[str]:
-    """The project's own folders that hold a file called `name`, outermost first."""
+    """Return the project's own folders that hold a file called `name`, outermost first."""
     paths = [path.split("/") for path in tree.entries if posixpath.basename(path) == name]
     return ["/".join(parts[:-1]) for parts in sorted(paths, key=len) if _NOT_OURS.isdisjoint(parts)]
 

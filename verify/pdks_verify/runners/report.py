@@ -21,6 +21,8 @@ class Compared(BaseModel, frozen=True):
 
 
 class RecordedTest(BaseModel, frozen=True):
+    """One test's result in one run."""
+
     id: str
     """Unique in a run and the same on every run: `FILE::GROUP::NAME`, or FILE for one that did not load."""
     file: str
@@ -53,6 +55,8 @@ class Argument(BaseModel, frozen=True):
 
 
 class Trace(BaseModel, frozen=True):
+    """What a traced test file ran, read and wrote."""
+
     lines: dict[str, frozenset[int]] = {}
     """Lines run inside functions, by file. A file that was only imported has none."""
     data_read: frozenset[str] = frozenset()
@@ -72,6 +76,8 @@ class FileLines(BaseModel, frozen=True):
 
 
 class Results(BaseModel, frozen=True):
+    """The tests that a runner read from one run."""
+
     tests: tuple[RecordedTest, ...] = ()
     complete: bool = False
     """The runner wrote a per-test report and reached its end."""
@@ -79,6 +85,8 @@ class Results(BaseModel, frozen=True):
 
 
 class Report(Results, frozen=True):
+    """A run's results, with how its command ended and what it printed."""
+
     ending: Ending = Ending.EXITED
     exit_code: int | None = None
     output: str = ""
@@ -93,7 +101,7 @@ class Report(Results, frozen=True):
 
     @property
     def last_words(self) -> str:
-        """The line of output most likely to say what went wrong."""
+        """Return the line of output most likely to say what went wrong."""
         lines = [line for line in self.output.splitlines() if line.strip()]
         telling = [line for line in lines if _TELLING.search(line)]
         return one_line((telling or lines or [""])[-1])
@@ -126,7 +134,10 @@ class Report(Results, frozen=True):
         return {test.id: test for test in self.tests if test.outcome == "passed"}
 
     def passed(self, test: RecordedTest) -> bool:
-        """For a file that did not load elsewhere: it loaded here, and some test in it passed."""
+        """Return whether the test passed in this run.
+
+        For a file that did not load elsewhere: it loaded here, and some test in it passed.
+        """
         if test.name:
             return test.id in self.passes
         loaded = test.id not in self.failures

@@ -20,20 +20,23 @@ _WORST_FIRST = ("failed", "skipped", "passed")
 
 
 def read_record(path: Path) -> str:
-    """Empty if the file is missing, or lies behind a link."""
+    """Return a result file's text, or "" if it is missing or lies behind a link."""
     data = None if path.parent.is_symlink() else read_regular_file(path, _LARGEST_REPORT)
     return (data or b"").decode(errors="replace")
 
 
 def project_path(finished: Finished, path: str, folder: str = "") -> str | None:
-    """From the project's root, for a path that is absolute or starts at `folder`. None if it lies outside."""
+    """Return a path, absolute or from `folder`, as one from the project's root; None if it lies outside."""
     root = finished.project.as_posix()
     relative = posixpath.relpath(posixpath.join(root, folder, path), root)
     return None if relative.split("/")[0] == ".." else "" if relative == "." else relative
 
 
 def frames_in_project(finished: Finished, places: Iterable[tuple[str, str]], folder: str = "") -> Frames:
-    """`places` are paths and line numbers as stack traces print them, innermost first."""
+    """Return the frames that lie in the project, outermost first.
+
+    `places` are paths and line numbers as stack traces print them, innermost first.
+    """
     located = [(project_path(finished, path, folder), int(line)) for path, line in places]
     inside = dict.fromkeys((path, line) for path, line in located if path and path in finished.tree)
     return tuple(reversed(list(inside)[:_MOST_FRAMES]))
@@ -56,7 +59,7 @@ def whole_file(path: str) -> RecordedTest:
 
 
 def merge(sessions: Iterable[Results]) -> Results:
-    """A test that ran more than once is as bad as its worst run."""
+    """Merge the sessions' results. A test that ran more than once is as bad as its worst run."""
     parts = list(sessions)
     tests: dict[str, RecordedTest] = {}
     for test in (test for part in parts for test in part.tests):

@@ -17,6 +17,8 @@ WantedLines = Mapping[str, tuple[int, ...]]
 
 @dataclass(frozen=True)
 class Invocation:
+    """A command to run in the sandbox, with its variables and input files."""
+
     command: str
     """For `sh -c`. `$PDKS_RESULTS` is a folder for reports, and `$PDKS_TOOLS` is `runners/inside`."""
     variables: Mapping[str, str] = field(default_factory=dict)
@@ -26,6 +28,8 @@ class Invocation:
 
 @dataclass(frozen=True)
 class Finished:
+    """A command that has ended, and the folders that it left."""
+
     outcome: JobResult
     results: Path
     """Written by untrusted code: read it with `read_regular_file`."""
@@ -35,6 +39,8 @@ class Finished:
 
 
 class Runner(ABC):
+    """Detects, instruments and reads one language's test commands."""
+
     id: str
     suffixes: tuple[str, ...]
     """Of the source files whose tests it runs."""
@@ -48,14 +54,17 @@ class Runner(ABC):
 
     @abstractmethod
     def detect(self, tree: Tree) -> str | None:
-        """The command that runs this tree's tests, as a person would type it."""
+        """Return the command that runs this tree's tests, as a person would type it."""
 
     @abstractmethod
     def recognises(self, command: str) -> bool: ...
 
     @abstractmethod
     def needs(self) -> Needs:
-        """Called once. Runs nothing of the project, and needs nothing if the toolchain is missing."""
+        """Return what the sandbox must give the tests.
+
+        It is called once, runs nothing of the project, and needs nothing if the toolchain is missing.
+        """
 
     @abstractmethod
     def instrument(
@@ -65,19 +74,19 @@ class Runner(ABC):
 
     @abstractmethod
     def read(self, finished: Finished) -> Results:
-        """Never raises: what cannot be read is not `complete`."""
+        """Read a run's results, and never raise: what cannot be read is not `complete`."""
 
     @abstractmethod
     def proof_command(self, path: str, tree: Tree) -> str:
-        """The command that runs the tests of one file of `tree`, and no others."""
+        """Return the command that runs the tests of one file of `tree`, and no others."""
 
     @abstractmethod
     def control(self, path: str, tree: Tree) -> str:
-        """A test file for `path` that passes wherever the runner works at all."""
+        """Return a test file for `path` that passes wherever the runner works at all."""
 
     @abstractmethod
     def proof_advice(self, tree: Tree) -> str:
-        """For a proposer: how a proof is written here, and where it goes."""
+        """Tell a proposer how a proof is written here, and where it goes."""
 
     def measuring(self, invocation: Invocation, tree: Tree, wanted: WantedLines) -> Invocation:
         """Make an instrumented command also record which of the wanted lines run."""
@@ -88,9 +97,12 @@ class Runner(ABC):
         return None
 
     def test_settings(self, path: str, text: str) -> object:
-        """The part of a mixed file, such as a manifest, that decides which tests run. None if it has none."""
+        """Return the part of a mixed file, such as a manifest, that decides which tests run.
+
+        None if it has none.
+        """
         return None
 
     def with_base_tests(self, path: str, base_text: str, head_text: str) -> str | None:
-        """For a source file that holds its own tests: head's code with base's tests. None if they agree."""
+        """Return head's code with base's tests, for a file that holds both; None if they agree."""
         return None

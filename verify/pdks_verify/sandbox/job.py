@@ -11,6 +11,8 @@ TOOLS = Path(__file__).parent.parent / "runners" / "inside"
 
 @dataclass(frozen=True)
 class Limits:
+    """The most that a command may use."""
+
     seconds: float = 600
     memory_mb: int = 2048
     output_bytes: int = 32_000_000
@@ -34,6 +36,8 @@ class Places:
 
 @dataclass(frozen=True)
 class Job:
+    """One command to run, with all that the sandbox gives it."""
+
     command: str
     folders: Places
     """Where the folders really are; `Backend.view` says where the command sees them."""
@@ -53,6 +57,8 @@ class Job:
 
 
 class Ending(StrEnum):
+    """How a command ended."""
+
     EXITED = "exited"
     TIMEOUT = "ran out of time"
     MEMORY = "used too much memory"
@@ -63,6 +69,8 @@ class Ending(StrEnum):
 
 @dataclass(frozen=True)
 class JobResult:
+    """How a command ended, and what it printed."""
+
     ending: Ending
     exit_code: int | None = None
     stdout: str = ""
@@ -72,6 +80,8 @@ class JobResult:
 
 
 class Backend(Protocol):
+    """A way to confine a command."""
+
     name: str
     isolates: bool
 

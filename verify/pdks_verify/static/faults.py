@@ -30,6 +30,8 @@ class FaultKind(StrEnum):
 
 @dataclass(frozen=True)
 class Fault:
+    """One thing that a static check found wrong."""
+
     kind: FaultKind
     path: str
     line: int
@@ -139,7 +141,10 @@ def _not_among(snapshot: Snapshot, found: list[Fault], old: Iterable[Fault]) -> 
 
 
 def _was_hidden(snapshot: Snapshot, fault: Fault, old: list[Fault]) -> bool:
-    """In a file that could not be read on base, only the added lines are known to be the change's."""
+    """Return whether base may have had the fault too, in a file that did not parse.
+
+    In a file that could not be read on base, only the added lines are known to be the change's.
+    """
     path, change = snapshot.base_path(fault.path), snapshot.change_at(fault.path)
     if fault.kind is not FaultKind.NAME or not change:
         return False

@@ -76,7 +76,10 @@ def case_for(context: RunContext, faults: list[Fault]) -> Case:
 
 
 def failure_of(fault: Fault) -> str:
-    """A checker's message may quote the file, so a secret file gets none."""
+    """Return the fault's place and message.
+
+    A checker's message may quote the file, so a secret file gets none.
+    """
     place = f"{fault.path}:{fault.line}"
     return place if is_secret_file(fault.path) else f"{place}: {shorten(fault.message, 1500)}"
 

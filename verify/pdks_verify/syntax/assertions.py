@@ -46,7 +46,7 @@ def live_assertion_nodes(file: Outline, lines: range) -> list[Node]:
 
 
 def is_weak(assertion: str) -> bool:
-    """It holds for almost any result."""
+    """Return whether the assertion holds for almost any result."""
     return _WEAK.search(assertion) is not None
 
 
@@ -58,7 +58,7 @@ def _is_assertion(node: Node) -> bool:
 
 
 def _normal(text: str) -> str:
-    """Reformatting an assertion does not make it another."""
+    """Return the assertion in a form that reformatting does not alter."""
     return re.sub(r",? ?([)\]}])|([(\[{]) ", r"\1\2", squash(text).replace("'", '"'))
 
 
@@ -73,7 +73,10 @@ def guard_of(assertion: Node) -> Node | None:
 
 
 def _with_condition(node: Node) -> str:
-    """In `if got != want { t.Error() }`, the condition is what is asserted."""
+    """Return the assertion's text with the condition that guards it.
+
+    In `if got != want { t.Error() }`, the condition is what is asserted.
+    """
     if guard := guard_of(node):
         header = (guard.child_by_field_name(part) for part in ("initializer", "condition"))
         return f"{text_of(node)} if {' '.join(map(text_of, header))}"

@@ -23,7 +23,10 @@ _DEEPEST_HELPER = 4
 
 
 def checks_something(file: Outline, test: Symbol, support: Sequence[Outline] = ()) -> bool:
-    """`support` are the other files where its helpers may be. A namesake's assertion counts too."""
+    """Return whether a test, or a helper that it calls, asserts anything.
+
+    `support` are the other files where its helpers may be. A namesake's assertion counts too.
+    """
     if _ONLY_HAS_TO_RUN.search(file.source(test.lines)):
         return True
     waiting = [(each, it) for each in (file, *support) for it in each.symbols if it is not test]

@@ -32,6 +32,8 @@ _DEEPEST_VARIABLE = 3
 
 @dataclass(frozen=True)
 class AssertedComparison:
+    """An assertion, with the operands that it compares."""
+
     lines: range
     text: str
     """The whole assertion as tokens with a space between them."""
@@ -41,7 +43,7 @@ class AssertedComparison:
 
     @property
     def observed(self) -> str:
-        """The operand that comes from the code under test; empty if there is none."""
+        """Return the operand that comes from the code under test; empty if there is none."""
         code = {operand: re.sub(STRING, "", operand) for operand in self.operands}
         calls = (operand for operand in code if re.search(r"\b[a-z_]\w* \(", code[operand]))
         named = (

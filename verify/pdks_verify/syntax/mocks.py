@@ -28,6 +28,8 @@ _CONVERSIONS = {*dir(builtins), "", "String", "Number", "stringify", "keys", "fr
 
 
 class Mocked(NamedTuple):
+    """A name that a test replaces with a mock."""
+
     owner: str
     """The module, class or object whose attribute is replaced. Empty if the test's own name for it is."""
     name: str

@@ -20,6 +20,8 @@ ONLY_IN_TESTS = re.compile(r"#\[\s*(cfg\s*\(\s*(all\s*\(([^()]*,)?\s*)?test\s*[,
 
 @dataclass(frozen=True)
 class Symbol:
+    """A function or a class, with its lines."""
+
     name: str
     qualified: str
     lines: range
@@ -46,7 +48,7 @@ class Outline:
 
     @cached_property
     def symbols(self) -> tuple[Symbol, ...]:
-        """Outer ones first."""
+        """Return the file's symbols, outer ones first."""
         if self.grammar is None:
             return ()
         found: list[Symbol] = []
@@ -62,11 +64,11 @@ class Outline:
         return tuple(found)
 
     def symbol_at(self, line: int) -> Symbol | None:
-        """The outermost function around the line, since inner ones are its details; else the class."""
+        """Return the outermost function around the line, since inner ones are its details; else the class."""
         return self._symbols_by_line.get(line)
 
     def find(self, qualified: str) -> list[Symbol]:
-        """More than one where a name is overloaded, or is a property with a setter."""
+        """Return the symbols with this name: several if it is overloaded, or is a property with a setter."""
         return list(self._symbols_by_name.get(qualified, ()))
 
     @cached_property
@@ -90,7 +92,7 @@ class Outline:
 
     @cached_property
     def test_lines(self) -> frozenset[int]:
-        """Rust keeps tests among its source: the lines of the items that only a test build has."""
+        """Return the lines that only a test build has. Rust keeps tests among its source."""
         found: set[int] = set()
         for node in walk(self.root) if self.root and self.path.endswith(".rs") else ():
             if node.type == "attribute_item" and ONLY_IN_TESTS.match(text_of(node)):
@@ -102,7 +104,7 @@ class Outline:
 
     @cached_property
     def remarks(self) -> tuple[range, ...]:
-        """The lines of each docstring, and of each run of whole-line comments."""
+        """Return the lines of each docstring, and of each run of whole-line comments."""
         found: list[range] = []
         for node in walk(self.root) if self.root else ():
             is_docstring = node.type == "expression_statement" and [
@@ -123,7 +125,7 @@ class Outline:
         return {line: remark for remark in reversed(self.remarks) for line in remark}
 
     def code(self, lines: range) -> str:
-        """The source without its comments and docstrings."""
+        """Return the source without its comments and docstrings."""
         remarks = self._remarks_by_line
         return "\n".join(self.lines[n - 1] for n in lines if 0 < n <= len(self.lines) and n not in remarks)
 
@@ -134,7 +136,7 @@ def outline(path: str, text: str) -> Outline:
 
 
 def outline_in(tree: Tree, path: str) -> Outline:
-    """Empty where the tree has no such text file."""
+    """Return a file's outline, which is empty if the tree has no such text file."""
     return outline(path, tree.text(path) or "")
 
 
@@ -160,7 +162,7 @@ def _describe(node: Node, grammar: Grammar) -> tuple[str, bool] | None:
 
 
 def _extent(node: Node) -> range:
-    """With what belongs to a definition from above: decorators, attributes and its comment."""
+    """Return a definition's lines, with its decorators, attributes and comment."""
     outer = node
     while outer.parent and outer.parent.type in _WRAPPERS:
         outer = outer.parent

@@ -49,6 +49,8 @@ _LONGEST_IMPORT = 2000
 
 
 class Token(NamedTuple):
+    """One token of a statement, with its place in the syntax tree."""
+
     depth: int
     parent: str
     text: str
@@ -56,6 +58,8 @@ class Token(NamedTuple):
 
 @dataclass
 class Statements:
+    """Where a file's statements start, and the tokens on each line."""
+
     starts: dict[int, int] = field(default_factory=dict)
     """For each line that does something, the line whose running shows that it ran."""
     tokens: dict[int, list[Token]] = field(default_factory=dict)
@@ -75,7 +79,10 @@ class _Visit(NamedTuple):
 
 
 def statements_of(file: Outline) -> Statements:
-    """A function's or branch's header counts as its first statement, since defining it runs none of it."""
+    """Find a file's statements.
+
+    A function's or branch's header counts as its first statement, since defining it runs none of it.
+    """
     found = Statements()
     pending = [_Visit(file.root, "", 0, 0, reads_types=False)] if file.root else []
     functions = file.grammar.functions if file.grammar else frozenset()

@@ -74,7 +74,10 @@ class _Session:
         """Each such package, and the one whose errors are to blame."""
 
     def add_build_output(self, text: str) -> None:
-        """Before Go 1.24 it went to stderr, under a line that names the package."""
+        """Record what the build printed.
+
+        Before Go 1.24 it went to stderr, under a line that names the package.
+        """
         package = ""
         for line in text.splitlines(keepends=True):
             if line.startswith("# "):
@@ -132,7 +135,10 @@ class _Session:
             yield from (self._failed(whole_file(file), runs[""].text, folder, runs[""]) for file in files)
 
     def refusal(self) -> Iterator[RecordedTest]:
-        """Older releases test no package at all if one has an import that cannot be found."""
+        """Yield the failures of a run in which `go test` refused to start.
+
+        Older releases test no package at all if one has an import that cannot be found.
+        """
         errors = "".join(self._build_output.values())
         places = [(error[1], error[2]) for error in _COMPILER_ERROR.finditer(errors)]
         for path, _ in frames_in_project(self._finished, places, self._folder):
@@ -172,7 +178,10 @@ class _Session:
 
     @cached_property
     def _modules(self) -> list[tuple[str, str]]:
-        """Longest import path first, as one module may lie inside another."""
+        """Return the tree's modules.
+
+        Longest import path first, as one module may lie inside another.
+        """
         tree, found = self._finished.tree, []
         for folder in folders_with("go.mod", tree):
             text = tree.text(posixpath.join(folder, "go.mod")) or ""
@@ -190,12 +199,18 @@ class _Session:
 
 
 def _tested_package(name: str) -> str:
-    """`shop_test [shop.test]`, `[shop]` and `shop.test` are all builds for the tests of `shop`."""
+    """Return the package whose tests a build is for.
+
+    `shop_test [shop.test]`, `[shop]` and `shop.test` are all builds for the tests of `shop`.
+    """
     return name.partition(" ")[0].strip("[]").removesuffix(".test").removesuffix("_test")
 
 
 def _story(title: str, runs: dict[str, _Run]) -> str:
-    """What a test printed, with its failed subtests. A subtest's panic is printed under a test around it."""
+    """Return what a test printed, with its failed subtests.
+
+    A subtest's panic is printed under a test around it.
+    """
     below = [run.text for name, run in runs.items() if name.startswith(f"{title}/") and run.action == "fail"]
     text = runs[title].text + "".join(below)
     around = (run.text for name, run in runs.items() if title.startswith(f"{name}/"))

@@ -24,6 +24,8 @@ _TEST_FUNCTION = re.compile(r"(Test|Example|Fuzz)(?![a-z])\w*")
 
 
 class GoRunner(Runner):
+    """Runs and reads `go test`."""
+
     id = "go"
     suffixes = (".go",)
 

@@ -38,7 +38,7 @@ def go_needs(checkout: Checkout) -> Needs:
 
 
 def _downloaded_toolchain(checkout: Checkout, modules: Path, settings: dict[str, str]) -> Path | None:
-    """The release that the project asks for, if the user's own `go` has fetched it before."""
+    """Return the release that the project asks for, if the user's own `go` has fetched it before."""
     head = checkout.snapshot.head
     platform = f"{settings.get('GOHOSTOS')}-{settings.get('GOHOSTARCH')}"
     for version in reversed(_WANTED_VERSION.findall(head.text("go.work") or head.text("go.mod") or "")):
@@ -50,7 +50,10 @@ def _downloaded_toolchain(checkout: Checkout, modules: Path, settings: dict[str,
 
 
 def _download_marks(modules: Path) -> Iterator[str]:
-    """A downloaded version never changes, so only its arrival matters."""
+    """Yield signs of change for the module cache.
+
+    A downloaded version never changes, so only its arrival matters.
+    """
     for folder, children, _ in os.walk(modules / "cache/download"):
         children[:] = sorted(name for name in children if name != "sumdb")
         if folder.endswith("@v"):

@@ -33,6 +33,8 @@ _SWITCH = re.compile(r"--experimental-(?!test-coverage)[\w-]+|--expose[-_]gc|--g
 
 @dataclass(frozen=True)
 class Setup:
+    """The framework that runs a test file, and how its package starts it."""
+
     framework: str
     folder: str = ""
     script: tuple[str, ...] = ()
@@ -77,7 +79,7 @@ def imported_framework(text: str) -> str | None:
 
 
 def setup_for(path: str, tree: Tree) -> Setup:
-    """What the file imports; failing that, what the nearest package runs, configures or installs."""
+    """Choose by what the file imports, or else by what its package runs, configures or installs."""
     imported = imported_framework(tree.text(path) or "")
     frameworks = [imported] if imported else list(_IN_SCRIPT)
     folders = list(manifests_above(path, "package.json", tree))

@@ -93,7 +93,7 @@ def _explained(test: RecordedTest, line: _Line, finished: Finished) -> RecordedT
 
 
 def _name(titles: list[str], file: str, source: str) -> str:
-    """The title as written, with its escapes and placeholders. For a subtest, that of its test."""
+    """Return the title as written, with its escapes and placeholders. For a subtest, that of its test."""
     written = [symbol.name for symbol in outline(file, source).symbols if symbol.is_function]
     for title in reversed(titles):
         if title in written:
@@ -105,7 +105,10 @@ def _name(titles: list[str], file: str, source: str) -> str:
 
 
 def _fills(title: str, parts: list[str]) -> bool:
-    """Whether the title is these parts with anything between them. A pattern could take exponential time."""
+    """Return whether the title is these parts with anything between them.
+
+    A pattern could take exponential time.
+    """
     if len(parts) == 1 or not title.startswith(parts[0]):
         return [title] == parts
     rest = title[len(parts[0]) :]

@@ -32,6 +32,8 @@ _FILES_TO_SNIFF = 20
 
 
 class NodeRunner(Runner):
+    """Runs and reads node:test, Jest and Vitest."""
+
     id = "node"
     suffixes = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 
@@ -130,7 +132,10 @@ def _is_module(path: str, tree: Tree) -> bool:
 
 
 def _exclusions(relative: str, setup: Setup, tree: Tree) -> list[str]:
-    """Vitest runs every file whose path contains the one that it is given."""
+    """Return the options that leave out all other test files.
+
+    Vitest runs every file whose path contains the one that it is given.
+    """
     prefix = posixpath.join(setup.folder, "")
     inside = [path.removeprefix(prefix) for path in tree.entries if path.startswith(prefix)]
     alike = [path for path in inside if relative.lower() in path.lower() and path != relative]

@@ -30,6 +30,8 @@ _ALWAYS_CODE = frozenset(
 
 @dataclass(frozen=True)
 class LineSpans:
+    """The stretches of source that show whether a line ran."""
+
     spans: tuple[tuple[Position, Position], ...]
     """The line ran if the first step of any of these did. With none, it runs when the file loads."""
     is_always_code: bool

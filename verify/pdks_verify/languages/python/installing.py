@@ -53,12 +53,18 @@ def _python_to_build_on(checkout: Checkout) -> PythonInterpreter | None:
 
 
 def _may_need_pip(command: str, head: Tree) -> bool:
-    """Adding it takes seconds, which a project with one stray script need not spend."""
+    """Return whether the install may need pip.
+
+    Adding it takes seconds, which a project with one stray script need not spend.
+    """
     return "pip" in command or any(map(_PACKAGING.search, head.entries))
 
 
 def _make_environment(python: PythonInterpreter, real: Path, copy: Path) -> None:
-    """Twice: the real one keeps an interpreter and settings that the install never touched."""
+    """Create the environment in the checkout and in the copy.
+
+    Twice: the real one keeps an interpreter and settings that the install never touched.
+    """
     command = [str(python.program), "-I", "-m", "venv", "--without-pip", str(real)]
     made = subprocess.run(command, cwd=real.anchor, capture_output=True, text=True)
     if made.returncode != 0:
@@ -70,7 +76,7 @@ def _make_environment(python: PythonInterpreter, real: Path, copy: Path) -> None
 
 
 def _packages(copy: Path, root: Path) -> list[str]:
-    """Of the environment: its packages, and the programs that they added."""
+    """Return the environment's folder of packages, and the programs that they added."""
     (folder,) = (found.relative_to(root).as_posix() for found in (root / VENV).glob(SITE_PACKAGES))
     if not is_plain(copy, folder) or not (copy / folder).is_dir():
         fix = "Put the Python that you want first on PATH, as actions/setup-python does."

@@ -28,6 +28,8 @@ print(json.dumps([sys.executable, sys.prefix, sys.base_prefix, sys.path,
 
 @dataclass(frozen=True)
 class PythonInterpreter:
+    """A Python on this machine, and where it imports from."""
+
     program: Path
     prefixes: tuple[Path, ...]
     search_path: tuple[Path, ...]
@@ -37,7 +39,7 @@ class PythonInterpreter:
 
 @lru_cache(maxsize=4)
 def find_interpreter(checkout: Checkout) -> PythonInterpreter | None:
-    """The project's environment; failing that, the first Python at hand that has pytest."""
+    """Return the project's environment; failing that, the first Python at hand that has pytest."""
     for root in (checkout.root, checkout.main_root):
         for environment in _environments_of(root):
             if found := describe(environment / _PROGRAM, checkout):
@@ -131,7 +133,10 @@ def source_folders(python: PythonInterpreter, checkout: Checkout) -> list[str]:
 
 
 def project_needs(python: PythonInterpreter, checkout: Checkout) -> Needs:
-    """The copy goes first on the search path: an install that is not editable would hide it otherwise."""
+    """Return the search path and the build products that the project's own code needs.
+
+    The copy goes first on the search path: an install that is not editable would hide it otherwise.
+    """
     inside = source_folders(python, checkout)
     search = ["$PDKS_TOOLS", *(os.path.normpath(f"$PDKS_PROJECT/{folder}") for folder in inside)]
     search += [str(folder) for folder in _user_path() if not _within_project(folder, python, checkout)]
@@ -165,7 +170,10 @@ def _within_project(folder: Path, python: PythonInterpreter, checkout: Checkout)
 def _libraries_elsewhere(
     python: PythonInterpreter, site_folders: list[Path], checkout: Checkout
 ) -> Iterator[Path]:
-    """Of other projects installed editable, only the code: their folders may hold secrets and history."""
+    """Yield the libraries that lie outside the environment and the project.
+
+    Of other projects installed editable, only the code: their folders may hold secrets and history.
+    """
     folders = [
         *_user_path(),
         *python.search_path,

@@ -30,6 +30,8 @@ _WORST_FIRST = ("failed", "skipped", "passed")
 
 
 class PythonRunner(Runner):
+    """Runs and reads pytest and unittest."""
+
     id = "python"
     suffixes = (".py", ".pyi")
     selects = True

@@ -30,6 +30,8 @@ Outcome = Literal["passed", "failed", "skipped"]
 
 @dataclass(frozen=True)
 class LibtestResult:
+    """One test's result as Rust's test harness prints it."""
+
     title: str
     outcome: Outcome
     output: str = ""
@@ -49,7 +51,10 @@ class LibtestResult:
 
 
 def read_verdicts(text: str) -> tuple[list[LibtestResult], bool]:
-    """Also says whether they are all there. One program's doc-tests may run as several batches."""
+    """Return the results in a test program's output, and whether they are all there.
+
+    One program's doc-tests may run as several batches.
+    """
     verdicts: list[LibtestResult] = []
     complete, rest = True, text
     while start := _START.search(rest):
@@ -67,7 +72,10 @@ def read_verdicts(text: str) -> tuple[list[LibtestResult], bool]:
 
 
 def _batch(progress: str, listing: str) -> list[LibtestResult]:
-    """Output that is not captured can land between a name and its verdict, so failures go by their list."""
+    """Return the results of one batch.
+
+    Output that is not captured can land between a name and its verdict, so failures go by their list.
+    """
     captured, _, names = listing.rpartition("failures:\n")
     failed = {name.strip() for name in names.splitlines()}
     parts = _CAPTURED.split(captured)

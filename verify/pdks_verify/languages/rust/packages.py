@@ -15,6 +15,8 @@ _DEPENDENCIES = ("dependencies", "dev-dependencies", "build-dependencies")
 
 @dataclass(frozen=True)
 class Package:
+    """A Cargo package, with its folder and its manifest."""
+
     folder: str
     manifest: dict[str, Any]
 
@@ -33,7 +35,7 @@ class Package:
         }
 
     def crate_roots(self, tree: Tree) -> list[str]:
-        """The first file of each library, program and integration test."""
+        """Return the first file of each library, program and integration test."""
         prefix = posixpath.join(self.folder, "")
         own = [path.removeprefix(prefix) for path in tree.entries if path.startswith(prefix)]
         declared = [target for kind in ("lib", "bin", "test") for target in tables(self.manifest.get(kind))]
@@ -45,7 +47,7 @@ class Package:
         ]
 
     def test_name(self, root: str) -> str | None:
-        """What `--test` calls the integration test that starts at `root`."""
+        """Return what `--test` calls the integration test that starts at `root`."""
         relative = posixpath.relpath(root, self.folder or ".")
         for target in tables(self.manifest.get("test")):
             if posixpath.normpath(str(target.get("path", ""))) == relative:

@@ -94,7 +94,10 @@ class _Session:
                 self._libraries[event.target.name.replace("-", "_")] = root
 
     def not_built(self, arguments: str) -> Iterator[RecordedTest]:
-        """A library that does not compile takes every test that needs it along."""
+        """Yield a failure for the tests that were not built.
+
+        A library that does not compile takes every test that needs it along.
+        """
         wanted = re.findall(r"^--test[=\n](.*)", arguments, re.MULTILINE)
         for broken in self._errors:
             yield from self._not_compiled(broken, broken) if not wanted else ()
@@ -134,7 +137,10 @@ class _Session:
         return self._explained(test, verdict, root)
 
     def _doc_tests(self, verdicts: list[LibtestResult], root: str) -> Iterator[RecordedTest]:
-        """Their titles hold line numbers, which any edit shifts, so they are counted instead."""
+        """Yield the doc-tests' results.
+
+        Their titles hold line numbers, which any edit shifts, so they are counted instead.
+        """
         titled = [(title, verdict) for verdict in verdicts if (title := _DOC_TEST.match(verdict.title))]
         seen: Counter[str] = Counter()
         for title, verdict in sorted(titled, key=lambda pair: (pair[0][1], int(pair[0][3]))):
@@ -148,7 +154,10 @@ class _Session:
             yield self._explained(test, verdict, root)
 
     def _own_harness(self, root: str, text: str) -> RecordedTest:
-        """With `harness = false`, the program's exit status is its one verdict."""
+        """Return the result of a test program with a harness of its own.
+
+        With `harness = false`, the program's exit status is its one verdict.
+        """
         failed = re.search(r"^error: test failed", text, re.MULTILINE)
         verdict = (
             LibtestResult("main", "failed", text[: failed.start()])
@@ -176,7 +185,10 @@ class _Session:
             yield failure(whole_file(file), errors[0].partition("\n")[0], "".join(errors), frames)
 
     def _frames(self, places: list[tuple[str, str]], root: str) -> Frames:
-        """The compiler's paths start at the workspace, and a backtrace's `./` at the package."""
+        """Return a failure's frames within the project.
+
+        The compiler's paths start at the workspace, and a backtrace's `./` at the package.
+        """
         folders = list(manifests_above(root, "Cargo.toml", self._tree))
         located = []
         for path, line in places:

@@ -22,6 +22,8 @@ _TEST_SWITCHES = ("test", "doctest", "harness")
 
 
 class CargoRunner(Runner):
+    """Runs and reads `cargo test`."""
+
     id = "cargo"
     suffixes = (".rs",)
 

@@ -31,7 +31,7 @@ class _Item:
 
 
 def module_files(root: str, tree: Tree) -> dict[ModulePath, str]:
-    """The file of each module that has one of its own, in the crate that starts at `root`."""
+    """Return the file of each module that has one of its own, in the crate that starts at `root`."""
     found: dict[ModulePath, str] = {}
     pending: list[tuple[ModulePath, str, str]] = [((), root, posixpath.dirname(root))]
     while pending:
@@ -57,7 +57,10 @@ def has_tests(text: str) -> bool:
 
 
 def with_tests_of(path: str, base_text: str, head_text: str) -> str | None:
-    """Test modules and functions that only head has are kept."""
+    """Return head's code with base's tests.
+
+    Test modules and functions that only head has are kept.
+    """
     base, head = base_text.encode(), head_text.encode()
     in_head = list(_items(path, head_text))
     edits = []
@@ -89,7 +92,7 @@ def _test_items(path: str, text: str) -> Iterator[_Item]:
 
 
 def _items(path: str, text: str) -> Iterator[_Item]:
-    """Modules and free functions, in source order."""
+    """Yield the modules and free functions, in source order."""
     root = outline(path, text).root
     pending = list(_children(root, ()))[::-1] if root else []
     while pending:

@@ -34,7 +34,10 @@ def rust_needs(checkout: Checkout) -> Needs:
 
 
 def source_settings() -> str:
-    """Of the user's Cargo settings, only where crates come from: the cache is filed under those addresses."""
+    """Return the Cargo settings to give the sandbox.
+
+    Of the user's Cargo settings, only where crates come from: the cache is filed under those addresses.
+    """
     return "".join(
         f"{'.'.join(map(_toml_string, key))} = {_toml_string(value)}\n" for key, value in _sources().items()
     )

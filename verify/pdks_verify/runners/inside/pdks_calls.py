@@ -24,7 +24,7 @@ _in_all: Counter[object] = Counter()
 
 
 class UnspellableError(Exception):
-    pass
+    """The value cannot be written as source."""
 
 
 def take() -> list[list[str]]:
@@ -63,7 +63,9 @@ def _note(frame: FrameType) -> None:
         call = f"{callee}({_arguments(frame, 0, imports)})"
         _calls.append([*sorted(imports), call])
     elif first == "cls":
-        callee = _named(frame.f_locals["cls"], imports) + f".{code.co_name}" * (code.co_name != "__new__")
+        callee = _named(frame.f_locals["cls"], imports) + (
+            "" if code.co_name == "__new__" else f".{code.co_name}"
+        )
         call = f"{callee}({_arguments(frame, 1, imports)})"
         _calls.append([*sorted(imports), call])
     elif not _is_inner_call(frame, frame.f_locals["self"]):
@@ -126,7 +128,7 @@ def _function_of(frame: FrameType) -> Any:
 
 
 def _spell(value: Any, imports: set[str] | None, depth: int = 0) -> str:
-    """With no `imports`, only what needs none."""
+    """Write a value as source. With no `imports`, write only what needs none."""
     kind = type(value)
     if kind is float and not math.isfinite(value):
         return f"float('{value}')"
@@ -141,7 +143,9 @@ def _spell(value: Any, imports: set[str] | None, depth: int = 0) -> str:
         source = "{" + ", ".join(pairs) + "}"
     elif kind in (list, tuple, set):
         items = [_spell(item, imports, depth + 1) for item in value]
-        inner = ", ".join(sorted(items) if kind is set else items) + "," * (kind is tuple and len(items) == 1)
+        inner = ", ".join(sorted(items) if kind is set else items) + (
+            "," if kind is tuple and len(items) == 1 else ""
+        )
         brackets = {"list": "[{}]", "tuple": "({})", "set": "{{{}}}" if items else "set()"}
         source = brackets[kind.__name__].format(inner)
     elif imports is None:
@@ -172,7 +176,7 @@ def _spell_object(value: Any, imports: set[str], depth: int) -> str:
 
 
 def _named(value: Any, imports: set[str]) -> str:
-    """By the shortest path that leads to it, which is the likeliest to be public."""
+    """Return the shortest path to a class or function, which is the likeliest to be public."""
     name, parts = value.__name__, value.__module__.split(".")
     for module in (".".join(parts[: length + 1]) for length in range(len(parts))):
         if getattr(sys.modules.get(module), name, None) is value:

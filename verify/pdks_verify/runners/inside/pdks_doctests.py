@@ -19,6 +19,8 @@ _NUMBER = re.compile(r"(\d+\.\d+)")
 
 
 class LenientChecker(doctest.OutputChecker):
+    """Accepts an output that differs from the example's only in form."""
+
     def check_output(self, want: str, got: str, optionflags: int) -> bool:
         if not want or super().check_output(want, got, optionflags):
             return True
@@ -26,7 +28,10 @@ class LenientChecker(doctest.OutputChecker):
 
 
 def _is_same_value(want: str, got: str) -> bool:
-    """Quotes, a comment and the order of a set are no part of a result."""
+    """Return whether two outputs show the same value.
+
+    Quotes, a comment and the order of a set are no part of a result.
+    """
     try:
         return bool(ast.literal_eval(want.strip()) == ast.literal_eval(got.strip()))
     except (SyntaxError, ValueError, TypeError):

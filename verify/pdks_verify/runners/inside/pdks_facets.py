@@ -23,11 +23,11 @@ _members: dict[type, tuple[list[str], list[str]]] = {}
 
 
 class NoLiteralError(Exception):
-    pass
+    """The value has no literal."""
 
 
 def literal(value: Any, depth: int = 0) -> str:
-    """Equal values of equal types get equal text."""
+    """Write a value as a literal. Equal values of equal types get equal text."""
     kind = type(value)
     if kind in _SCALARS or (kind is float and math.isfinite(value)):
         return repr(value)
@@ -40,7 +40,7 @@ def literal(value: Any, depth: int = 0) -> str:
     if kind is list:
         return f"[{', '.join(items)}]"
     if kind is tuple:
-        return f"({', '.join(items)}{',' * (len(items) == 1)})"
+        return f"({items[0]},)" if len(items) == 1 else f"({', '.join(items)})"
     return "{" + ", ".join(sorted(items)) + "}" if items else "set()"
 
 
@@ -53,7 +53,7 @@ def shown(value: object) -> str:
 
 
 def facets(value: Any, name: str = "§") -> dict[str, str]:
-    """The most telling first."""
+    """Return a value's facets, the most telling first."""
     found = {name: shown(value)}
     if found[name][0] != "<" or isinstance(value, _CODE):
         return found
@@ -70,7 +70,7 @@ def kinds(value: object) -> list[str]:
 
 
 def parts(value: Any, name: str = "§", depth: int = 0) -> dict[str, list[str]]:
-    """The value and the objects in it, each with its classes."""
+    """Return the value and the objects in it, each with its classes."""
     if isinstance(value, _CODE) or value is None:
         return {}
     found = {name: kinds(value)}

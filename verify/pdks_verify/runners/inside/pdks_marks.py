@@ -17,7 +17,7 @@ hits: set[tuple[str, int]] = set()
 
 
 def install(on_entry: Any = None) -> dict[str, Any]:
-    """Returns the plan."""
+    """Start marking the planned lines, and return the plan."""
     with open(os.path.join(RESULTS, "plan.json"), encoding="utf-8") as file:
         plan: dict[str, Any] = json.load(file)
     marks, entries = plan["marks"], plan.get("entries", {})

@@ -38,6 +38,8 @@ def pytest_cmdline_main(config: Any) -> Generator[None, Any, None]:
 
 
 class PytestRecorder:
+    """A pytest plugin that records each test's result."""
+
     def __init__(self, record: pdks_record.ResultWriter, config: Any, only: set[str] | None) -> None:
         self.record = record
         self.root = str(config.rootdir)
@@ -54,7 +56,10 @@ class PytestRecorder:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_make_collect_report(self, collector: Any) -> Any:
-        """Collecting a large suite can take longer than the few tests that are wanted of it."""
+        """Collect only what is wanted.
+
+        Collecting a large suite can take longer than the few tests that are wanted of it.
+        """
         file = self.identify(collector.nodeid)["file"]
         is_module = type(collector) is pytest.Module
         if self.only is not None and is_module and not any(map(file.startswith, self.files)):

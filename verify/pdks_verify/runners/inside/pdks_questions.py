@@ -12,7 +12,7 @@ _SECONDS_EACH = 10
 
 
 class OutOfTime(BaseException):
-    pass
+    """A question took too long."""
 
 
 def answer_each(answer: Callable[[dict[str, Any]], dict[str, Any]]) -> None:

@@ -24,6 +24,8 @@ def relative(path: str) -> str | None:
 
 
 class ResultWriter:
+    """Writes one session's results to the results folder."""
+
     def __init__(self, kind: str) -> None:
         name = os.path.join(RESULTS, f"{kind}-{os.getpid()}.jsonl")
         self.descriptor = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644)
@@ -38,7 +40,10 @@ class ResultWriter:
 
 
 def begin_session() -> ResultWriter | None:
-    """Only the outermost runner records: one that a test starts is that test's own business."""
+    """Return a writer for this session, or None if it is not to be recorded.
+
+    Only the outermost runner records: one that a test starts is that test's own business.
+    """
     if os.environ.pop("PDKS_RECORD", None) is None:
         return None
     record = ResultWriter("tests")

@@ -27,7 +27,7 @@ _now, _set_timer = time.perf_counter, signal.setitimer
 
 
 class OutOfTimeError(BaseException):
-    pass
+    """A script took too long."""
 
 
 def out_of_time(*_: object) -> None:
@@ -68,7 +68,7 @@ def _is_data(value: object) -> bool:
 
 @lru_cache(maxsize=4096)
 def compiled(step: str) -> tuple[types.CodeType, bool]:
-    """And whether it is an expression. `with X as y:` lasts to the script's end."""
+    """Compile a step, and say whether it is an expression. `with X as y:` lasts to the script's end."""
     if step.startswith("with ") and step.endswith(":"):
         manager, is_named, name = step[5:-1].rpartition(" as ")
         step = f"{name} = __pdks_enter__({manager})" if is_named else f"_ = __pdks_enter__({name})"

@@ -32,7 +32,7 @@ def start() -> None:
 
 
 def resume() -> None:
-    """A coverage plugin may have taken the trace function meanwhile."""
+    """Set the trace function again, since a coverage plugin may have taken it."""
     threading.settrace(_on_call)
     sys.settrace(_on_call)
 

@@ -58,7 +58,7 @@ def serve() -> None:
 
 
 def _in_a_fork(scripts: list[list[str]], request: dict[str, Any], near: dict[str, Any]) -> list[bytes]:
-    """At least one reply. That of a script which took the fork down is empty."""
+    """Run scripts in a fork, and return at least one reply. One that took the fork down is empty."""
     reader, writer = os.pipe()
     child = os.fork()
     if child == 0:
@@ -79,7 +79,7 @@ def _in_a_fork(scripts: list[list[str]], request: dict[str, Any], near: dict[str
     replies = bytes(received).split(b"\n")[:-1]
     if replies[-1:] == [b"again"]:
         return replies[:-1]
-    return replies + [b"{}"] * (len(replies) < len(scripts))
+    return [*replies, b"{}"] if len(replies) < len(scripts) else replies
 
 
 def _run_all(scripts: list[list[str]], request: dict[str, Any], near: dict[str, Any], pipe: Any) -> None:
@@ -104,7 +104,10 @@ def _run_all(scripts: list[list[str]], request: dict[str, Any], near: dict[str, 
 
 
 def _keep_the_copy_whole(event: str, arguments: tuple[Any, ...]) -> None:
-    """Later scripts run in this same copy. This is for their sake; the sandbox is what protects the user."""
+    """Refuse to start a process or to write into the project.
+
+    Later scripts run in this same copy. This is for their sake; the sandbox is what protects the user.
+    """
     if event in _STARTS_OR_ENDS_A_PROCESS:
         _refuse("it starts a process")
     writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)

@@ -19,6 +19,8 @@ PROJECT = os.environ.get("PDKS_PROJECT", "")
 
 
 class WatchForRunners:
+    """An import hook that instruments a test runner when it is loaded."""
+
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> None:
         if "PDKS_RECORD" not in os.environ:
             return

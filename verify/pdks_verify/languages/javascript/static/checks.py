@@ -89,7 +89,10 @@ async def _confirmed(inspection: Inspection, suspects: list[Fault]) -> list[Faul
 
 
 def _is_for_tsc(tree: Tree, fault: Fault) -> bool:
-    """tsc overlooks a missing file that is only loaded, and finds more files only by `rootDirs`."""
+    """Return whether tsc can confirm this fault.
+
+    tsc overlooks a missing file that is only loaded, and finds more files only by `rootDirs`.
+    """
     config = _nearest_config(tree, fault.path)
     if config is None or not fault.path.endswith(TYPESCRIPT):
         return False

@@ -49,7 +49,10 @@ class ImportResolver:
 
     @cached_property
     def _by_stem(self) -> dict[str, list[str]]:
-        """`a/b.ios.ts` is listed under `a/b`, under `a/b.ios` and under itself."""
+        """Index the files by their paths without suffixes.
+
+        `a/b.ios.ts` is listed under `a/b`, under `a/b.ios` and under itself.
+        """
         found: dict[str, list[str]] = {}
         for path in self._tree.entries:
             start = path.rfind("/") + 2

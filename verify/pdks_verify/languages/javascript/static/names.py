@@ -56,7 +56,10 @@ _DECLARES_GLOBALS = re.compile(r"\.d\.[cm]?ts$|(^|/)(\.[^/]*rc[^/]*|[^/]*\.confi
 
 
 def is_surely_undefined(snapshot: Snapshot, fault: Fault) -> bool:
-    """A page or a host may define any global, so a name must also look like the project's own."""
+    """Return whether a name that the file does not bind is certain to be undefined.
+
+    A page or a host may define any global, so a name must also look like the project's own.
+    """
     head, name = snapshot.head, fault.subject
     facts = facts_in(head, fault.path)
     if (

@@ -27,6 +27,8 @@ _COMMONJS = re.compile(r"\b(module\.)?exports\b\s*[.=\[,]|^export\s*=|^declare m
 
 @dataclass(frozen=True)
 class ScriptImport:
+    """One name that a script imports."""
+
     line: int
     source: str
     name: str = ""
@@ -35,6 +37,8 @@ class ScriptImport:
 
 @dataclass
 class ScriptFacts:
+    """The names that a script binds, uses, imports and exports."""
+
     bound: set[str] = field(default_factory=set)
     """The names that it binds, in any scope."""
     free: dict[str, int] = field(default_factory=dict)
@@ -49,7 +53,10 @@ class ScriptFacts:
 
 @lru_cache(maxsize=4096)
 def facts_of(path: str, text: str) -> ScriptFacts:
-    """A file that tree-sitter cannot read has no facts. A binding counts for its whole function."""
+    """Read a script's names.
+
+    A file that tree-sitter cannot read has no facts. A binding counts for its whole function.
+    """
     grammar, facts = grammar_of(path), ScriptFacts()
     root = parse(grammar, text) if grammar else None
     if root is None or root.has_error:

@@ -65,7 +65,10 @@ def _first_edit(snapshot: Snapshot, path: str, node: ast.stmt) -> int:
 
 
 def _with_those_it_sets_up(user: Definition) -> list[Definition]:
-    """A method that returns nothing keeps the data for the others, and may run only once in a process."""
+    """Return the definition with the methods that it keeps data for.
+
+    A method that returns nothing keeps the data for the others, and may run only once in a process.
+    """
     if not user.owner or _gives_something(user):
         return [user]
     return [user, *(it for it in user.module.definitions if it.owner == user.owner and _gives_something(it))]

@@ -95,7 +95,7 @@ class Module:
 
     @cached_property
     def binders(self) -> dict[str, list[ast.stmt]]:
-        """By name, the top-level statements that bind it."""
+        """Return, by name, the top-level statements that bind it."""
         found: dict[str, list[ast.stmt]] = {}
         for node in top_level(self.node.body):
             for name in bound_by(node):
@@ -118,7 +118,10 @@ def _module(path: str, text: str, name: str) -> Module:
 
 
 def import_name(tree: Tree, path: str) -> str:
-    """From the outermost package around it; else, as a namespace package, from the root or `src`."""
+    """Return the dotted name by which the file is imported.
+
+    From the outermost package around it; else, as a namespace package, from the root or `src`.
+    """
     parts = PurePosixPath(path).with_suffix("").parts
     first = int(parts[0] == "src" and "src/__init__.py" in tree and not _is_src_imported(tree))
     folders = range(first, len(parts) - 1)
@@ -129,13 +132,16 @@ def import_name(tree: Tree, path: str) -> str:
 
 @lru_cache(maxsize=8)
 def _is_src_imported(tree: Tree) -> bool:
-    """Many a `src` has an `__init__.py` and is no package."""
+    """Return whether the project imports `src` as a package.
+
+    Many a `src` has an `__init__.py` and is no package.
+    """
     paths = sorted((path for path in tree.entries if path.endswith(".py")), key=is_product)
     return any(_IMPORT_OF_SRC.search(tree.text(path) or "") for path in paths[:_MOST_FILES_READ])
 
 
 def is_library(path: str) -> bool:
-    """Python that others import, as against tests, scripts and samples."""
+    """Return whether others import this Python file, as against tests, scripts and samples."""
     *folders, name = path.split("/")
     return (
         name.endswith(".py")
@@ -161,7 +167,7 @@ def parse(text: str) -> ast.Module | None:
 
 
 def top_level(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """Also what stands under `if` and `try`."""
+    """Yield the top-level statements, with those under `if` and `try`."""
     for node in body:
         if isinstance(node, ast.If):
             yield from top_level([*node.body, *node.orelse])
@@ -183,7 +189,7 @@ def mentioned(node: ast.AST) -> Iterator[str]:
 
 
 def last_name(node: ast.expr) -> str:
-    """`c` for `a.b.c` and for `a.b.c(d)`."""
+    """Return `c` for `a.b.c` and for `a.b.c(d)`."""
     if isinstance(node, ast.Call):
         return last_name(node.func)
     return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""

@@ -35,6 +35,8 @@ class Visit(BaseModel, frozen=True):
 
 
 class RecordedCoverage(BaseModel, frozen=True):
+    """Which of head's tests ran the changed code, and with what."""
+
     visits: tuple[Visit, ...] = ()
     complete: bool = False
     """Every test ran, so a line with no visit is run by no test."""
@@ -75,7 +77,10 @@ async def record_coverage(context: RunContext, targets: Targets, seconds: float)
 
 
 def python_test_files(targets: Targets) -> list[str]:
-    """Those that the change touched come first, and then those named like a changed file."""
+    """Return the Python test files.
+
+    Those that the change touched come first, and then those named like a changed file.
+    """
     snapshot = targets.snapshot
     stems = {path.rpartition("/")[2][:-3].strip("_") for path in targets.paths}
     paths = [path for path in snapshot.head.entries if path.endswith(".py") and is_test(path)]
@@ -98,7 +103,7 @@ def _entry_lines(targets: Targets) -> dict[str, list[int]]:
 
 
 def _likely_tests(targets: Targets) -> list[str]:
-    """Time may run out, so the tests that name the changed code go first."""
+    """Return the tests that name the changed code, which go first in case time runs out."""
     names = {part for target in targets.all for part in target.symbol.split(".")}
     names |= {entry.name for entry in targets.entries}
     paths = targets.budget.deadline(_PLANNING_SHARE).until(python_test_files(targets))

@@ -14,7 +14,7 @@ def statements(function: Function) -> list[ast.stmt]:
 
 
 def own_parts(node: ast.stmt) -> Iterator[ast.AST]:
-    """Without the statements inside it."""
+    """Yield a statement's parts, without the statements inside it."""
     if isinstance(node, ast.Try):
         yield from filter(None, (handler.type for handler in node.handlers))
     for child in ast.iter_child_nodes(node):
@@ -30,7 +30,7 @@ def heading(node: ast.stmt) -> str:
 
 
 def shape_of(node: ast.stmt) -> object:
-    """All that bears on behaviour: no docstring, comment, layout or annotation."""
+    """Return all that bears on behaviour: no docstring, comment, layout or annotation."""
     if not isinstance(node, Function):
         return heading(node)
     arguments = node.args
@@ -49,7 +49,7 @@ def members_of(scope: ast.Module | ast.ClassDef) -> dict[str, ast.stmt]:
 
 
 def data_of(scope: ast.Module | ast.ClassDef) -> dict[str, list[ast.stmt]]:
-    """By name, the statements that set it or fill it."""
+    """Return, by name, the statements that set it or fill it."""
     found: dict[str, list[ast.stmt]] = {}
     for node in top_level(scope.body):
         if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr):
@@ -69,7 +69,7 @@ def differing(before: dict[str, ast.stmt], after: dict[str, ast.stmt]) -> set[st
 
 
 def rebound(old: Module, new: Module) -> dict[str, int]:
-    """The names that are now imported from elsewhere, or moved in or out, each with its line."""
+    """Return the names that are now imported from elsewhere, or moved in or out, each with its line."""
     before, after = _origins(old), _origins(new)
     return {
         name: line
@@ -79,7 +79,10 @@ def rebound(old: Module, new: Module) -> dict[str, int]:
 
 
 def _origins(module: Module) -> dict[str, tuple[str, int]]:
-    """The origin is empty for what the module defines itself."""
+    """Return where each top-level name comes from.
+
+    The origin is empty for what the module defines itself.
+    """
     found: dict[str, tuple[str, int]] = {}
     for node in top_level(module.node.body):
         if isinstance(node, ast.ImportFrom):

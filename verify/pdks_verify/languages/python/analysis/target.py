@@ -15,6 +15,8 @@ from pdks_verify.languages.python.analysis.shapes import (
 
 @dataclass(frozen=True)
 class Target:
+    """A changed function or member, with its lines on both sides."""
+
     path: str
     symbol: str
     line: int
@@ -31,7 +33,7 @@ class Target:
 
     @property
     def owner(self) -> str:
-        """The class that it is, or is a member of."""
+        """Return the class that it is, or is a member of."""
         return self.symbol.rpartition(".")[0] or ("" if self.lines else self.symbol)
 
 

@@ -39,6 +39,8 @@ _PLANNING_SHARE = 0.15
 
 
 class Targets:
+    """The changed Python functions, and the public ways to reach them."""
+
     def __init__(self, snapshot: Snapshot, budget: SearchBudget) -> None:
         self.snapshot, self.budget = snapshot, budget
         self.paths = [each.path for each in snapshot.changes if each.new_path and is_library(each.path)]
@@ -48,7 +50,7 @@ class Targets:
 
     @cached_property
     def library(self) -> list[Module]:
-        """Of a very large project, the modules nearest to the change."""
+        """Return the project's modules; of a very large project, those nearest to the change."""
         changed = set(self.paths)
         folders = {path.rpartition("/")[0] for path in self.paths}
         paths = sorted(
@@ -79,7 +81,7 @@ class Targets:
 
     @cached_property
     def entries(self) -> list[Definition]:
-        """The public functions and methods that are targets, and then their callers, nearest first."""
+        """Return the public functions and methods that are targets, and then their callers, nearest first."""
         everything = [each for module in self.library for each in module.definitions]
         wanted = {(target.path, target.symbol) for target in self.all}
         reached = [each for each in everything if (each.module.path, each.qualified) in wanted]
@@ -92,7 +94,7 @@ class Targets:
         return [each for each in reached[: own + _MOST_CALLERS] if not is_private(each.name)]
 
     def marks(self, side: Side) -> dict[str, list[tuple[int, int]]]:
-        """By file, the spans of lines whose execution is to be recorded."""
+        """Return, by file, the spans of lines whose execution is to be recorded."""
         spans: dict[str, list[tuple[int, int]]] = {}
         for target in self.all:
             path = target.path if side == "head" else self.snapshot.base_path(target.path)
@@ -131,7 +133,7 @@ class Targets:
         return users
 
     def _overrides(self, method: Definition, old: Module) -> bool:
-        """A new method of an old class may take the place of one that the class inherited."""
+        """Return whether a new method of an old class may take the place of an inherited one."""
         if method.owner not in old.classes:
             return False
         names, classes = {method.owner}, [it for module in self.library for it in module.classes.values()]

@@ -37,6 +37,8 @@ class BrokenCall:
 
 @dataclass(frozen=True)
 class ApiBreak:
+    """A public module, name or call that worked on base and does not on head."""
+
     module: str
     name: str
     """`f` or `Class.method`; empty for the module itself."""
@@ -59,6 +61,8 @@ class ApiBreak:
 
 
 class Comparison:
+    """Compares the public names of the changed modules on base and head."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.old, self.new = Surface(snapshot.base), Surface(snapshot.head)
@@ -88,7 +92,7 @@ class Comparison:
         return list(best.values())
 
     def _modules(self) -> list[str]:
-        """The changed ones, and those that may pass their names on."""
+        """Return the changed modules, and those that may pass their names on."""
         stems = re.compile("|".join(rf"\b{re.escape(name.rpartition('.')[2])}\b" for name in self.changed))
         tops = {name.partition(".")[0] for name in self.changed}
         near = [name for name in self.old.paths if name.partition(".")[0] in tops]
@@ -179,7 +183,10 @@ def _is_plain(method: griffe.Function) -> bool:
 
 
 def _is_on_class(member: griffe.Object) -> bool:
-    """An attribute that only instances have cannot be asked for without making one."""
+    """Return whether the attribute can be read from the class itself.
+
+    An attribute that only instances have cannot be asked for without making one.
+    """
     return not member.is_attribute or not member.labels.isdisjoint({"class-attribute", "property"})
 
 
@@ -199,7 +206,7 @@ def _signature(function: griffe.Function) -> Signature | None:
 
 
 def spot_of(snapshot: Snapshot, found: ApiBreak, module_path: str) -> tuple[str, int]:
-    """The edit behind it, in head's numbering."""
+    """Return the place of the edit behind a break, in head's numbering."""
     if found.call and snapshot.change_at(path := file_of(found.call.now)):
         now = found.call.now
         return path, now.lineno or (now.parent and now.parent.lineno) or 1

@@ -63,7 +63,7 @@ def _result(did: str, not_reached: list[str], cases: Sequence[Case] = ()) -> Pro
 
 
 def _by_cause(comparison: Comparison, weighed: Iterable[Weighed]) -> list[list[Weighed]]:
-    """The gravest group first, and in each the most used name."""
+    """Group the breaks, with the gravest group first, and in each the most used name."""
     groups: dict[object, list[Weighed]] = {}
     placed = [(each, _spot(comparison, each.found)[0]) for each in weighed]
     for each, path in sorted(
@@ -141,7 +141,7 @@ async def _proofs(context: RunContext, found: ApiBreak) -> AsyncIterator[ProofFi
 
 
 def _shows(case: Case, found: ApiBreak) -> bool:
-    """That very break, and not some other fault on the way to it."""
+    """Return whether the trial shows this very break, and not another fault on the way to it."""
     proof = case.trial.proof
     if case.trial.showing is not TrialOutcome.DIFFERENCE or proof is None:
         return False
@@ -151,7 +151,10 @@ def _shows(case: Case, found: ApiBreak) -> bool:
 
 
 def _judged(case: Case, candidate: Weighed) -> Case:
-    """The trial cannot tell whose name a quote means, or whether it was public. `weigh` can."""
+    """Give the case the oracle and the rank that its weighing found.
+
+    The trial cannot tell whose name a quote means, or whether it was public. `weigh` can.
+    """
     is_promised = candidate.severity is BreakSeverity.PROMISED
     trial = replace(
         case.trial, oracle=candidate.why if is_promised else "", caveat="" if is_promised else candidate.why

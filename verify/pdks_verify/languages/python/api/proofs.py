@@ -24,7 +24,7 @@ def by_name(tree: Tree, found: ApiBreak) -> ProofFile:
 
 
 def by_call(tree: Tree, found: ApiBreak, call: BrokenCall) -> ProofFile:
-    """With guessed values, which base may refuse."""
+    """Write a proof that makes the call with guessed values, which base may refuse."""
     owner, _, method = found.name.rpartition(".")
     callee = found.name
     if call.receiver is not None:
@@ -33,10 +33,10 @@ def by_call(tree: Tree, found: ApiBreak, call: BrokenCall) -> ProofFile:
 
 
 def by_binding(tree: Tree, found: ApiBreak, call: BrokenCall) -> ProofFile:
-    """Needs no values, since the function does not run."""
+    """Write a proof that only binds the arguments, and so needs no values."""
     misfit = call.misfit
     names = [*positional_names(call.old), *["more"] * misfit.shape.positional][: misfit.shape.positional]
-    values = [f'"{name}"' for name in ["self"] * (call.receiver is not None) + names]
+    values = [f'"{name}"' for name in (names if call.receiver is None else ["self", *names])]
     values += [f"{name}=None" for name in misfit.shape.keywords]
     # A wrapper that is new may be what keeps old calls working.
     decorators = _decorators(found.was)

@@ -37,6 +37,8 @@ class BreakSeverity(IntEnum):
 
 @dataclass(frozen=True)
 class Weighed:
+    """A break with its severity, and the reason for that."""
+
     found: ApiBreak
     severity: BreakSeverity
     why: str = ""
@@ -80,7 +82,10 @@ def _refers_to(use: Use, found: ApiBreak) -> bool:
 
 
 def _by_use_left(snapshot: Snapshot, found: ApiBreak, uses: list[Use]) -> Weighed | None:
-    """A test that uses it is no oracle here: it fails, and the checks say so."""
+    """Weigh a break by a use of the name that head still has.
+
+    A test that uses it is no oracle here: it fails, and the checks say so.
+    """
     for use in uses:
         if not _refers_to(use, found) or is_test(use.path) or not _is_left_alone(snapshot, use, found):
             continue
@@ -108,7 +113,7 @@ def _is_left_alone(snapshot: Snapshot, use: Use, found: ApiBreak) -> bool:
 
 
 def _is_listed(found: ApiBreak, manual: str) -> bool:
-    """By its full name, or by a directive of Sphinx."""
+    """Return whether a document lists the name in full, or by a directive of Sphinx."""
     names = [re.escape(name) for name in (found.dotted, *found.also_at) if "." in name]
     directive = rf"\.\. [\w:]*(function|class|method|exception|data|module):: {found.name or found.module}"
     return re.search(rf"(?<![\w.])({'|'.join([*names, directive])})\b(?!\.\w)", manual) is not None
@@ -130,7 +135,10 @@ def _excuse(snapshot: Snapshot, intent: Intent, found: ApiBreak) -> tuple[BreakS
 
 
 def announces(message: str, name: str) -> bool:
-    """A name that is also a plain word counts only where it is written as code, or is the verb's object."""
+    """Return whether the text announces the break.
+
+    A name that is also a plain word counts only where it is written as code, or is the verb's object.
+    """
     word = re.escape(name)
     as_code = rf"`[\w.]*\b{word}\b|\w\.{word}\b|\b{word}(\(|=|\.py\b)"
     as_object = rf"(?i:{_VERB}( (the|unused|old|deprecated))*) {word}( (module|function|method|to)\b|\W*$)"
@@ -155,7 +163,7 @@ def _was_deprecated(snapshot: Snapshot, found: ApiBreak, parameter: str) -> bool
 
 
 def _marks(node: ast.Module | ast.ClassDef | Function) -> list[ast.AST]:
-    """Decorators, the docstring and warnings that are given whatever the arguments are."""
+    """Return the decorators, the docstring and the warnings that are given for any arguments."""
     parameters = (
         {it.arg for it in ast.walk(node.args) if isinstance(it, ast.arg)}
         if isinstance(node, Function)

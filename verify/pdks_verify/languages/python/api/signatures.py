@@ -18,6 +18,8 @@ class CallShape:
 
 @dataclass(frozen=True)
 class Misfit:
+    """A call that fits the old signature and not the new one."""
+
     shape: CallShape
     parameter: str
     what: str
@@ -73,7 +75,10 @@ def _why_refused(old: Signature, new: Signature, shape: CallShape) -> tuple[str,
 
 
 def shapes(old: Signature) -> Iterator[CallShape]:
-    """The likeliest first. By convention, `_x` is not for callers, and `__x` is not to be named."""
+    """Yield the ways to call a signature.
+
+    The likeliest first. By convention, `_x` is not for callers, and `__x` is not to be named.
+    """
     parameters, positional = old.parameters, positional_names(old)
     least = sum(_is_required(parameters[name]) for name in positional)
     named = tuple(name for name, each in parameters.items() if _is_required(each) and name not in positional)

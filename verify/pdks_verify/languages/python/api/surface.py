@@ -21,6 +21,8 @@ logging.getLogger("griffe").addHandler(logging.NullHandler())
 
 @dataclass(frozen=True)
 class ModuleMembers:
+    """The members of a module or a class, and whether they are all known."""
+
     members: dict[str, Member]
     is_whole: bool
     """False where more may come from code that we cannot read."""
@@ -41,12 +43,12 @@ class Surface:
         return module in self.paths or module in self._packages
 
     def module(self, name: str) -> griffe.Module | None:
-        """None also for a link, and for text that our Python cannot parse."""
+        """Return the module, or None if it is absent, a link, or text that our Python cannot parse."""
         text = self.tree.text(self.paths[name]) if name in self.paths else None
         return None if text is None else _visit(name, self.paths[name], text)
 
     def exports(self, name: str, depth: int = 0) -> set[str] | None:
-        """Its `__all__`, which may take in that of other modules."""
+        """Return the module's `__all__`, which may take in that of other modules."""
         module = self.module(name)
         if module is None or module.exports is None or depth > _LONGEST_CHAIN:
             return None
@@ -80,7 +82,10 @@ class Surface:
         return ModuleMembers(members, is_whole)
 
     def resolve(self, member: Member | None, depth: int = 0) -> griffe.Object | None:
-        """The definition behind imports and `old = new`. None if it is another project's, or a module."""
+        """Return the definition behind imports and `old = new`.
+
+        None if it is another project's, or a module.
+        """
         if depth > _LONGEST_CHAIN:
             return None
         if isinstance(member, griffe.Alias):
@@ -96,7 +101,7 @@ class Surface:
         return self.names(module).members.get(name)
 
     def members(self, owner: griffe.Class) -> ModuleMembers:
-        """With the inherited ones."""
+        """Return the members, with the inherited ones."""
         lineage = list(self._lineage(owner, 0))
         members = {name: it for each in reversed(lineage) if each for name, it in each.members.items()}
         return ModuleMembers(members, is_whole=None not in lineage)

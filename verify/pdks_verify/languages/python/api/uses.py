@@ -28,6 +28,8 @@ _MOST_FILES = 5000
 
 @dataclass(frozen=True)
 class Use:
+    """One place where code or a document uses a public name."""
+
     dotted: str
     """`shop.Cart().add` for a method of an instance."""
     path: str
@@ -37,12 +39,12 @@ class Use:
 
 
 def is_manual(path: str) -> bool:
-    """A document that describes the present."""
+    """Return whether the file is a document that describes the present."""
     return is_prose(path) and not re.search(_ABOUT_THE_PAST, path, re.IGNORECASE)
 
 
 def uses_in(tree: Tree, words: Iterable[str], deadline: Deadline) -> list[Use]:
-    """In the files that hold one of these words."""
+    """Return the uses in the files that hold one of these words."""
     wanted = set(words)
     found: list[Use] = []
     paths = [path for path in tree.entries if path.endswith(".py") or is_manual(path)]
@@ -76,7 +78,7 @@ def uses_in_prose(path: str, text: str) -> list[Use]:
 
 
 def _examples(lines: list[str]) -> Iterator[ast.stmt]:
-    """Statements that call or import, wherever a text has them. Prose hardly ever parses as one."""
+    """Yield a text's statements that call or import. Prose hardly ever parses as one."""
     bare, index = [_PROMPT.sub(r"\1", line) for line in lines], 0
     while index < len(bare):
         start, index = index, index + 1
@@ -154,7 +156,7 @@ class _Scope:
 
 
 def _unguarded(body: list[ast.stmt]) -> Iterator[ast.AST]:
-    """Without annotations, and without code that is ready for a name to be missing."""
+    """Yield the nodes, without annotations or code that is ready for a name to be missing."""
     pending: list[ast.AST] = list(reversed(body))
     while pending:
         node = pending.pop()

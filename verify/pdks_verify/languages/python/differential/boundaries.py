@@ -16,6 +16,8 @@ _DEEPEST_CONSTANT = 4
 
 @dataclass
 class Boundaries:
+    """The values and lengths that some code compares its input with."""
+
     values: list[object] = field(default_factory=list)
     """Those of edited lines first."""
     lengths: list[int] = field(default_factory=list)
@@ -46,7 +48,10 @@ def boundaries_of(targets: Targets) -> Boundaries:
 def boundaries_in(
     statement: ast.stmt, constants: dict[str, ast.expr], module: Module, *, is_edited: bool
 ) -> Boundaries:
-    """Tests of truth and of length are everywhere, so only those that the change edited count."""
+    """Return what a statement compares with.
+
+    Tests of truth and of length are everywhere, so only those that the change edited count.
+    """
     found = Boundaries()
     nodes = [statement, *(node for part in own_parts(statement) for node in ast.walk(part))]
     for node in nodes:

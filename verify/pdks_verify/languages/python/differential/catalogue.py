@@ -33,6 +33,8 @@ class Incomparable:
 
 @dataclass(frozen=True)
 class Parameter:
+    """One parameter of a function that a script may call."""
+
     name: str
     hint: ast.expr | None
     default: ast.expr | None
@@ -42,6 +44,8 @@ class Parameter:
 
 
 class Catalogue:
+    """Indexes the project's classes and functions, and how to import them."""
+
     def __init__(self, library: Iterable[Module]) -> None:
         self._modules = {module.name: module for module in library if _is_importable(module.name)}
         self.packages = {name.partition(".")[0] for name in self._modules}
@@ -61,7 +65,7 @@ class Catalogue:
 
     @cached_property
     def aliases(self) -> dict[str, ast.expr]:
-        """Names for types, such as `Seconds = int | float`."""
+        """Return the names for types, such as `Seconds = int"""
         nodes = (node for module in self._modules.values() for node in top_level(module.node.body))
         return {
             name: node.value
@@ -72,7 +76,7 @@ class Catalogue:
         }
 
     def callee(self, call: ast.Call) -> list[Parameter] | None:
-        """Its parameters, where the name means one thing."""
+        """Return the parameters of what is called, if its name means one thing."""
         name = last_name(call)
         if name in self.classes:
             return self.constructor(name)
@@ -95,7 +99,7 @@ class Catalogue:
         return fields
 
     def _passed_on(self, owner: ast.ClassDef, own: list[Parameter]) -> list[Parameter]:
-        """What `**keywords` may hold for the parent's constructor."""
+        """Return what `**keywords` may hold for the parent's constructor."""
         parents = [node.name for _, node in self.lineage(owner.name)][1:]
         theirs = self.constructor(parents[0]) if parents and owner.name not in parents else []
         taken = {each.name for each in own}
@@ -112,7 +116,7 @@ class Catalogue:
                 )
 
     def reference(self, module: Module, name: str) -> str:
-        """By the shortest public path; empty if there is none."""
+        """Return the shortest public path to a name, or "" if there is none."""
         if (module.name, name) not in self._references:
             parts = module.name.split(".")
             homes = (".".join(parts[: length + 1]) for length in range(len(parts)))
@@ -124,7 +128,7 @@ class Catalogue:
         return self._references[module.name, name]
 
     def tidy(self, sources: Iterable[str]) -> tuple[str, ...]:
-        """Without what cannot run or is not public, and with just the imports and helpers that it uses."""
+        """Drop the steps that cannot run or are not public, and keep just the imports and helpers in use."""
         known, body = set(BUILTINS), []
         imports: dict[str, set[str]] = {}
         for step in filter(None, map(read_step, sources)):

@@ -20,6 +20,8 @@ _MOST_DOCUMENTS = 40
 
 @dataclass(frozen=True)
 class DoctestExample:
+    """A doctest as steps, with the results that it promises."""
+
     path: str
     steps: list[str]
     promises: dict[str, tuple[str, Quote]]

@@ -29,7 +29,7 @@ def excerpts(pair: Pair) -> Iterator[list[str]]:
 
 
 def _around(steps: list[tuple[ScriptStep, bool]], index: int) -> Iterator[list[str]]:
-    """The step with what it needs; and then with each of the first few looks at what it touched."""
+    """Yield the step with what it needs, and then with each of the first looks at what it touched."""
     yield _needed(steps, index)
     subject, is_a_look = steps[index]
     touched = _variables(steps, subject) | subject.binds
@@ -59,7 +59,7 @@ def _variables(steps: list[tuple[ScriptStep, bool]], step: ScriptStep) -> frozen
 
 
 def _folded(source: str, bound: dict[str, str]) -> list[str]:
-    """A value that was read from a file or picked from a table can be varied once it is written out."""
+    """Write out the values that were read from a file or a table, so that they can be varied."""
     step = next(iter(read_steps([source])), None)
     if step is None or not isinstance(step.node, ast.Assign) or bound.keys() != step.binds or not bound:
         return [source]

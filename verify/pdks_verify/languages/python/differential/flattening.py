@@ -13,7 +13,10 @@ _NOT_A_STEP = (ast.Pass, ast.Return, ast.Global, ast.Nonlocal, ast.Raise, ast.Br
 
 
 def flatten(body: Iterable[ast.stmt], row: int = 0) -> Iterator[str]:
-    """A loop over cases runs once, for the case at `row`."""
+    """Turn a test's statements into steps that assert nothing.
+
+    A loop over cases runs once, for the case at `row`.
+    """
     for node in body:
         if isinstance(node, ast.Assert):
             yield from map(ast.unparse, _observed(node.test))

@@ -34,9 +34,8 @@ def alternatives(hint: ast.expr | None) -> list[ast.expr]:
         return alternatives(hint.left) + alternatives(hint.right)
     if name_of(hint) in ("Optional", "Union", "Annotated"):
         inner = arguments_of(hint)[: 1 if name_of(hint) == "Annotated" else None]
-        return [each for it in inner for each in alternatives(it)] + [ast.Constant(None)] * (
-            name_of(hint) == "Optional"
-        )
+        found = [each for it in inner for each in alternatives(it)]
+        return [*found, ast.Constant(None)] if name_of(hint) == "Optional" else found
     return [hint] if hint else []
 
 
@@ -54,7 +53,7 @@ def arguments_of(hint: ast.expr | None) -> list[ast.expr]:
 
 
 def allows(hint: ast.expr | None, kind: str) -> bool | None:
-    """None where the hint does not say: it is absent, or names a type that we do not know."""
+    """Return whether a hint allows a type, or None if it is absent or names one that we do not know."""
     names = list(map(name_of, alternatives(hint)))
     if any(kind in _ALLOWS.get(name, ()) for name in names):
         return True

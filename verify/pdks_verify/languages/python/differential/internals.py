@@ -15,6 +15,8 @@ _MOST_FILES_READ = 600
 
 
 class Internals:
+    """Tells the project's helpers from the code that its users call."""
+
     def __init__(self, targets: Targets, catalogue: Catalogue) -> None:
         self._targets, self._catalogue = targets, catalogue
 
@@ -52,7 +54,7 @@ class Internals:
         return any(attribute in bound_by(node) for node in members)
 
     def _is_written_about(self, name: str) -> bool:
-        """By a test or a document that the change left alone."""
+        """Return whether a test or a document that the change left alone names it."""
         snapshot, word = self._targets.snapshot, re.compile(rf"\b{re.escape(name)}\b")
         paths = [it for it in snapshot.head.entries if is_prose(it) or (is_test(it) and it.endswith(".py"))]
         untouched = (path for path in paths[:_MOST_FILES_READ] if not snapshot.change_at(path))

@@ -68,12 +68,14 @@ SPECIAL_METHODS = {
 
 @dataclass
 class Inventor:
+    """Makes up values and calls from hints, defaults and the literals that were seen."""
+
     catalogue: Catalogue
     literals: KnownLiterals
     random: Random
 
     def call(self, entry: Definition) -> tuple[list[str], Realism] | None:
-        """From nothing."""
+        """Build a call to this function with generated arguments."""
         if not entry.owner:
             callee = self.catalogue.reference(entry.module, entry.name)
             arguments, realism = self.arguments(parameters_of(entry), entry)
@@ -85,7 +87,7 @@ class Inventor:
         return [f"subject = {subject}", use], max(realism, of_use)
 
     def use(self, subject: str, member: str, definition: Definition | None) -> Made:
-        """A step that uses this member of an object."""
+        """Return a step that uses this member of an object."""
         if member in SPECIAL_METHODS:
             first, *rest = SPECIAL_METHODS[member].split("¶")
             others = ("2", "0", "-3", "0.5", "'a'", subject, repr(self.literals.word(self.random)))
@@ -130,7 +132,7 @@ class Inventor:
         return guess, Realism.UNUSUAL if hints.is_anything(parameter.hint) else Realism.ODD
 
     def _of_type(self, hint: ast.expr, depth: int) -> Made:
-        """Empty if none can be made."""
+        """Make a value of this type, or an empty result if none can be made."""
         chosen, random = self.random.choice(hints.alternatives(hint) or [hint]), self.random
         name, inner = hints.name_of(chosen), hints.arguments_of(chosen)
         if name in ("int", "float"):
@@ -221,7 +223,10 @@ def _hint_from_use(name: str, user: Definition) -> ast.expr | None:
 
 
 def _borrowed(source: str, parameter: Parameter) -> Made:
-    """It was passed under the same name, but perhaps to another function, or to see it refused."""
+    """Return a value that was seen for this parameter's name.
+
+    It was passed under the same name, but perhaps to another function, or to see it refused.
+    """
     step = read_step(source)
     kind = kind_of(step.node.value) if step and isinstance(step.node, ast.Expr) else ""
     is_ruled_out = kind and hints.allows(parameter.hint, kind) is False

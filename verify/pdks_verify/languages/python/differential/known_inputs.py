@@ -24,6 +24,8 @@ class _Step:
 
 
 class KnownInputs:
+    """The inputs that a commit's type covers: those of tests, examples and the code's boundaries."""
+
     def __init__(self, boundaries: Boundaries, catalogue: Catalogue) -> None:
         self._boundaries, self._catalogue = boundaries, catalogue
         self._real: dict[tuple[str, ...], list[_Step]] = {}
@@ -60,7 +62,10 @@ class KnownInputs:
             yield from (edited(index, node, value) for index, node, old in given if _is_alike(old, value))
 
     def _is_part_of(self, steps: list[_Step], real: list[_Step]) -> bool:
-        """Steps may be left out, but not added, repeated or reordered."""
+        """Return whether the steps are part of a known script.
+
+        Steps may be left out, but not added, repeated or reordered.
+        """
         rest = iter(real)
         return all(any(self._is_same(step, step.node, it, it.node) for it in rest) for step in steps)
 

@@ -35,6 +35,8 @@ _BUILT_IN_FIXTURES = {
 
 
 class Lifter:
+    """Turns a test into scripts that run without its framework."""
+
     def __init__(self, tree: Tree, test_files: Iterable[str]) -> None:
         self._tree = tree
         self._test_files = list(test_files)
@@ -43,7 +45,7 @@ class Lifter:
         self._written_out = cache(_written_out)
 
     def scripts(self, test: Definition, recorded: Iterable[Mapping[str, str]] = ()) -> Iterator[list[str]]:
-        """One for each set of parameters: those that were recorded, or else those that are written out."""
+        """Yield a script for each set of parameters: the recorded ones, or else those written out."""
         parameters = set(next(_written_rows(test.node), {}))
         rows = [row for row in recorded if parameters <= row.keys()] or list(_written_rows(test.node)) or [{}]
         turns = range(_MOST_LOOP_ROWS if loops_over_cases(test.node) else 1)
@@ -79,7 +81,7 @@ class Lifter:
         return [each for module in modules for each in module.definitions if "fixture" in each.decorators]
 
     def _owners(self, test: Definition) -> list[ast.ClassDef]:
-        """Its class, after that class's bases in the same file."""
+        """Return the test's class, after that class's bases in the same file."""
         own = test.module.classes.get(test.owner)
         bases = (test.module.classes.get(last_name(base)) for base in (own.bases if own else ()))
         return list(filter(None, [*bases, own]))
@@ -127,7 +129,10 @@ class Lifter:
         return found
 
     def _find_helper_module(self, name: str) -> Module | None:
-        """Base may have other helpers, so theirs are copied into the script."""
+        """Find the module of test helpers that an import names.
+
+        Base may have other helpers, so theirs are copied into the script.
+        """
         ending = "/" + name.replace(".", "/")
         paths = (
             it
@@ -181,10 +186,12 @@ def _written_rows(function: Function) -> Iterator[dict[str, str]]:
 def _table(names: list[str], cases: ast.expr) -> list[dict[str, str]]:
     if not isinstance(cases, ast.List | ast.Tuple):
         rows = [f"list({ast.unparse(cases)})[{number}]" for number in range(_MOST_LOOP_ROWS)]
-        return [{name: row + f"[{n}]" * bool(names[1:]) for n, name in enumerate(names)} for row in rows]
+        return [
+            {name: f"{row}[{n}]" if len(names) > 1 else row for n, name in enumerate(names)} for row in rows
+        ]
     table = []
     for case in cases.elts:
         values = case.args if isinstance(case, ast.Call) and last_name(case) == "param" else None
-        values = values or (getattr(case, "elts", []) if names[1:] else [case])
+        values = values or (getattr(case, "elts", []) if len(names) > 1 else [case])
         table.append(dict(zip(names, map(ast.unparse, values), strict=False)))
     return table

@@ -19,6 +19,8 @@ _PLANNING_SHARE = 0.1
 
 
 class KnownLiterals:
+    """The words and numbers that the change and its tests use."""
+
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self.names = Counter[str]()
@@ -74,7 +76,7 @@ class KnownLiterals:
         return random.choices(list(self.words), list(self.words.values()))[0] if self.words else "a"
 
     def number(self, random: Random) -> float:
-        """At or beside a number in the code."""
+        """Return a number at or beside one in the code."""
         number = random.choices(list(self.numbers), list(self.numbers.values()))[0] if self.numbers else 2
         return number + random.choice((0, 0, 1, -1))
 

@@ -19,7 +19,7 @@ _ALARM = [
 
 
 def subject_of(difference: Difference) -> str:
-    """The facet that differs, as code."""
+    """Return the facet that differs, as code."""
     steps, variable = difference.pair.script.steps, difference.after.variable
     source = variable or steps[difference.index]
     if difference.facet in ("§", PRINTED):
@@ -30,6 +30,8 @@ def subject_of(difference: Difference) -> str:
 
 @dataclass(frozen=True)
 class Writer:
+    """Writes a difference as a pytest or unittest file."""
+
     catalogue: Catalogue
     has_pytest: bool
 
@@ -102,7 +104,7 @@ class Writer:
 
 
 def _are_equal(was: str, now: str) -> bool:
-    """As 1 and 1.0 are."""
+    """Return whether two literals compare equal, as 1 and 1.0 do."""
     try:
         return bool(ast.literal_eval(was) == ast.literal_eval(now))
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
@@ -111,6 +113,6 @@ def _are_equal(was: str, now: str) -> bool:
 
 def _nested(steps: list[str], last: str) -> str:
     for step in reversed(steps):
-        gap = "\n" * (step.startswith(("def ", "@", "class ")) and not step.endswith(":"))
+        gap = "\n" if step.startswith(("def ", "@", "class ")) and not step.endswith(":") else ""
         last = f"{step}\n{indent(last, '    ')}" if step.endswith(":") else f"{step}\n{gap}{last}"
     return last

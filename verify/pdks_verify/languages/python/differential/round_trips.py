@@ -33,6 +33,8 @@ _INVERSES = (
 
 
 class RoundTrips:
+    """Makes scripts that copy, pickle or serialise an object and read it back."""
+
     def __init__(self, catalogue: Catalogue, targets: Targets) -> None:
         self._catalogue, self._targets = catalogue, targets
 
@@ -61,7 +63,10 @@ class RoundTrips:
             yield from (([*steps[:-1], f"{read}({steps[-1]})"], Realism.ALIKE) for _, read in self._functions)
 
     def _uses(self, kinds: tuple[str, ...]) -> dict[str, Realism]:
-        """An object that is built as before fails only for what it holds, which is better shown alone."""
+        """Return the ways to use an object, each with its realism.
+
+        An object that is built as before fails only for what it holds, which is better shown alone.
+        """
         own = [target for target in self._targets.all if target.owner in kinds]
         is_reshaped = any(not it.lines or it.symbol.endswith(".__eq__") for it in own)
         is_rebuilt = is_reshaped or any(it.symbol.endswith("__") for it in own)
@@ -70,10 +75,14 @@ class RoundTrips:
         return (_COPIES if is_rebuilt else {}) | (_PROTOCOLS if is_reshaped else {}) | memberships
 
     def _base(self, name: str, kinds: tuple[str, ...]) -> str:
-        """The project's own hierarchy is a promise only where `except` reads it."""
+        """Return a reference to a base class that callers may rely on, or "".
+
+        The project's own hierarchy is a promise only where `except` reads it.
+        """
         if name in self._catalogue.classes:
-            return self._catalogue.reference(self._catalogue.classes[name][0], name) * ("Exception" in kinds)
-        return name * (name in BUILTINS)
+            reference = self._catalogue.reference(self._catalogue.classes[name][0], name)
+            return reference if "Exception" in kinds else ""
+        return name if name in BUILTINS else ""
 
     @cached_property
     def _functions(self) -> list[tuple[str, str]]:
@@ -92,7 +101,7 @@ class RoundTrips:
 
     @cached_property
     def _near_modules(self) -> set[str]:
-        """The changed ones, those that name them, and their packages. Others write other objects."""
+        """Return the changed modules, those that name them, and their packages."""
         library, paths = self._targets.library, {target.path for target in self._targets.all}
         names = {it.name.rpartition(".")[2] for it in library if it.path in paths}
         modules = [it for it in library if it.path in paths or any(name in it.text for name in names)]

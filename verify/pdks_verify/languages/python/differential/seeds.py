@@ -28,7 +28,7 @@ def gather(
     inventor: Inventor,
     deadline: Deadline,
 ) -> Iterator[Script]:
-    """The likeliest to matter first. It teaches the inventor as it goes."""
+    """Yield the seeds, the likeliest to matter first, and teach the inventor on the way."""
     head, paths = targets.snapshot.head, python_test_files(targets)
     modules = [module_in(head, path) for path in deadline.until(paths)]
     visits: dict[tuple[str, str], list[Visit]] = {}
@@ -68,7 +68,7 @@ def _tests_to_lift(
     modules: list[Module],
     visits: dict[tuple[str, str], list[Visit]],
 ) -> list[tuple[Definition, bool]]:
-    """Those that the change wrote, then those that run its edited lines, its functions, or name them."""
+    """Return the tests that the change wrote, then those that run or name what it edited."""
     snapshot = targets.snapshot
     edited = {(target.path, line) for target in targets.all for line in target.edited}
     names = {part.lower() for target in targets.all for part in target.symbol.split(".")}
@@ -101,7 +101,10 @@ def _tests_to_lift(
 
 
 def _without_skips(test: ast.AST) -> str:
-    """Switching a test off does not make it the change's own: it asserts no new value."""
+    """Return the test without its skips.
+
+    Switching a test off does not make it the change's own: it asserts no new value.
+    """
 
     def is_skip(node: ast.AST) -> bool:
         call = node.value if isinstance(node, ast.Expr) else node
@@ -115,7 +118,10 @@ def _without_skips(test: ast.AST) -> str:
 
 
 def _rewritten_tables(before: Module, after: Module) -> set[str]:
-    """A test is the change's own, too, where its cases stand in a constant that the change edited."""
+    """Return the constants that the change edited.
+
+    A test is the change's own, too, where its cases stand in a constant that the change edited.
+    """
     old, names = set(map(ast.dump, before.node.body if before is not after else ())), set[str]()
     for node in after.node.body if old else ():
         if isinstance(node, ast.Assign) and (ast.dump(node) not in old or names & set(mentioned(node))):
@@ -124,7 +130,10 @@ def _rewritten_tables(before: Module, after: Module) -> set[str]:
 
 
 def _calls_in(modules: Iterable[Module], inventor: Inventor) -> list[str]:
-    """Tests that never reach the change still show what its parameters are given."""
+    """Return the calls that the tests make.
+
+    Tests that never reach the change still show what its parameters are given.
+    """
     names = inventor.literals.names
     calls = (node for module in modules for node in ast.walk(module.node) if isinstance(node, ast.Call))
     return [ast.unparse(call) for call in calls if any(each.arg in names for each in call.keywords)][

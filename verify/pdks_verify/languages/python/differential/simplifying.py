@@ -12,7 +12,7 @@ _WRAPPERS = ("iter", "list", "tuple", "int", "Iterable", "copy", "deepcopy")
 
 
 def simpler(sources: Sequence[str], last: int) -> Iterator[list[str]]:
-    """`last` is the step that shows the difference."""
+    """Yield simpler versions of the steps. `last` is the step that shows the difference."""
     yield list(sources[: last + 1])
     steps = read_steps(sources)
     for index, step in enumerate(steps):
@@ -26,7 +26,10 @@ def simpler(sources: Sequence[str], last: int) -> Iterator[list[str]]:
 
 
 def _is_helper_of(step: ScriptStep, shown: ScriptStep) -> bool:
-    """The title names it, so it must stay what the reader knows by that name."""
+    """Return whether the step defines a helper that the differing step calls.
+
+    The title names it, so it must stay what the reader knows by that name.
+    """
     is_plain = isinstance(step.node, ast.FunctionDef) and not step.node.decorator_list
     return is_plain and not step.binds.isdisjoint(map(last_name, shown.calls))
 
@@ -64,7 +67,7 @@ def _smaller(step: ScriptStep) -> Iterator[str]:
 
 
 def _parts(items: list[str]) -> Iterator[list[str]]:
-    """Without a half, a quarter, and so on."""
+    """Yield the items without a half, a quarter, and so on."""
     width = len(items) // 2
     while width and len(items) / width <= 24:
         yield from (

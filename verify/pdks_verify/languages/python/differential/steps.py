@@ -24,6 +24,8 @@ class ArgumentSite:
 
 
 class ScriptStep:
+    """One parsed statement of a script."""
+
     def __init__(self, source: str, node: ast.stmt) -> None:
         self.source, self.node = source, node
         self._bytes = source.encode()
@@ -68,7 +70,7 @@ class ScriptStep:
 
     @cached_property
     def is_private(self) -> bool:
-        """It goes through a name that promises nothing."""
+        """Return whether the step goes through a name that promises nothing."""
         if self.is_import:
             names = [
                 getattr(self.node, "module", ""),
@@ -119,7 +121,7 @@ class ScriptStep:
         return self.replacing(call, f"{self.text(call.func)}({', '.join(arguments)})")
 
     def items(self, node: ast.expr) -> list[str] | None:
-        """Of a container that is written out."""
+        """Return the items of a container that is written out."""
         if isinstance(node, ast.Dict):
             pairs = zip(node.keys, node.values, strict=True)
             return [
@@ -145,7 +147,7 @@ def read_steps(sources: Iterable[str]) -> list[ScriptStep]:
 def container(like: ast.expr, items: Sequence[str]) -> str:
     inner = ", ".join(items)
     if isinstance(like, ast.Tuple):
-        return f"({inner}{',' * (len(items) == 1)})"
+        return f"({inner},)" if len(items) == 1 else f"({inner})"
     if isinstance(like, ast.Set) and not items:
         return "set()"
     return f"[{inner}]" if isinstance(like, ast.List) else f"{{{inner}}}"
@@ -157,7 +159,7 @@ def is_literal(node: ast.expr) -> bool:
 
 
 def operand(source: str) -> str:
-    """In brackets, where an attribute or operator after it would bind tighter."""
+    """Return the source, in brackets where an attribute or operator after it would bind tighter."""
     step = read_step(source)
     value = getattr(step and step.node, "value", None)
     is_tight = isinstance(value, ast.Name | ast.Call | ast.Attribute | ast.Subscript | ast.List | ast.Dict)
@@ -165,7 +167,10 @@ def operand(source: str) -> str:
 
 
 def _outside_formats(root: ast.AST) -> Iterator[ast.AST]:
-    """Before Python 3.12, the positions inside an f-string are not to be trusted."""
+    """Yield the nodes that lie outside f-strings.
+
+    Before Python 3.12, the positions inside an f-string are not to be trusted.
+    """
     waiting = [root]
     while waiting:
         node = waiting.pop()
@@ -175,7 +180,7 @@ def _outside_formats(root: ast.AST) -> Iterator[ast.AST]:
 
 
 def kind_of(node: ast.expr) -> str:
-    """The built-in type of a value that is written out; else empty."""
+    """Return the built-in type of a value that is written out; else empty."""
     if isinstance(node, ast.UnaryOp):
         return kind_of(node.operand)
     if isinstance(node, ast.Constant):

@@ -29,6 +29,8 @@ _REFUSABLE = ("__reversed__", "__contains__", "__hash__", "__len__", "__getitem_
 
 @dataclass(frozen=True)
 class Variant:
+    """The source of a value to put in another's place."""
+
     source: str
     realism: Realism = Realism.ALIKE
     helper: str = ""
@@ -37,7 +39,10 @@ class Variant:
 def vary_value(
     inventor: Inventor, step: ScriptStep, site: ArgumentSite, parameter: Parameter | None, held: str
 ) -> Variant | None:
-    """`held` is the type of a value that is not written out."""
+    """Return another value for one site of a step.
+
+    `held` is the type of a value that is not written out.
+    """
     random, node = inventor.random, site.node
     kind, roll = kind_of(node) or held, random.random()
     if site.call and (roll < 0.2 or (not kind_of(node) and roll < 0.6)):

@@ -45,6 +45,8 @@ def held_by(pair: Pair) -> Iterator[Held]:
 
 @dataclass
 class Variation:
+    """Makes one random edit to a script."""
+
     inventor: Inventor
     entries: list[Definition]
     pair: Pair
@@ -155,14 +157,20 @@ class Variation:
         return steps, Realism.ALIKE
 
     def _call_otherwise_first(self) -> Edited:
-        """What one call leaves behind, in a cache or in its object, shows in the next."""
+        """Make the same call with other arguments first.
+
+        What one call leaves behind, in a cache or in its object, shows in the next.
+        """
         steps, edited = self.pair.script.steps, self._vary_value()
         if not (edited and self._steps[-1].is_expression and tuple(edited[0][:-1]) == steps[:-1]):
             return None
         return [*edited[0], steps[-1]], edited[1]
 
     def _name_argument(self) -> Edited:
-        """A variable is looked at again at the end, which shows whether the call altered it."""
+        """Move an argument into a variable.
+
+        A variable is looked at again at the end, which shows whether the call altered it.
+        """
         index = len(self._steps) - 1
         step = self._steps[index]
         sites = [it for it in step.sites if it.call and isinstance(it.node, ast.List | ast.Dict | ast.Set)]
@@ -192,7 +200,7 @@ class Variation:
         for held in held_by(self.pair):
             methods = [each for each in self.entries if each.owner in held.kinds and each.name != "__init__"]
             uses += [
-                (held, each.name, each) for each in methods for _ in range(1 + 5 * (each.name == member))
+                (held, each.name, each) for each in methods for _ in range(6 if each.name == member else 1)
             ]
             uses += [(held, member, None)] * (
                 6 if owner in held.kinds and self.changed.near in self.changed.spots else 0

@@ -38,6 +38,8 @@ class Operator(IntEnum):
 
 @dataclass(frozen=True)
 class Mutant:
+    """One small edit that should break a line."""
+
     operator: Operator
     statement: int
     """The first line of the statement, by which the survey knows it."""
@@ -52,7 +54,7 @@ class Mutant:
         return (data[: self.start] + self.new.encode() + data[self.stop :]).decode()
 
     def shown_in(self, text: str) -> tuple[str, str]:
-        """The lines that it edits, before and after."""
+        """Return the lines that it edits, before and after."""
         data = text.encode()
         lead, rest = data[: self.start].rpartition(b"\n")[2], data[self.stop :].partition(b"\n")[0]
         old, new = (lead + part + rest for part in (data[self.start : self.stop], self.new.encode()))
@@ -60,7 +62,7 @@ class Mutant:
 
 
 def mutants_of(text: str, function: Function, lines: Collection[int]) -> list[Mutant]:
-    """The most telling one for each of these lines that has any."""
+    """Return the most telling mutant for each of these lines that has any."""
     source, best = _source(text), dict[int, Mutant]()
     for statement in _observable(function.body, source.lines) if function.name != "__repr__" else ():
         for mutant in source.mutants(statement):
@@ -88,7 +90,7 @@ def _observable(body: list[ast.stmt], lines: list[str]) -> Iterator[ast.stmt]:
 
 
 def _is_unobserved(node: ast.stmt) -> bool:
-    """Logging, messages, caches and the like: tests rightly leave them alone."""
+    """Return whether it is logging, a message, a cache or the like, which tests rightly leave alone."""
     if isinstance(node, ast.Assert | ast.Pass):
         return True
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
@@ -171,7 +173,7 @@ _source = lru_cache(maxsize=1)(_Source)
 
 
 def _expressions(statement: ast.stmt) -> Iterator[ast.expr]:
-    """Without text, types, settings that only tune, and the `True` of an endless loop."""
+    """Yield the expressions, without text, types, tuning, or the `True` of an endless loop."""
     left_out = [getattr(statement, "annotation", None)]
     if isinstance(statement, ast.While) and isinstance(statement.test, ast.Constant):
         left_out.append(statement.test)
@@ -188,7 +190,10 @@ def _expressions(statement: ast.stmt) -> Iterator[ast.expr]:
 
 
 def _is_only_effect(node: ast.stmt) -> bool:
-    """Leaving out what binds a plain name would only raise NameError."""
+    """Return whether the statement is there only for its effect.
+
+    Leaving out what binds a plain name would only raise NameError.
+    """
     if isinstance(node, ast.Expr):
         return not isinstance(node.value, ast.Constant)
     if isinstance(node, ast.Assign):
@@ -197,7 +202,10 @@ def _is_only_effect(node: ast.stmt) -> bool:
 
 
 def _is_clamp(choice: ast.If | ast.IfExp | ast.While) -> bool:
-    """In `if a > b: a = b` and its kin, both ways give the same at the boundary."""
+    """Return whether the comparison only clamps a value.
+
+    In `if a > b: a = b` and its kin, both ways give the same at the boundary.
+    """
     if isinstance(choice, ast.While) or not isinstance(test := choice.test, ast.Compare):
         return False
     if isinstance(choice, ast.IfExp):

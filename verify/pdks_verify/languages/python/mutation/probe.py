@@ -24,7 +24,7 @@ from pdks_verify.verdict import ProbeCoverage
 NAME = "mutation"
 _RANK = 70
 _SHARE = 0.12
-"""Of the budget, as estimated from the survey and not by the clock, so that a rerun tries the same."""
+"""Of the budget, as estimated from recorded times and not by the clock, so that a rerun tries the same."""
 _WHOLE_SUITE_SHARE = 0.4
 _PLANNING_SHARE = 0.1
 _SECONDS_TO_START = 0.7
@@ -35,6 +35,8 @@ _FIRST_TESTS = 12
 
 @dataclass(frozen=True)
 class MutationSite:
+    """A mutant, with the file that it applies to."""
+
     path: str
     text: str
     mutant: Mutant
@@ -51,6 +53,8 @@ class MutationSite:
 
 @dataclass
 class MutationSearch:
+    """Runs each mutant against the tests that reach its line."""
+
     search: SearchContext
     suite: Suite
     head: Report
@@ -82,7 +86,10 @@ class MutationSearch:
         return report.complete and all(visit.test.id in report.passes for visit in visits)
 
     async def survives_whole_suite(self, site: MutationSite) -> bool:
-        """The survey does not see a line run at import, in a child process or for a cached result."""
+        """Return whether the mutant also survives the whole suite.
+
+        The recorded coverage does not see a line run at import, in a child process or for a cached result.
+        """
         report = await self._test(site, [], _WHOLE_SUITE_SHARE * self.search.context.settings.budget)
         is_as_head = report.complete and report.exit_code == self.head.exit_code
         return is_as_head and report.passes.keys() >= self.head.passes.keys()

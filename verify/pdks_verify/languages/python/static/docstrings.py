@@ -22,6 +22,8 @@ _HOLDS_DEFINITIONS = ("block", "decorated_definition", "if_statement", "else_cla
 
 @dataclass(frozen=True)
 class Docstring:
+    """A docstring with its place and its examples."""
+
     path: str
     symbol: str
     """The qualified name of its function or class. It is empty for a module or a document."""
@@ -39,7 +41,7 @@ class Docstring:
 
     @property
     def steps(self) -> list[tuple[str, str]]:
-        """Each example's source and result, whatever their layout."""
+        """Return each example's source and result, whatever their layout."""
         return [(squash(example.source), squash(example.want)) for example in self.examples]
 
 

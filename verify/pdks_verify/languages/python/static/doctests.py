@@ -77,7 +77,10 @@ def _due(snapshot: Snapshot, path: str, added: str) -> Iterator[tuple[FaultKind,
 
 
 def _is_lost(step: tuple[str, str], added: str) -> bool:
-    """`added` is what the change adds to tests and documents, where an example may have gone."""
+    """Return whether the change dropped this example with nothing in its place.
+
+    `added` is what the change adds to tests and documents, where an example may have gone.
+    """
     source, want = step
     return bool(want) and not ("(" in source and source in added and want.strip("'") in added)
 
@@ -150,7 +153,10 @@ def _test_name(tree: Tree, docstring: Docstring) -> str:
 
 
 def _shows_a_bug(docstring: Docstring, answer: Answer, *, is_usual: bool) -> bool:
-    """`is_usual`: the file has doctests that pass. Elsewhere an example may be a mere illustration."""
+    """Return whether a failing doctest shows a bug.
+
+    `is_usual`: the file has doctests that pass. Elsewhere an example may be a mere illustration.
+    """
     classes = set(answer.get("classes", ()))
     lacks_a_name = "NameError" in classes and not answer["is_from_the_project"]
     sources = "".join(example.source for example in docstring.examples[: answer["example"] + 1])

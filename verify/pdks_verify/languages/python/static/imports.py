@@ -89,7 +89,10 @@ class _ImportReader:
         return Fault(FaultKind.IMPORT, path, item.line, subject, message, is_certain)
 
     def _earlier_locations(self, index: ModuleIndex, path: str, item: Import) -> list[str]:
-        """A package that is gone was still the project's own, unless a dependency took its place."""
+        """Return where base had the module.
+
+        A package that is gone was still the project's own, unless a dependency took its place.
+        """
         if index is self._base:
             return []
         locations = list(filter(self._base.file_at, self._base.locations(path, item.module)))
@@ -108,7 +111,7 @@ def _is_folder(index: ModuleIndex, location: str) -> bool:
 
 
 def _may_be_virtual(index: ModuleIndex, location: str) -> bool:
-    """A package above it may add modules as it runs, as `six.moves` does."""
+    """Return whether a package above the module may add it as it runs, as `six.moves` does."""
     above = [location[:end] for end, character in enumerate(location) if character == "/"]
     return any(_ALTERS_IMPORTS.search(text_in(index.tree, index.file_at(it) or "")) for it in above)
 
@@ -128,7 +131,10 @@ def _is_built(tree: Tree, location: str) -> bool:
 
 
 async def _confirmed(inspection: Inspection, reader: _ImportReader, suspects: list[Fault]) -> list[Fault]:
-    """Really importing overrules what the text suggests, unless it fails for some other reason."""
+    """Return the suspected faults that a real import does not clear.
+
+    Really importing overrules what the text suggests, unless it fails for some other reason.
+    """
     answers = {}
     if inspection.executor.may_run_proofs:
         questions = [_question(reader, fault) for fault in suspects[:_MOST_TRIED]]

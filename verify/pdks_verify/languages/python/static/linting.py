@@ -44,7 +44,10 @@ async def check(inspection: Inspection) -> list[Fault]:
 
 
 def _target_version(inspection: Inspection) -> str:
-    """From 3.14 on, an annotation may name what is defined further down."""
+    """Return the version of Python to lint for.
+
+    From 3.14 on, an annotation may name what is defined further down.
+    """
     python = find_interpreter(inspection.executor.environment.checkout)
     folders = python.search_path if python else ()
     is_installed = any(re.search(r"python3\.?(1[4-9]|[2-9]\d)", str(it), re.IGNORECASE) for it in folders)
@@ -101,7 +104,10 @@ def _faults(path: str, text: str, diagnostics: list[dict[str, Any]]) -> Iterator
 
 
 def _compiles(text: str) -> bool:
-    """Python has the last word on what it accepts, though a newer one accepts more."""
+    """Return whether our Python compiles the text.
+
+    Python has the last word on what it accepts, though a newer one accepts more.
+    """
     try:
         with warnings.catch_warnings(action="ignore"):
             compile(text, "<change>", "exec", dont_inherit=True)

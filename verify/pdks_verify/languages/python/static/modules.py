@@ -22,6 +22,8 @@ _MODULE_SUFFIXES = (".py", ".pyi", ".pyx", ".pyc", ".so", ".pyd", ".c", ".cpp")
 
 @dataclass(frozen=True)
 class Import:
+    """One name that a module imports."""
+
     line: int
     module: str
     """As it is written, with any leading dots."""
@@ -31,6 +33,8 @@ class Import:
 
 @dataclass(frozen=True)
 class Interface:
+    """What a module imports and defines."""
+
     imports: tuple[Import, ...]
     names: frozenset[str]
     """All that the module may bind, on any branch."""

@@ -86,7 +86,10 @@ def _is_from_its_reader(fault: Fault) -> bool:
 
 
 def _is_declared(base: Tree, fault: Fault) -> bool:
-    """Base's settings count, as a change must not alter the rules that judge it."""
+    """Return whether the project declares the name for its linters.
+
+    Base's settings count, as a change must not alter the rules that judge it.
+    """
     path = PurePosixPath(fault.path)
     for folder in path.parents:
         for file in (str(folder / name) for name in _LINTER_SETTINGS if str(folder / name) in base):
