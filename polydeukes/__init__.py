@@ -1,4 +1,4 @@
-"""Polydeukes. Hooks import this package on every call, so the API loads only when it is asked for."""
+"""Export the public API. Hooks import this package on every call, so it loads only when it is asked for."""
 
 __version__ = "0.1.0"
 __all__ = [

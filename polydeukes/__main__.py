@@ -1,3 +1,5 @@
+"""Run `pdks` as `python -m polydeukes`."""
+
 from polydeukes.cli.main import start
 
 start()

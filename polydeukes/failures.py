@@ -1,4 +1,4 @@
-"""Any failure, in words for the user."""
+"""Put any failure into words for the user."""
 
 import os
 

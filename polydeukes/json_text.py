@@ -20,6 +20,8 @@ class _Item(NamedTuple):
 
 @dataclass(frozen=True)
 class JsonText:
+    """A JSON document that is edited as text."""
+
     text: str
     """Valid JSON, perhaps after a byte order mark."""
 
@@ -60,7 +62,7 @@ class JsonText:
         return first[1] if first else "  "
 
     def _margin(self, start: int) -> str:
-        """The line break and indent before an item; empty if it does not begin its line."""
+        """Return the line break and indent before an item; empty if it does not begin its line."""
         _, newline, indent = self.text[:start].rpartition("\n")
         return self._newline + indent if newline and not indent.strip() else ""
 

@@ -1,4 +1,4 @@
-"""The bundled manual: its pages, their sections, and a search of them."""
+"""Read and search the bundled manual."""
 
 import re
 from dataclasses import dataclass
@@ -21,6 +21,8 @@ _WEIGHTS = {"section": 100, "page": 30, "summary": 20, "body": 10}
 
 @dataclass(frozen=True)
 class ManualSection:
+    """One heading of a page, with its text."""
+
     id: str
     title: str
     markdown: str
@@ -31,6 +33,8 @@ class ManualSection:
 
 @dataclass(frozen=True)
 class Page:
+    """One page of the manual."""
+
     id: str
     markdown: str
     sections: tuple[ManualSection, ...]
@@ -71,7 +75,7 @@ def anchor(title: str) -> str:
 
 
 def search(query: str) -> list[tuple[int, Page, ManualSection]]:
-    """Every term must occur."""
+    """Find the sections in which every term occurs."""
     terms, found = query.lower().split(), []
     for each in pages().values():
         for section in each.sections:
@@ -97,7 +101,11 @@ def excerpt(section: ManualSection, query: str) -> str:
 
 
 def _fit(term: str, text: str) -> int:
-    return 4 if term == text else 3 if text.startswith(term) or text.endswith(term) else 2 * (term in text)
+    if term == text:
+        return 4
+    if text.startswith(term) or text.endswith(term):
+        return 3
+    return 2 if term in text else 0
 
 
 def _read(page_id: str, markdown: str) -> Page:

@@ -11,7 +11,10 @@ from polydeukes.config.loading import load_if_valid
 
 
 def redactor_for(snapshot: Snapshot, settings: VerifySettings | None = None) -> Redactor:
-    """`settings` are those of the run. The configs of both sides count too, since a diff shows them."""
+    """Build the redactor for a run with these `settings`.
+
+    The configs of both sides count too, since a diff shows them.
+    """
     texts = {(name, tree.text(name)) for tree in (snapshot.base, snapshot.head) for name in NAMES}
     configs = (load_if_valid(text.encode(errors="replace"), name) for name, text in texts if text)
     every = [settings or VerifySettings(), *(loaded.config.verify for loaded in configs if loaded)]

@@ -1,4 +1,4 @@
-"""What is put before the judge: tool calls, and what is known of the session that makes them."""
+"""Define the judge's input: tool calls, and what is known of the session that makes them."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ STAGED_WRITE, STAGED_DELETE = "staged-write", "staged-delete"
 
 
 class FileEdit:
+    """One file's change, with its text before and after."""
+
     def __init__(self, kind: str, path: str, pre: str | None = None, post: str | None = None) -> None:
         self.kind = kind
         """`create`, `modify` or `delete`."""
@@ -36,7 +38,7 @@ class FileEdit:
 
     @classmethod
     def renamed(cls, deletion: FileEdit, creation: FileEdit) -> list[FileEdit]:
-        """A deletion with no content, and a modification."""
+        """Express a rename as a deletion with no content and a modification."""
         gone, arrived = (
             cls("delete", deletion.path),
             cls("modify", creation.path, deletion.pre or "", creation.post),
@@ -62,6 +64,8 @@ class FileEdit:
 
 
 class JudgedCall:
+    """One tool call, with the edit that it makes if that is known."""
+
     def __init__(
         self,
         name: str,
@@ -79,6 +83,8 @@ class JudgedCall:
 
 
 class Tools:
+    """The names of the tools that edit files or run shell lines."""
+
     def __init__(
         self,
         mutating: Sequence[str] = (STAGED_WRITE, STAGED_DELETE),
@@ -103,7 +109,10 @@ class Tools:
 
 
 class AgentSession:
-    """A host may subclass it, to read its journal only when a rule asks."""
+    """An agent's messages and earlier calls.
+
+    A host may subclass it, to read its journal only when a rule asks.
+    """
 
     def __init__(
         self,
@@ -118,7 +127,7 @@ class AgentSession:
         self._sidecar = sidecar
 
     def user_messages(self) -> Sequence[Any]:
-        """Only what a person is known to have typed."""
+        """Return only what a person is known to have typed."""
         return self._messages
 
     def tool_calls(self) -> Sequence[Any]:
@@ -128,7 +137,7 @@ class AgentSession:
         return self._sidecar
 
     def commands_in(self, line: str) -> list[str] | None:
-        """The commands of an earlier call's line, where they are known without parsing it again."""
+        """Return the commands of an earlier call's line, where they are known without parsing it again."""
         return None
 
     def snapshot(self, now_ms: float) -> dict[str, Any]:
@@ -141,6 +150,8 @@ class AgentSession:
 
 
 class JudgeRequest:
+    """The calls to judge, with who makes them and in which session."""
+
     def __init__(
         self,
         calls: Iterable[JudgedCall],

@@ -1,4 +1,4 @@
-"""Every call against every covenant. Nothing short-circuits."""
+"""Judge every call by every covenant. Nothing short-circuits."""
 
 from __future__ import annotations
 

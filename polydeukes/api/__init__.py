@@ -1,1 +1,1 @@
-"""The Python API. Its names are imported from `polydeukes` itself."""
+"""Implement the Python API, whose names are imported from `polydeukes` itself."""

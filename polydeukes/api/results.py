@@ -1,4 +1,4 @@
-"""What each verb returns."""
+"""Define what each function of the API returns."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,6 +6,8 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Break:
+    """One place where a rule is broken."""
+
     rule: str
     outcome: Literal["blocked", "advised", "witnessed"]
     message: str
@@ -16,30 +18,38 @@ class Break:
 
 @dataclass(frozen=True)
 class Upheld:
+    """The result of a check in which nothing blocks."""
+
     advisories: str = ""
     breaks: tuple[Break, ...] = ()
 
 
 @dataclass(frozen=True)
 class Blocked:
+    """The result of a check in which a rule blocks."""
+
     reason: str
     breaks: tuple[Break, ...] = ()
 
 
 @dataclass(frozen=True)
 class Unjudged:
-    """Nothing was decided. Do not treat it as a pass."""
+    """The result of a check that decided nothing. Do not treat it as a pass."""
 
     reason: str
 
 
 @dataclass(frozen=True)
 class Ingested:
+    """The result of bringing the index up to date."""
+
     documents: int
 
 
 @dataclass(frozen=True)
 class Hit:
+    """One section that a search found."""
+
     id: str
     concept_id: str
     doc_title: str
@@ -56,14 +66,18 @@ class Hit:
 
 @dataclass(frozen=True)
 class Found:
+    """The result of a search that found sections."""
+
     hits: tuple[Hit, ...]
 
 
 @dataclass(frozen=True)
 class Empty:
-    pass
+    """The result of a search that found nothing."""
 
 
 @dataclass(frozen=True)
 class Unavailable:
+    """The result when the memory could not be used."""
+
     reason: str

@@ -1,4 +1,4 @@
-"""What each verb takes."""
+"""Define what each function of the API takes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -18,6 +18,8 @@ class _CheckSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class CheckCovenantSpec(_CheckSpec):
+    """The input of a check of tool calls."""
+
     input: Mapping[str, Any]
     """The IR, as JSON data."""
     unattended: bool = False
@@ -25,16 +27,22 @@ class CheckCovenantSpec(_CheckSpec):
 
 @dataclass(frozen=True, kw_only=True)
 class CheckChangeSetSpec(_CheckSpec):
+    """The input of a check of a change set."""
+
     diff: str | bytes
 
 
 @dataclass(frozen=True, kw_only=True)
 class MemoryIngestSpec:
+    """The input of bringing the index up to date."""
+
     root: FilePath
 
 
 @dataclass(frozen=True, kw_only=True)
 class MemorySearchSpec:
+    """The input of a search of the memory."""
+
     root: FilePath
     query: str
     limit: int | None = None
@@ -42,7 +50,7 @@ class MemorySearchSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class VerifySpec:
-    """Each field means what the flag of `pdks verify` does."""
+    """The input of a verification. Each field means what the flag of `pdks verify` does."""
 
     repo_root: FilePath
     base: str | None = None

@@ -1,4 +1,4 @@
-"""The verbs. Each runs in this process, and turns an ordinary exception into its failure result."""
+"""Implement the API's functions. Each runs in this process, and returns a failure in place of raising."""
 
 import asyncio
 import json

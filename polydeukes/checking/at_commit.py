@@ -1,4 +1,4 @@
-"""What `pdks covenant check` does differently while git waits for it to allow a commit."""
+"""Adjust `pdks covenant check` for when git waits for it to allow a commit."""
 
 import os
 from collections.abc import Sequence
@@ -12,7 +12,8 @@ from pdks_covenant.protection import Protection
 from pdks_covenant.rulings import ADVISED, BLOCKED, PASSED, SELF_MOD, WITNESSED, Judgment, Ruling, Violation
 from pdks_covenant.witness import targets_of
 from polydeukes import terminal
-from polydeukes.project.open_calls import agents_call, has_a_hosts_variable
+from polydeukes.hosts.registry import has_a_hosts_variable
+from polydeukes.project.open_calls import agents_call
 from polydeukes.project.overrides import Overrides
 from polydeukes.project.places import Project
 

@@ -1,4 +1,4 @@
-"""What today's rules would have said of past commits."""
+"""Judge past commits by today's rules."""
 
 import time
 from collections.abc import Sequence

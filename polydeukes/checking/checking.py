@@ -1,4 +1,4 @@
-"""`pdks covenant check`, for the command line and the Python API: config, input, judgment, log."""
+"""Run `pdks covenant check` for the command line and the Python API: config, input, judgment, log."""
 
 from __future__ import annotations
 
@@ -30,13 +30,15 @@ LARGEST_INPUT = 200_000_000
 
 
 class CovenantCheckResult:
+    """A check's exit status, with its judgment or its error."""
+
     def __init__(self, code: int, judgment: Judgment, error: str | None = None) -> None:
         self.code = code
         self.judgment = judgment
         self.error = error
 
     def text(self) -> str:
-        """What goes to stderr."""
+        """Return what goes to stderr."""
         from pdks_core.text import for_terminal
 
         lines = (
@@ -51,6 +53,8 @@ class CovenantCheckResult:
 
 
 class CovenantCheck:
+    """One run of `pdks covenant check`, on any kind of input."""
+
     def __init__(
         self,
         root: str,
@@ -85,7 +89,7 @@ class CovenantCheck:
         return self.settle(lambda: judge_git(self, self._load(), selection))
 
     def of_failure(self, read_input: Callable[[], bytes]) -> CovenantCheckResult:
-        """A host could not build its input, and says why."""
+        """Block and log the call of a host that could not build its input, and says why."""
 
         def fail() -> Judgment:
             self._load()
@@ -103,7 +107,7 @@ class CovenantCheck:
         ).judge()
 
     def settle(self, judge: Callable[[], Judgment]) -> CovenantCheckResult:
-        """Whatever goes wrong, it fails closed and leaves a row."""
+        """Run `judge` and log the result. Whatever goes wrong, fail closed and leave a row."""
         try:
             judgment = judge()
             reporting.redact(judgment)

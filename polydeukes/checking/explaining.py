@@ -1,4 +1,4 @@
-"""`pdks explain`: what judges each surface."""
+"""List the rules that apply to tool calls, commits and branches, for `pdks explain`."""
 
 from collections.abc import Iterator
 
@@ -32,7 +32,8 @@ def explain(loaded: Loaded) -> Iterator[str]:
         yield f"\ninput: agent hooks · workflow {workflow.id} · {' → '.join(it.do for it in workflow.steps)}"
         for each in workflow.rules:
             level = "not enforced" if each.rule.startswith("exactly-one-") else f"enforce: {each.enforce}"
-            yield f"  habit    {each.rule} · {level}" + f" · held {each.holds} of {each.of}" * bool(each.of)
+            held = f" · held {each.holds} of {each.of}" if each.of else ""
+            yield f"  habit    {each.rule} · {level}{held}"
 
 
 def _rows(policy: Policy, surface: str) -> Iterator[Row]:

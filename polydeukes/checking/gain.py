@@ -1,4 +1,4 @@
-"""What each rule has caught, by the log."""
+"""Count from the log what each rule has caught."""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""The gates in words, for `pdks explain`, and as a Mermaid chart."""
+"""Describe the gates in words, for `pdks explain`, and as a Mermaid chart."""
 
 import re
 from collections.abc import Iterator
@@ -9,6 +9,8 @@ from pdks_covenant.gates.config.expansion import Placed, placed_gates
 from pdks_covenant.gates.config.settings import AgentEvents, GateSettings, GitHookEvents
 from pdks_covenant.gates.config.soundness import conditions_in
 from pdks_covenant.gates.event import BLOCKING_EVENTS, BRANCH_CHANGE
+from polydeukes.hosts.base import ADVICE, EXIT_CODE, SIDE_EVENTS
+from polydeukes.hosts.registry import HOSTS
 
 _ORDER = [BRANCH_CHANGE, *AgentEvents.model_fields, *(f"git:{event}" for event in GitHookEvents.model_fields)]
 
@@ -27,7 +29,7 @@ def parts_of(gate: Placed) -> list[str]:
         *(f"{key} {_conditions(gate.entry[key])}" for key in ("when", "unless") if gate.entry.get(key)),
         f"{gate.verb}: {' '.join(what.split())}",
         *(f"({flag})" for flag in ("once", "always") if action.get(flag)),
-        *[f"from guardrails.{gate.at[1]}"] * (gate.at[0] == "guardrails"),
+        *([f"from guardrails.{gate.at[1]}"] if gate.at[0] == "guardrails" else []),
     ]
 
 
@@ -62,13 +64,16 @@ def _limits(gate: Placed) -> Iterator[str]:
         name for _, name, _ in conditions_in({key: gate.entry.get(key, {}) for key in ("when", "unless")})
     }
     if gate.verb in ("inject", "notify"):
-        yield "grok: it has no channel for text that does not block"
+        yield from _hosts_without(ADVICE)
     elif gate.event == "prompt" or gate.event not in BLOCKING_EVENTS:
-        yield "grok: it lets this event neither block nor inform" + "; the command still runs" * (
-            gate.verb == "run"
-        )
+        ending = "; the command still runs" if gate.verb == "run" else ""
+        yield from (limit + ending for limit in _hosts_without(SIDE_EVENTS))
     if "exit" in used or gate.event == "post_commit":
-        yield "codex --ephemeral: the exit code is only in the journal"
+        yield from _hosts_without(EXIT_CODE)
+
+
+def _hosts_without(need: str) -> list[str]:
+    return [host.limits[need] for host in HOSTS.values() if need in host.limits]
 
 
 def mermaid(settings: GateSettings) -> str:

@@ -1,4 +1,4 @@
-"""The one edit that a broken config lets through: one that makes it load, and loses none of its rules."""
+"""Check the one edit that a broken config allows: one that makes it load, and loses none of its rules."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pdks_core.errors import PdksError
 from pdks_core.git.repository import GitError, Repository
-from pdks_core.text import decode, some_of
+from pdks_core.text import decode, normalised, some_of
 from pdks_covenant.calls import JudgeRequest
 from pdks_covenant.policy import Policy
 from pdks_covenant.rulings import ADVISED, CHECK, Judgment, Ruling, Violation
@@ -20,6 +20,8 @@ _SIDES = ("HEAD:", ":3:")
 
 @dataclass(frozen=True)
 class ConfigRepair:
+    """An allowed repair of the config, with the policy from before it broke."""
+
     judgment: Judgment
     earlier: Policy
     """The rules as git last had them; with none there, as repaired."""
@@ -29,7 +31,7 @@ class ConfigRepair:
 def check_repair(
     root: str, layer: str | None, request: JudgeRequest, broken: InvalidConfigError
 ) -> ConfigRepair:
-    """Raises unless the request is such an edit."""
+    """Raise unless the request is such an edit."""
     name = require_name(root)
     before, after = _edit_of(name, Workspace(root), request, broken)
     try:
@@ -67,7 +69,7 @@ def _edit_of(
         raise broken
     on_disk = decode(workspace.read_bytes(name) or b"")
     before = on_disk.text if on_disk else ""
-    if (change.pre or "").removeprefix("\ufeff").replace("\r\n", "\n") != before:
+    if normalised(change.pre or "") != before:
         raise broken
     return before, change.post
 
@@ -83,7 +85,10 @@ def _committed(root: str, name: str) -> list[Policy]:
 
 
 def _lost(earlier: Policy, repaired: Policy, broken_text: str) -> list[str]:
-    """What the broken text no longer names was taken out by whoever wrote that."""
+    """List what the repair loses.
+
+    What the broken text no longer names was taken out by whoever wrote that.
+    """
     gone = _names(earlier) - _names(repaired)
     lost = sorted(name for name in gone if name in broken_text)
     for event, gates in earlier.gates["events"].items():

@@ -1,1 +1,1 @@
-"""The steps of a CI run around `pdks verify --ci`."""
+"""Run the steps of a CI run around `pdks verify --ci`."""

@@ -15,7 +15,10 @@ _TARGET_REF = "refs/polydeukes/target"
 
 
 def compared_with(repository: Repository, event: ForgeEvent) -> str:
-    """The event's own commit may be one that the target had long ago. The test merge's parent is not."""
+    """Return the commit of the target to compare with.
+
+    The event's own commit may be one that the target had long ago. The test merge's parent is not.
+    """
     if not all(re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", commit) for commit in (event.head, event.against)):
         fix = "Run it on pull_request or merge_group, or in a merge request pipeline."
         raise PdksError(f"The event {event.name!r} has no change to verify.", fix)
@@ -47,7 +50,7 @@ def fetch_change(repository: Repository, event: ForgeEvent) -> None:
 
 @contextmanager
 def git_settings(settings: Sequence[tuple[str, str]]) -> Iterator[None]:
-    """Through the environment, where no file and no process list shows a token."""
+    """Set git's config through the environment, where no file or process list shows a token."""
     first, before = int(os.environ.get("GIT_CONFIG_COUNT") or 0), dict(os.environ)
     for number, (key, value) in enumerate(settings, first):
         os.environ.update({f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value})
@@ -71,7 +74,10 @@ def _fetch(repository: Repository, wanted: list[str], *flags: str) -> None:
 
 
 def _is_whole(repository: Repository, one: str, other: str) -> bool:
-    """A cut on either side could hide a nearer ancestor, and so blame the target's work on the author."""
+    """Say whether enough history is there.
+
+    A cut on either side could hide a nearer ancestor, and so blame the target's work on the author.
+    """
     if repository.ask("merge-base", one, other) is None:
         return False
     cuts = (repository.common_dir / "shallow").read_text().split() if is_shallow(repository) else []

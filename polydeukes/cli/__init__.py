@@ -1,1 +1,1 @@
-"""The `pdks` command."""
+"""Define the `pdks` command."""

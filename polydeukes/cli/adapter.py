@@ -1,4 +1,4 @@
-"""`pdks adapter`."""
+"""Define `pdks adapter`."""
 
 import os
 from enum import StrEnum
@@ -9,15 +9,18 @@ from typer import Argument, Option
 
 from polydeukes.cli import output
 from polydeukes.config.discovery import project_root
+from polydeukes.hosts.registry import registrable_names
 
 
 class AdapterAction(StrEnum):
+    """What `pdks adapter` is asked to do."""
+
     INIT = "init"
     REMOVE = "remove"
 
 
 def adapter(
-    host: Annotated[str, Argument(metavar="HOST", help="claude-code, codex or grok.")],
+    host: Annotated[str, Argument(metavar="HOST", help=f"One of {', '.join(registrable_names())}.")],
     action: Annotated[AdapterAction, Argument(metavar="init|remove", help="A second run changes nothing.")],
     mcp: Annotated[
         bool, Option("--mcp", help="With init, register `pdks mcp` too. With remove, take out only that.")
@@ -28,9 +31,9 @@ def adapter(
     ] = None,
 ) -> None:
     """Register our hooks and skills with a coding agent, or take them out."""
+    from polydeukes.hosts.adapters import adapter_for
     from polydeukes.setup.adapters import installing
     from polydeukes.setup.adapters.source import require_source
-    from polydeukes.setup.adapters.table import adapter_for
 
     chosen, root = adapter_for(host), Path(project_root(os.getcwd()))
     where = [] if root == Path.cwd() else [f"In {root}:"]

@@ -1,4 +1,4 @@
-"""`pdks covenant check`. Hosts run it on every tool call, so it does without typer."""
+"""Run `pdks covenant check`. Hosts run it on every tool call, so it does without typer."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`pdks publish` and `pdks ci`."""
+"""Define `pdks publish` and `pdks ci`."""
 
 import os
 from contextlib import suppress
@@ -18,10 +18,12 @@ if TYPE_CHECKING:
     from polydeukes.forges.forge import Forge
     from polydeukes.reports.diffs import FileDiff
 
-app = typer.Typer(help="The steps around `pdks verify --ci`.", no_args_is_help=True)
+app = typer.Typer(help="Run the steps of a CI job around `pdks verify --ci`.", no_args_is_help=True)
 
 
 class Unfinished(StrEnum):
+    """How an inconclusive verdict shows as a check."""
+
     FAIL = "fail"
     PASS = "pass"
 

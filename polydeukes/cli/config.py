@@ -1,4 +1,4 @@
-"""`pdks init`, `pdks explain` and `pdks config`."""
+"""Define `pdks init`, `pdks explain` and `pdks config`."""
 
 import os
 from collections.abc import Iterator
@@ -39,7 +39,7 @@ def init(
 
 
 def explain() -> None:
-    """Show what judges each surface."""
+    """List the rules that apply to tool calls, commits and branches."""
     from polydeukes.checking.explaining import explain
     from polydeukes.config.loading import load
     from polydeukes.setup.flow import TESTS, remarks
@@ -87,9 +87,9 @@ def check(
     examples = sum(len(entry.examples.breaks + entry.examples.holds) for _, _, entry in config.entries)
     counts = (len(policy.rules), "rule"), (len(policy.drafts), "draft"), (examples, "example")
     gates = sum(map(len, policy.gates["events"].values()))
-    more = [counted(gates, "gate")] * bool(gates) + [
-        f"{counted(len(rules), 'rule')} in {config.rules.path}"
-    ] * bool(rules)
+    more = [counted(gates, "gate")] if gates else []
+    if rules:
+        more.append(f"{counted(len(rules), 'rule')} in {config.rules.path}")
     output.show(f"ok: {loaded.source.name}, " + ", ".join([*(counted(*each) for each in counts), *more]))
 
 

@@ -1,4 +1,4 @@
-"""`pdks covenant`."""
+"""Define `pdks covenant`."""
 
 import os
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ def check(context: typer.Context) -> None:
 @app.command()
 def backtest(
     commits: Annotated[
-        int, Option("--commits", "-n", metavar="N", min=1, max=100_000, help="How many.")
+        int, Option("--commits", "-n", metavar="N", min=1, max=100_000, help="How many commits.")
     ] = 50,
     rule: Annotated[list[str] | None, Option(metavar="ID", help="Only this rule. Repeatable.")] = None,
     head: Annotated[str, Option(metavar="REF", help="Count back from here.")] = "HEAD",

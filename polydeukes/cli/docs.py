@@ -1,4 +1,4 @@
-"""`pdks docs`. A query may look like a flag, so it does without typer."""
+"""Run `pdks docs`. A query may look like a flag, so it does without typer."""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-"""`pdks doctor`."""
+"""Define `pdks doctor`."""
 
 import os
 from dataclasses import asdict
@@ -22,7 +22,7 @@ def doctor(as_json: AsJson = False) -> None:
     else:
         table = []
         for row in rows:
-            first, *more = row.detail.splitlines() + [f"fix: {row.fix}"] * bool(row.fix)
+            first, *more = row.detail.splitlines() + ([f"fix: {row.fix}"] if row.fix else [])
             table += [[row.status, row.check, first], *(["", "", line] for line in more)]
         output.show(output.columns(table))
     raise typer.Exit(0 if healthy else 1)

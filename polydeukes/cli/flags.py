@@ -1,4 +1,4 @@
-"""The input of the commands that do without typer."""
+"""Read the flags of the commands that do without typer."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from pdks_core.errors import PdksError
 def read_flags(
     words: list[str], switches: tuple[str, ...], valued: tuple[str, ...], usage: str
 ) -> dict[str, str]:
-    """Each at most once, and a value is the next word."""
+    """Return each flag with its value, which is the next word. A flag may be given only once."""
     found: dict[str, str] = {}
     remaining = iter(words)
     for word in remaining:

@@ -1,4 +1,4 @@
-"""`pdks graph`, `risk`, `rules check` and `import polix`."""
+"""Define `pdks graph`, `risk`, `rules check` and `import polix`."""
 
 import os
 from pathlib import Path
@@ -16,8 +16,8 @@ from polydeukes.config.discovery import LARGEST, find_name, project_root
 if TYPE_CHECKING:
     from polydeukes.config.loading import Loaded
 
-rules_app = typer.Typer(help="The rules in ai/rules/.", no_args_is_help=True)
-import_app = typer.Typer(help="Bring in another tool's config.", no_args_is_help=True)
+rules_app = typer.Typer(help="Check the rules in ai/rules/.", no_args_is_help=True)
+import_app = typer.Typer(help="Import another tool's config.", no_args_is_help=True)
 
 
 def graph() -> None:

@@ -1,4 +1,4 @@
-"""`pdks githook`. Git runs it on every commit, so it does without typer."""
+"""Run `pdks githook`. Git runs it on every commit, so it does without typer."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`pdks habits`."""
+"""Define `pdks habits`."""
 
 import os
 import shlex
@@ -14,7 +14,7 @@ from polydeukes.cli.output import AsJson
 from polydeukes.config.discovery import project_root
 
 app = typer.Typer(
-    help="Mine the rules that a team already keeps from its agents' journals.", no_args_is_help=True
+    help="Find the rules that a team already follows, in its agents' journals.", no_args_is_help=True
 )
 
 Journals = Annotated[
@@ -109,7 +109,9 @@ def propose(
 
 
 @app.command()
-def adopt(proposal: Annotated[list[str], Argument(metavar="STEP|FILE", help="What was proposed.")]) -> None:
+def adopt(
+    proposal: Annotated[list[str], Argument(metavar="STEP|FILE", help="The name of the proposal.")],
+) -> None:
     """Check a proposal's every path again, and add it to the config. Exits 1 if it is refused."""
     from polydeukes.habits import proposing
 
@@ -123,7 +125,8 @@ def adopt(proposal: Annotated[list[str], Argument(metavar="STEP|FILE", help="Wha
 @app.command()
 def suggest(
     steps: Annotated[
-        list[str] | None, Argument(metavar="[COMMAND]...", help="What has run. Default: the latest run.")
+        list[str] | None,
+        Argument(metavar="[COMMAND]...", help="The commands that have run. Default: the latest run."),
     ] = None,
     journals: Journals = None,
     as_json: AsJson = False,

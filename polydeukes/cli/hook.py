@@ -1,4 +1,4 @@
-"""`pdks hook HOST`. Hosts let a call through when its hook fails, so here every failure becomes a block."""
+"""Run `pdks hook HOST`. Hosts let a call through when its hook fails, so every failure becomes a block."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import sys
 from pdks_core.errors import PdksError
 from polydeukes.hooks import deadline
 from polydeukes.hosts.event import BEFORE, HookReply, PayloadError
-from polydeukes.hosts.senders import host_named, sender_of
+from polydeukes.hosts.registry import HOSTS, registrable_names, sender_of
 from polydeukes.stdin import read_stdin
 
 TYPE_CHECKING = False
@@ -17,31 +17,26 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-HOSTS = ("claude-code", "codex", "grok")
-USAGE = f"""\
-usage: pdks hook {"|".join(HOSTS)}
-
-Answer the host's event on stdin. `pdks adapter HOST init` registers it."""
 _LARGEST_PAYLOAD = 100_000_000
 _SECONDS_TO_LOG = 3
 
 
 def run(words: list[str]) -> int:
     if words == ["--help"]:
-        print(USAGE)
+        print(_usage())
         return 0
-    if len(words) != 1 or words[0] not in HOSTS:
-        raise PdksError(USAGE)
-    host, event_name, reply = host_named(words[0]), "", HookReply()
+    if len(words) != 1 or words[0] not in registrable_names():
+        raise PdksError(_usage())
+    host, event_name, reply = HOSTS[words[0]], "", HookReply()
     payload: dict[str, Any] = {}
     try:
         deadline.start()
         payload = _payload()
         sender = sender_of(payload, host.name, os.environ)
         if sender != host.name:
-            if sender == "grok" and _grok_has_its_own(payload):
+            if HOSTS[sender].has_own_hook(payload):
                 return 0
-            host = host_named(sender)
+            host = HOSTS[sender]
         event = host.read(payload)
         event_name = event.name
         from polydeukes.hooks.dispatch import handle
@@ -64,8 +59,18 @@ def run(words: list[str]) -> int:
     return code
 
 
+def _usage() -> str:
+    return (
+        f"usage: pdks hook {'|'.join(registrable_names())}\n\n"
+        "Answer the host's event on stdin. `pdks adapter HOST init` registers it."
+    )
+
+
 def _log_failure(payload: dict[str, Any]) -> None:
-    """Whatever kept the step from being judged may strike again here, and the block must still go out."""
+    """Log the block if that is possible.
+
+    Whatever kept the step from being judged may strike again here, and the block must still go out.
+    """
     from contextlib import suppress
 
     deadline.start(_SECONDS_TO_LOG)
@@ -86,8 +91,3 @@ def _payload() -> dict[str, Any]:
     if not isinstance(payload, dict):
         raise PayloadError("The host's payload is not a JSON object.")
     return payload
-
-
-def _grok_has_its_own(payload: dict[str, Any]) -> bool:
-    root = os.environ.get("GROK_WORKSPACE_ROOT") or payload.get("workspaceRoot") or os.getcwd()
-    return os.path.isfile(os.path.join(str(root), ".grok", "hooks", "polydeukes.json"))

@@ -36,7 +36,10 @@ def obeyed() -> Iterator[None]:
 
 
 def _interrupt() -> None:
-    """asyncio's own handler waits for the running task to await something, which may take long."""
+    """Stop the run now.
+
+    asyncio's own handler waits for the running task to await something, which may take long.
+    """
     # Most commands need neither asyncio nor psutil, and start faster without them.
     if "asyncio" not in sys.modules:
         raise KeyboardInterrupt

@@ -1,4 +1,4 @@
-"""Run as a module, it is `pdks`, and stops once its stdin closes: also if its parent was killed outright."""
+"""Run `pdks`, and stop it once its stdin closes, which also happens if its parent is killed outright."""
 
 import os
 import signal

@@ -1,4 +1,4 @@
-"""The entry point, and the one door through which every failure leaves."""
+"""Start `pdks`, and turn every failure into a message and an exit status."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ _UNUSABLE, _INTERRUPTED = 2, 130
 
 
 def start() -> None:
-    """The installed command. A hook skips the interpreter's teardown, which takes as long as judging."""
+    """Run the installed command. A hook skips the interpreter's teardown, which takes as long as judging."""
     # At its usual pace, the collector spends a tenth of a run on objects that stay to the end.
     gc.set_threshold(100_000)
     try:

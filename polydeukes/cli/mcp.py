@@ -1,4 +1,4 @@
-"""`pdks mcp`."""
+"""Define `pdks mcp`."""
 
 import os
 from pathlib import Path
@@ -8,6 +8,7 @@ from typer import Option
 
 from pdks_core.errors import PdksError
 from polydeukes.config.discovery import project_root
+from polydeukes.hosts.base import PROJECT_VARIABLE
 
 
 def mcp(
@@ -19,7 +20,7 @@ def mcp(
     ] = None,
 ) -> None:
     """Serve verify, covenants, memory and the manual to an agent, over MCP on stdio."""
-    start = root or Path(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
+    start = root or Path(os.environ.get(PROJECT_VARIABLE) or os.getcwd())
     if not start.is_dir():
         raise PdksError(f"{start} is not a folder.", "Name the project's root with --root.")
     from polydeukes.mcp_server.serving import serve

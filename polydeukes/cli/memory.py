@@ -1,4 +1,4 @@
-"""`pdks memory`."""
+"""Define `pdks memory`."""
 
 import json
 import os
@@ -29,7 +29,10 @@ AsJson = Annotated[bool, Option("--json", help="Print one line of JSON.")]
 
 class _AnyQuery(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """The SDKs send `QUERY --json [--limit N]` with no `--`, also when the query is `--help`."""
+        """Read the first word as the query.
+
+        The SDKs send `QUERY --json [--limit N]` with no `--`, also when the query is `--help`.
+        """
         if args[1:] == ["--json"] or (len(args) == 4 and args[1:3] == ["--json", "--limit"]):
             args = [*args[1:], "--", args[0]]
         return super().parse_args(ctx, args)

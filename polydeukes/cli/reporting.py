@@ -1,4 +1,4 @@
-"""Where a verdict goes, and in which form."""
+"""Send a verdict where the flags ask, in the form that they ask for."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -24,7 +24,10 @@ ShowAll = Annotated[bool, Option("--all", help="Show rebutted and dismissed find
 
 
 class Outlet:
-    """Made before the run, so that a mistyped flag costs no time."""
+    """The destination and format of a verdict.
+
+    It is made before the run, so that a mistyped flag costs no time.
+    """
 
     def __init__(self, format_name: str, file: Path | None, show_all: bool) -> None:
         from polydeukes.reports.formats import format_named
@@ -34,7 +37,7 @@ class Outlet:
         self._format, self._file, self._show_all = format_named(format_name), file, show_all
 
     def deliver(self, verdict: "Verdict", shard: dict[str, Any] | None = None) -> int:
-        """Returns the exit code."""
+        """Return the exit code."""
         from polydeukes.reports.diffs import judged_diff
         from polydeukes.reports.formats import ReportInput
 

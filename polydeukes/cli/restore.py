@@ -1,4 +1,4 @@
-"""`pdks restore`."""
+"""Define `pdks restore`."""
 
 import os
 from typing import TYPE_CHECKING, Annotated
@@ -22,11 +22,17 @@ _MEANINGS = {
 
 
 def restore(
-    paths: Annotated[list[str] | None, Argument(metavar="[PATH]...", help="With none, list.")] = None,
+    paths: Annotated[
+        list[str] | None,
+        Argument(metavar="[PATH]...", help="The files to restore. With none, list what can be."),
+    ] = None,
     version: Annotated[int | None, Option(metavar="N", help="The version's number in the list.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the kept versions of protected files, or put one back. What it displaces is kept too."""
+    """List the saved versions of protected files, or put one back.
+
+    The version that it replaces is saved too.
+    """
     from polydeukes.project.places import Project
     from polydeukes.protected import restoring
 

@@ -1,4 +1,4 @@
-"""`pdks log` and `pdks gain`."""
+"""Define `pdks log` and `pdks gain`."""
 
 import json
 import os
@@ -51,7 +51,7 @@ def log(
 
 
 def gain(path: LogPath = None, as_json: AsJson = False) -> None:
-    """Show what each rule caught, what never fires, and how the memory was used."""
+    """Show how often each rule matched, and how the memory was used."""
     from pdks_core.redaction import Redactor
     from pdks_memory import usage
     from polydeukes.checking.gain import gain

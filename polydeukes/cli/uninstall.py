@@ -1,4 +1,4 @@
-"""`pdks uninstall`."""
+"""Define `pdks uninstall`."""
 
 import os
 from pathlib import Path

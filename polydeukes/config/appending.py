@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from pdks_core.errors import PdksError
-from pdks_core.text import Decoded, decode, decode_verbatim
+from pdks_core.text import Decoded, decode, decode_verbatim, without_bom
 from pdks_core.yaml12 import parse_yaml
 from polydeukes.config import merging
 from polydeukes.config.loading import parse
@@ -20,7 +20,7 @@ from polydeukes.json_text import JsonText
 
 
 def with_section_replaced(path: Path, key: str, section: dict[str, Any]) -> bytes:
-    """The config's new content, which is known to load. Nothing outside that section changes."""
+    """Return the config's new content, which is known to load. Nothing outside that section changes."""
     if not path.exists():
         return _checked(Decoded(""), as_yaml({key: section}), path)
     decoded = decode(path.read_bytes()) or Decoded("")
@@ -55,7 +55,7 @@ def with_sections(
 ) -> bytes:
     """Return the config with these sections merged in and outdated entries removed. It is known to load."""
     text, encoding = decode_verbatim(present) or ("", "utf-8")
-    text = text.removeprefix("\ufeff")
+    text = without_bom(text)
     # Through JSON, so that what an alias shares becomes a copy.
     expected = json.loads(json.dumps(parse(text, path.name).source.document.data))
     by_hand = f"Merge this by hand:\n\n{as_yaml(sections)}"

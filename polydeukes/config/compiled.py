@@ -1,4 +1,4 @@
-"""The compiled policy, cached so that a hook call loads neither yaml nor pydantic."""
+"""Cache the compiled policy, so that a hook call loads neither yaml nor pydantic."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def load_policy(root: str, layer: str | None = None) -> Policy:
 
 
 def load_pinned(root: str, path: str) -> Policy:
-    """Loads the policy, from which nothing of the one pinned at `path` is taken away."""
+    """Load the policy, from which nothing of the one pinned at `path` is taken away."""
     pinned = load_json(path)
     if pinned.get("program") != _program():
         return load_policy(root)
@@ -41,7 +41,7 @@ def load_pinned(root: str, path: str) -> Policy:
 
 
 def pin(root: str, path: str, policy: Policy) -> None:
-    """With the key under which it was compiled, if it was, so that an unchanged config is not loaded."""
+    """Save the policy for the turn, with the key of its cache, so that an unchanged config is not loaded."""
     cached = load_json(os.path.join(root, COMPILED))
     key = cached.get("key") if cached.get("policy") == policy.data else None
     save_json(path, {"program": _program(), "key": key, "policy": policy.data})
@@ -60,7 +60,10 @@ def _program() -> list[object]:
 
 
 def _key(root: str, names: list[str]) -> list[object] | None:
-    """With each file's inode and change time, which no commit can fix: a change cannot ship its own cache."""
+    """Return the cache's key.
+
+    It has each file's inode and change time, so a change cannot ship its own cache.
+    """
     key = _program()
     try:
         for name in names:

@@ -1,4 +1,4 @@
-"""Which file is the config."""
+"""Find the config's file."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def require_name(root: str) -> str:
 
 
 def project_root(start: str) -> str:
-    """The nearest folder with a config, or else the top of the checkout, or else `start`."""
+    """Return the nearest folder with a config, or else the top of the checkout, or else `start`."""
     folder = start
     while not any(os.path.lexists(os.path.join(folder, mark)) for mark in (*NAMES, ".git")):
         if os.path.dirname(folder) == folder:

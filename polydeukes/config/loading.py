@@ -31,6 +31,8 @@ Shape = TypeVar("Shape", bound=ConfigSection)
 
 @dataclass(frozen=True)
 class Loaded:
+    """A valid config, with its source and its compiled policy."""
+
     config: Config
     source: ConfigSource
     layer: ConfigSource | None = None
@@ -56,7 +58,7 @@ class Loaded:
 
 
 def load(root: str, layer: str | None = None, *, text: str | None = None) -> Loaded:
-    """The config in `root`; with `text`, as it would be if it held that."""
+    """Load the config in `root`; with `text`, as it would be if it held that."""
     name = require_name(root)
     try:
         text = read_user_file(Path(root, name), "config", LARGEST) if text is None else text
@@ -66,7 +68,7 @@ def load(root: str, layer: str | None = None, *, text: str | None = None) -> Loa
 
 
 def load_unchecked(root: str) -> Config:
-    """Of the right shape, though it may have other problems."""
+    """Load a config that has the right shape, though it may have other problems."""
     name = require_name(root)
     return _validated(Config, read_user_file(Path(root, name), "config", LARGEST), name)[0]
 
@@ -96,7 +98,7 @@ def load_from_base(base: "Tree") -> Loaded | None:
         return parse(text, name)
     except PdksError as error:
         raise PdksError(
-            f"{error}\nThis is the config as base has it. To use a mended one, pass --config."
+            f"{error}\nThis is the config as base has it. To use a fixed one, pass --config."
         ) from None
 
 
@@ -128,7 +130,7 @@ def parse(text: str, name: str, layer: tuple[str, str] | None = None) -> Loaded:
 
 
 def check_document(document: Document, name: str) -> None:
-    """For sections that were converted from another file, whose lines the problems then name."""
+    """Check sections that were converted from another file, whose lines the problems then name."""
     source = ConfigSource(name, document)
     _sound(Loaded(_shaped(Config, source), source))
 
@@ -148,7 +150,7 @@ def _layer(root: str, path: str | None) -> tuple[str, str] | None:
 
 def _validated(shape: type[Shape], text: str, name: str) -> tuple[Shape, ConfigSource]:
     try:
-        source = ConfigSource(name, parse_yaml(text.removeprefix("\ufeff"), name))
+        source = ConfigSource(name, parse_yaml(text, name))
     except PdksError as error:
         raise invalid(name, [str(error)]) from None
     if source.document.data is None:

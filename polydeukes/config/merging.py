@@ -9,6 +9,8 @@ from pdks_core.yaml12 import Location
 
 @dataclass(frozen=True)
 class MergeRules:
+    """How a merge recognises outdated entries and equal ones."""
+
     is_outdated: Callable[[tuple[str, ...], Any], bool] = lambda place, entry: False
     """Says whether an entry of the list at this place is to be removed."""
     identifying_keys: tuple[str, ...] = ()
@@ -17,12 +19,16 @@ class MergeRules:
 
 @dataclass(frozen=True)
 class ConfigEdit:
+    """One change to a config's data."""
+
     place: Location
     value: Any = None
     """What is inserted there. None removes what is there."""
 
 
 class ConflictError(Exception):
+    """The config already has another value where a merge would put one."""
+
     def __init__(self, place: tuple[str, ...]) -> None:
         super().__init__(".".join(place))
 
@@ -82,6 +88,6 @@ def _is_same(ours: Any, theirs: Any, rules: MergeRules) -> bool:
 
 
 def _must_stay_last(entry: Any) -> bool:
-    """No gate may follow a notice, which it could hide, or a block that has no condition."""
+    """Say whether it is a notice, which a later gate could hide, or a block with no condition."""
     action = entry.get("action", {}) if isinstance(entry, dict) else {}
     return "notify" in action or ("block" in action and not (entry.get("when") or entry.get("unless")))

@@ -30,6 +30,8 @@ _EXPECTED = {
 
 @dataclass(frozen=True)
 class ConfigSource:
+    """A config's parsed text, which can tell the line of a problem."""
+
     name: str
     document: Document
 
@@ -57,7 +59,7 @@ class ConfigSource:
             else:
                 said = problem["msg"].removeprefix("Value error, ").replace(" after validation", "")
                 said += f", not {problem['input']!r:.60}" if problem["type"] in _WRONG_VALUE else ""
-                yield location, _EXPECTED.get(problem["type"]) or said + "." * (said[-1] not in ".?")
+                yield location, _EXPECTED.get(problem["type"]) or (said if said[-1] in ".?" else f"{said}.")
 
 
 def invalid(name: str, lines: Iterable[str]) -> InvalidConfigError:
@@ -76,7 +78,7 @@ def _at(data: Any, location: Location) -> Any:
 
 
 def _as_written(location: Location, data: Any) -> Location:
-    """Without the parts that pydantic adds: a union's tag, and the key that a short spelling implies."""
+    """Drop the parts that pydantic adds: a union's tag, and the key that a short spelling implies."""
     found: Location = ()
     after_tag = False
     for part in location:

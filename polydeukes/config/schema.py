@@ -1,4 +1,4 @@
-"""The shape of the config."""
+"""Define the shape of the config."""
 
 from typing import Any, Literal
 

@@ -19,7 +19,10 @@ class _Dumper(yaml.SafeDumper):
         super().increase_indent(flow, False)
 
     def represent_text(self, text: str) -> yaml.ScalarNode:
-        """PyYAML leaves `1e3` and `0o7` bare, which YAML 1.2 takes for numbers."""
+        """Quote text that would read as a number.
+
+        PyYAML leaves `1e3` and `0o7` bare, which YAML 1.2 takes for numbers.
+        """
         return self.represent_scalar(
             "tag:yaml.org,2002:str", text, "'" if text[:1] in "0123456789.+-" else None
         )
@@ -62,7 +65,7 @@ def _dumped(data: object) -> str:
 
 
 def _end_of(node: Any) -> int:
-    """A block's own end lies after the comments that follow it."""
+    """Return where the node's last value ends. A block's own end lies after the comments that follow it."""
     if isinstance(node, yaml.ScalarNode) or node.flow_style:
         return int(node.end_mark.index)
     last = node.value[-1]
@@ -102,5 +105,8 @@ def _line_start(text: str, at: int) -> int:
 
 
 def _line_end(text: str, at: int) -> int:
-    """A block scalar ends after its line break, and any other value before it."""
+    """Return where the value's line ends.
+
+    A block scalar ends after its line break, and any other value before it.
+    """
     return text.find("\n", at - 1) + 1 or len(text)

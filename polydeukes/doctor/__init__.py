@@ -1,1 +1,1 @@
-"""Is everything in place, and does it really run?"""
+"""Check that everything is in place, and that it really runs."""

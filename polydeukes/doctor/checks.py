@@ -1,14 +1,14 @@
-"""The table of checks. A check returns None where it does not apply, and fails by raising, too."""
+"""Run the table of checks. A check returns None where it does not apply, and may fail by raising."""
 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from pdks_core.errors import PdksError
-from polydeukes.doctor import codex, gates, hosts, project, trial_call
-from polydeukes.doctor.rows import Diagnosis, DiagnosisRow
-from polydeukes.setup.adapters.registration import in_use
-from polydeukes.setup.adapters.table import Adapter
+from polydeukes.diagnosis import Diagnosis, DiagnosisRow
+from polydeukes.doctor import gates, hosts, project, trial_call
+from polydeukes.hosts.adapters import in_use
+from polydeukes.hosts.base_adapter import Adapter
 
 CHECKS: dict[str, Callable[[Path], Diagnosis | None]] = {
     "version": project.version,
@@ -25,7 +25,7 @@ HOST_CHECKS: dict[str, Callable[[Path, Adapter], Diagnosis | None]] = {
     "events": hosts.events,
     "switches": hosts.switches,
     "call": trial_call.through_the_hook,
-    "approval": codex.approval,
+    "approval": hosts.approval,
     "last call": hosts.last_called,
 }
 
@@ -42,6 +42,6 @@ def _attempt(check: Callable[[], Diagnosis | None]) -> Diagnosis | None:
     try:
         return check()
     except PdksError as error:
-        return Diagnosis("fail", error.cause, error.fix or "Mend this, and run `pdks doctor` again.")
+        return Diagnosis("fail", error.cause, error.fix or "Fix this, and run `pdks doctor` again.")
     except OSError as error:
         return Diagnosis("fail", str(error), "Check that path and its permissions.")

@@ -1,4 +1,4 @@
-"""What gates need of the machine."""
+"""Check what gates need of the machine."""
 
 import os
 import shutil
@@ -10,7 +10,7 @@ from pdks_core.git.repository import Repository
 from pdks_core.text import counted, some_of
 from pdks_covenant.gates.rule_checks import command_for
 from polydeukes.config.loading import load
-from polydeukes.doctor.rows import Diagnosis
+from polydeukes.diagnosis import Diagnosis
 from polydeukes.git_hook_files.installing import (
     INSTALL_SHARED,
     block_of,
@@ -19,9 +19,9 @@ from polydeukes.git_hook_files.installing import (
     will_run,
 )
 from polydeukes.git_hook_files.places import hook_file, hooks_folder, read_script, why_shared
+from polydeukes.hosts.adapters import in_use
 from polydeukes.project.places import Project
 from polydeukes.review.project_rules import rules_on_disk
-from polydeukes.setup.adapters.registration import in_use
 
 
 def requirements(root: Path) -> Diagnosis | None:
@@ -73,7 +73,7 @@ def git_hooks(root: Path) -> Diagnosis | None:
 
 
 def _gates(root: Path) -> dict[str, Any]:
-    """Empty if the config does not load, which its own check reports."""
+    """Return the gates; none if the config does not load, which its own check reports."""
     try:
         return load(str(root)).policy.gates
     except PdksError:

@@ -1,26 +1,27 @@
-"""Checks of what a host's files say."""
+"""Check what a host's files say."""
 
 import time
-import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from pdks_core.errors import PdksError
 from pdks_core.text import counted
-from polydeukes.doctor.rows import Diagnosis
+from polydeukes.diagnosis import Diagnosis
+from polydeukes.hosts.adapters import in_use
+from polydeukes.hosts.base_adapter import Adapter
+from polydeukes.hosts.registry import registrable_names
+from polydeukes.hosts.without_pdks import source_in
 from polydeukes.json_text import JsonText
 from polydeukes.project.places import last_call
-from polydeukes.setup.adapters.registration import HookEntry, entries, in_use
+from polydeukes.setup.adapters.registration import HookEntry, entries
 from polydeukes.setup.adapters.settings import read_as_host, read_settings
-from polydeukes.setup.adapters.table import ADAPTERS, CLAUDE_CODE, CODEX, Adapter
-from polydeukes.setup.adapters.without_pdks import source_in
 
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 
 def committed_entries(root: Path, adapter: Adapter) -> list[HookEntry]:
-    """None from a broken file, which `events` reports."""
+    """Return our entries in the host's file; none from a broken one, which `events` reports."""
     try:
         return entries(adapter, read_as_host(root, adapter))
     except PdksError:
@@ -30,7 +31,8 @@ def committed_entries(root: Path, adapter: Adapter) -> list[HookEntry]:
 def any_registered(root: Path) -> Diagnosis:
     if adapters := in_use(root):
         return Diagnosis("ok", ", ".join(adapter.name for adapter in adapters))
-    return Diagnosis("warn", "No agent has our hooks here.", f"Run `pdks adapter {'|'.join(ADAPTERS)} init`.")
+    fix = f"Run `pdks adapter {'|'.join(registrable_names())} init`."
+    return Diagnosis("warn", "No agent has our hooks here.", fix)
 
 
 def events(root: Path, adapter: Adapter) -> Diagnosis:
@@ -58,19 +60,18 @@ def events(root: Path, adapter: Adapter) -> Diagnosis:
 
 
 def switches(root: Path, adapter: Adapter) -> Diagnosis | None:
-    if adapter is CLAUDE_CODE:
-        name, off = '`"disableAllHooks": true`', True
-        values = {path: it.data.get("disableAllHooks") for path, it in _readable_settings(root, adapter)}
-    elif adapter is CODEX:
-        name, off = "`hooks = false` under `features`", False
-        files = (root / ".codex/config.toml", adapter.home() / "config.toml")
-        values = {path: _hooks_feature(path) for path in files}
-    else:
+    switch = adapter.hook_switch(root, {path: it.data for path, it in _readable_settings(root, adapter)})
+    if switch is None:
         return None
-    strongest = next((path for path, value in values.items() if value is not None), None)
-    if strongest and values[strongest] is off:
-        return Diagnosis("fail", f"{strongest} turns every hook off.", f"Remove {name} from it.")
+    strongest = next((path for path, value in switch.values.items() if value is not None), None)
+    if strongest and switch.values[strongest] is switch.off:
+        return Diagnosis("fail", f"{strongest} turns every hook off.", f"Remove {switch.spelling} from it.")
     return Diagnosis("ok", "hooks are not turned off")
+
+
+def approval(root: Path, adapter: Adapter) -> Diagnosis | None:
+    expected = len(committed_entries(root, adapter))
+    return adapter.check_approval(root, expected) if expected else None
 
 
 def last_called(root: Path, adapter: Adapter) -> Diagnosis:
@@ -101,13 +102,3 @@ def _readable_settings(root: Path, adapter: Adapter) -> Iterator[tuple[Path, Jso
     for path in adapter.settings_files(root):
         with suppress(PdksError):
             yield path, read_settings(path)
-
-
-def _hooks_feature(path: Path) -> object:
-    try:
-        features = tomllib.loads(path.read_text(encoding="utf-8-sig")).get("features")
-    except FileNotFoundError:
-        return None
-    except ValueError as error:
-        raise PdksError(f"{path} is not valid TOML: {error}.", "Mend it.") from None
-    return features.get("hooks") if isinstance(features, dict) else None

@@ -1,4 +1,4 @@
-"""Checks of the machine and the project."""
+"""Check the machine and the project."""
 
 import platform
 import tempfile
@@ -13,8 +13,8 @@ from pdks_covenant.declarations.examples import failed_examples
 from pdks_verify.sandbox.choice import choose_sandbox
 from polydeukes.config.discovery import find_name
 from polydeukes.config.loading import load
-from polydeukes.doctor.rows import Diagnosis
-from polydeukes.setup.adapters.registration import in_use
+from polydeukes.diagnosis import Diagnosis
+from polydeukes.hosts.adapters import in_use
 
 
 def version(_: Path) -> Diagnosis:
@@ -32,7 +32,7 @@ def config(root: Path) -> Diagnosis:
         return Diagnosis("warn", "There is none, so no rule applies.", "Run `pdks init`.")
     loaded = load(str(root))
     if failures := list(map(loaded.describe, failed_examples(loaded.config, loaded.policy))):
-        return Diagnosis("fail", "\n".join(failures), "Mend the rule or its example.")
+        return Diagnosis("fail", "\n".join(failures), "Fix the rule or its example.")
     return Diagnosis("ok", f"{loaded.source.name}, {counted(len(loaded.policy.rules), 'rule')}")
 
 

@@ -1,4 +1,4 @@
-"""The checkouts on disk that a line's git commands run in. Git is asked only what its files do not tell."""
+"""Find the checkouts that a line's git commands run in. Git is asked only what its files do not tell."""
 
 from __future__ import annotations
 
@@ -18,12 +18,14 @@ if TYPE_CHECKING:
 
 
 class Checkouts:
+    """The checkouts that one line reaches, each read once."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
         self._found: dict[str, DiskCheckout] = {}
 
     def of(self, command: Command) -> DiskCheckout:
-        """Where the line does not tell, the project's own."""
+        """Return the checkout that the command runs in; where the line does not tell, the project's own."""
         named = named_git_dir(command)
         folder = os.path.realpath(command.cwd) if command.cwd and is_known(named) else ""
         if folder and named:
@@ -33,7 +35,10 @@ class Checkouts:
 
 
 def _working_tree_of(git_dir: str) -> str:
-    """A linked worktree's folder in the repository names its `.git` file."""
+    """Return the working tree of a git directory.
+
+    A linked worktree's folder in the repository names its `.git` file.
+    """
     mark = read_line(os.path.join(git_dir, "gitdir"))
     if mark or os.path.basename(git_dir) == ".git":
         return os.path.dirname(os.path.normpath(os.path.join(git_dir, mark)))
@@ -41,7 +46,7 @@ def _working_tree_of(git_dir: str) -> str:
 
 
 class DiskCheckout:
-    """Outside any repository, it has no folders, no branch and no refs."""
+    """A checkout on disk. Outside any repository, it has no folders, no branch and no refs."""
 
     def __init__(self, place: Project) -> None:
         self._place = place
@@ -83,7 +88,7 @@ class DiskCheckout:
         return bool(self._ask("ls-files", "-z", "--", pathspec))
 
     def _answer_of_git(self, *question: str) -> list[str]:
-        """Nothing, if git has no answer."""
+        """Return what git prints, or nothing if it has no answer."""
         from pdks_covenant.gates.worktree import Worktree
 
         try:

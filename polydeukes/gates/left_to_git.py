@@ -23,7 +23,7 @@ _RUN_PREPARE = {"install", "i", "ci", "add", "update", "rebuild", "prepare", "pa
 
 
 def git_hook_will_judge(project: Project, gates: dict[str, Any], hook: str, commands: list[Command]) -> bool:
-    """Installs the hook if need be, since another tool may have replaced it during the session."""
+    """Install the hook if need be, since another tool may have replaced it during the session."""
     if any(skips_hooks(command) or _replaces_hooks(command, project) for command in commands):
         return False
     if will_run(project, hook):
@@ -34,7 +34,10 @@ def git_hook_will_judge(project: Project, gates: dict[str, Any], hook: str, comm
 
 
 def _replaces_hooks(command: Command, project: Project) -> bool:
-    """Husky and its like write git's hooks anew whenever packages are installed."""
+    """Say whether the command may replace git's hooks.
+
+    Husky and its like write git's hooks anew whenever packages are installed.
+    """
     program, *arguments = command.words
     if program in _PACKAGE_MANAGERS and not (arguments and _RUN_PREPARE.isdisjoint(arguments)):
         manifest = read_script(os.path.join(project.top, "package.json"))

@@ -1,4 +1,4 @@
-"""The trees that a step commits or pushes, found by staging what its line stages in a private index."""
+"""Find the trees that a line commits or pushes, by staging what it stages in a private index."""
 
 import os
 import shutil
@@ -29,12 +29,16 @@ _MAKES_A_REF = ("tag", "branch")
 
 
 class UnforeseenError(NotJudgedError):
+    """What a line would commit or push cannot be told before it runs."""
+
     def __init__(self, fix: str) -> None:
         super().__init__("What this line would commit or push cannot be told beforehand.", fix)
 
 
 @dataclass(frozen=True)
 class Outgoing:
+    """One tree that a commit or a push sends."""
+
     tree: Tree
     flags: tuple[str, ...]
     """With which `pdks verify` judges it."""
@@ -50,7 +54,7 @@ class Outgoing:
 
     @property
     def foreign_folders(self) -> list[str]:
-        """The environments that a commit would add, which verify leaves out of a working tree."""
+        """List the environments that a commit would add, which verify leaves out of a working tree."""
         if self.parent is None:
             return []
         folders = own_untracked([path for path in self.tree.entries if path not in self.parent])[1]
@@ -58,7 +62,7 @@ class Outgoing:
 
 
 def step_of(gate_event: GateEvent) -> str | None:
-    """Say whether the occasion is about a `commit` or a `push`. Any other is about the working tree."""
+    """Say whether the event is about a `commit` or a `push`. Any other is about the working tree."""
     if gate_event.event.startswith("git:"):
         return "push" if gate_event.event == "git:pre_push" else "commit"
     if gate_event.analysis is None or not gate_event.event.startswith("pre_"):
@@ -71,7 +75,7 @@ def step_of(gate_event: GateEvent) -> str | None:
 
 @contextmanager
 def outgoing_of(project: Project, gate_event: GateEvent, *, in_git_hook: bool) -> Iterator[list[Outgoing]]:
-    """Yield what goes out on this occasion. The trees can be read until the block ends."""
+    """Yield what goes out at this event. The trees can be read until the block ends."""
     step, analysis = step_of(gate_event), gate_event.analysis
     if step and analysis and not in_git_hook:
         commands = _git_commands(project, analysis, step)

@@ -1,4 +1,4 @@
-"""The facts of one project."""
+"""Supply the gates with the facts of one project."""
 
 from __future__ import annotations
 
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 
 class ProjectFacts(Facts):
+    """What gates may ask about a project. Each answer is worked out on first use."""
+
     def __init__(
         self, project: Project, policy: Policy, session: str = "", *, in_git_hook: bool = False
     ) -> None:

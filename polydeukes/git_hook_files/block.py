@@ -1,4 +1,4 @@
-"""The marked block that we put into a git hook's script."""
+"""Write and find the marked block that we put into a git hook's script."""
 
 from __future__ import annotations
 

@@ -104,7 +104,7 @@ def write_script(path: str, script: bytes) -> None:
 def _has_agents(root: str) -> bool:
     from pathlib import Path
 
-    from polydeukes.setup.adapters.registration import in_use
+    from polydeukes.hosts.adapters import in_use
 
     return bool(in_use(Path(root)))
 

@@ -1,4 +1,4 @@
-"""Which file git runs for a hook, and whether others share it."""
+"""Find the file that git runs for a hook, and whether others share it."""
 
 from __future__ import annotations
 

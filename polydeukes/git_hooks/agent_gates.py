@@ -1,4 +1,4 @@
-"""The agent's gates that need the content, judged in git's hooks, where that content is known."""
+"""Apply the agent's gates that need the content in git's hooks, where that content is known."""
 
 import time
 

@@ -57,7 +57,7 @@ def _refusals_of_person(run: HookRun) -> list[str]:
     except PdksError as error:
         from polydeukes.git_hooks.gates import way_around
 
-        return [str(error), f"Mend the config. {way_around(run.hook)}"]
+        return [str(error), f"Fix the config. {way_around(run.hook)}"]
     if policy is None:
         return []
     from polydeukes.git_hooks.gates import apply_git_gates

@@ -11,7 +11,7 @@ from polydeukes.hooks.agent_commit import judge_uncommitted
 from polydeukes.hooks.call import HookCall
 from polydeukes.hooks.overrides import settle_overrides
 from polydeukes.hosts.event import HookEvent, HookReply
-from polydeukes.hosts.senders import host_named
+from polydeukes.hosts.registry import HOSTS
 from polydeukes.hosts.tools import ToolAction
 
 
@@ -22,7 +22,7 @@ def refusals_of_agent(run: HookRun, event: HookEvent) -> list[str]:
         run.project.pinned_policy(event.session)
     ):
         return []
-    call = HookCall(host_named(event.text("host")), event, ToolAction(event), run.project, HookReply())
+    call = HookCall(HOSTS[event.text("host")], event, ToolAction(event), run.project, HookReply())
     try:
         _judge(run, call)
     except PdksError as error:

@@ -14,7 +14,7 @@ from pdks_covenant.witness import WitnessOverride
 from polydeukes import terminal
 from polydeukes.config.compiled import log_of
 from polydeukes.git_hooks.events import gate_events_of
-from polydeukes.project.open_calls import has_a_hosts_variable
+from polydeukes.hosts.registry import has_a_hosts_variable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

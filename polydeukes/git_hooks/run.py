@@ -1,4 +1,4 @@
-"""One run of a git hook, with what git has given it."""
+"""Hold what git has given to one run of a hook."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ _LARGEST_INPUT = 100_000_000
 
 
 class HookRun:
+    """One run of a git hook."""
+
     def __init__(self, hook: str, arguments: list[str], project: Project) -> None:
         self.hook = hook
         self.event = f"git:{hook.replace('-', '_')}"
@@ -23,7 +25,7 @@ class HookRun:
 
     @cached_property
     def updates(self) -> list[Update]:
-        """What a push does to each ref. Git's lines can be read only once."""
+        """Return what a push does to each ref. Git's lines can be read only once."""
         from pathlib import Path
 
         from pdks_core.git.pushes import read_updates

@@ -1,1 +1,1 @@
-"""`pdks habits`: read the agents' journals, and mine, replay, propose and suggest from them."""
+"""Read the agents' journals, and mine, replay, propose and suggest habits from them."""

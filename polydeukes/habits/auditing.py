@@ -1,4 +1,4 @@
-"""`pdks habits audit`."""
+"""Implement `pdks habits audit`."""
 
 from collections.abc import Iterator
 
@@ -80,7 +80,7 @@ def _from_elsewhere(
 
 
 def show(library: Library, project: str, figure: str) -> Json:
-    """The records behind a step, a rule, or one of the counts."""
+    """Return the records behind a step, a rule, or one of the counts."""
     if figure in ("sessions", "runs", "calls", "verifications"):
         runs = library.runs(project, Reading(library.settings(project).vocabulary()))
         found = list(_counted(figure, runs))
@@ -113,7 +113,7 @@ def _behind_rule(rule: MinedRule, history: ProjectHistory) -> list[Json]:
 
 
 def _counted(figure: str, runs: Iterator[HistoryRun]) -> Iterator[Json]:
-    """A session, a run or a call by its first step."""
+    """Yield the first step of each session, run or call that the figure counts."""
     seen: set[object] = set()
     for run in runs:
         run.index = -1

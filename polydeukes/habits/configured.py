@@ -23,7 +23,7 @@ from polydeukes.gates.project_facts import ProjectFacts
 from polydeukes.habits.projects import Library
 from polydeukes.habits.records import Json
 from polydeukes.hosts.journal_reading import Reading
-from polydeukes.hosts.tools import SHELLS
+from polydeukes.hosts.registry import shell_tools
 from polydeukes.project.places import Project
 
 Holds = Callable[[HistoryEntry, list[dict[str, Any]]], bool | None]
@@ -59,7 +59,7 @@ def judge_named(root: Path, name: str) -> Holds:
 
 
 def score_configured(holds: Holds, library: Library, project: str) -> tuple[Score, Json]:
-    """Also how it did lately, as it has no day on which it was mined."""
+    """Score a rule of the config, and also how it did lately, as it has no day on which it was mined."""
     found, session, earlier = Score(), "", list[dict[str, Any]]()
     judged: list[tuple[float, bool]] = []
     for run in library.runs(project, Reading(library.settings(project).vocabulary())):
@@ -84,7 +84,7 @@ def score_configured(holds: Holds, library: Library, project: str) -> tuple[Scor
 
 def _discipline(root: str, policy: Policy) -> Holds:
     def holds(call: HistoryEntry, earlier: list[dict[str, Any]]) -> bool | None:
-        calls, tools = [JudgedCall(call.tool, {"command": call.line})], Tools([], SHELLS, ["command"])
+        calls, tools = [JudgedCall(call.tool, {"command": call.line})], Tools([], shell_tools(), ["command"])
         request = JudgeRequest(calls, tools=tools, session=AgentSession(calls=earlier))
         rulings = Judge(policy, request, Workspace(root), call.at).judge().rulings
         own = [it for it in rulings if it.label == policy.rules[0].id and it.outcome != SKIPPED]

@@ -14,20 +14,21 @@ from pdks_core.state import parse_row
 from pdks_core.text import some_of
 from pdks_covenant.habits.runs import HistoryEntry
 from polydeukes.hooks import history
-from polydeukes.hosts.claude_code import journal as claude_code_journal
-from polydeukes.hosts.codex import journal as codex_journal
 from polydeukes.hosts.journal_reading import Header, Reading
+from polydeukes.hosts.registry import HOSTS, load_part
 from polydeukes.project.places import Project
-from polydeukes.setup.adapters.table import CLAUDE_CODE, CODEX
 
 _LONGEST_LINE = 16 << 20
 _ROWS_BEFORE_A_HEADER = 200
 _BUFFER = 1 << 16
+HeaderReader = Callable[[dict[str, Any]], Header | None]
 Reader = Callable[[Iterator[bytes], Reading], Iterator[HistoryEntry]]
 
 
 @dataclass(frozen=True)
 class Journal:
+    """One journal file, with the function that reads it."""
+
     path: Path
     header: Header
     read: Reader
@@ -47,18 +48,19 @@ def _own_entries(lines: Iterator[bytes], reading: Reading) -> Iterator[HistoryEn
             reading.skipped_lines += 1
 
 
-READERS: tuple[tuple[Callable[[dict[str, Any]], Header | None], Reader], ...] = (
-    (codex_journal.header_of, codex_journal.entries),
-    (claude_code_journal.header_of, claude_code_journal.entries),
-    (_own_header, _own_entries),
-)
+def _readers() -> list[tuple[HeaderReader, Reader]]:
+    modules = [load_part(name, "journal") for name, host in HOSTS.items() if host.journal_folders]
+    return [*((module.header_of, module.entries) for module in modules), (_own_header, _own_entries)]
 
 
 def find_journals(root: Path, folders: Sequence[Path]) -> tuple[list[Journal], list[str]]:
-    """Oldest first, with notes on the files left out. Our own log fills in for a missing journal."""
+    """Return the journals, oldest first, and notes on files left out.
+
+    Our own log fills in for a missing one.
+    """
     for folder in (folder for folder in folders if not folder.exists()):
         raise PdksError(f"There is no {folder}.", "Name a folder that holds journals, at any depth.")
-    usual = (CLAUDE_CODE.home() / "projects", CODEX.home() / "sessions", CODEX.home() / "archived_sessions")
+    usual = [Path(host.home(), name) for host in HOSTS.values() for name in host.journal_folders]
     places = folders or (*usual, *_own_logs(root))
     found, unreadable, foreign = list[Journal](), [], []
     for path in dict.fromkeys(path for place in places for path in _files(place)):
@@ -77,7 +79,7 @@ def find_journals(root: Path, folders: Sequence[Path]) -> tuple[list[Journal], l
 
 
 def session_entries(journals: Sequence[Journal], reading: Reading) -> Iterator[HistoryEntry]:
-    """A session and its subagents, by the time at which each call ended."""
+    """Merge a session and its subagents, by the time at which each call ended."""
     streams = [journal.read(_lines(journal.path), reading) for journal in journals]
     if len(streams) == 1:
         return streams[0]
@@ -101,8 +103,9 @@ def _files(place: Path) -> list[Path]:
 
 
 def _describe(path: Path, root: Path) -> Journal | None:
+    readers = _readers()
     for row in map(parse_row, islice(_lines(path), _ROWS_BEFORE_A_HEADER)):
-        for header_of, read in READERS:
+        for header_of, read in readers:
             if header := header_of(row):
                 place = str(root) if read is _own_entries else header.cwd or str(path.parent)
                 named = Header(header.host, header.session or path.stem, place)
@@ -111,6 +114,6 @@ def _describe(path: Path, root: Path) -> Journal | None:
 
 
 def _lines(path: Path) -> Iterator[bytes]:
-    """A longer line, such as a pasted film, comes in pieces that do not parse."""
+    """Yield the file's lines. A longer line, such as a pasted film, comes in pieces that do not parse."""
     with path.open("rb", buffering=_BUFFER) as file:
         yield from iter(partial(file.readline, _LONGEST_LINE), b"")

@@ -1,4 +1,4 @@
-"""Each project's history. Figures are never pooled."""
+"""Sort the journals into each project's history. Figures are never pooled."""
 
 import os
 from bisect import bisect_left
@@ -25,6 +25,8 @@ from polydeukes.project.places import Project
 
 @dataclass
 class ProjectHistory:
+    """The runs of one project."""
+
     project: str
     vocabulary: CommandKinds
     runs: list[HistoryRun] = field(default_factory=list)
@@ -34,6 +36,8 @@ class ProjectHistory:
 
 
 class Library:
+    """All journals that were found, by project."""
+
     def __init__(self, root: Path, folders: Sequence[Path]) -> None:
         self.root, self.here = root, _project_of(str(root))
         journals, self._left_out = find_journals(root, folders)
@@ -50,7 +54,7 @@ class Library:
         return sorted(self._sessions)
 
     def chosen(self, name: str | None) -> str:
-        """This project, unless another is named, or the journals that were named hold only another."""
+        """Return this project, unless another is named, or the journals that were named hold only another."""
         if name is None:
             is_elsewhere = self._was_pointed and self.here not in self._sessions and len(self._sessions) == 1
             return self.projects[0] if is_elsewhere else self.here
@@ -68,7 +72,7 @@ class Library:
         return fits[0]
 
     def settings(self, project: str) -> HabitSettings:
-        """A project that is not on this machine is read by this one's."""
+        """Return the project's habit settings, or the current project's if it has no local checkout."""
         if project != self.here and os.path.isdir(project):
             with suppress(PdksError):
                 return _settings_in(Path(project))
@@ -85,7 +89,7 @@ class Library:
         return any(occurs_in(pattern, call.line) for run in runs for call in run.calls)
 
     def history(self, project: str, *also: str) -> ProjectHistory:
-        """`also`: steps to keep beside the consequential ones."""
+        """Read a project's runs. `also` names steps to keep beside the consequential ones."""
         reading = Reading(self.settings(project).vocabulary(*also))
         found, starts = ProjectHistory(project, reading.vocabulary), list[float]()
         slugs, sessions = set(map(slug, reading.vocabulary.subjects)), set()
@@ -102,7 +106,10 @@ class Library:
         return found
 
     def _home_of(self, cwd: str) -> str:
-        """A folder that is gone is not taken for part of whatever repository lies above it, but for ours."""
+        """Return the project of a session's folder.
+
+        A folder that is gone is not taken for part of whatever repository lies above it, but for ours.
+        """
         home = _project_of(cwd) if os.path.isabs(cwd) and "\0" not in cwd else cwd
         return home if home == self.here or os.path.isdir(cwd) else cwd
 
@@ -120,7 +127,7 @@ def _settings_in(root: Path) -> HabitSettings:
 
 
 def _project_of(folder: str) -> str:
-    """Linked worktrees are their main one."""
+    """Return the project that a folder belongs to. A linked worktree counts as its main one."""
     root = project_root(os.path.realpath(folder))
     project = Project(root)
     if project.git_dir == project.common_dir or os.path.basename(project.common_dir) != ".git":

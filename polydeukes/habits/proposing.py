@@ -1,4 +1,4 @@
-"""`pdks habits propose` and `adopt`, and the corrections of `audit`."""
+"""Implement `pdks habits propose` and `adopt`, and the corrections of `audit`."""
 
 import json
 import time
@@ -76,7 +76,7 @@ def propose(library: Library, project: str, step: str) -> Json:
 
 
 def adopt(root: Path, wanted: str) -> tuple[HabitWorkflow, int, str]:
-    """With the paths that were walked, and the reason if it is refused."""
+    """Adopt a proposal. Return it with the paths that were walked, and the reason if it is refused."""
     saved = root / STATE_FOLDER / "proposals" / f"{name_for(wanted.removesuffix('-checked'))}.yaml"
     path = Path(wanted) if Path(wanted).is_file() else saved
     if not path.is_file():
@@ -112,7 +112,7 @@ def correct(root: Path, counted_too: list[str], discounted: list[str]) -> None:
 
 
 def _written(root: Path) -> HabitSettings:
-    """Also from a config whose workflow is refused, so that it can be replaced."""
+    """Read the habit settings, also from a config whose workflow is refused, so that it can be replaced."""
     return load_unchecked(str(root)).habits if find_name(str(root)) else HabitSettings()
 
 

@@ -1,4 +1,4 @@
-"""Steps and scores as JSON. A command leaves only through here, redacted."""
+"""Turn steps and scores into JSON. A command leaves only through here, redacted."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -34,7 +34,8 @@ def record(run: HistoryRun, step: HistoryStep) -> Json:
         "command": run.vocabulary.shown(step.part.text),
         "outcome": step.outcome,
         "before": [
-            it.part.kind + f" ({it.outcome})" * it.part.verifies for it in earlier[-_MOST_SHOWN_BEFORE:]
+            f"{it.part.kind} ({it.outcome})" if it.part.verifies else it.part.kind
+            for it in earlier[-_MOST_SHOWN_BEFORE:]
         ],
         "verifiedBy": passed and record_id(run, passed),
     }

@@ -1,4 +1,4 @@
-"""`pdks habits replay`: one rule against every project's history."""
+"""Replay one rule against every project's history."""
 
 from collections.abc import Iterator
 

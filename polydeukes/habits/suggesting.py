@@ -1,4 +1,4 @@
-"""`pdks habits suggest`."""
+"""Implement `pdks habits suggest`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,7 +16,7 @@ _SESSIONS_READ = 100
 
 
 def suggest(root: Path, steps: Sequence[str] | None, folders: Sequence[Path] = ()) -> Json:
-    """`steps`: shell lines that have succeeded. With None, the journals' latest run."""
+    """Suggest the next step after `steps`, shell lines that have succeeded, or else after the latest run."""
     library = Library(root, folders)
     project = library.chosen(None)
     settings = library.settings(project)
@@ -28,7 +28,7 @@ def suggest(root: Path, steps: Sequence[str] | None, folders: Sequence[Path] = (
     adopted = [_workflow(it.id, [step.do for step in it.steps], vocabulary) for it in settings.workflows]
     known = {it.name: it for it in (*mined_workflows(runs, vocabulary), *adopted)}
     matches = recognise(present.steps, known.values(), runs, has_verified=bool(present.earlier_pass))
-    answer = "silent" if not matches else "ambiguous" if matches[1:] else "match"
+    answer = "silent" if not matches else "ambiguous" if len(matches) > 1 else "match"
     text = "\n".join(map(_in_words, matches)) or "These steps are not known to lie inside a workflow."
     return {"schema": 1, "answer": answer, "matches": list(map(_as_data, matches)), "text": text}
 
@@ -61,9 +61,8 @@ def _as_data(match: WorkflowMatch) -> Json:
 
 def _in_words(match: WorkflowMatch) -> str:
     kinds = match.workflow.kinds
-    record = f" From here, {match.went_on} of {match.of} earlier runs went on to {kinds[-1]}." * bool(
-        match.of
-    )
+    went_on = f" From here, {match.went_on} of {match.of} earlier runs went on to {kinds[-1]}."
+    record = went_on if match.of else ""
     place = f"{match.position} of {len(kinds)} steps into {match.workflow.name}"
     place = f"These steps usually lead to {match.workflow.name}" if match.is_lead_in else place
     return f"{place}. Next: {match.next}.{record}"

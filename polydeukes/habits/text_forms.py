@@ -1,4 +1,4 @@
-"""The answers of `pdks habits`, for a person."""
+"""Word the answers of `pdks habits` for a person."""
 
 import shlex
 from collections.abc import Iterator
@@ -38,8 +38,8 @@ def _why_nothing(project: Json) -> str:
 
 
 def _subject(subject: Json) -> Iterator[str]:
-    short = f", and {subject['inShortRuns']} in runs too short to count" * bool(subject["inShortRuns"])
-    floor = f", under the floor of {thresholds.FEWEST_INSTANCES}" * subject["underFloor"]
+    short = f", and {subject['inShortRuns']} in runs too short to count" if subject["inShortRuns"] else ""
+    floor = f", under the floor of {thresholds.FEWEST_INSTANCES}" if subject["underFloor"] else ""
     yield f"\n{subject['step']}: {counted(subject['instances'], 'time')}{floor}{short}"
     rows = [
         ["", rule["name"], f"{rule['holds']} of {rule['of']}", rule["provenance"], _remark(rule)]
@@ -51,7 +51,8 @@ def _subject(subject: Json) -> Iterator[str]:
 def _remark(rule: Json) -> str:
     broken, stops = rule["wouldBlock"], len(rule["stops"])
     stopped = f"would have stopped {broken}" if stops else f"broken {counted(broken, 'time')}"
-    stopped += f", {counted(stops, 'call')} in all" * (stops > broken)
+    if stops > broken:
+        stopped += f", {counted(stops, 'call')} in all"
     in_run = rule.get("runSupport", {"holds": rule["holds"]})["holds"]
     within = f"{in_run} within the same run" if in_run != rule["holds"] else ""
     return "; ".join(filter(None, (stopped if broken or stops else "", within)))
@@ -60,7 +61,8 @@ def _remark(rule: Json) -> str:
 def shown(answer: Json) -> Iterator[str]:
     marks = {True: "holds", False: "breaks", None: "not counted"}
     for record in answer["records"]:
-        mark = f" · {marks[record['holds']]}{', stopped' * record['stopped']}" if "holds" in record else ""
+        stopped = ", stopped" if record.get("stopped") else ""
+        mark = f" · {marks[record['holds']]}{stopped}" if "holds" in record else ""
         run = "" if record["run"] is None else f" · run {record['run']}"
         yield f"{record['at']} · {one_line(record['id'])}{run}{mark}"
         yield f"  {record['command']} ({record['outcome']})"
@@ -74,7 +76,7 @@ def replay(answer: Json) -> Iterator[str]:
     table = [
         [
             *(str(row[key]) for key in keys),
-            one_line(row["project"]) + " (under the floor)" * row["underFloor"],
+            one_line(row["project"]) + (" (under the floor)" if row["underFloor"] else ""),
         ]
         for row in rows
     ]

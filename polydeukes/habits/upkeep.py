@@ -1,4 +1,4 @@
-"""Whether an adopted rule still earns its place. Only a person retires one."""
+"""Say whether an adopted rule is still worth keeping. Only a person retires one."""
 
 from collections import Counter
 
@@ -29,7 +29,7 @@ def upkeep(library: Library, history: ProjectHistory, rule: MinedRule, mined_at:
 
 
 def in_the_hooks(library: Library, project: str, label: str) -> Json:
-    """From the log of judgments. Another project's is not read."""
+    """Count what the rule did in the hooks, from the log of judgments. Another project's is not read."""
     outcomes = Counter[str]()
     if project == library.chosen(None):
         config = load_project(library.root)

@@ -1,1 +1,1 @@
-"""What a hook call does. It runs on every step of an agent, so it imports little and late."""
+"""Handle a host's events. This runs on every step of an agent, so it imports little and late."""

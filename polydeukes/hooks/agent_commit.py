@@ -28,7 +28,7 @@ _MERGED_IN = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "REVERT_HEAD^")
 
 
 def judge_uncommitted(call: HookCall, *, staged: bool) -> None:
-    """Judges a commit of the index, or else of the whole working tree."""
+    """Judge a commit of the index, or else of the whole working tree."""
     if not call.watch.state:
         call.watch.cover(call.full_policy)
     with scratch_store(Repository.discover(Path(call.project.root))) as store:
@@ -37,21 +37,21 @@ def judge_uncommitted(call: HookCall, *, staged: bool) -> None:
 
 
 def judge_commit(call: HookCall, tree: Tree) -> None:
-    """Blocks the step if the commit of this tree holds a change that is held, or breaks a blocking rule."""
+    """Block the step if the commit of this tree holds a change that is held, or breaks a blocking rule."""
     parents = _parents(tree)
     rulings = _held_changes(call, tree, parents) + _broken_rules(call, tree, parents + _undone_commits(tree))
     _refuse(call, "This commit is refused.", rulings, _way_out)
 
 
 def judge_push(call: HookCall) -> None:
-    """Blocks the step if a change that is held has got into a commit all the same."""
+    """Block the step if a change that is held has got into a commit all the same."""
     rulings = [_held_ruling(call, place) for place in held_but_committed(call)]
     way_out = "It is in a commit of this turn. Tell the user: after their next message it can be pushed."
     _refuse(call, "This push is refused.", rulings, lambda _: way_out)
 
 
 def report_broken_rules(call: HookCall) -> None:
-    """Tells the person of blocking rules that the files written in this turn break, committed or not."""
+    """Tell the person of blocking rules that the files written in this turn break, committed or not."""
     if not call.project.git_dir or not _file_rules(call.policy).rules:
         return
     repository = Repository.discover(Path(call.project.root))
@@ -79,7 +79,7 @@ def _refuse(call: HookCall, heading: str, rulings: list[Ruling], way_out: Callab
 
 
 def _undone_commits(tree: Tree) -> list[Tree]:
-    """Returns the tree that a reset has just left, as in a squash: what it held was committed before."""
+    """Return the tree that a reset has just left, as in a squash: what it held was committed before."""
     repository = tree.store.repository
     is_reset = (repository.ask("reflog", "-1", "--format=%gs") or "").startswith("reset: ")
     left = find_commit(repository, "HEAD@{1}") if is_reset else None
@@ -87,7 +87,7 @@ def _undone_commits(tree: Tree) -> list[Tree]:
 
 
 def _parents(tree: Tree) -> list[Tree]:
-    """HEAD's tree, and then those of the commits whose content is being brought in."""
+    """Return HEAD's tree, and then those of the commits whose content is being brought in."""
     store, repository = tree.store, tree.store.repository
     squashed = repository.git_dir / "SQUASH_MSG"
     lines = squashed.read_text(errors="replace").splitlines() if squashed.is_file() else []
@@ -120,7 +120,7 @@ def _held_ruling(call: HookCall, place: str) -> Ruling:
 
 
 def _broken_rules(call: HookCall, tree: Tree, parents: list[Tree], since_ns: int = 0) -> list[Ruling]:
-    """Those that are broken against every parent, and that no person has allowed for that file."""
+    """Return the rules that are broken against every parent, and that no person has allowed for that file."""
     policy = _file_rules(call.policy)
     if not policy.rules:
         return []
@@ -139,7 +139,7 @@ def _judge(call: HookCall, policy: Policy, changes: TreeChangeSet, since_ns: int
 
 
 def _changed_at(call: HookCall, path: str | None) -> int:
-    """For a file that is gone, that of the nearest folder that is not."""
+    """Return when a file last changed; for one that is gone, when the nearest folder that is not did."""
     place = Path(call.project.root, path or "")
     return next(it for it in (place, *place.parents) if os.path.lexists(it)).lstat().st_ctime_ns
 
@@ -162,4 +162,4 @@ def _way_out(ruling: Ruling) -> str:
             "Commit the rest without it (`git restore --staged PATH`, and no `-a`), leave the file as it is, "
             "and tell the user. After their next message it can be committed."
         )
-    return "Mend what breaks the rule. If the user wrote it, leave that file out of the commit and tell them."
+    return "Fix what breaks the rule. If the user wrote it, leave that file out of the commit and tell them."

@@ -1,4 +1,4 @@
-"""What an agent may still do while the config is missing or does not load: look, go back, or repair it."""
+"""Let an agent only look, go back or repair the config while that is missing or does not load."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import os
 from pdks_core.errors import PdksError
 from pdks_covenant.rulings import BLOCKED, CHECK, Judgment, Ruling
 from polydeukes.config.discovery import NAMES, InvalidConfigError
-from polydeukes.hooks.own_files import our_arguments
+from polydeukes.hooks.person_only import our_arguments
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ WAYS_OUT = (
 
 
 def is_a_way_out(action: ToolAction, cwd: str) -> bool:
-    """Says whether a line only looks at what is wrong, or takes git back without losing work."""
+    """Say whether a line only looks at what is wrong, or takes git back without losing work."""
     from pdks_covenant.shell.analysis import analyse
 
     analysis = analyse(action.line, cwd or os.getcwd(), {}) if action.is_shell else None
@@ -57,7 +57,7 @@ def judge_without_config(call: HookCall, request: JudgeRequest, error: PdksError
 
 
 def judge_config_repair(call: HookCall, request: JudgeRequest, error: InvalidConfigError) -> Judgment:
-    """Lets through an edit that makes it load. Like any changed config, that takes no rule away yet."""
+    """Let through an edit that makes it load. Like any changed config, that takes no rule away yet."""
     from polydeukes.checking.repairing import check_repair
 
     repair = check_repair(call.project.config_root, None, request, error)

@@ -1,4 +1,4 @@
-"""One event in one project."""
+"""Hold what the handlers of one event need in one project."""
 
 from __future__ import annotations
 
@@ -13,7 +13,6 @@ from polydeukes.config.compiled import load_pinned, log_of, pin
 from polydeukes.hooks.history import SessionHistory
 from polydeukes.hooks.own_files import with_own_files
 from polydeukes.hosts.event import BEFORE, DOCTOR_SESSION
-from polydeukes.hosts.tools import FOREIGN_SHELLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,12 +50,12 @@ class HookCall:
 
     @cached_property
     def policy(self) -> Policy:
-        """The config's, with all that it had when the turn began."""
+        """Load the config's policy, with all that it had when the turn began."""
         return load_pinned(self.project.config_root, self._pinned)
 
     @cached_property
     def full_policy(self) -> Policy:
-        """With what the hooks protect unasked."""
+        """Return the policy with the files that the hooks protect unasked."""
         return with_own_files(self.policy, self.project)
 
     @cached_property
@@ -66,7 +65,7 @@ class HookCall:
         if self.event.name == BEFORE:
             from pdks_covenant.judge import analyse_line
 
-            return analyse_line(line, root, cwd, is_bash=self.event.tool not in FOREIGN_SHELLS)
+            return analyse_line(line, root, cwd, is_bash=not self.action.is_foreign_shell)
         from pdks_covenant.shell.analysis import analyse
 
         return analyse(line, cwd or root, {})
@@ -99,7 +98,7 @@ class HookCall:
         return HookCall(self.host, self.event, self.action, project, self.reply)
 
     def pin_policy(self) -> None:
-        """Keeps the policy for the rest of the turn, whatever becomes of the config."""
+        """Keep the policy for the rest of the turn, whatever becomes of the config."""
         if not os.access(self._pinned, os.F_OK):
             self.project.shared_folder("policies")
             pin(self.project.config_root, self._pinned, self.policy)

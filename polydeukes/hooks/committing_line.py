@@ -1,4 +1,4 @@
-"""Before a line that commits or pushes: judge what it would send, or leave that to git's hook."""
+"""Judge what a line would commit or push, or leave that to git's hook."""
 
 from __future__ import annotations
 

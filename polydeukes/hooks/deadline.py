@@ -10,7 +10,7 @@ SECONDS_WITH_GATES = 780
 
 
 class OverdueError(BaseException):
-    """Not an Exception, so that no handler on the way takes it for its own."""
+    """The hook ran out of time. It is no Exception, so that no handler on the way takes it for its own."""
 
 
 def start(seconds: int | None = None) -> None:

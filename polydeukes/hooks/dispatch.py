@@ -6,9 +6,9 @@ import os
 
 from pdks_core.telemetry import timestamp
 from polydeukes.hooks import relevance
-from polydeukes.hooks.call import HookCall
-from polydeukes.hooks.own_files import switches_hooks_off
 from polydeukes.hosts import event as events
+from polydeukes.hosts.base import PROJECT_VARIABLE
+from polydeukes.hosts.registry import HOSTS
 from polydeukes.hosts.tools import ToolAction
 from polydeukes.project.places import Project, projects_above, projects_around, upwards
 
@@ -16,6 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
 
+    from polydeukes.hooks.call import HookCall
     from polydeukes.hosts.base import Host
     from polydeukes.hosts.event import HookEvent, HookReply
 
@@ -40,6 +41,9 @@ class _Delivery:
 
     def find_calls(self, edited: Sequence[str] = ()) -> list[HookCall]:
         """Make a call for each project around the agent, the host's first folder and the edited files."""
+        # Imported late, as a call that only reads is let through without it.
+        from polydeukes.hooks.call import HookCall
+
         event, projects = self.event, self._projects(edited)
         home = [it.root for it in projects_above(event.cwd)] if len(projects) > 1 and event.cwd else []
         for project in projects:
@@ -50,7 +54,7 @@ class _Delivery:
 
     def _projects(self, edited: Sequence[str]) -> list[Project]:
         event = self.event
-        started = os.environ.get("CLAUDE_PROJECT_DIR") or event.text("workspace_root") or os.getcwd()
+        started = os.environ.get(PROJECT_VARIABLE) or event.text("workspace_root") or os.getcwd()
         folders = [event.cwd or started, started, *map(os.path.dirname, edited)]
         if found := projects_around(folders):
             return found
@@ -110,10 +114,9 @@ def _session_start(delivery: _Delivery) -> None:
 
 def _prompt(delivery: _Delivery) -> None:
     from polydeukes.hooks.turns import begin_turn
-    from polydeukes.hosts.claude_code.host import is_a_prompt
 
     calls = delivery.find_calls()
-    begins_turn = not delivery.event.agent_id and is_a_prompt(delivery.event.text("prompt"))
+    begins_turn = not delivery.event.agent_id and delivery.host.is_a_prompt(delivery.event.text("prompt"))
     if begins_turn:
         begin_turn(calls)
     for call in _noted(calls):
@@ -161,7 +164,8 @@ def _subagent_stop(delivery: _Delivery) -> None:
 
 def _config_change(delivery: _Delivery) -> None:
     for call in _noted(delivery.find_calls()):
-        if switches_hooks_off(call.event.text("file_path"), call.project.root):
+        path = call.event.text("file_path")
+        if any(host.switches_hooks_off(path, call.project.root) for host in HOSTS.values()):
             call.reply.blocks.append(
                 "This would switch the Polydeukes hooks off. It takes effect in a new session."
             )

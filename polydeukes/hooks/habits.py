@@ -1,4 +1,4 @@
-"""Before a command: hold it to the habits that the project has adopted."""
+"""Hold a command to the habits that the project has adopted."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The session as the judge sees it: its calls from our own log, and a person's words from the journal."""
+"""Give the judge the session: its calls from our own log, and a person's words from the journal."""
 
 from __future__ import annotations
 
@@ -25,13 +25,15 @@ _LONGEST_ARGUMENT, _LONGEST_COMMAND = 1000, 20_000
 
 
 class SessionHistory(AgentSession):
+    """One session's history, read on first use."""
+
     def __init__(self, host: Host, event: HookEvent, project: Project) -> None:
         super().__init__(evidence_path=event.journal or None)
         self._host, self._event, self._project = host, event, project
         self._path = os.path.join(project.state, "sessions", f"{name_for(event.session)}.jsonl")
 
     def record(self, kind: str, at: str, **fields: Any) -> None:
-        """Without file contents, and with keys and passwords masked."""
+        """Append a row, without file contents, and with keys and passwords masked."""
         from pdks_core.passwords import data_without_passwords, without_passwords
         from pdks_core.redaction import Redactor, map_strings
 
@@ -60,7 +62,10 @@ class SessionHistory(AgentSession):
         return self._typed
 
     def tool_calls(self) -> Sequence[Any]:
-        """A subagent's call succeeds when the subagent ends, which may be long after the call returns."""
+        """Return the session's calls.
+
+        A subagent's call succeeds when the subagent ends, which may be long after the call returns.
+        """
         calls: list[dict[str, Any]] = []
         unpaired: dict[tuple[str, str], list[dict[str, Any]]] = {}
         for row in (row for row in self.rows if row["kind"] != "prompt"):

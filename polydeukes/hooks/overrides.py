@@ -15,7 +15,7 @@ _MOST_NAMED = 5
 
 
 def settle_overrides(calls: list[HookCall]) -> None:
-    """Notes what the valve has refused and lifted in these steps, and says how a block can be lifted."""
+    """Note what was blocked and overridden in these calls, and say how a block can be lifted."""
     for call in (call for call in calls if call.met_the_override and call.is_recorded):
         override = call.override
         if override.refused and call.reply.blocks:

@@ -1,4 +1,4 @@
-"""After a call whose writes could not all be known: what it did to protected files and to our own."""
+"""Find what a call did to protected files and to our own, where that could not be known beforehand."""
 
 from __future__ import annotations
 

@@ -12,9 +12,8 @@ from pdks_covenant.rulings import BLOCKED, BUILT_IN, CHECK, SHELL_MOD, Judgment,
 from pdks_covenant.workspace import Workspace
 from polydeukes.config.compiled import load_policy
 from polydeukes.config.discovery import NAMES, has_config
-from polydeukes.hooks.own_files import for_a_person
 from polydeukes.hooks.relevance import has_gates_before_tool
-from polydeukes.hosts.tools import FOREIGN_SHELLS, SHELLS
+from polydeukes.hosts.registry import foreign_shell_tools, shell_tools
 from polydeukes.project.places import projects_above
 
 TYPE_CHECKING = False
@@ -60,14 +59,14 @@ def check_without_project(action: ToolAction, event: HookEvent, reply: HookReply
 def request_of(call: HookCall, foreign: list[str]) -> JudgeRequest:
     """Put the call in the judge's terms. `foreign` are other working trees, nested in this one."""
     tool, action = call.event.tool, call.action
-    shells = [*SHELLS, *FOREIGN_SHELLS]
+    shells = shell_tools() + foreign_shell_tools()
     if action.is_shell:
         calls = [JudgedCall(tool, {**action.args, "command": action.line}, analysis=call.analysis)]
         shells.append(tool)
     else:
         changes = [each for each in action.changes() if not each.path.startswith(tuple(foreign))]
         calls = [JudgedCall(tool, {"file_path": each.path}, each) for each in changes]
-    tools = Tools([tool] if action.is_edit else [], shells, ["command"], unparsed=FOREIGN_SHELLS)
+    tools = Tools([tool] if action.is_edit else [], shells, ["command"], unparsed=foreign_shell_tools())
     actor = {"agentType": call.event.agent_type} if call.event.agent_type else {}
     return JudgeRequest(calls, tools=tools, actor=actor, session=call.history)
 
@@ -76,10 +75,12 @@ def judge_request(call: HookCall, policy: Policy, request: JudgeRequest, foreign
     """Apply the covenants, and refuse the commands that only a person may run. Nothing is logged."""
     workspace = Workspace(call.project.root, foreign)
     judgment = Judge(policy, request, workspace, call.now_ms, override=call.override).judge()
-    commands = call.analysis.commands if call.action.is_shell else []
-    for refusal in filter(None, (for_a_person(command, policy) for command in commands)):
-        judgment.rulings.append(Ruling(BLOCKED, SHELL_MOD, "-", refusal, [Violation(refusal, None)]))
-        call.override.refused.clear()
+    if call.action.is_shell:
+        from polydeukes.hooks.person_only import for_a_person
+
+        for refusal in filter(None, (for_a_person(command, policy) for command in call.analysis.commands)):
+            judgment.rulings.append(Ruling(BLOCKED, SHELL_MOD, "-", refusal, [Violation(refusal, None)]))
+            call.override.refused.clear()
     return judgment
 
 
@@ -129,7 +130,10 @@ def _tell_precedent(call: HookCall) -> None:
 
 
 def _begin_watch(call: HookCall) -> None:
-    """Also for an edit that a person has allowed, whose result must not look like a stranger's."""
+    """Watch the protected files during a call that may write them.
+
+    That includes an edit that a person has allowed, whose result must not look like a stranger's.
+    """
     if call.action.is_opaque or call.override.lifted:
         _update_watch(call)
         call.note_as_open()
@@ -151,7 +155,7 @@ def _update_watch(call: HookCall) -> None:
 
 
 def _visited_worktrees(call: HookCall, known: list[HookCall]) -> list[HookCall]:
-    """Finds the repository's other working trees in which a line runs a command or writes a file."""
+    """Find the repository's other working trees in which a line runs a command or writes a file."""
     if not (call.action.is_shell and call.project.has_linked_worktrees):
         return []
     folders = [command.cwd for command in call.analysis.commands if command.cwd]
@@ -170,7 +174,7 @@ def _nested_worktrees(project: Project, calls: list[HookCall]) -> list[str]:
 
 
 def _require_no_repair(root: str) -> None:
-    """Raises for a config that does not load, which the turn's pinned policy would hide."""
+    """Raise for a config that does not load, which the turn's pinned policy would hide."""
     if has_config(root):
         load_policy(root)
 
@@ -186,7 +190,9 @@ def _report(call: HookCall, judgment: Judgment) -> None:
     for ruling in judgment.spoken:
         if ruling.outcome != BLOCKED and ruling.label != CHECK:
             heading = (
-                "Advice, which does not block" if ruling.outcome == "advised" else "Let through by a witness"
+                "Advice, which does not block"
+                if ruling.outcome == "advised"
+                else "Allowed by the user's override token"
             )
             call.reply.context.append(f"{heading}: " + "\n".join(reporting.lines_of(ruling)))
 
@@ -196,5 +202,5 @@ def _what_to_do(ruling: Ruling) -> str | None:
         advice = "Go on without changing it; reading it is fine. If it must change, ask the user to do that."
         return advice if ruling.subject != "-" else None
     if ruling.is_unjudged:
-        return "If the file is at fault, mend it in the same step. If the rule is, tell the user."
+        return "If the file is at fault, fix it in the same step. If the rule is, tell the user."
     return "Nothing was changed. Redo this step so that the rule holds; do not work around it."

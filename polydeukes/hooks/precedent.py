@@ -1,4 +1,4 @@
-"""On its first edit of a file in a session, tell the agent what the project knows about that file."""
+"""Tell the agent what the project knows about a file, on its first edit of that file in a session."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _MOST_RECORDS, _LONGEST_RECORD, _SECONDS = 5, 700, 8
 
 
 def tell_precedent(call: HookCall) -> None:
-    """It never blocks: a failure is only told to the person."""
+    """Add precedent to the reply. This never blocks: a failure is only told to the person."""
     try:
         paths = _first_edited(call)
         rows = _ask(call.project.root, call.policy.data.get("memory", {}), paths) if paths else []
@@ -31,7 +31,10 @@ def tell_precedent(call: HookCall) -> None:
 
 
 def _first_edited(call: HookCall) -> list[str]:
-    """A subagent has a context of its own, so it is told again."""
+    """Return the files that this agent edits for the first time.
+
+    A subagent has a context of its own, so it is told again.
+    """
     root, event = os.path.join(call.project.root, ""), call.event
     name = f"{name_for(event.session)}.{name_for(event.agent_id)}.told"
     marks = os.path.join(call.project.folder("sessions"), name)
@@ -48,7 +51,7 @@ def _first_edited(call: HookCall) -> list[str]:
 
 
 def _ask(root: str, settings: dict[str, Any], paths: list[str]) -> list[str]:
-    """In another process, which can be stopped well before the host's patience ends."""
+    """Look precedent up in another process, which can be stopped well before the host's patience ends."""
     import subprocess
     import sys
 

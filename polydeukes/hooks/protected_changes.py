@@ -10,7 +10,7 @@ import subprocess
 from pdks_core.text import some_of
 from pdks_covenant.rulings import ADVISED, SHELL_MOD, WITNESSED
 from polydeukes.config.discovery import NAMES
-from polydeukes.hooks.own_files import LOCAL_SETTINGS, switches
+from polydeukes.hosts.registry import HOSTS
 from polydeukes.project.file_states import MOST_FILES
 
 TYPE_CHECKING = False
@@ -26,7 +26,7 @@ _HOW_TO_RESTORE = "`pdks restore` lists what they were before, and puts that bac
 
 
 def compare(call: HookCall, noted: dict[str, Any] | None = None, *, git_moved: bool = False) -> None:
-    """Says what has changed during the `noted` call; with none, what has newly changed since the last one."""
+    """Say what has changed during the `noted` call; with none, what has newly changed since the last one."""
     was_held = set(call.watch.state["held"])
     told = [path for path in _update(call, noted, git_moved=git_moved) if noted or path not in was_held]
     if told:
@@ -42,14 +42,14 @@ def compare(call: HookCall, noted: dict[str, Any] | None = None, *, git_moved: b
 
 
 def report_interrupted(call: HookCall) -> None:
-    """Tells the person what changed during a call that never ended."""
+    """Tell the person what changed during a call that never ended."""
     if changed := _update(call):
         said = f"Protected files changed during or after an interrupted call: {_names(call, changed)}."
         call.reply.notices.append(f"{said} {_HOW_TO_RESTORE}")
 
 
 def report_held(call: HookCall) -> None:
-    """Tells the person of every protected file that is not as it was at their last message."""
+    """Tell the person of every protected file that is not as it was at their last message."""
     _update(call)
     if not (held := call.watch.state["held"]):
         return
@@ -76,7 +76,7 @@ def _update(call: HookCall, noted: dict[str, Any] | None = None, *, git_moved: b
 
 
 def _names(call: HookCall, paths: Iterable[str]) -> str:
-    """Names the paths, but no folder of one that it names."""
+    """Name the paths, but no folder of one that it names."""
     folders = set(map(os.path.dirname, paths := list(paths)))
     start = os.path.realpath(call.event.cwd or call.project.root)
     start = call.project.root if f"{start}/".startswith(f"{call.project.root}/") else start
@@ -95,8 +95,10 @@ class _Review:
         if self._call.override.opens_path(entry, name, self._began_ms):
             self.allowed[path] = entry
             return True
-        if name == LOCAL_SETTINGS:
-            return switches(self._content(earlier) or b"") == switches(_bytes_at(path))
+        if writer := next((host for host in HOSTS.values() if name in host.self_written_files), None):
+            return writer.hook_switches(self._content(earlier) or b"") == writer.hook_switches(
+                _bytes_at(path)
+            )
         if self._left_commit is None or not self._was_committed(name, earlier):
             return False
         return _only_moves_git(self._call) or self._is_as_in_an_older_commit(name)
@@ -107,14 +109,14 @@ class _Review:
         return self._call.watch.copies.read(seen[2]) if seen else None
 
     def _was_committed(self, name: str, earlier: FileState | None) -> bool:
-        """If so, git's move from one commit to another has lost nothing."""
+        """Say whether the commit that git left has the earlier content, so that nothing was lost."""
         if earlier is None or stat.S_ISDIR(earlier[1]):
             return True
         done = self._git("cat-file", "--filters", f"{self._left_commit}:./{name}")
         return done.returncode == 0 and done.stdout == self._content(earlier)
 
     def _is_as_in_an_older_commit(self, name: str) -> bool:
-        """As after `git switch other && make test`: clean, and last changed before the call."""
+        """Say whether the file is clean and older than the call, as after `git switch b && make`."""
         if self._git("status", "--porcelain", "--ignored", "--", name).stdout:
             return False
         committed = self._git("log", "-1", "--format=%ct", "--", name).stdout

@@ -1,4 +1,4 @@
-"""After a tool call: enter it in the session's history."""
+"""Enter a tool call that has ended in the session's history."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import re
 from pdks_core.errors import PdksError
 from pdks_core.telemetry import timestamp
 from polydeukes.hosts.base import at
+from polydeukes.hosts.registry import HOSTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,11 +31,10 @@ def record_call(call: HookCall) -> None:
         fields = {"exit": code, **({} if code is None else {"succeeded": code == 0})}
         fields["said"] = "" if goes_on else _what_its_tests_said(call)
         fields["commands"] = [] if analysis.unread else analysis.spellings
-    elif event.tool in ("Agent", "Task") or event.tool.endswith(("spawn_agent", "spawn_subagent")):
-        usual = "default" if event.tool.endswith("spawn_agent") else "general-purpose"
-        args.setdefault("subagent_type", args.get("agent_type") or usual)
+    elif owner := next((host for host in HOSTS.values() if host.starts_a_subagent(event.tool)), None):
+        args.setdefault("subagent_type", args.get("agent_type") or owner.default_subagent)
         is_launched = at(event.payload, "tool_response", "status") == "async_launched"
-        if usual == "default" or is_launched or action.runs_in_background:
+        if not owner.waits_for_subagents or is_launched or action.runs_in_background:
             fields = {}
     if _writes_a_secret_file(call):
         args = {key: value for key, value in args.items() if "path" in key.lower()}
@@ -45,7 +45,7 @@ def record_call(call: HookCall) -> None:
 
 
 def _writes_a_secret_file(call: HookCall) -> bool:
-    """Says whether the call's arguments hold text for a file such as `.env`."""
+    """Say whether the call's arguments hold text for a file such as `.env`."""
     from pdks_core.redaction import is_secret_file
 
     if not call.action.is_shell:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pdks_core.errors import PdksError
-from pdks_covenant.patterns.engine import compile_pattern, in_units
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,6 +34,8 @@ def has_gates_after_tool(call: HookCall) -> bool:
 def has_gates_before_tool(call: HookCall) -> bool:
     gates, action = call.policy.gates, call.action
     if action.is_edit and "pre_edit" in gates["events"]:
+        from pdks_covenant.patterns.engine import compile_pattern, in_units
+
         regex = compile_pattern(gates["edited_paths"], "i")
         return any(regex.find(in_units(path)) for path in call.edited_paths())
     if not action.is_shell:

@@ -11,7 +11,7 @@ _MOST_COMMITS = 100
 
 
 def held_but_committed(call: HookCall) -> list[str]:
-    """Lists the held paths that a commit of this turn changes, and that no remote has yet."""
+    """List the held paths that a commit of this turn changes, and that no remote has yet."""
     if not call.project.git_dir or not (held := call.watch.state["held"]):
         return []
     repository, since = Repository.discover(Path(call.project.root)), _began(call)
@@ -21,7 +21,7 @@ def held_but_committed(call: HookCall) -> list[str]:
 
 
 def commit_before_turn(call: HookCall, repository: Repository) -> str:
-    """Names the commit on which the turn's own latest commits were made."""
+    """Name the commit on which the turn's own latest commits were made."""
     log = repository.ask("log", "--first-parent", "--format=%at %P", f"-{_MOST_COMMITS}") or ""
     commits = (line.split() for line in log.splitlines())
     own = list(takewhile(lambda it: len(it) == 2 and int(it[0]) > _began(call), commits))

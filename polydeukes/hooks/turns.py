@@ -1,4 +1,4 @@
-"""A turn runs from the person's message to the agent's stop. Each begins from the files as they are."""
+"""Begin and end a turn, which runs from the person's message to the agent's stop."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def begin_turn(calls: list[HookCall]) -> None:
-    """Lets go of what was held, also in the repository's projects that do not hear of the message."""
+    """Let go of what was held, also in the repository's projects that do not hear of the message."""
     roots = [call.project.root for call in calls]
     for call in calls:
         for other in _calls_elsewhere(call, roots):
@@ -40,7 +40,7 @@ def _begin_in_project(call: HookCall) -> None:
 
 
 def report_at_stop(calls: list[HookCall]) -> None:
-    """Tells the person of all that stays out of the agent's commits."""
+    """Tell the person of all that stays out of the agent's commits."""
     roots = [call.project.root for call in calls]
     for call in calls:
         for each in (call, *_calls_elsewhere(call, roots)):
@@ -48,7 +48,7 @@ def report_at_stop(calls: list[HookCall]) -> None:
 
 
 def _calls_elsewhere(call: HookCall, roots: list[str]) -> list[HookCall]:
-    """Returns one for each further project that the session watches, and adds their roots to `roots`."""
+    """Return one for each further project that the session watches, and add their roots to `roots`."""
     found = [it for it in watched_elsewhere(call.project, call.event.session) if it.root not in roots]
     roots += [project.root for project in found]
     return [call.in_project(project) for project in found]

@@ -10,6 +10,7 @@ from pdks_core.errors import PdksError
 from pdks_core.telemetry import timestamp
 from pdks_covenant.rulings import BLOCKED, CHECK
 from polydeukes.config.compiled import load_policy, log_of
+from polydeukes.hosts.base import PROJECT_VARIABLE
 from polydeukes.hosts.event import DOCTOR_SESSION
 from polydeukes.project.places import projects_above
 
@@ -22,7 +23,7 @@ def log_unjudged(payload: dict[str, Any]) -> None:
     """Add a row to the nearest project's log. It holds no part of the payload, which may hold a secret."""
     if payload.get("session_id") == DOCTOR_SESSION:
         return
-    folders = (payload.get("cwd"), os.environ.get("CLAUDE_PROJECT_DIR"), os.curdir)
+    folders = (payload.get("cwd"), os.environ.get(PROJECT_VARIABLE), os.curdir)
     projects = (
         it for folder in folders if folder and isinstance(folder, str) for it in projects_above(folder)
     )

@@ -1,8 +1,10 @@
-"""A file's text after an edit, as the host's own tool would make it."""
+"""Work out a file's text after an edit, as the host's own tool would make it."""
 
 from __future__ import annotations
 
 import json
+
+from pdks_core.text import parse_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +15,10 @@ _CURLED = {"'": "\u2018\u2019", '"': "\u201c\u201d"}
 
 
 def replaced(text: str, old: str, new: str, *, every: bool) -> str | None:
-    """None if `old` is not there. Straight quotes match curly ones, and LF matches CRLF."""
+    """Replace `old`, or return None if it is not there.
+
+    Straight quotes match curly ones, and LF matches CRLF.
+    """
     if not old:
         return new
     if "\r\n" in text and not ("\n" in old and "\r" not in old and old in text):
@@ -38,10 +43,10 @@ def _curled_like(new: str, old: str) -> str:
 
 
 def notebook_edited(text: str, edit: dict[str, Any]) -> str | None:
-    """None if it is no notebook, or has no such cell."""
+    """Edit a cell. Return None if the text is no notebook, or has no such cell."""
     wanted, mode, source = edit.get("cell_id"), edit.get("edit_mode") or "replace", edit.get("new_source", "")
     try:
-        notebook = json.loads(text.removeprefix("\ufeff"))
+        notebook = parse_json(text)
         cells = notebook["cells"]
         named = (at for at, cell in enumerate(cells) if wanted in (cell.get("id"), f"cell-{at}"))
         at = next(named) if wanted else -1
@@ -55,7 +60,7 @@ def notebook_edited(text: str, edit: dict[str, Any]) -> str | None:
             cells[at] = _with_source(cells[at], source, edit)
     except (ValueError, LookupError, TypeError, AttributeError, StopIteration):
         return None
-    written = json.dumps(notebook, indent=1, ensure_ascii=False) + "\n" * text.endswith("\n")
+    written = json.dumps(notebook, indent=1, ensure_ascii=False) + ("\n" if text.endswith("\n") else "")
     return written.replace("\n", "\r\n") if "\r\n" in text else written
 
 

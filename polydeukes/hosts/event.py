@@ -1,4 +1,4 @@
-"""A host's event and our reply, in terms that no host owns."""
+"""Define a host's event and our reply. Names and keys are Claude Code's, and other hosts' are translated."""
 
 from __future__ import annotations
 
@@ -19,11 +19,11 @@ _FOLDER_KEYS = ("cwd", "workdir", "working_directory", "workingDirectory")
 
 
 class PayloadError(PdksError):
-    pass
+    """The host sent something that cannot be judged."""
 
 
 class HookEvent:
-    """From a payload with Claude Code's keys, which Codex shares and the other hosts' are renamed to."""
+    """One event, read from a payload with Claude Code's keys."""
 
     def __init__(self, payload: dict[str, Any]) -> None:
         self.payload = payload
@@ -56,6 +56,8 @@ class HookEvent:
 
 
 class HookReply:
+    """What we answer: reasons to block, text for the agent, and notices for the person."""
+
     def __init__(self) -> None:
         self.blocks: list[str] = []
         self.context: list[str] = []

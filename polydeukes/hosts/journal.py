@@ -1,4 +1,4 @@
-"""What a person typed, from the host's journal. Each call reads only what has been added."""
+"""Read what a person typed, from the host's journal. Each call reads only what has been added."""
 
 from __future__ import annotations
 
@@ -18,7 +18,10 @@ _SEAM = 512
 
 
 def typed_messages(host: Host, path: str, bookmarks: str) -> list[dict[str, Any]]:
-    """The bookmark holds where the rows are and not their text, in which a person may have pasted a key."""
+    """Return the typed messages.
+
+    The bookmark holds where the rows are and not their text, in which a person may have pasted a key.
+    """
     if not host.human_mark or not os.path.isfile(path):
         return []
     bookmark = os.path.join(bookmarks, f"journal-{crc32(os.fsencode(path)):08x}.json")
@@ -42,7 +45,7 @@ def typed_messages(host: Host, path: str, bookmarks: str) -> list[dict[str, Any]
 
 
 def _seam(file: BinaryIO, end: int) -> list[int]:
-    """Tells a journal that has grown from one that was replaced."""
+    """Tell a journal that has grown from one that was replaced."""
     start = file.seek(max(0, end - _SEAM))
     return [os.fstat(file.fileno()).st_ino, crc32(file.read(end - start))]
 

@@ -1,4 +1,4 @@
-"""What the readers of whole journals share."""
+"""Hold what the readers of whole journals share."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -13,6 +13,8 @@ from polydeukes.hosts.base import at
 
 @dataclass(frozen=True)
 class Header:
+    """Whose journal a file is, and where its session ran."""
+
     host: str
     session: str
     cwd: str
@@ -20,7 +22,7 @@ class Header:
 
 @dataclass
 class Reading:
-    """Of all the journals of one project."""
+    """The state of reading all the journals of one project."""
 
     vocabulary: CommandKinds
     skipped_lines: int = 0

@@ -1,4 +1,4 @@
-"""Codex's `apply_patch` text."""
+"""Read and apply Codex's `apply_patch` text."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ _PLAIN = str.maketrans(
 
 
 class PatchHunk:
+    """One run of changed lines in a patch."""
+
     def __init__(self, anchor: str = "") -> None:
         self.anchor = anchor
         self.lines: list[str] = []
@@ -25,6 +27,8 @@ class PatchHunk:
 
 
 class FilePatch:
+    """The part of a patch that is about one file."""
+
     def __init__(self, verb: str, path: str) -> None:
         self.verb = verb
         self.path = path
@@ -35,7 +39,7 @@ class FilePatch:
         return "".join(f"{line}\n" for hunk in self.hunks for line in hunk.side(mark))
 
     def applied_to(self, text: str) -> str | None:
-        """None if a hunk does not fit."""
+        """Return the patched text, or None if a hunk does not fit."""
         parts = re.split("(\r\n|\r|\n)", text)
         lines, ends = parts[::2], [*parts[1::2], ""]
         lines, newline = lines if lines[-1] else lines[:-1], ends[0] or "\n"
@@ -83,7 +87,7 @@ def read_patch(text: str) -> list[FilePatch]:
 
 
 def _find(lines: list[str], wanted: list[str], start: int, *, at_end: bool) -> int:
-    """The first match, by the strictest reading that has one; else -1."""
+    """Return the first match, by the strictest reading that has one; else -1."""
     last = len(lines) - len(wanted)
     places = [last] if at_end and last >= 0 else range(start, last + 1)
     for reading in (str, str.rstrip, str.strip, lambda line: line.strip().translate(_PLAIN)):

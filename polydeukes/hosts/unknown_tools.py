@@ -1,10 +1,10 @@
-"""What a tool that we do not know does, as far as its name and its arguments tell. MCP tools are such."""
+"""Guess what an unlisted tool does, such as one of an MCP server, from its name and its arguments."""
 
 from __future__ import annotations
 
 import re
 
-from polydeukes.hosts import tools
+from polydeukes.hosts import translators
 from polydeukes.hosts.event import COMMAND_KEYS, PayloadError
 
 TYPE_CHECKING = False
@@ -28,6 +28,8 @@ _NOT_PLACES = {"text", "content", "contents", "type", "id", "working"}
 
 
 class UnknownTool:
+    """A call of a tool that no host lists."""
+
     def __init__(self, name: str, args: dict[str, Any]) -> None:
         is_mcp, command = "__" in name, args.get("command")
         words, names_a_path = _words(name), any(_places_in(args))
@@ -43,19 +45,19 @@ class UnknownTool:
         only_reads = is_ours or (self._verbs & (_READS | _LOOKS) and not says_change)
         self.is_shell = has_command and bool(self._verbs & _RUNS or not only_reads)
         # An MCP tool's path is often not on this disk, so there the name or a new text must speak of a write.
-        may_write = says_change or not is_mcp or tools.has_new_text(args)
+        may_write = says_change or not is_mcp or translators.has_new_text(args)
         self.is_edit = names_a_path and may_write and not only_reads and not self._verbs & _NOT_FILES
         is_getter = only_reads and not _READS.isdisjoint(words[:1])
         self.is_opaque = not is_getter if is_mcp else self.is_edit
 
-    def translate(self, args: dict[str, Any], files: tools.Files) -> None:
+    def translate(self, args: dict[str, Any], files: translators.Files) -> None:
         is_whole = self._verbs & _WHOLE_WRITES and "append" not in (*self._verbs, args.get("mode"))
         try:
-            (tools.write if is_whole else tools.edit)(args, files)
+            (translators.write if is_whole else translators.edit)(args, files)
         except PayloadError:
             self._by_paths(args, files)
 
-    def _by_paths(self, args: dict[str, Any], files: tools.Files) -> None:
+    def _by_paths(self, args: dict[str, Any], files: translators.Files) -> None:
         verbs = self._verbs
         removes_files = verbs & _REMOVALS and (verbs & _ON_DISK or verbs <= _REMOVALS)
         for is_source, path in _places_in(args):

@@ -1,1 +1,1 @@
-"""`pdks mcp`: our read and verify commands, as tools for an agent."""
+"""Serve our read and verify commands over MCP, as tools for an agent."""

@@ -24,17 +24,19 @@ _OF_THE_SESSION = {"transcript", "sidecar"}
 
 class _Unwritten(Log):
     def append(self, at: str, rows: Iterable[Sequence[str]]) -> None:
-        """A row would count as a real step in `pdks gain` and among the habits."""
+        """Write nothing. A row would count as a real step in `pdks gain` and among the habits."""
 
 
 class DryCheck(CovenantCheck):
+    """A check of a step that an agent has not taken."""
+
     @property
     def log(self) -> Log:
         return _Unwritten(self.root)
 
     @cached_property
     def undecided(self) -> dict[str, str]:
-        """The rules and gates that may still block the step, each with why it was not judged."""
+        """Collect the rules and gates that may still block the step, each with why it was not judged."""
         return {}
 
     def of_command(self, line: str) -> CovenantCheckResult:

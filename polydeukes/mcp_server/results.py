@@ -1,4 +1,4 @@
-"""An answer as the protocol carries it: with no key in it, and small enough for a model's context."""
+"""Mask the keys in an answer, and make it small enough for a model's context."""
 
 import json
 import os
@@ -34,7 +34,7 @@ def progress(line: str) -> str:
 
 
 def _masked(data: Any) -> Any:
-    """Before anything is cut, since half a key would not be recognised."""
+    """Mask keys before anything is cut, since half a key would not be recognised."""
     redact = Redactor(os.environ)
     return map_strings(lambda text: for_terminal(redact(text)), data)
 

@@ -1,4 +1,4 @@
-"""The server: it lists the tools, checks each call's arguments, and outlives every failure."""
+"""List the tools, check each call's arguments, and outlive every failure."""
 
 import signal
 from itertools import count
@@ -82,7 +82,7 @@ def _tool_named(name: str) -> McpTool[Any]:
 
 
 def _checked(tool: McpTool[Any], given: Json) -> Any:
-    """Models often send null for an argument that they mean to leave out."""
+    """Validate the arguments. Models often send null for an argument that they mean to leave out."""
     known = list(tool.arguments.model_fields)
     for key in given:
         if key not in known:
@@ -93,4 +93,4 @@ def _checked(tool: McpTool[Any], given: Json) -> Any:
     except ValidationError as error:
         first = error.errors()[0]
         problem = first["msg"].removeprefix("Value error, ")
-        raise PdksError(f"`{first['loc'][0]}`: {problem}.", f"Mend it, and call {tool.name} again.") from None
+        raise PdksError(f"`{first['loc'][0]}`: {problem}.", f"Fix it, and call {tool.name} again.") from None

@@ -1,4 +1,4 @@
-"""Every tool. None dismisses, witnesses, shares the ledger or changes what judges the work."""
+"""List every tool. None dismisses, witnesses, shares the ledger or changes what judges the work."""
 
 from typing import Any
 

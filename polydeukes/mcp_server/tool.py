@@ -1,4 +1,4 @@
-"""What a tool is: its arguments, its work and its answer."""
+"""Define what a tool is: its arguments, its work and its answer."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -31,7 +31,10 @@ class NoArguments(ConfigSection):
 
 @dataclass(frozen=True)
 class Answer:
-    """A host may show the model only one of the two, so each says what to do next."""
+    """A tool's result, as text and as data.
+
+    A host may show the model only one of the two, so each says what to do next.
+    """
 
     text: str
     data: Json
@@ -39,12 +42,16 @@ class Answer:
 
 @dataclass(frozen=True)
 class McpCall:
+    """What a tool is given besides its arguments."""
+
     root: Path
     report_progress: Callable[[str], Awaitable[None]]
 
 
 @dataclass(frozen=True)
 class McpTool(Generic[Arguments]):
+    """One tool that the server offers."""
+
     name: str
     description: str
     arguments: type[Arguments]

@@ -1,4 +1,4 @@
-"""The protected files as they stand on disk."""
+"""Read the state of the protected files on disk."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ MOST_FILES = 20_000
 def scan(
     root: str, entries: list[dict[str, Any]], places: list[list[str]] | None = None
 ) -> FileStates | None:
-    """Of what lies in the project. None if there is more than can be compared on every call.
+    """Return the state of each protected file in the project, or None if there are too many to compare.
 
     Links are followed only where no `places` are given. A link that a call has made leads to files that
     were never protected, and they must not look new.
@@ -43,7 +43,7 @@ def scan(
 
 
 def places_of(root: str, entries: list[dict[str, Any]], files: FileStates) -> list[list[str]]:
-    """Each entry with where it really is today, and with where its links lead."""
+    """Return each entry with where it really is today, and with where its links lead."""
     found = [
         [entry, os.path.realpath(path)] for path, (entry, mode, _) in files.items() if stat.S_ISLNK(mode)
     ]
@@ -57,7 +57,7 @@ def places_of(root: str, entries: list[dict[str, Any]], files: FileStates) -> li
 
 
 def _note(path: str, root: str, entry: str, found: FileStates, *, follows: bool) -> list[str]:
-    """Returns what it leads to."""
+    """Return what it leads to."""
     try:
         details, folder = os.lstat(path), os.path.dirname(path)
         is_direct = (
@@ -83,7 +83,10 @@ def _note(path: str, root: str, entry: str, found: FileStates, *, follows: bool)
 
 
 def _leads_to_a_file_outside(link: str, root: str) -> bool:
-    """Such a link, as to a shared `.env`, stands for its file."""
+    """Say whether a link leads out of the project.
+
+    Such a link, as to a shared `.env`, stands for its file.
+    """
     return os.path.isfile(link) and not os.path.realpath(link).startswith(root + os.sep)
 
 
@@ -96,13 +99,13 @@ def version_at(path: str) -> str | None:
 
 
 def written_version_at(path: str) -> str | None:
-    """Returns a version that a change of mode or owner leaves as it is."""
+    """Return a version that a change of mode or owner leaves as it is."""
     version = version_at(path)
     return version and version.rpartition("-")[0]
 
 
 def changed_ns(seen: FileState) -> int:
-    """Returns when a file last changed; 0 for a folder or a link."""
+    """Return when a file last changed; 0 for a folder or a link."""
     return int(seen[2].rpartition("-")[2]) if stat.S_ISREG(seen[1]) else 0
 
 
@@ -130,5 +133,5 @@ def _matching(root: str, entry: dict[str, Any]) -> Iterator[str]:
 
 
 def _is_foreign(folder: str, children: list[os.DirEntry[str]]) -> bool:
-    """An environment, or another checkout, in which another agent may be at work."""
+    """Say whether it is an environment, or another checkout, in which another agent may be at work."""
     return any(child.name == "pyvenv.cfg" for child in children) or os.access(f"{folder}.git", os.F_OK)

@@ -1,4 +1,4 @@
-"""Where git stands, read from its files."""
+"""Read where git stands from its files."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG", "re
 
 
 def git_marks(project: Project) -> list[str]:
-    """They change when HEAD or the stash moves, or when an operation such as a merge starts or ends."""
+    """Return marks that change when HEAD or the stash moves, or when a merge or the like starts or ends."""
     if not project.git_dir:
         return []
     head = read_line(f"{project.git_dir}/HEAD")
@@ -31,12 +31,12 @@ def operations_under_way(project: Project) -> list[str]:
 
 
 def branch_of(project: Project) -> str:
-    """Empty on a detached HEAD, and outside git."""
+    """Return the branch's name, which is empty on a detached HEAD and outside git."""
     return read_line(f"{project.git_dir}/HEAD").partition("ref: refs/heads/")[2] if project.git_dir else ""
 
 
 def rebased_branch(project: Project) -> str:
-    """The branch that an unfinished rebase will move."""
+    """Return the branch that an unfinished rebase will move."""
     folders = ("rebase-merge", "rebase-apply") if project.git_dir else ()
     return "".join(read_line(f"{project.git_dir}/{it}/head-name") for it in folders).partition("refs/heads/")[
         2

@@ -1,4 +1,4 @@
-"""The agents' calls that have begun and not ended, and whether this process runs under one."""
+"""Track the agents' calls that have begun and not ended, and whether this process runs under one."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from zlib import crc32
 from pdks_core.state import lines_backwards, load_json, save_json
 from pdks_covenant.policy import COMPILED
 from polydeukes.hosts.event import HookEvent
+from polydeukes.hosts.registry import has_a_hosts_variable
 from polydeukes.project.file_states import version_at, written_version_at
 from polydeukes.project.git_marks import git_marks
 from polydeukes.project.places import Project, name_for, projects_above
@@ -18,7 +19,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_SET_BY_HOSTS = ("CLAUDECODE", "CODEX_THREAD_ID", "GROK_SESSION_ID", "COPILOT_CLI")
 _WHO_CALLS = (
     "hook_event_name",
     "session_id",
@@ -50,7 +50,7 @@ def begin_call(project: Project, event: HookEvent, host: str, at_ms: float, line
 
 
 def end_call(project: Project, event: HookEvent, *, may_go_on: bool) -> dict[str, Any]:
-    """Returns what was noted at its beginning, once. Empty if nothing was."""
+    """Return what was noted at its beginning, once. Empty if nothing was."""
     path = _path(project, event)
     noted = load_json(path)
     if not noted or noted.get("has_returned"):
@@ -64,13 +64,13 @@ def end_call(project: Project, event: HookEvent, *, may_go_on: bool) -> dict[str
 
 
 def projects_of_call(project: Project, event: HookEvent) -> list[Project]:
-    """Returns the projects of the repository in which this call is still open."""
+    """Return the projects of the repository in which this call is still open."""
     calls = _open_calls(project).values()
     return [Project(*call["project"]) for call in calls if call["id"] == _call_id(event)]
 
 
 def end_interrupted_calls(project: Project, session: str) -> bool:
-    """Forgets the main agent's calls, and says if any was open. A refused or interrupted one has no end."""
+    """Forget the main agent's calls, and say if any was open. A refused or interrupted one has no end."""
     own = {
         path: call["event"]
         for path, call in _open_calls(project).items()
@@ -83,7 +83,7 @@ def end_interrupted_calls(project: Project, session: str) -> bool:
 
 
 def agents_call(project: Project) -> HookEvent | None:
-    """Finds the agent's call that this process runs under. None if a person started it.
+    """Find the agent's call that this process runs under. None if a person started it.
 
     A host's variable alone does not tell, as editors also set it in a person's terminal.
     """
@@ -100,12 +100,8 @@ def agents_call(project: Project) -> HookEvent | None:
     return HookEvent(latest["event"]) if latest and is_marked and not has_terminal else None
 
 
-def has_a_hosts_variable() -> bool:
-    return any(map(os.environ.get, _SET_BY_HOSTS))
-
-
 def is_within_a_call(root: str) -> bool:
-    """Says whether a host started this process while one of its calls is open."""
+    """Say whether a host started this process while one of its calls is open."""
     return has_a_hosts_variable() and any(map(_open_calls, projects_above(root)))
 
 
@@ -122,7 +118,7 @@ def _open_calls(project: Project) -> dict[str, dict[str, Any]]:
 
 
 def _recent_calls(project: Project) -> dict[str, dict[str, Any]]:
-    """In any working tree of the repository, since a line may commit in another."""
+    """Return the recent calls in any working tree of the repository, since a line may commit in another."""
     folder, oldest = os.path.join(project.shared, "open"), (time.time() - _LONGEST_CALL) * 1000
     names = os.listdir(folder) if os.path.isdir(folder) else []
     calls = {f"{folder}/{name}": load_json(f"{folder}/{name}") for name in names if name.endswith(".json")}
@@ -130,14 +126,17 @@ def _recent_calls(project: Project) -> dict[str, dict[str, Any]]:
 
 
 def _was_answered(call: dict[str, Any]) -> bool:
-    """An interrupted call gets no event at its end, but the journal shows its result."""
+    """Say whether the call is over.
+
+    An interrupted call gets no event at its end, but the journal shows its result.
+    """
     event = call["event"]
     rows = islice(lines_backwards(event["transcript_path"]), _LAST_ROWS)
     return any(f'"tool_use_id":"{event["tool_use_id"]}"'.encode() in row for row in rows)
 
 
 def _ancestors() -> list[tuple[float, int]]:
-    """When each process above this one started, with each way in which a shell line may have named it."""
+    """Return when each process above this one started, with each way that a line may have named it."""
     from contextlib import suppress
 
     import psutil

@@ -20,12 +20,14 @@ _MOST_KEPT = 200
 
 
 class Overrides:
+    """One session's record of blocks and overrides."""
+
     def __init__(self, project: Project, session: str) -> None:
         self._project = project
         self._path = os.path.join(project.shared, "sessions", f"{name_for(session)}.overrides.json")
 
     def blocked_before(self, tokens: list[float], turn: int) -> set[Target]:
-        """Returns what was blocked last in the turn that the last of these bare tokens answers.
+        """Return what was blocked last in the turn that the last of these bare tokens answers.
 
         The order is told by which tokens a block had seen, and not by two programs' clocks.
         """

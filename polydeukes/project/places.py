@@ -1,4 +1,4 @@
-"""Which projects an event concerns, and where each keeps what. It runs no git, which takes too long."""
+"""Find the projects that an event concerns, and where each keeps what. Running git would take too long."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from polydeukes.config.discovery import has_config
 
 
 class Project:
+    """A folder with a config, and the places of its state."""
+
     def __init__(self, root: str, config_root: str | None = None) -> None:
         self.root = root
         self.config_root = config_root or root
@@ -43,7 +45,7 @@ class Project:
             pass
 
     def _made(self, top: str, names: tuple[str, ...]) -> str:
-        """Private, since it holds copies of protected files."""
+        """Make the folder, which is private since it holds copies of protected files."""
         path = os.path.join(top, *names)
         if not os.path.isdir(path):
             if not self.git_dir:
@@ -62,13 +64,16 @@ def last_call(root: str, host: str) -> float | None:
 
 
 def name_for(text: str) -> str:
-    """A file name for an id that a host chose."""
+    """Return a file name for an id that a host chose."""
     is_plain = text.isascii() and text.replace("-", "").replace("_", "").isalnum() and len(text) < 100
     return text if is_plain else f"{crc32(text.encode(errors='backslashreplace')):08x}"
 
 
 def projects_above(folder: str) -> list[Project]:
-    """Nearest first. Every config above counts, so neither a submodule nor a planted config is a way out."""
+    """Return the projects at or above a folder, nearest first.
+
+    Every config above counts, so neither a submodule nor a planted config is a way out.
+    """
     found = []
     for place in upwards(os.path.realpath(folder)):
         if has_config(place):

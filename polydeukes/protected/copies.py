@@ -1,10 +1,11 @@
-"""Copies of the protected files as they were last seen, each named by the file's version."""
+"""Keep copies of the protected files as they were last seen, each named by the file's version."""
 
 from __future__ import annotations
 
 import os
 import stat
 
+from pdks_core.atomic import replace_file
 from pdks_core.errors import PdksError
 from polydeukes.project.file_states import size_of
 
@@ -19,12 +20,14 @@ _MOST_COPIED_AT_ONCE = 200_000_000
 
 
 class Copies:
+    """The folder of copies that a repository's watches share."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
         self._folder = project.shared_folder("copies")
 
     def add(self, files: FileStates) -> None:
-        """Copies those that have no copy yet. A secret file's is encrypted."""
+        """Copy those that have no copy yet. A secret file's is encrypted."""
         present, room, wanted = set(os.listdir(self._folder)), _MOST_COPIED_AT_ONCE, {}
         for path, (_, mode, version) in files.items():
             is_new = stat.S_ISREG(mode) and present.isdisjoint((version, version + ENCRYPTED))
@@ -46,7 +49,7 @@ class Copies:
             return None
 
     def is_same(self, path: str, old: FileState | None, new: FileState | None) -> bool:
-        """Says whether the file on disk, seen as `new`, is what it was. One that was only touched is."""
+        """Say whether the file on disk, seen as `new`, is what it was. One that was only touched is."""
         if old is None or new is None or old[1] != new[1]:
             return old == new
         if old[2] == new[2] or not stat.S_ISREG(old[1]) or size_of(old[2]) != size_of(new[2]):
@@ -72,9 +75,7 @@ class Copies:
                 data = encrypt(data) if path in secret else data
             except (OSError, PdksError):
                 continue
-            with open(partial := f"{copy}.{os.getpid()}", "wb") as file:
-                file.write(data)
-            os.replace(partial, copy + ENCRYPTED if path in secret else copy)
+            replace_file(copy + ENCRYPTED if path in secret else copy, data)
 
 
 def read_copy(path: str, *, is_encrypted: bool) -> bytes:

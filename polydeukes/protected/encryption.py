@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def secret_ones(project: Project, paths: list[str]) -> set[str]:
-    """Picks those that have a secret file's name, that are links, or that the project keeps out of git."""
+    """Pick those that have a secret file's name, that are links, or that the project keeps out of git."""
     found = {
         path for path in paths if is_secret_file(os.path.relpath(path, project.root)) or os.path.islink(path)
     }

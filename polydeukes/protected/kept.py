@@ -1,4 +1,4 @@
-"""The versions of files that we keep for a person, in git's common directory.
+"""Keep earlier versions of files for a person, in git's common directory.
 
 Each folder of `kept/` holds the files of one moment, and the JSON file of the same name describes them.
 """
@@ -31,6 +31,8 @@ _MOST_BYTES = 500_000_000
 
 @dataclass(frozen=True)
 class KeptVersion:
+    """One saved version of one file."""
+
     path: str
     """From the top of the working tree."""
     why: str
@@ -42,6 +44,8 @@ class KeptVersion:
 
 @dataclass(frozen=True)
 class Batch:
+    """The versions that were saved at one moment."""
+
     folder: Path
     worktree: str
     versions: list[KeptVersion]
@@ -67,7 +71,7 @@ class Batch:
 
 
 def batches(project: Project) -> list[Batch]:
-    """Returns those of every working tree of the repository, oldest first."""
+    """Return those of every working tree of the repository, oldest first."""
     described = ((path, load_json(str(path))) for path in sorted(Path(project.shared, "kept").glob("*.json")))
     return [
         Batch(path.with_suffix(""), data["worktree"], [KeptVersion(**each) for each in data["versions"]])
@@ -79,7 +83,7 @@ def batches(project: Project) -> list[Batch]:
 def keep_earlier(
     project: Project, earlier: dict[str, FileState | None], held: set[str], copies: Copies
 ) -> None:
-    """Keeps what these paths were. Those in `held` have already changed in this turn."""
+    """Keep what these paths were. Those in `held` have already changed in this turn."""
     batch = _new_batch(project)
     for place, seen in earlier.items():
         path, why = os.path.relpath(place, batch.worktree), REPLACED if place in held else EARLIER
@@ -97,7 +101,7 @@ def keep_earlier(
 
 
 def keep_present(project: Project, places: list[str]) -> None:
-    """Keeps these files as they are now, before we write over them."""
+    """Keep these files as they are now, before we write over them."""
     batch, secret = _new_batch(project), secret_ones(project, places)
     for place in places:
         path = os.path.relpath(place, batch.worktree)
@@ -106,7 +110,7 @@ def keep_present(project: Project, places: list[str]) -> None:
 
 
 def store(batch: Batch, path: str, source: Path, *, is_secret: bool) -> KeptVersion:
-    """Copies `source` into the batch, as a displaced version of `path`."""
+    """Copy `source` into the batch, as a displaced version of `path`."""
     if not os.path.lexists(source):
         return KeptVersion(path, DISPLACED)
     mode = source.lstat().st_mode
@@ -125,7 +129,7 @@ def _new_batch(project: Project) -> Batch:
 
 
 def _stay_within_the_limit(project: Project) -> None:
-    """Clears the oldest, and first those that only lie between two changes of one turn."""
+    """Clear the oldest, and first those that only lie between two changes of one turn."""
     sizes = [
         (batch, sum(path.stat().st_size for path in batch.folder.rglob("*") if path.is_file()))
         for batch in batches(project)[:-1]

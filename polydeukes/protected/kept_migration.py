@@ -12,7 +12,7 @@ _OLD_NAME = "????-??-??T??????.???Z-*[0-9]"
 
 
 def migrate_kept(project: Project) -> None:
-    """Moves them to where `git worktree remove` leaves them, and encrypts the secret ones."""
+    """Move them to where `git worktree remove` leaves them, and encrypt the secret ones."""
     for state, owner in _state_folders(project).items():
         for old in Path(state, "kept").glob(_OLD_NAME):
             _migrate(old, owner, project)
@@ -22,7 +22,7 @@ def migrate_kept(project: Project) -> None:
 
 
 def _state_folders(project: Project) -> dict[str, tuple[str, str]]:
-    """Returns each with the top of its working tree and its project's root."""
+    """Return each with the top of its working tree and its project's root."""
     found = {}
     if project.common_dir:
         main = project.top if project.git_dir == project.common_dir else os.path.dirname(project.common_dir)

@@ -1,4 +1,4 @@
-"""`pdks restore`: list the kept versions of files, and put one back when a person asks."""
+"""List the kept versions of files, and put one back when a person asks."""
 
 import os
 import stat
@@ -17,6 +17,8 @@ from polydeukes.protected.watch import watches_of
 
 @dataclass(frozen=True)
 class Kept:
+    """A kept version as `pdks restore` lists it."""
+
     number: int
     """Among the versions of its path, from 1 for the oldest."""
     version: KeptVersion
@@ -24,7 +26,7 @@ class Kept:
 
 
 def list_kept(project: Project) -> list[Kept]:
-    """Returns the versions of every working tree, newest first."""
+    """Return the versions of every working tree, newest first."""
     migrate_kept(project)
     found, counts = [], dict[str, int]()
     for batch in batches(project):
@@ -35,7 +37,7 @@ def list_kept(project: Project) -> list[Kept]:
 
 
 def restore(project: Project, places: list[str], number: int | None = None) -> list[Kept]:
-    """Puts kept versions in their files' places, and keeps what was there. Returns those that it put."""
+    """Put kept versions in their files' places, and keep what was there. Returns those that it put."""
     if is_within_a_call(project.root):
         raise PdksError("Only a person can restore a file.", "Tell the user which file, and why.")
     top, kept = project.top or project.root, list_kept(project)
@@ -56,7 +58,11 @@ def restore(project: Project, places: list[str], number: int | None = None) -> l
 
 
 def _choose(kept: list[Kept], top: str, path: str, number: int | None) -> list[Kept]:
-    """By default, what it was before the last turn that changed it; for a folder, all of that moment."""
+    """Choose the versions to restore.
+
+    By default that is what the file was before the last turn that changed it; for a folder, all of that
+    moment.
+    """
     found = [each for each in kept if path == "." or f"{each.version.path}/".startswith(f"{path}/")]
     if not found:
         raise PdksError(f"No version of {path} is kept.", "`pdks restore` lists those that are.")
@@ -111,7 +117,7 @@ def _put(path: Path, version: KeptVersion, content: bytes) -> None:
 
 
 def _accept_from_person(project: Project, paths: list[str]) -> None:
-    """Takes these files, in every session, for what the person means them to be."""
+    """Take these files, in every session, for what the person means them to be."""
     for watch in watches_of(project):
         watch.accept(paths)
         pinned = project.pinned_policy(watch.session)

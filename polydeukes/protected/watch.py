@@ -1,4 +1,4 @@
-"""One session's view of the protected files: as last seen, and which have changed since the person spoke."""
+"""Track which protected files have changed in a session since the person last spoke."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class Watch:
 
     @cached_property
     def state(self) -> dict[str, Any]:
-        """Empty until it has begun."""
+        """Load the state, which is empty until the watch has begun."""
         return load_json(self._path)
 
     @cached_property
@@ -52,7 +52,7 @@ class Watch:
         return bool(self.state) and self._scan() != self.state["files"]
 
     def cover(self, policy: Policy) -> None:
-        """Watches what the policy protects, from now on if it has not begun."""
+        """Watch what the policy protects, from now on if it has not begun."""
         entries = _watched_entries(policy)
         if self.state.get("asked") == entries:
             return
@@ -63,19 +63,19 @@ class Watch:
                 self._begin_in_mid_turn(entries)
 
     def begin_turn(self, policy: Policy) -> None:
-        """Takes the files as they are now for what the person means them to be."""
+        """Take the files as they are now for what the person means them to be."""
         with self._lock():
             self._begin(_watched_entries(policy), _new_turn())
 
     def held_now(self) -> set[str]:
-        """Returns the paths that an update would leave held, and changes nothing."""
+        """Return the paths that an update would leave held, and change nothing."""
         files, now = self.state["files"], self._scan() or self.state["files"]
         first = {path: files.get(path) for path in _rewritten(files, now)} | self.state["held"]
         changed = (path for path, seen in first.items() if not self.copies.is_same(path, seen, now.get(path)))
         return {*changed, *self.state["unseen"]}
 
     def update(self, is_accepted: Callable[[str, str, FileState | None], bool]) -> dict[str, str] | None:
-        """Holds each changed path that is not accepted, and keeps its earlier content.
+        """Hold each changed path that is not accepted, and keep its earlier content.
 
         `is_accepted` gets the path, its entry and what it was. Returns the entry of each other changed path;
         None if there are now too many to compare.
@@ -104,7 +104,7 @@ class Watch:
         return changed
 
     def accept(self, paths: list[str]) -> None:
-        """Takes these paths as they are now for what the person means them to be."""
+        """Take these paths as they are now for what the person means them to be."""
         with self._lock():
             state = self.state = load_json(self._path)
             now = self._scan() or state["files"]
@@ -125,7 +125,10 @@ class Watch:
         return FolderLock(self._project.shared_folder("watches"))
 
     def _begin_in_mid_turn(self, entries: list[dict[str, Any]]) -> None:
-        """Nothing here is known to be the person's: neither what others hold, nor what this turn wrote."""
+        """Begin without a message of the person's.
+
+        Nothing here is known to be the person's: neither what others hold, nor what this turn wrote.
+        """
         others = (watch.state["held"] for watch in watches_of(self._project))
         turn = {**_new_turn(), "held": {path: held[path] for held in others for path in held}}
         own = _states(self._project, f"{name_for(self.session)}.")
@@ -158,12 +161,12 @@ class Watch:
 
 
 def watches_of(project: Project) -> list[Watch]:
-    """Returns the watch of each session in this project."""
+    """Return the watch of each session in this project."""
     return [Watch(project, it["session"]) for it in _states(project) if it["root"] == project.root]
 
 
 def watched_elsewhere(project: Project, session: str) -> list[Project]:
-    """Returns the other projects of the repository that the session watches."""
+    """Return the other projects of the repository that the session watches."""
     own = _states(project, f"{name_for(session)}.")
     others = (it for it in own if it["root"] != project.root and os.path.isdir(it["root"]))
     return [Project(state["root"], state["config_root"]) for state in others]

@@ -1,11 +1,11 @@
-"""The working set of gates that `pdks init --flow` writes."""
+"""Define the working set of gates that `pdks init --flow` writes."""
 
 from pathlib import Path
 from typing import Any
 
 from pdks_core.git.foreign import own_untracked
 from pdks_core.git.repository import Repository, fields
-from pdks_core.text import some_of
+from pdks_core.text import decode_leniently, some_of
 from polydeukes.config.merging import MergeRules
 from polydeukes.setup.outdated_flow import is_outdated
 
@@ -72,4 +72,4 @@ def _formatters(root: Path) -> dict[str, list[str]]:
 
 
 def _text(path: Path) -> str:
-    return path.read_text("utf-8-sig", "replace") if path.is_file() else ""
+    return decode_leniently(path.read_bytes()) if path.is_file() else ""

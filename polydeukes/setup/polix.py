@@ -1,4 +1,4 @@
-"""A `polix.yaml` of any era, as sections of our config."""
+"""Convert a `polix.yaml` of any era into sections of our config."""
 
 import re
 from typing import Any
@@ -44,7 +44,7 @@ _DESTRUCTIVE_COMMANDS = [
 
 
 def convert(polix: Any) -> tuple[Data, list[str]]:
-    """The sections, and a note on each thing that was left out."""
+    """Return the sections, and a note on each thing that was left out."""
     if not isinstance(polix, dict) or polix.get("version") != 1:
         raise PdksError("This is no polix.yaml: it does not say `version: 1`.")
     data = {_RENAMED.get(key, key): value for key, value in polix.items() if value is not None}
@@ -101,7 +101,8 @@ def _modern(value: Any, notes: list[str]) -> Any:
         raise PdksError(
             f"An entry has `{stray[0]}`, which has no equivalent.", "Rewrite or remove it, and import again."
         )
-    notes += ["left out `why`: put the reason in the message"] * ("why" in value)
+    if "why" in value:
+        notes.append("left out `why`: put the reason in the message")
     return {
         _IN_ENTRIES.get(key, key): _modern(each, notes)
         for key, each in value.items()

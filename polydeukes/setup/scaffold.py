@@ -1,4 +1,4 @@
-"""`pdks init`."""
+"""Implement `pdks init`."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -10,6 +10,7 @@ from pdks_core.errors import PdksError
 from pdks_core.files import state_folder, write_atomically
 from pdks_core.git.repository import Repository
 from pdks_core.state import STATE_FOLDER
+from pdks_core.text import without_bom
 from polydeukes.config.appending import with_sections
 from polydeukes.config.discovery import NAMES, find_name
 from polydeukes.config.loading import load_if_valid
@@ -73,19 +74,19 @@ def initialise(
 
 
 def _skill_folders(root: Path) -> list[str]:
-    from polydeukes.setup.adapters.registration import in_use
+    from polydeukes.hosts.adapters import in_use
 
     return list(dict.fromkeys(adapter.skills for adapter in in_use(root))) or [".claude/skills"]
 
 
 def plan(root: Path) -> tuple[dict[Path, bytes | None], list[str]]:
-    """The files to write, and a line about each."""
+    """Return the files to write, and a line about each."""
     name, ignore = find_name(str(root)), root / ".gitignore"
     edits: dict[Path, bytes | None] = {} if name else {root / NAMES[0]: _STARTER.encode()}
     said = [f"skipped {name} (already present)" if name else f"created {NAMES[0]}"]
     present = _read(ignore) or b""
     if STATE_FOLDER in (
-        line.strip().strip("/") for line in present.decode("utf-8-sig", "replace").splitlines()
+        line.strip().strip("/") for line in without_bom(present.decode(errors="replace")).splitlines()
     ):
         return edits, [*said, "skipped .gitignore (already present)"]
     if b"\0" in present:
@@ -93,11 +94,12 @@ def plan(root: Path) -> tuple[dict[Path, bytes | None], list[str]]:
     newline = b"\r\n" if b"\r\n" in present else b"\n"
     ending = newline if present and not present.endswith(b"\n") else b""
     edits[ignore] = present + ending + f"{STATE_FOLDER}/".encode() + newline
-    return edits, [*said, "created .gitignore" + f" (added {STATE_FOLDER}/ to it)" * bool(present)]
+    how = f" (added {STATE_FOLDER}/ to it)" if present else ""
+    return edits, [*said, f"created .gitignore{how}"]
 
 
 def write_all(edits: Mapping[Path, bytes | None]) -> None:
-    """All or none. None removes a file."""
+    """Write all of the files or none. None removes a file."""
     before = {path: _read(path) for path in edits}
     done = []
     try:
@@ -113,7 +115,7 @@ def write_all(edits: Mapping[Path, bytes | None]) -> None:
 
 
 def write_schema(root: Path) -> None:
-    """For editors only, so a failure does not matter."""
+    """Write the config's JSON Schema. It is for editors only, so a failure does not matter."""
     with suppress(OSError):
         path, data = state_folder(root) / _SCHEMA, json.dumps(json_schema(), indent=1).encode()
         if not path.is_file() or path.read_bytes() != data:

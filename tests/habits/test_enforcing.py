@@ -87,7 +87,7 @@ def test_a_person_can_override_a_block_and_doing_so_often_is_flagged(repo, journ
     typed = {"type": "user", "origin": {"kind": "human"}, "message": {"content": "let it through"}}
     agent.journal.write_text(json.dumps({**typed, "timestamp": datetime.now(UTC).isoformat()}) + "\n")
     for often in (False, False, True):
-        assert "Let through by a witness" in context(agent.ask(" && ".join(SHIP)))
+        assert "Allowed by the user's override token" in context(agent.ask(" && ".join(SHIP)))
         assert journals.ask(repo, "replay", VERIFY)["projects"][0]["oftenOverridden"] == often
     assert agent.ask("pdks habits audit --correct true").code == 2
 

@@ -60,7 +60,7 @@ def test_the_token_counts_only_in_a_typed_message(repo):
     )
     assert agent.write("a").code == 2
     agent.journal.write_text(json.dumps({**row, "origin": {"kind": "human"}}))
-    assert "Let through by a witness" in context(agent.write("a"))
+    assert "Allowed by the user's override token" in context(agent.write("a"))
 
 
 def requiring(repo, host, **evidence):

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from polydeukes.hosts.codex.host import HOST as CODEX
+from polydeukes.hosts.codex import HOST as CODEX
 from polydeukes.hosts.event import HookEvent
 from polydeukes.hosts.grok.anchored_edits import edited
-from polydeukes.hosts.senders import sender_of
+from polydeukes.hosts.registry import sender_of
 from polydeukes.hosts.tools import ToolAction
 from polydeukes.project.places import last_call
 from support.command import pdks

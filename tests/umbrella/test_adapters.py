@@ -183,7 +183,7 @@ def test_nothing_is_written_if_a_precondition_fails(repo, files, message):
 
 def test_a_write_that_fails_undoes_the_earlier_ones(repo, monkeypatch):
     def replace(source, target, replace=os.replace):
-        if target.name == "SKILL.md":
+        if str(target).endswith("SKILL.md"):
             raise OSError(28, "No space left on device")
         replace(source, target)
 
@@ -366,6 +366,9 @@ def test_the_server_is_registered_once_and_starts_from_anywhere(tmp_path, host):
         ("claude-code", '\ufeff{\r\n\t"mcpServers": {\r\n\t\t"db": {"command": "é"}\r\n\t}\r\n}'),
         ("codex", '\ufeff# Ours, é.\r\nmodel = "x" # why\r\n\r\n[mcp_servers.db]\r\ncommand = "db"\r\n\r\n'),
         ("codex", "n = nan\n# No line end"),
+        ("codex", 'mcp_servers = {db = {command = "db"}} # Inline.\r\nmodel = "x"\r\n'),
+        ("codex", 'mcp_servers.db.command = "db"\n'),
+        ("codex", '[mcp_servers.db]\ncommand = "db"\n\n[features]\nhooks = true\n'),
     ],
 )
 def test_the_other_servers_keep_their_bytes(repo, host, text):
@@ -397,7 +400,6 @@ def test_a_hand_written_server_is_kept_by_init_and_taken_out_by_remove(repo):
         ("claude-code", '{"mcpServers": {"polydeukes": {"command": "other"}}}', "does not run `pdks mcp`"),
         ("codex", "model =", "not valid TOML"),
         ("codex", "mcp_servers = 1", "must be a table"),
-        ("codex", 'mcp_servers = { db = { command = "db" } }', "Write each as"),
     ],
 )
 def test_a_list_of_servers_that_cannot_be_edited_stops_init_but_not_remove(repo, host, text, message):

@@ -152,3 +152,9 @@ def test_a_block_is_named_as_soon_as_it_is_known(repo):
     repo.branch(BASE, {"shop.py": HARMLESS, "cli.py": "def main(:\n"})
     progress = pdks(repo, "verify", "--budget", 0).err
     assert "Blocks so far: cli.py does not parse (cli.py:1)" in progress
+
+
+def test_help_groups_the_commands_by_job(repo):
+    text = pdks(repo, "--help").out
+    order = ["Set up", " init ", "Verify changes", " verify ", "Rules and gates", "Run by other programs"]
+    assert (sorted(order, key=text.index), "Commands" in text) == (order, False)

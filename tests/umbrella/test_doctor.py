@@ -10,7 +10,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from polydeukes.doctor import codex, trial_call
+from polydeukes.doctor import trial_call
+from polydeukes.hosts.codex import approval as codex
 from support.command import INSTALLED, pdks
 from support.repos import Repo
 from support.rules import CONFIG, NO_PRINT, configure

@@ -1,4 +1,4 @@
-"""The keepers of one hook call: one for its project, and one for each other worktree that it commits in."""
+"""Keep one gate evaluator for a call's project, and one for each other worktree that it commits in."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 
 class GateEvaluators:
+    """The gate evaluators of one hook call, by project."""
+
     def __init__(self, call: HookCall) -> None:
         self._call = call
         self._by_root: dict[str, GateEvaluator] = {}

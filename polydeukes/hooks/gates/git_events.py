@@ -1,4 +1,4 @@
-"""What the git commands of an agent's line mean for one project's gates."""
+"""Work out what the git commands of an agent's line mean for one project's gates."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 
 class GitEvents:
+    """The pushes, commits and changes of branches in one line."""
+
     def __init__(self, call: HookCall) -> None:
         self._call = call
         self._project = call.project
@@ -26,7 +28,7 @@ class GitEvents:
         self._line = GitLine(call.analysis, self._checkouts.of, self._if_failing)
 
     def forces_push(self) -> bool:
-        """With what the line alone does not show: a remote's config, and a lease on a shared branch."""
+        """Say whether the line forces a push, also by a remote's config or by a lease on a shared branch."""
         return any(self._is_forced(command, position) for command, position in self._runs("push"))
 
     def changed_branches(self) -> list[str]:
@@ -37,7 +39,7 @@ class GitEvents:
         return list(dict.fromkeys(found))
 
     def commits_to_come(self) -> list[tuple[Project, str]]:
-        """For each `git commit`: the project in the worktree where it may run, and the branch there."""
+        """Return, for each `git commit`, the project where it may run, and the branch there."""
         found = {}
         for command, position in self._runs("commit"):
             if is_commit(command) and (project := self._project_in(position.checkout)):
@@ -45,7 +47,7 @@ class GitEvents:
         return list(found.values())
 
     def committed_in(self) -> list[Project]:
-        """Once the line has succeeded."""
+        """Return the projects in which the line has committed, given that it succeeded."""
         proven = (command for command in self._line.commands if is_commit(command) and command.decides_exit)
         projects = filter(None, (self._project_in(self._checkouts.of(command)) for command in proven))
         return list({project.root: project for project in projects}.values())
@@ -67,7 +69,7 @@ class GitEvents:
         )
 
     def _is_ours(self, checkout: Checkout) -> bool:
-        """A worktree of the project's repository, or a repository inside the project."""
+        """Say whether it is a worktree of the project's repository, or a repository inside the project."""
         is_inside = checkout.top.startswith(os.path.join(self._project.root, ""))
         return is_inside or checkout.common_dir == self._project.common_dir
 
@@ -89,5 +91,8 @@ class GitEvents:
 
 
 def _as_run(command: Command, position: Position) -> GitCommand:
-    """Only a push depends on the stored config, which takes time to read."""
+    """Read a git command as it would run.
+
+    Only a push depends on the stored config, which takes time to read.
+    """
     return GitCommand(command, position.checkout.settings if command.words[1] == "push" else None)

@@ -1,4 +1,4 @@
-"""The events that are not tool calls: starts, prompts and stops."""
+"""Apply the gates of the events that are not tool calls: starts, prompts and stops."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from pdks_covenant.gates.event import STOPS
 from pdks_covenant.rulings import BLOCKED
 from polydeukes.hooks.gates.answering import apply_gates
 from polydeukes.hooks.gates.tool_events import gate_event_of
-from polydeukes.hosts.claude_code.host import is_a_prompt
+from polydeukes.hosts.base import TASK_NOTICE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -58,14 +58,15 @@ def at_prompt(call: HookCall, evaluator: GateEvaluator) -> None:
         records.change("refuted", lambda _: {})
     evaluator.keep(gate_event_of(call, "prompt"))
     if not _was_refused(evaluator) and not evaluator.facts.gates["events"].keys().isdisjoint(STOPS):
-        _follow_turn(call.event.text("prompt"), evaluator)
+        _follow_turn(call, evaluator)
 
 
-def _follow_turn(prompt: str, evaluator: GateEvaluator) -> None:
+def _follow_turn(call: HookCall, evaluator: GateEvaluator) -> None:
     """Begin a turn, unless the last one has not passed a stop: what it left unchecked still counts."""
-    if prompt.startswith("<task-notification>"):
+    prompt = call.event.text("prompt")
+    if prompt.startswith(TASK_NOTICE):
         _mark_turn(evaluator, is_open=True)
-    elif is_a_prompt(prompt) and not evaluator.facts.records.session.get("turn", {}).get("is_open"):
+    elif call.host.is_a_prompt(prompt) and not evaluator.facts.records.session.get("turn", {}).get("is_open"):
         evaluator.facts.begin_turn()
 
 

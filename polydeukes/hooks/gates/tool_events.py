@@ -1,4 +1,4 @@
-"""A host's event, as the gates' events."""
+"""Apply the gates before and after a tool call."""
 
 from __future__ import annotations
 
@@ -96,7 +96,10 @@ def _after_command(call: HookCall, evaluators: GateEvaluators) -> None:
 
 
 def _edits_by_command(call: HookCall, evaluator: GateEvaluator, began_ns: int) -> None:
-    """By the files' own times, which spares every command a fingerprint before it runs."""
+    """Put the files that a command wrote to the edit gates.
+
+    Their times tell which, so no fingerprint is needed.
+    """
     places = {path: os.path.join(call.project.root, path) for path in evaluator.facts.changed() or ()}
     paths = [
         path

@@ -1,4 +1,4 @@
-"""A journal of Claude Code as prompts and calls."""
+"""Read a journal of Claude Code as prompts and calls."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,12 +6,13 @@ from typing import Any
 from pdks_covenant.habits.runs import HistoryEntry
 from pdks_covenant.habits.thresholds import LONGEST_SUMMARY
 from polydeukes.hosts.base import at, text_of
-from polydeukes.hosts.claude_code.host import HOST, is_a_prompt
+from polydeukes.hosts.claude_code import HOST
 from polydeukes.hosts.journal_reading import Header, Reading, text_at
-from polydeukes.hosts.tools import SHELLS
+from polydeukes.hosts.registry import shell_tools
 
 _NEVER_RAN = ("<tool_use_error>", "PreToolUse:", "The user doesn't want", "Permission to use")
 _OF_A_UUID = 32
+_SHELLS = frozenset(shell_tools())
 
 
 def header_of(row: dict[str, Any]) -> Header | None:
@@ -21,7 +22,7 @@ def header_of(row: dict[str, Any]) -> Header | None:
 
 
 def entries(lines: Iterator[bytes], reading: Reading) -> Iterator[HistoryEntry]:
-    """Each call when it has ended, which is the order in which the hooks record them."""
+    """Yield each call when it has ended, which is the order in which the hooks record them."""
     waiting: dict[str, tuple[HistoryEntry, bool]] = {}
     for line in lines:
         if not (b'"user"' in line or b'"tool_use"' in line or b'"queued_command"' in line):
@@ -48,14 +49,17 @@ def entries(lines: Iterator[bytes], reading: Reading) -> Iterator[HistoryEntry]:
 
 
 def _is_a_copy(row: dict[str, Any], block: dict[str, Any], reading: Reading) -> bool:
-    """A forked session starts with the rows of the one that it came from."""
+    """Say whether the call was seen before.
+
+    A forked session starts with the rows of the one that it came from.
+    """
     name = str(row.get("uuid"))
     return len(name) >= _OF_A_UUID and reading.has_seen(f"{name} {block.get('id')} {row.get('timestamp')}")
 
 
 def _call(row: dict[str, Any], block: dict[str, Any], reading: Reading) -> HistoryEntry:
     tool = str(block.get("name"))
-    line = text_at(block, "input", "command") if tool in SHELLS else ""
+    line = text_at(block, "input", "command") if tool in _SHELLS else ""
     return HistoryEntry(reading.time_of(row), str(block.get("id")), tool, line, str(row.get("agentId") or ""))
 
 
@@ -76,11 +80,11 @@ def _with_outcome(call: HistoryEntry, row: dict[str, Any], block: dict[str, Any]
 
 
 def _opens_a_run(row: dict[str, Any]) -> bool:
-    """What the hooks hear of as a prompt: typed, given with -p, or scheduled."""
+    """Say whether the hooks hear of the row as a prompt: typed, given with -p, or scheduled."""
     if row.get("type") == "attachment":
         return HOST.typed_text(row) is not None
     is_slash_command = row.get("rowSource") == "local" and "promptSource" not in row
     is_aside = row.get("isSidechain") or row.get("isCompactSummary") or is_slash_command
     is_injected = row.get("isMeta") and row.get("turnOrigin") != "scheduled"
     text = text_of(at(row, "message", "content")) if row.get("type") == "user" else None
-    return text is not None and is_a_prompt(text) and not (is_aside or is_injected)
+    return text is not None and HOST.is_a_prompt(text) and not (is_aside or is_injected)

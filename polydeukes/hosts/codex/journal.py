@@ -1,4 +1,4 @@
-"""A journal of Codex as prompts and calls. Its items say what ran; its raw calls may be JavaScript."""
+"""Read a journal of Codex as prompts and calls. Its items say what ran; its raw calls may be JavaScript."""
 
 import shlex
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import Any
 from pdks_covenant.habits.runs import HistoryEntry
 from pdks_covenant.habits.thresholds import LONGEST_SUMMARY
 from polydeukes.hosts.base import at
-from polydeukes.hosts.codex.host import HOST, item_of
+from polydeukes.hosts.codex import HOST, item_of
 from polydeukes.hosts.journal_reading import Header, Reading, text_at
 
 _TOOLS = {"FileChange": "apply_patch", "McpToolCall": "mcp", "CollabAgentToolCall": "Agent"}

@@ -1,1 +1,71 @@
-"""Copilot CLI."""
+"""Read and answer the events of Copilot CLI, which runs the hooks that are registered for Claude Code."""
+
+from __future__ import annotations
+
+import re
+
+from polydeukes.hosts.base import STOP_FEEDBACK, Host, at, json_answer, message
+from polydeukes.hosts.event import BEFORE, PROMPT, STOP, SUBAGENT_START, SUBAGENT_STOP, HookEvent
+from polydeukes.hosts.translators import edit, or_by_path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+    from polydeukes.hosts.event import HookReply
+
+_EXIT = r"with exit code (\d{1,5})>\s*\Z"
+
+
+class Copilot(Host):
+    """Copilot CLI, which has payloads and answers of its own."""
+
+    name = "copilot"
+    has_adapter = False
+    marker_variables = ("COPILOT_CLI",)
+    shells = ("bash",)
+    editors = {"edit": or_by_path(edit)}
+    harmless_tools = ("view",)
+
+    def has_sent(self, payload: dict[str, Any], registered_for: str, environment: Mapping[str, str]) -> bool:
+        if registered_for != "claude-code" or "timestamp" not in payload:
+            return False
+        return "transcript_path" not in payload or "stop_reason" in payload or "COPILOT_CLI" in environment
+
+    def read(self, payload: dict[str, Any]) -> HookEvent:
+        # It does not name this one event.
+        named = {"hook_event_name": SUBAGENT_START} if "agentName" in payload else {}
+        event = HookEvent({**named, **payload, "tool_response": _response(payload)})
+        # A subagent has a session id of its own, and a Stop of its own ahead of its SubagentStop.
+        event.session = event.text("parent_agent_id") or event.session
+        if event.name == STOP and event.agent_id:
+            event.name = "SubagentTurnEnd"
+        if event.name == PROMPT and event.text("prompt").startswith(STOP_FEEDBACK):
+            event.name = "StopFeedback"
+        return event
+
+    def answer(self, event: str, reply: HookReply) -> tuple[int, str, str]:
+        """Answer in JSON, since its model never sees stderr. A block after a call would hide the result."""
+        said = message(reply.blocks + reply.context)
+        if reply.blocks and event in (BEFORE, ""):
+            return json_answer({"permissionDecision": "deny", "permissionDecisionReason": said}, refusal=said)
+        if reply.blocks and event in (STOP, SUBAGENT_STOP, PROMPT):
+            reason = said if event == PROMPT else f"{STOP_FEEDBACK}\n{said}"
+            return json_answer({"decision": "block", "reason": reason}, refusal=said)
+        return json_answer({"additionalContext": said, "systemMessage": message(reply.notices)})
+
+
+def _response(payload: dict[str, Any]) -> dict[str, Any]:
+    """Return a tool's result with its exit code.
+
+    A command that failed is a "success" too. Only the end of its text tells.
+    """
+    text = at(payload, "tool_result", "text_result_for_llm")
+    if not isinstance(text, str):
+        return {}
+    ending = re.search(_EXIT, text[-100:])
+    return {"stdout": text, "exit_code": int(ending[1]) if ending else None}
+
+
+HOST = Copilot()

@@ -1,1 +1,67 @@
-"""Cursor."""
+"""Read and answer the events of Cursor, which can run the hooks that are registered for Claude Code."""
+
+from __future__ import annotations
+
+from pdks_core.state import parse_row
+from polydeukes.hosts.base import STOP_FEEDBACK, Host, json_answer, message
+from polydeukes.hosts.event import BEFORE, PROMPT, STOP, SUBAGENT_START, SUBAGENT_STOP, HookEvent
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+    from polydeukes.hosts.event import HookReply
+
+
+class Cursor(Host):
+    """Cursor, which has payloads and answers of its own."""
+
+    name = "cursor"
+    has_adapter = False
+    shells = ("Shell",)
+
+    def has_sent(self, payload: dict[str, Any], registered_for: str, environment: Mapping[str, str]) -> bool:
+        return registered_for == "claude-code" and (
+            "cursor_version" in payload or "workspace_roots" in payload
+        )
+
+    def read(self, payload: dict[str, Any]) -> HookEvent:
+        roots, output = payload.get("workspace_roots"), payload.get("tool_output")
+        root = roots[0] if isinstance(roots, list) and roots else None
+        renamed = {
+            "session_id": payload.get("conversation_id") or payload.get("session_id"),
+            "cwd": payload.get("cwd") or root,
+            "workspace_root": root,
+            "agent_type": payload.get("subagent_type"),
+            "agent_id": payload.get("subagent_id"),
+            "tool_response": parse_row(output.encode(errors="replace"))
+            if isinstance(output, str)
+            else output,
+            "error": payload.get("error_message"),
+            "stop_hook_active": bool(payload.get("loop_count")),
+        }
+        event = HookEvent({**payload, **renamed})
+        event.name = PROMPT if event.name == "beforeSubmitPrompt" else event.name[0].upper() + event.name[1:]
+        if event.tool.startswith("MCP:"):
+            event.tool = "mcp__" + event.tool.removeprefix("MCP:")
+        if event.name == STOP and event.text("status") not in ("", "completed"):
+            event.name = "StopCancelled"
+        if event.name == PROMPT and event.text("prompt").startswith(STOP_FEEDBACK):
+            event.name = "StopFeedback"
+        return event
+
+    def answer(self, event: str, reply: HookReply) -> tuple[int, str, str]:
+        said = message(reply.blocks + reply.context)
+        if reply.blocks and event in (BEFORE, SUBAGENT_START, ""):
+            return json_answer(
+                {"permission": "deny", "agent_message": said, "user_message": said}, refusal=said
+            )
+        if reply.blocks and event == PROMPT:
+            return json_answer({"continue": False, "user_message": said}, refusal=said)
+        if reply.blocks and event in (STOP, SUBAGENT_STOP):
+            return json_answer({"followup_message": f"{STOP_FEEDBACK}\n{said}"})
+        return json_answer({"additional_context": said, "user_message": message(reply.notices)})
+
+
+HOST = Cursor()

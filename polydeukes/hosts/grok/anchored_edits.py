@@ -1,4 +1,4 @@
-"""A file's text after Grok's `hashline_edit`, whose anchors are a line's number and its hash."""
+"""Work out a file's text after Grok's `hashline_edit`, whose anchors are a line's number and its hash."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""One file for each group of tools. `table.TOOLS` lists them."""
+"""Define the tools, one file for each group. `table.TOOLS` lists them."""

@@ -1,4 +1,4 @@
-"""The `covenant_check` and `explain` tools."""
+"""Define the `covenant_check` and `explain` tools."""
 
 from pathlib import Path
 

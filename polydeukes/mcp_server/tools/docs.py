@@ -1,4 +1,4 @@
-"""The `docs` tool."""
+"""Define the `docs` tool."""
 
 from pathlib import Path
 

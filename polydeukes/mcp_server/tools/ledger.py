@@ -1,4 +1,4 @@
-"""The `ledger_status` tool."""
+"""Define the `ledger_status` tool."""
 
 from pathlib import Path
 
@@ -23,13 +23,18 @@ _ATTESTED = "The present content has an attested verdict."
 def _status(root: Path, _: NoArguments) -> Answer:
     entries = oldest_first(Ledger(Repository.discover(root)).entries())
     policy = load_policy(str(root)) if find_name(str(root)) else parse("{}", NAMES[0]).policy
-    standing = standing_of(ProjectFacts(Project(str(root)), policy), GateEvent("stop"))
+    attestation = standing_of(ProjectFacts(Project(str(root)), policy), GateEvent("stop"))
     latest = [entry for entry in reversed(entries) if entry["kind"] == "verdict"][:_MOST_VERDICTS]
     verdicts = list(map(_verdict, latest))
     open_work = [_work(each) for each in all_work(entries).values() if each.is_open]
-    summary = _ATTESTED if standing.is_attested else standing.advice
+    summary = _ATTESTED if attestation.is_attested else attestation.advice
     lines = [summary, *map(_verdict_line, verdicts), *map(_work_line, open_work)]
-    data = {"attested": standing.is_attested, "summary": summary, "verdicts": verdicts, "openWork": open_work}
+    data = {
+        "attested": attestation.is_attested,
+        "summary": summary,
+        "verdicts": verdicts,
+        "openWork": open_work,
+    }
     return Answer("\n".join(lines), data)
 
 

@@ -1,4 +1,4 @@
-"""The `memory_search`, `memory_show` and `memory_precedent` tools."""
+"""Define the `memory_search`, `memory_show` and `memory_precedent` tools."""
 
 from pathlib import Path
 

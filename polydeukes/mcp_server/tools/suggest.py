@@ -1,4 +1,4 @@
-"""The `suggest` tool."""
+"""Define the `suggest` tool."""
 
 from pathlib import Path
 from typing import Annotated

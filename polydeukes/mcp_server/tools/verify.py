@@ -1,4 +1,7 @@
-"""The `verify` tool. It takes no intent: a stated one can overrule a commit's promise to keep behaviour."""
+"""Define the `verify` tool.
+
+It takes no intent: a stated one can overrule a commit's promise to keep behaviour.
+"""
 
 from anyio import to_thread
 from pydantic import Field
@@ -15,7 +18,7 @@ _MOST_PROOFS, _MOST_TITLES = 5, 20
 _NEXT = {
     "attested": "Any further edit needs a new verdict.",
     "refuted": "Fix the fault, not the proof, and call verify again. Only a person can dismiss a finding.",
-    "inconclusive": "Mend what did not happen and call verify again, or tell the user.",
+    "inconclusive": "Fix what did not happen and call verify again, or tell the user.",
 }
 
 

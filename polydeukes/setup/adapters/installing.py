@@ -1,4 +1,4 @@
-"""`pdks adapter HOST init` and `remove`."""
+"""Implement `pdks adapter HOST init` and `remove`."""
 
 import os
 import shutil
@@ -14,15 +14,16 @@ from polydeukes.config.loading import load
 from polydeukes.git_hook_files.installing import install_git_hooks
 from polydeukes.git_hook_files.removal import forget_program, has_blocks, remove_git_hooks
 from polydeukes.git_hooks.answering import has_gates_for
+from polydeukes.hosts.adapters import in_use, mentions_us
+from polydeukes.hosts.base_adapter import Adapter
+from polydeukes.hosts.without_pdks import source_in
 from polydeukes.project.places import Project
 from polydeukes.setup import flow, scaffold
-from polydeukes.setup.adapters.registration import entries, in_use, mentions_us, registered, unregistered
+from polydeukes.setup.adapters.registration import entries, registered, unregistered
 from polydeukes.setup.adapters.server_entry import plan_server, plan_server_removal
 from polydeukes.setup.adapters.settings import read_as_host, read_settings
 from polydeukes.setup.adapters.skills import Plan, plan_skills
 from polydeukes.setup.adapters.source import own_source
-from polydeukes.setup.adapters.table import Adapter
-from polydeukes.setup.adapters.without_pdks import source_in
 
 SKILLS = ("discipline-draft",)
 INSTALL_PDKS = "Put pdks on PATH, or install it in the project's .venv: see `pdks docs install`."
@@ -83,7 +84,7 @@ def uninstall_server(root: Path, adapter: Adapter) -> list[str]:
 def warnings(root: Path, adapter: Adapter, *, with_server: bool = False) -> Iterator[str]:
     if not finds_pdks(root):
         yield f"The hooks will not find pdks, and so will block all but reads. {INSTALL_PDKS}"
-    for name in (adapter.file, *[adapter.server_file] * with_server):
+    for name in [adapter.file, adapter.server_file] if with_server else [adapter.file]:
         with suppress(GitError):
             ignored = ("ls-files", "--others", "--ignored", "--exclude-standard", "--", str(root / name))
             if Repository.discover(root).ask(*ignored):
@@ -109,7 +110,7 @@ def _unregistration(root: Path, adapter: Adapter, name: str) -> Plan:
 
 
 def _install_git_hooks(root: Path, gates: dict[str, Any]) -> list[str]:
-    """The host is registered by now, so a failure is only reported."""
+    """Install git's hooks. The host is registered by now, so a failure is only reported."""
     try:
         return [line for line in install_git_hooks(str(root), gates) if not line.startswith("skipped")]
     except PdksError as error:

@@ -1,17 +1,16 @@
 """Find, add and remove our entries among a host's hooks."""
 
-import re
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
+from polydeukes.hosts.base_adapter import Adapter
 from polydeukes.json_text import JsonText, Place
-from polydeukes.setup.adapters.table import ADAPTERS, Adapter
 
 
 @dataclass(frozen=True)
 class HookEntry:
+    """One of our hooks in a host's settings."""
+
     event: str
     place: Place
     group: dict[str, Any]
@@ -22,28 +21,6 @@ class HookEntry:
         return self.group.get("matcher", "") in ("", "*")
 
 
-def is_ours(adapter: Adapter, command: object) -> bool:
-    """However it is launched, so that an older or hand-written entry is not doubled."""
-    call = rf"""(?<![\w-])(pdks|polydeukes)["']? +hook +{adapter.name}\b"""
-    return isinstance(command, str) and bool(re.search(call, command))
-
-
-def in_use(root: Path) -> list[Adapter]:
-    """By text, so that a file that is no longer JSON still counts."""
-    return [
-        adapter
-        for adapter in ADAPTERS.values()
-        if any(mentions_us(adapter, root / name) for name in (adapter.file, adapter.local_file) if name)
-    ]
-
-
-def mentions_us(adapter: Adapter, path: Path) -> bool:
-    with suppress(OSError):
-        # Without its escapes, and without the zero bytes of UTF-16.
-        return is_ours(adapter, path.read_bytes().translate(None, b"\\\0").decode(errors="replace"))
-    return False
-
-
 def entries(adapter: Adapter, settings: JsonText, event: str | None = None) -> list[HookEntry]:
     return [
         HookEntry(name, ("hooks", name, group_at, "hooks", handler_at), group, handler)
@@ -51,12 +28,12 @@ def entries(adapter: Adapter, settings: JsonText, event: str | None = None) -> l
         if event in (None, name)
         for group_at, group in enumerate(groups)
         for handler_at, handler in enumerate(group["hooks"])
-        if is_ours(adapter, handler.get("command"))
+        if adapter.is_our_command(handler.get("command"))
     ]
 
 
 def registered(adapter: Adapter, settings: JsonText, source: str = "") -> JsonText:
-    """In place or at the end, because Codex approves a hook by its position."""
+    """Put our entries in their old places or at the end, because Codex approves a hook by its position."""
     for event in adapter.events:
         found, handler = entries(adapter, settings, event), adapter.handler(event, source)
         kept = next((it for it in found if it.sees_every_call or len(it.group["hooks"]) == 1), None)

@@ -2,12 +2,15 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pdks_core.errors import PdksError
-from polydeukes.setup.adapters.server_lists import JsonServers, TomlServers
+from polydeukes.hosts.base_adapter import Adapter
+from polydeukes.setup.adapters.json_servers import JsonServers
 from polydeukes.setup.adapters.skills import Plan
-from polydeukes.setup.adapters.table import Adapter
+
+if TYPE_CHECKING:
+    from polydeukes.setup.adapters.toml_servers import TomlServers
 
 NAME = "polydeukes"
 _OUR_COMMAND = r"""(?<![\w-])(pdks|polydeukes)["']? +mcp\b"""
@@ -41,12 +44,16 @@ def plan_server_removal(root: Path, adapter: Adapter) -> Plan:
     return {path: listed.text.encode() if stays else None}, [said]
 
 
-def _read(path: Path) -> JsonServers | TomlServers:
-    return JsonServers.read(path) if path.suffix == ".json" else TomlServers.read(path)
+def _read(path: Path) -> "JsonServers | TomlServers":
+    if path.suffix == ".json":
+        return JsonServers.read(path)
+    from polydeukes.setup.adapters.toml_servers import TomlServers
+
+    return TomlServers.read(path)
 
 
 def _is_ours(entry: Any) -> bool:
-    """However it is named or launched, so that a hand-written entry is not doubled."""
+    """Recognise our server however it is named or launched, so that a hand-written entry is not doubled."""
     if not isinstance(entry, dict) or not isinstance(arguments := entry.get("args"), list):
         return False
     return bool(re.search(_OUR_COMMAND, " ".join(map(str, [entry.get("command"), *arguments]))))

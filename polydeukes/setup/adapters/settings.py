@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from pdks_core.errors import PdksError
+from pdks_core.text import BOM, without_bom
+from polydeukes.hosts.base_adapter import Adapter
 from polydeukes.json_text import JsonText
-from polydeukes.setup.adapters.table import Adapter
 
 EMPTY = JsonText("{}\n")
-_MEND = "Mend it, as the host loads no hook from such a file."
+_FIX = "Fix it, as the host loads no hook from such a file."
 
 
 def read_as_host(root: Path, adapter: Adapter) -> JsonText:
     settings = read_settings(root / adapter.file)
     refusal = f"{adapter.title} loads no hook from {adapter.file}, as it has"
-    if settings.text.startswith("\ufeff") and not adapter.reads_bom:
+    if settings.text.startswith(BOM) and not adapter.reads_bom:
         raise PdksError(f"{refusal} a byte order mark.", "Save it as UTF-8 without one.")
     for key in settings.data:
         if adapter.only_keys and key not in adapter.only_keys:
@@ -25,20 +26,20 @@ def read_as_host(root: Path, adapter: Adapter) -> JsonText:
                 f"{refusal} the key `{key}`.", f"Keep only `{'` and `'.join(adapter.only_keys)}`."
             )
     for problem in _mistyped(settings.data.get("hooks", {})):
-        raise PdksError(f"In {adapter.file}, {problem}.", "Mend it, as one bad entry can turn all hooks off.")
+        raise PdksError(f"In {adapter.file}, {problem}.", "Fix it, as one bad entry can turn all hooks off.")
     return settings
 
 
 def read_settings(path: Path) -> JsonText:
-    settings = read_json(path, _MEND)
+    settings = read_json(path, _FIX)
     for problem in _shape_problems(settings.data):
-        raise PdksError(f"In {path}, {problem}.", _MEND)
+        raise PdksError(f"In {path}, {problem}.", _FIX)
     return settings
 
 
 def read_json(path: Path, fix: str) -> JsonText:
     text = read_text(path)
-    body = text.removeprefix("\ufeff")
+    body = without_bom(text)
     if not body.strip():
         return EMPTY
     try:
@@ -49,7 +50,7 @@ def read_json(path: Path, fix: str) -> JsonText:
 
 
 def read_text(path: Path) -> str:
-    """With its own line ends and byte order mark. Empty if there is no file."""
+    """Return the text with its own line ends and byte order mark; empty if there is no file."""
     try:
         text = path.read_bytes().decode()
     except FileNotFoundError:

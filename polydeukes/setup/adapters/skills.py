@@ -13,7 +13,7 @@ _SEAL = b"\n<!-- pdks updates this file until you edit it: "
 
 
 def plan_skills(root: Path, folder: str, names: Iterable[str], *, remove: bool = False) -> Plan:
-    """The edits for `scaffold.write_all`, and a line about each skill."""
+    """Return the edits for `scaffold.write_all`, and a line about each skill."""
     edits: dict[Path, bytes | None] = {}
     said = []
     for name in names:
@@ -33,7 +33,7 @@ def plan_skills(root: Path, folder: str, names: Iterable[str], *, remove: bool =
 
 
 def _sealed(text: bytes) -> bytes:
-    """The hash tells an earlier release's copy from an edited one."""
+    """Append a hash, which tells an earlier release's copy from an edited one."""
     return text + _SEAL + hashlib.sha256(text).hexdigest()[:12].encode() + b" -->\n"
 
 

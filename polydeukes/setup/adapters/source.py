@@ -1,4 +1,4 @@
-"""Where a teammate can install pdks from."""
+"""Find where a teammate can install pdks from."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 from pdks_core.errors import PdksError
 from pdks_core.git.repository import Repository
-from polydeukes.setup.adapters.without_pdks import SOURCE
+from polydeukes.hosts.without_pdks import SOURCE
 
 
 def require_source(address: str) -> str:

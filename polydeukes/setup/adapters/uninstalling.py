@@ -1,4 +1,4 @@
-"""`pdks uninstall`: remove all that we added to a project, but its config and its ledger."""
+"""Remove all that we added to a project, but its config and its ledger."""
 
 import os
 from collections.abc import Callable
@@ -8,16 +8,19 @@ from pathlib import Path
 
 from pdks_core.errors import PdksError
 from polydeukes.git_hook_files.removal import forget_program, has_blocks, remove_git_hooks
+from polydeukes.hosts.adapters import all_adapters
+from polydeukes.hosts.base_adapter import Adapter
 from polydeukes.project.open_calls import agents_call
 from polydeukes.project.places import Project
 from polydeukes.setup.adapters import installing
 from polydeukes.setup.adapters.ignore_line import remove_ignore_line
 from polydeukes.setup.adapters.state_removal import remove_state
-from polydeukes.setup.adapters.table import ADAPTERS, Adapter
 
 
 @dataclass(frozen=True)
 class UninstallResult:
+    """What was removed, and what could not be."""
+
     said: list[str]
     failures: list[str]
 
@@ -27,7 +30,7 @@ def uninstall(root: Path, *, shared: bool) -> UninstallResult:
     project = Project(os.path.realpath(root))
     if agents_call(project):
         raise PdksError("Only a person can uninstall.", "Tell the user what the hooks keep you from doing.")
-    steps: list[Callable[[], list[str]]] = [partial(_remove_host, root, it) for it in ADAPTERS.values()]
+    steps: list[Callable[[], list[str]]] = [partial(_remove_host, root, it) for it in all_adapters()]
     if project.top:
         steps.append(partial(remove_git_hooks, project, shared=shared))
     steps += [partial(_remove_records, project), partial(remove_ignore_line, root)]

@@ -1,4 +1,4 @@
-"""What a check finds."""
+"""Define what a check of `pdks doctor` finds."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,6 +6,8 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """A check's status, with what it saw and how to fix that."""
+
     status: Literal["ok", "warn", "fail"]
     detail: str
     fix: str = ""
@@ -13,6 +15,8 @@ class Diagnosis:
 
 @dataclass(frozen=True)
 class DiagnosisRow:
+    """A diagnosis with the name of its check."""
+
     check: str
     status: str
     detail: str

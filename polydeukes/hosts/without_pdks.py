@@ -1,4 +1,4 @@
-"""What a registered command does, in POSIX sh alone, for a person who has no pdks."""
+"""Write what a registered command does, in POSIX sh alone, for a person who has no pdks."""
 
 import json
 import re

@@ -9,20 +9,16 @@ from typing import Any
 
 import polydeukes
 from pdks_core.text import one_line
-from polydeukes.doctor.children import running
-from polydeukes.doctor.hosts import committed_entries
-from polydeukes.doctor.rows import Diagnosis
-from polydeukes.setup.adapters.registration import is_ours
-from polydeukes.setup.adapters.table import CODEX, Adapter
+from polydeukes.children import running
+from polydeukes.diagnosis import Diagnosis
+from polydeukes.hosts.base_adapter import Adapter
 
 SECONDS = 15
 _OLDEST_TRIED = (0, 177)
 _UPDATE = "Update Codex to {}.{} or later.".format(*_OLDEST_TRIED)
 
 
-def approval(root: Path, adapter: Adapter) -> Diagnosis | None:
-    if adapter is not CODEX or not (expected := len(committed_entries(root, adapter))):
-        return None
+def check_approval(adapter: Adapter, root: Path, expected: int) -> Diagnosis:
     program = shutil.which("codex")
     if program is None:
         return Diagnosis(
@@ -30,22 +26,22 @@ def approval(root: Path, adapter: Adapter) -> Diagnosis | None:
         )
     try:
         agent, listing = _ask(program, root)
-        return _judge(agent, listing, expected)
+        return _judge(adapter, agent, listing, expected)
     except (OSError, LookupError, TypeError, AttributeError):
         silent = f"`codex app-server` did not list its hooks within {SECONDS} s."
         return Diagnosis("warn", silent, f"{_UPDATE} Or look at /hooks in Codex.")
 
 
-def _judge(agent: str, listing: Any, expected: int) -> Diagnosis:
-    ours = [hook for hook in listing["hooks"] if is_ours(CODEX, hook.get("command"))]
+def _judge(adapter: Adapter, agent: str, listing: Any, expected: int) -> Diagnosis:
+    ours = [hook for hook in listing["hooks"] if adapter.is_our_command(hook.get("command"))]
     if len(ours) < expected:
         said = " ".join(map(str, [*listing.get("errors", ()), *listing.get("warnings", ())]))
         detail = f"Codex loads {len(ours)} of our {expected} hooks. {one_line(said, 400)}"
-        return Diagnosis("fail", detail.strip(), CODEX.next_steps[0])
+        return Diagnosis("fail", detail.strip(), adapter.next_steps[0])
     if waiting := [hook for hook in ours if hook["trustStatus"] != "trusted"]:
         states = " or ".join(sorted({hook["trustStatus"] for hook in waiting}))
         detail = f"Codex skips {len(waiting)} of our {expected} hooks as {states}."
-        return Diagnosis("fail", detail, CODEX.next_steps[0])
+        return Diagnosis("fail", detail, adapter.next_steps[0])
     if not all(hook["enabled"] for hook in ours):
         return Diagnosis("fail", "Some of our hooks are disabled in Codex.", "Enable them with /hooks.")
     version = re.search(r"/(\d+)\.(\d+)", agent)
@@ -56,7 +52,7 @@ def _judge(agent: str, listing: Any, expected: int) -> Diagnosis:
 
 
 def _ask(program: str, root: Path) -> tuple[str, Any]:
-    """The client's user agent, which holds its version, and its list of hooks."""
+    """Return the client's user agent, which holds its version, and its list of hooks."""
     client = {"name": "pdks", "version": polydeukes.__version__}
     requests = (
         {"id": 1, "method": "initialize", "params": {"clientInfo": client}},
