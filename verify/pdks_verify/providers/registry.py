@@ -63,8 +63,8 @@ SERVICES: dict[str, Service | AgentCli] = {
         family="gpt",
         without_address="Set AZURE_OPENAI_ENDPOINT to https://RESOURCE.openai.azure.com.",
     ),
-    "claude-code": AgentCli("clis.claude_code.ClaudeCode", program="claude", family="claude"),
-    "codex": AgentCli("clis.codex.Codex", program="codex", family="gpt"),
+    "claude-code": AgentCli("clis.claude_code.ClaudeCodeProvider", program="claude", family="claude"),
+    "codex": AgentCli("clis.codex.CodexProvider", program="codex", family="gpt"),
 }
 
 
