@@ -12,12 +12,10 @@ from pdks_verify.execution.cache import Cache
 from pdks_verify.execution.executor import Executor
 from pdks_verify.inputs import RunInputs
 from pdks_verify.intent import Intent
-from pdks_verify.probe_result import ProbeResult
 from pdks_verify.protocols import Precedent, Progress, Silent, ToolCallPolicy
 from pdks_verify.requirements import Requirements
 from pdks_verify.settings import VerifySettings
 from pdks_verify.shards.slicing import Shard
-from pdks_verify.verdict import ProbeCoverage
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,25 +39,6 @@ class RunContext:
     inputs: RunInputs
     services: Services
     executor: Executor
-
-    # Only for the probes that do not yet return a ProbeResult. These fields go with the last of them.
-    gaps: set[str] = field(default_factory=set)
-    notes: set[str] = field(default_factory=set)
-    probes: list[ProbeCoverage] = field(default_factory=list)
-    statically_checked: set[str] = field(default_factory=set)
-    probed_lines: dict[str, set[int]] = field(default_factory=dict)
-    compared_files: set[str] = field(default_factory=set)
-
-    def written(self) -> ProbeResult:
-        """Return what probes wrote to the fields above."""
-        return ProbeResult(
-            gaps=self.gaps,
-            notes=self.notes,
-            coverage=self.probes,
-            statically_checked=self.statically_checked,
-            probed_lines=self.probed_lines,
-            compared_files=self.compared_files,
-        )
 
     def __setattr__(self, name: str, value: object) -> None:
         if service := {"gate": "tool_policy", "precedent": "precedent"}.get(name):
@@ -94,7 +73,7 @@ class RunContext:
     def settings(self) -> VerifySettings:
         return self.inputs.settings
 
-    @cached_property
+    @property
     def intent(self) -> Intent:
         return self.inputs.intent
 

@@ -48,7 +48,3 @@ def combined(results: Iterable[ProbeResult]) -> ProbeResult:
         probed_lines=probed_lines,
         compared_files={path for result in results for path in result.compared_files},
     )
-
-
-def as_result(found: ProbeResult | list[Case]) -> ProbeResult:
-    return ProbeResult(cases=found) if isinstance(found, list) else found

@@ -9,7 +9,7 @@ from pdks_verify.cases import Case
 from pdks_verify.context import RunContext
 from pdks_verify.inputs import RunInputs
 from pdks_verify.precedent import standing_proofs, undone_fixes
-from pdks_verify.probe_result import ProbeResult, as_result, combined
+from pdks_verify.probe_result import ProbeResult, combined
 from pdks_verify.probes.copy_differences import copy_differences
 from pdks_verify.probes.registry import PROBES
 from pdks_verify.reconcile.findings import reconcile, with_earlier_rulings
@@ -24,7 +24,6 @@ async def run_probes(context: RunContext) -> ProbeResult:
         return ProbeResult(gaps=[gap])
     probes = (*context.shard.turns((standing_proofs.probe, undone_fixes.probe)), *PROBES)
     probed = combined(await asyncio.gather(*(_run_and_announce(context, probe) for probe in probes)))
-    probed = combined([probed, context.written()])
     return combined([probed, copy_differences(context, known_gaps=probed.gaps)])
 
 
@@ -35,10 +34,10 @@ def blocking_findings(inputs: RunInputs, cases: Sequence[Case]) -> list[Finding]
 
 
 async def _run_and_announce(
-    context: RunContext, probe: Callable[[RunContext], Awaitable[ProbeResult | list[Case]]]
+    context: RunContext, probe: Callable[[RunContext], Awaitable[ProbeResult]]
 ) -> ProbeResult:
     """Run one probe, and name its blocking findings as soon as it ends, while the others go on."""
-    result = as_result(await probe(context))
+    result = await probe(context)
     for finding in blocking_findings(context.inputs, result.cases):
         title = context.redact(f"{one_line(finding.title)} ({one_line(finding.path)}:{finding.line})")
         context.progress.say(f"Blocks so far: {title}")

@@ -5,10 +5,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from importlib import import_module
 
-from pdks_verify.cases import Case
 from pdks_verify.context import RunContext
 from pdks_verify.execution.checks import project_checks
-from pdks_verify.probe_result import ProbeResult, as_result, combined
+from pdks_verify.probe_result import ProbeResult, combined
 from pdks_verify.probes import base_tests, checks, given_claims
 from pdks_verify.runners.report import Report
 from pdks_verify.settings import Search
@@ -50,7 +49,7 @@ async def search(context: RunContext) -> ProbeResult:
         if name in unable and has_python
     ]
     modules = [import_module(f"pdks_verify.{SEARCHES[name]}") for name in names if name not in unable]
-    found = combined(map(as_result, await asyncio.gather(*(module.probe(shared) for module in modules))))
+    found = combined(await asyncio.gather(*(module.probe(shared) for module in modules)))
     cases = [replace(case, is_distinct=True) for case in found.cases]
     return replace(found, cases=cases, coverage=[*not_run, *found.coverage])
 
@@ -62,7 +61,7 @@ def could_not_start(report: Report) -> bool:
     return bool(report.failures) or not report.complete
 
 
-PROBES: tuple[Callable[[RunContext], Awaitable[ProbeResult | list[Case]]], ...] = (
+PROBES: tuple[Callable[[RunContext], Awaitable[ProbeResult]], ...] = (
     checks.probe,
     base_tests.probe,
     static.probe,
