@@ -26,8 +26,9 @@ def redact(judgment: Judgment, line: str = "") -> None:
     """
     if not judgment.spoken:
         return
+    from pdks_core.masking import could_be_secret
     from pdks_core.passwords import passwords_in
-    from pdks_core.redaction import Redactor, could_be_secret, map_strings
+    from pdks_core.redaction import Redactor, map_strings
 
     masked = Redactor(os.environ, values=filter(could_be_secret, passwords_in(line)))
     for ruling in judgment.spoken:

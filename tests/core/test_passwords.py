@@ -5,8 +5,8 @@ import time
 
 import pytest
 
+from pdks_core.masking import MASK
 from pdks_core.passwords import data_without_passwords, without_passwords
-from pdks_core.redaction import MASK
 
 # `§` is a password of one word, and `¶` one with a space in it.
 GIVEN = r"""

@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pdks_core.git.repository import Repository
-from pdks_core.redaction import MASK, Redactor
+from pdks_core.masking import MASK
+from pdks_core.redaction import Redactor
 from pdks_core.secret_values import candidates_in
 from pdks_core.snapshot import Selection, take_snapshot
 from polydeukes.project_secrets import redactor_for

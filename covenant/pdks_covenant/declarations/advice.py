@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from pdks_core.sections import nearest
+from pdks_core.sections import Problem, nearest
 from pdks_covenant.declarations import reading
 from pdks_covenant.declarations.compiling import normal_entry
 from pdks_covenant.declarations.reading import Data
 from pdks_covenant.declarations.settings import CovenantSettings, RuleSettings
 from pdks_covenant.declarations.short_forms import spell_out
-from pdks_covenant.declarations.soundness import Problem, written
+from pdks_covenant.declarations.soundness import written
 from pdks_covenant.gates.config.expansion import placed_gates
 from pdks_covenant.gates.config.patterns import first_choices
 

@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Iterator
 
+from pdks_core.sections import Problem
 from pdks_covenant.calls import SESSION, AgentSession, FileEdit, JudgedCall, JudgeRequest, Tools
 from pdks_covenant.declarations.settings import CovenantSettings, RuleExample, RuleSettings
-from pdks_covenant.declarations.soundness import Problem
 from pdks_covenant.judge import Judge
 from pdks_covenant.policy import COMMAND_SOURCES, CONTENT_SOURCES, Policy, Rule
 from pdks_covenant.rulings import SKIPPED, Ruling

@@ -39,9 +39,8 @@ class GateEvaluator:
     def keep(self, gate_event: GateEvent, *, protections_only: bool = False) -> bool:
         """Apply the event's gates, and return whether all passed. A release by the loop guard is no pass."""
         gates = self.facts.gates["events"].get(gate_event.event, ())
-        return self.keep_these(
-            [it for it in gates if it["is_protection"] or not protections_only], gate_event
-        )
+        chosen = [it for it in gates if it["is_protection"] or not protections_only]
+        return self.keep_these(chosen, gate_event)
 
     def keep_these(self, gates: list[GateData], gate_event: GateEvent) -> bool:
         guard, is_clear = self._loop_guard(gate_event) if gates else None, True

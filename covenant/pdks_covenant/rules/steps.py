@@ -67,9 +67,8 @@ def _key_by_pattern(given: Items, step: Step, run_sources: RunSources) -> list[I
 
 
 def _all_matches(given: Items, step: Step, run_sources: RunSources) -> list[Item]:
-    by_group = run_sources.searcher.pattern(step["re"], step.get("i", False)).captures and not step.get(
-        "whole"
-    )
+    pattern = run_sources.searcher.pattern(step["re"], step.get("i", False))
+    by_group = pattern.captures and not step.get("whole")
     found: list[Item] = []
     for index, breaks, whole, group in _search(given, step, run_sources, every=True):
         _, _, origin, start = given.items[index]

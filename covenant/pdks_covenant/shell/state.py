@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pdks_covenant.shell import limits
-from pdks_covenant.shell.unknowns import UNKNOWN, is_known
+from pdks_covenant.shell.unknowns import UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -97,9 +97,6 @@ class Stream:
 
     def add(self, text: str) -> None:
         self.text += text if len(self.text) + len(text) < limits.VALUE_LENGTH else UNKNOWN
-
-    def known_text(self) -> str | None:
-        return self.text if is_known(self.text) else None
 
 
 class Context:
