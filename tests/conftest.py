@@ -11,7 +11,7 @@ from support import shop
 from support.environments import create_environment
 from support.model_server import ModelServer
 from support.repos import Repo
-from support.shared_runs import share_runs
+from support.shared_runs import probe_once, repeat_once, share_runs
 
 # As the installed command does.
 gc.set_threshold(100_000)
@@ -20,6 +20,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 _USERS_OWN = ("GIT_", "PDKS_", "ANTHROPIC_", "OPENAI_", "GITHUB_", "GITLAB_", "CI_", "CLAUDE", "CODEX_")
+# Without cached bytecode, every start of pdks would compile all of it again.
+_USERS_OWN_NAMES = ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE", "VIRTUAL_ENV", "GH_TOKEN")
 GIT_CONFIG = """\
 [user]
 name = Test
@@ -57,7 +59,7 @@ def _own_environment(tmp_path_factory, _common_folder):
             create_environment(python, with_pytest=True)
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(_USERS_OWN) or name in ("PYTHONPATH", "VIRTUAL_ENV", "GH_TOKEN"):
+            if name.startswith(_USERS_OWN) or name in _USERS_OWN_NAMES:
                 patch.delenv(name)
         patch.setenv("GIT_CONFIG_GLOBAL", str(config))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
@@ -71,6 +73,8 @@ def shared_runs(request, monkeypatch, _common_folder):
     """Not for tests of caching, run counts, flakiness, redaction or side effects: mark those `own_runs`."""
     if not request.node.get_closest_marker("own_runs"):
         share_runs(monkeypatch, _common_folder / "runs")
+        repeat_once(monkeypatch)
+        probe_once(monkeypatch, _common_folder / "python")
 
 
 @pytest.fixture

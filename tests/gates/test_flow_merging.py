@@ -9,6 +9,8 @@ from pdks_core.yaml12 import parse_yaml
 from support.command import pdks
 from support.rules import CONFIG
 
+pytestmark = pytest.mark.usefixtures("shared_runs")
+
 BLOCK = """\
 # Ours.
 guardrails:   # first

@@ -9,6 +9,8 @@ import venv
 from importlib.util import find_spec
 from pathlib import Path
 
+from pdks_verify.sandbox.job import TOOLS
+
 _PYTEST = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py")
 # The suite starts pytest over a thousand times, for a few tests each. Collecting garbage is a third of that.
 _QUICK_START = "import atexit, gc; gc.disable(); gc.collect = lambda *_: 0; atexit.register(gc.freeze)\n"
@@ -40,5 +42,8 @@ def _add_pytest(folder, site):
     script = folder / "bin/pytest"
     script.write_text(f"#!{folder}/bin/python\nimport pytest\nraise SystemExit(pytest.main())\n")
     script.chmod(0o755)
-    # No bytecode can be written from the sandbox, so one start outside it does that.
-    subprocess.run([script, "--help"], cwd=folder, env={"PATH": os.defpath}, capture_output=True, check=True)
+    # No bytecode can be written from the sandbox, so it is written here, for pytest and for our tools.
+    compile_tools = [folder / "bin/python", "-m", "compileall", "-q", TOOLS]
+    variables = {"PATH": os.defpath, "PYTHONPATH": str(TOOLS), "PYTEST_PLUGINS": "pdks_pytest"}
+    for command in (compile_tools, [script, "--help"]):
+        subprocess.run(command, cwd=folder, env=variables, capture_output=True, check=True)

@@ -1,8 +1,12 @@
+import pytest
+
 from support import shop
 from support.command import only_finding, pdks, statuses, verify
 from support.model_server import Call
 from support.rules import CONFIG, NO_PRINT, configure, listing
 from support.scripts import NOTHING, is_adversary, reviewing
+
+pytestmark = pytest.mark.usefixtures("shared_runs")
 
 MODEL = ("--model", "anthropic:any")
 NOISY = shop.SHOP + "print(1)\n"

@@ -8,6 +8,8 @@ from support import shop
 from support.command import pdks
 from support.hooks import Agent
 
+pytestmark = pytest.mark.usefixtures("shared_runs")
+
 TEST, PYTEST = "tests/test_shop.py", "python -B -m pytest -q -p no:cacheprovider"
 ALL = shop.TESTS + shop.EDGE_TEST
 SCRIPTS = {"check.sh": "grep -q '>= FREE' shop.py\n", "Makefile": "ok:\n\tsh check.sh\n"}

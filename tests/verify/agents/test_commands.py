@@ -5,6 +5,8 @@ import pytest
 from support.command import only_finding, pdks, statuses, verify
 from support.shop import BASE, BROKEN, NO_CHECKS, claim
 
+pytestmark = pytest.mark.usefixtures("shared_runs")
+
 ADVERSARY = """
     import json, sys
     request = json.load(sys.stdin)

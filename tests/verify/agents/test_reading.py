@@ -4,6 +4,8 @@ import asyncio
 import json
 import re
 
+import pytest
+
 from pdks_core.git.repository import Repository
 from pdks_verify import pipeline
 from pdks_verify.protocols import PastRecord
@@ -12,6 +14,8 @@ from support.command import verify
 from support.model_server import Call, Status
 from support.scripts import is_adversary, reviewing
 from support.shop import BASE, BROKEN, NO_CHECKS, claim
+
+pytestmark = pytest.mark.usefixtures("shared_runs")
 
 MODEL = ("--model", "openai:gpt-6.2-sol")
 TOKEN = "ghp_" + "a1B2" * 9

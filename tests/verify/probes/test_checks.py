@@ -3,6 +3,8 @@ import pytest
 from support.command import only_finding, pdks, verify
 from support.shop import BASE, BROKEN, EDGE_TEST, HARMLESS, SHOP, TESTS, claim
 
+pytestmark = pytest.mark.usefixtures("shared_runs")
+
 WITH_EDGE = {**BASE, "tests/test_shop.py": TESTS + EDGE_TEST}
 OLD_FAILURE = "def test_old():\n    assert 1 == 2\n"
 
@@ -15,6 +17,7 @@ def blocks_of_checks(verdict):
     return [it["title"] for it in verdict["findings"] if it["blocking"] and it["by"] == ["checks"]]
 
 
+@pytest.mark.own_runs
 def test_a_green_change_is_attested_after_one_run_and_a_rerun_runs_none(repo):
     repo.branch(BASE, {"shop.py": HARMLESS})
     first, second = verify(repo), verify(repo)
@@ -32,6 +35,7 @@ def test_a_green_change_is_attested_after_one_run_and_a_rerun_runs_none(repo):
     assert any("No model" in note for note in first["coverage"]["notes"])
 
 
+@pytest.mark.own_runs
 def test_a_newly_failing_test_is_proven_and_points_at_the_edit_that_it_ran(repo):
     repo.branch(WITH_EDGE, {"shop.py": BROKEN.replace("// 10", "// 5")})
     finding = only_finding(verify(repo))
@@ -55,6 +59,7 @@ def test_an_old_failure_does_not_hide_a_new_one(repo):
 
 
 @pytest.mark.parametrize(("fails_on_base", "decision"), [("3", "attested"), ("never", "inconclusive")])
+@pytest.mark.own_runs
 def test_a_flaky_test_is_not_blamed_and_is_excused_if_it_was_flaky_before(repo, fails_on_base, decision):
     flaky = f"""
         import os, shop
@@ -123,6 +128,7 @@ def test_a_run_that_did_not_look_is_inconclusive(repo, base, head, gap):
     assert gap in " ".join(verdict["gaps"])
 
 
+@pytest.mark.own_runs
 def test_a_suite_that_hangs_is_inconclusive(broken):
     verdict = verify(broken, config={**checked("sleep 60"), "timeout": 0.5})
     assert "ran out of time" in verdict["gaps"][0]
@@ -149,6 +155,7 @@ def test_the_config_comes_from_base(repo):
     assert any("rules come from base" in note for note in verdict["coverage"]["notes"])
 
 
+@pytest.mark.own_runs
 def test_a_change_cannot_ship_its_own_cached_results(repo):
     repo.branch(BASE, {"shop.py": HARMLESS})
     verify(repo)
@@ -156,6 +163,7 @@ def test_a_change_cannot_ship_its_own_cached_results(repo):
     assert verify(repo, "--head", "feature")["usage"]["cached_test_runs"] == 0
 
 
+@pytest.mark.own_runs
 def test_without_a_sandbox_checks_run_but_proofs_need_an_opt_in(broken, no_sandbox):
     refused = verify(broken, claims=[claim()])
     assert (refused["verdict"], refused["coverage"]["sandbox"], refused["usage"]["test_runs"]) == (

@@ -9,6 +9,8 @@ from support.command import only_finding, pdks, verify
 from support.labs import open_lab
 from support.shop import BASE, BROKEN, EDGE_TEST, HARMLESS, NO_CHECKS, SHOP, TESTS, claim
 
+pytestmark = pytest.mark.usefixtures("shared_runs")
+
 WITH_EDGE = {**BASE, "tests/test_shop.py": TESTS + EDGE_TEST}
 CONNECTS = "__import__('socket').create_connection(('127.0.0.1', 9))"
 
@@ -85,6 +87,7 @@ RANDOM_IDS = """
 """
 
 
+@pytest.mark.own_runs
 def test_a_test_whose_id_changes_on_each_run_is_blamed_and_replayed(repo):
     repo.branch({**BASE, "tests/test_keys.py": RANDOM_IDS.format(0)}, {"shop.py": BROKEN})
     finding = only_finding(verify(repo))
@@ -98,6 +101,7 @@ def test_an_old_failure_under_a_new_id_is_not_blamed(repo):
 
 
 @pytest.mark.parametrize("first", "ab")
+@pytest.mark.own_runs
 def test_flakiness_that_the_change_brings_is_a_gap_whichever_way_the_first_run_goes(repo, first):
     code = "def first(names):\n    return list({}(names))[0]\n"
     test = f"""
@@ -114,6 +118,7 @@ def test_flakiness_that_the_change_brings_is_a_gap_whichever_way_the_first_run_g
 
 
 @pytest.mark.parametrize(("fails_on_base", "decision"), [(["15"], "attested"), ([], "inconclusive")])
+@pytest.mark.own_runs
 def test_a_test_that_seldom_fails_on_base_was_not_made_flaky(repo, fails_on_base, decision):
     code = "def works(seed):\n    return seed not in {}\n"
     test = """

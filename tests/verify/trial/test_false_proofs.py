@@ -5,7 +5,7 @@ import pytest
 from support.command import only_finding, verify
 from support.shop import BASE, BROKEN, NO_CHECKS, SHOP, claim
 
-pytestmark = pytest.mark.usefixtures("sandbox")
+pytestmark = pytest.mark.usefixtures("shared_runs", "sandbox")
 
 EXTRAS = '''
 
@@ -123,9 +123,10 @@ FALSE_PROOFS = {
     "no test": (claim("def helper():\n    pass\n"), "found no test"),
     "only skips": (accusing_fee("pytest.skip()"), "skipped every test"),
     "does not parse": (claim("def test_it(:\n"), "fails on base too"),
-    "flaky": (
+    "flaky": pytest.param(
         accusing_fee("assert shop.tax(10) == 1 or os.environ['PYTHONHASHSEED'] == '2'"),
         "flaky",
+        marks=pytest.mark.own_runs,
     ),
     "illegal by docstring": (accusing_fee("assert shop.fee(-1) == 5"), "must not be negative"),
     "illegal by type": (

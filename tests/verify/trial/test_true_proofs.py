@@ -12,6 +12,7 @@ def tried(repo, *claims, flags=(), config=NO_CHECKS):
     return only_finding(verify(repo, *flags, claims=list(claims), config=config))
 
 
+@pytest.mark.own_runs
 def test_a_difference_with_a_standing_contract_is_proven(broken):
     verdict = verify(broken, claims=[claim()])
     finding = only_finding(verdict)
