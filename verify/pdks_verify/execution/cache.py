@@ -1,4 +1,4 @@
-"""Results kept under the hash of everything that produced them. Losing one costs only time."""
+"""Keep results under the hash of everything that produced them. Losing one costs only time."""
 
 import json
 import time
@@ -13,6 +13,8 @@ _SWEEP_EVERY_SECONDS = 24 * 3600
 
 
 class Cache:
+    """A folder of JSON values by key. Without a folder it keeps nothing."""
+
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
 

@@ -1,4 +1,4 @@
-"""Linux: fresh namespaces, in which the copy stands at the project's own path."""
+"""Confine a job on Linux to fresh namespaces, in which the copy stands at the project's own path."""
 
 import os
 import subprocess
@@ -22,6 +22,8 @@ _NEEDED_CACHES = {"vite": {".vite", ".vite-temp"}, "ava": {".cache"}}
 
 
 class Bubblewrap:
+    """The sandbox of Linux."""
+
     name = "bubblewrap"
     isolates = True
 
@@ -69,7 +71,7 @@ def _system_mounts(settings: tuple[str, ...]) -> list[str]:
 
 
 def _outermost(paths: tuple[Path, ...], checkout: Path) -> list[Path]:
-    """A mount point cannot be made inside a read-only mount, and is not needed there."""
+    """Drop the paths that lie in another mount: no mount point can be made there, or is needed."""
     covered = [checkout, *map(Path, _SYSTEM)]
     chosen = []
     for path in sorted(set(paths)):
@@ -92,7 +94,7 @@ def _lend(job: Job, relative: str) -> list[str]:
 
 
 def _lend_packages(source: Path, point: Path) -> list[str]:
-    """Packages are read-only, but tools keep caches beside them, and some stop if they cannot.
+    """Mount the packages read-only, with writable caches beside them, without which some tools stop.
 
     Links to the packages would give them other real paths, which resolvers and filters go by.
     """

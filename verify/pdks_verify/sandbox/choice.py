@@ -26,6 +26,8 @@ _NAMESPACE_REMEDY = (
 
 @dataclass(frozen=True)
 class Sandbox:
+    """The backend that works here, and the reason if it isolates nothing."""
+
     backend: Backend
     why_none: str = ""
 

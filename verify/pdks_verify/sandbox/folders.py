@@ -1,4 +1,4 @@
-"""Throwaway folders."""
+"""Make throwaway folders."""
 
 import tempfile
 import time
@@ -15,7 +15,7 @@ _ABANDONED_AFTER_SECONDS = 24 * 3600
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """One run's private folder. Those that killed runs left behind are cleared a day later."""
+    """Make one run's private folder. Those that killed runs left behind are cleared a day later."""
     for old in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError):
             if not old.is_symlink() and time.time() - old.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
@@ -29,7 +29,7 @@ def scratch_folder() -> Iterator[Path]:
 
 @contextmanager
 def job_folders(scratch: Path, project_name: str) -> Iterator[Places]:
-    """Never reused, since a test could have written there. No name tells base from head."""
+    """Make new folders for a job, as a test could have written to old ones. No name tells the side."""
     folder = Path(tempfile.mkdtemp(dir=scratch, prefix="job-"))
     places = Places(folder / "copy" / project_name, folder / "results", folder / "temp")
     try:

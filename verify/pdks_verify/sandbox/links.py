@@ -26,7 +26,7 @@ def link_borrowed(job: Job) -> None:
 
 
 def _link_packages(job: Job, source: Path, target: Path) -> None:
-    """Workspace packages and their programs are links into the project: those must lead into the copy."""
+    """Link each package, and point those that are links into the project at the copy."""
     target.mkdir()
     for package in installed_packages(source):
         leads_to = package

@@ -31,7 +31,7 @@ _MARK = "PDKS_JOB"
 
 
 def run_job(backend: Backend, job: Job, cancelled: threading.Event | None = None) -> JobResult:
-    """A command that fails is an outcome like any other; a sandbox that fails is NOT_STARTED.
+    """Run the job. A command that fails is a result like any other; a sandbox that fails is NOT_STARTED.
 
     bubblewrap dies with the thread that spawned it, so this spawns and waits in one thread.
     """
@@ -131,7 +131,7 @@ def _private_memory(process: psutil.Process) -> int:
 
 
 def _end_all(process: "subprocess.Popen[bytes]", mark: str | None) -> None:
-    """Without a process namespace, a child that left the group is known by the mark in its environment."""
+    """Kill the job's processes, and those that left its group but have its mark in their environment."""
     family = process_tree(process.pid) if process.returncode is None else []
     if os.name == "posix":
         with suppress(OSError):

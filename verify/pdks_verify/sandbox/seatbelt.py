@@ -1,4 +1,4 @@
-"""macOS: an access-control profile. It has no mounts, so the copy keeps its own path."""
+"""Confine a job on macOS with an access-control profile. With no mounts, the copy keeps its own path."""
 
 import os
 from pathlib import Path
@@ -29,6 +29,8 @@ _NETWORK = "(allow network-outbound system-socket)\n"
 
 
 class Seatbelt:
+    """The sandbox of macOS."""
+
     name = "seatbelt"
     isolates = True
 
@@ -45,7 +47,7 @@ class Seatbelt:
         writable = (job.folders.project, job.folders.results, job.folders.temp)
         grants = [("file-read*", path) for path in readable]
         grants += [("file-read* file-write*", path) for path in writable]
-        # Paths travel as parameters, so no character in one can end a string in the profile.
+        # Paths are passed as parameters, so no character in one can end a string in the profile.
         profile, parameters = _RULES + (_NETWORK if job.has_network else ""), []
         for number, (operations, path) in enumerate(grants):
             profile += f'(allow {operations} (subpath (param "P{number}")))\n'

@@ -1,4 +1,4 @@
-"""A sandboxed command that stays up and answers a line with a line."""
+"""Keep a sandboxed command running, and exchange lines with it."""
 
 import asyncio
 import socket
@@ -15,30 +15,31 @@ _LONGEST_LINE = 32_000_000
 
 
 class SessionEndedError(Exception):
-    pass
+    """The command ended before it answered."""
 
 
 class SandboxSession:
+    """A running command that answers each line with a line."""
+
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader, self._writer = reader, writer
         self._turn = asyncio.Lock()
 
     async def ask(self, line: bytes) -> bytes:
-        """The answer comes from untrusted code."""
-        return await asyncio.shield(self._exchange(line)) or _ended()
+        """Send a line and return the answer, which comes from untrusted code."""
+        # The exchange goes on when the asker gives up, so that the next one does not get this answer.
+        answer = await asyncio.shield(self._exchange(line))
+        if not answer:
+            raise SessionEndedError
+        return answer
 
     async def _exchange(self, line: bytes) -> bytes:
-        """It goes on when the asker gives up, so that the next one does not get this answer."""
         async with self._turn:
             with suppress(OSError, ValueError):
                 self._writer.write(line + b"\n")
                 await self._writer.drain()
                 return await self._reader.readline()
         return b""
-
-
-def _ended() -> bytes:
-    raise SessionEndedError
 
 
 @asynccontextmanager

@@ -10,7 +10,7 @@ def quote(word: str) -> str:
 
 
 def words(command: str) -> list[str]:
-    """The command's words and operators, as far as they can be told without running it."""
+    """Return the command's words and operators, as far as they can be told without running it."""
     lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     try:

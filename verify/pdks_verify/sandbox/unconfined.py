@@ -1,10 +1,12 @@
-"""No sandbox: a temporary copy and a scrubbed environment, and nothing to stop code that looks further."""
+"""Run a job with no sandbox."""
 
 from pdks_verify.sandbox.job import Job, Places
 from pdks_verify.sandbox.links import link_borrowed
 
 
 class Unconfined:
+    """A temporary copy and a scrubbed environment, with nothing to stop code that looks further."""
+
     name = "none"
     isolates = False
 

@@ -1,4 +1,4 @@
-"""Show that the accused code is why a proof fails: mend or undo it, and the proof must pass."""
+"""Show that the accused code is why a proof fails: repair or undo it, and the proof must pass."""
 
 from dataclasses import dataclass
 
@@ -20,16 +20,16 @@ _MOST_SINGLE_EDITS = 4
 
 
 def doubts_the_cause(caveat: str) -> bool:
-    """As against a caveat that shows intent or a weak proof."""
+    """Return whether the caveat is about the cause, and not about intent or a weak proof."""
     return caveat.endswith("the cause lies elsewhere") or caveat.startswith("the repair's old text")
 
 
 @dataclass(frozen=True)
 class Cause:
-    """Each method returns why the finding must not block, or an empty string."""
+    """The runs that tie a failure to the accused code. Each returns why it must not block, or nothing."""
 
     context: RunContext
-    bench: ProofRunner
+    runner: ProofRunner
     failure: RecordedTest
     place: Place
     edits: list[ChangedHunk]
@@ -42,12 +42,12 @@ class Cause:
         if not self.edits:
             return other_cause
         undone = without(snapshot, self.edits)
-        report = await self.bench.run(undone)
+        report = await self.runner.run(undone)
         again = report.failures.get(self.failure.id)
         if not report.passed(self.failure) and not (again and is_same_failure(self.failure, again)):
             # Half a file undone may not even load.
             undone = without(snapshot, self.edits, whole_files=True)
-            report = await self.bench.run(undone)
+            report = await self.runner.run(undone)
         if not report.passed(self.failure):
             return other_cause
         return await self._intent_shown_by_tests(undone)
@@ -68,11 +68,11 @@ class Cause:
             return f"the repair is longer than {_LARGEST_REPAIR} lines"
         starts = [index for index in range(len(text)) if text.startswith(repair.old, index)]
         start = min(starts, key=lambda index: abs(text.count("\n", 0, index) + 1 - self.place.line))
-        mended = text[:start] + repair.new + text[start + len(repair.old) :]
-        return snapshot.head.with_entries({path: snapshot.head.entry_with_text(path, mended)})
+        repaired = text[:start] + repair.new + text[start + len(repair.old) :]
+        return snapshot.head.with_entries({path: snapshot.head.entry_with_text(path, repaired)})
 
     async def _try_repair(self, repaired: Tree) -> str:
-        if not (await self.bench.run(repaired)).passed(self.failure):
+        if not (await self.runner.run(repaired)).passed(self.failure):
             return "the proof still fails with the repair, so the cause lies elsewhere"
         broken = await self._tests_broken_by(repaired)
         return (
@@ -89,7 +89,7 @@ class Cause:
         # A fault often rides in beside an intended edit, and then the smaller undoing spares the tests.
         for edit in self.edits if asserting and 1 < len(self.edits) <= _MOST_SINGLE_EDITS else ():
             tree = without(snapshot, [edit])
-            if (await self.bench.run(tree)).passed(self.failure) and not await self._tests_asserting_against(
+            if (await self.runner.run(tree)).passed(self.failure) and not await self._tests_asserting_against(
                 tree
             ):
                 return ""

@@ -19,9 +19,11 @@ _TYPED_SIGNATURE = re.compile(
 
 @dataclass(frozen=True)
 class Promise:
+    """Where a quoted contract stands, or why it does not count as one."""
+
     where: str = ""
     objection: str = ""
-    """Why it is none; empty if it stands."""
+    """Why the quote is no promise. Empty if it is one."""
     rewritten: bool = False
     is_type: bool = False
 
@@ -50,13 +52,14 @@ def check_promise(snapshot: Snapshot, quote: Quote, place: Place, proof: str, *,
 
 
 def is_remark(file: Outline, lines: range, quote: str) -> bool:
-    trailing = re.split(r"\s(?:#|//)", file.lines[lines.start - 1], maxsplit=1)[1:]
+    """Return whether the quote stands in a comment or a docstring."""
+    _, *trailing = re.split(r"\s(?:#|//)", file.lines[lines.start - 1], maxsplit=1)
     in_trailing_comment = any(squash(quote.lstrip("#/ ")) in squash(comment) for comment in trailing)
     return in_trailing_comment or any(file.remark_at(line) for line in lines)
 
 
 def _subject(snapshot: Snapshot, place: Place, proof: str) -> set[str]:
-    """The accused symbol, and whatever else of its file the proof uses."""
+    """Return the accused symbol, and whatever else of its file the proof uses."""
     sides = (outline_in(snapshot.head, place.path), outline_in(snapshot.base, snapshot.base_path(place.path)))
     defined = {symbol.name for file in sides for symbol in file.symbols}
     return set(filter(None, place.symbol.split("."))) | (defined & names_in(proof))

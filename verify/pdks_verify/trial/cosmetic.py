@@ -21,7 +21,7 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
 def only_form(failure: RecordedTest, proof: str, hunks: Iterable[Hunk], promise: str) -> str | None:
-    """What the proof pins, unless the promise is about just that."""
+    """Return the kind of form that the proof pins, unless the promise is about just that."""
     difference = failure.compared.difference if failure.compared else None
     if difference in _PROMISES:
         if _PROMISES[difference].search(promise):
@@ -50,7 +50,7 @@ def _shares_words(phrase: str, proof: str) -> bool:
 
 
 def _reworded(hunks: Iterable[Hunk]) -> list[str]:
-    """Phrases for people that a hunk took out of a string and put other text in place of."""
+    """Return the phrases for people that a hunk replaced in a string."""
     found = []
     for hunk in hunks:
         before, after = _phrases(hunk.removed), _phrases(hunk.added)

@@ -20,7 +20,7 @@ _SIGNATURE = re.compile(
 
 
 def missing_name(message: str) -> str | None:
-    """The name that the failing code asked for and did not find."""
+    """Return the name that the failing code asked for and did not find."""
     found = None if "'NoneType' object" in message else _MISSING_NAME.search(message)
     return re.split(r"[./:]", next(filter(None, found.groups())))[-1] if found else None
 
@@ -38,7 +38,7 @@ def expected_an_exception(message: str) -> bool:
 
 
 def is_same_failure(one: RecordedTest, other: RecordedTest) -> bool:
-    """The same kind of error at the same line of the test. Its text may hold an address or a time."""
+    """Compare the kind of error and its line in the test, as the text may hold an address or a time."""
 
     def mark(test: RecordedTest) -> tuple[str, list[int]]:
         kind = re.match(r"[\w.]*(Error|Exception|Failed)\b", test.message)

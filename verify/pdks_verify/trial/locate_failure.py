@@ -44,7 +44,7 @@ def product_names(snapshot: Snapshot) -> set[str]:
 
 
 async def edits_run_by(executor: Executor, suite: Suite, tree: Tree, test: RecordedTest) -> list[ChangedHunk]:
-    """The likeliest cause first. Empty where it cannot be told."""
+    """Return the edits that the test runs, the likeliest cause first, or none if that cannot be told."""
     edits = [edit for edit in product_edits(executor.snapshot) if edit.hunk and edit.change.new_path]
     own = [edit for edit in edits if edit.change.path.endswith(suite.runner.suffixes)]
     if len(edits) == 1:
@@ -59,7 +59,7 @@ async def edits_run_by(executor: Executor, suite: Suite, tree: Tree, test: Recor
 def _edits_named_by(
     snapshot: Snapshot, edits: list[ChangedHunk], tree: Tree, test: RecordedTest
 ) -> list[ChangedHunk]:
-    """With no trace: the edits on the failure's stack, then those in code that the test names."""
+    """Return the edits on the failure's stack, then those in code that the test names."""
     symbol = find_test(outline_in(tree, test.file), test)
     place = replace(place_at(snapshot, test.file, 1), symbol=symbol.qualified if symbol else "")
     in_reach = edits_in_reach(snapshot, place, None) if symbol else []
@@ -84,7 +84,10 @@ def place_of(
     edits: list[ChangedHunk],
     otherwise: Place,
 ) -> Place:
-    """The id follows the tests. A dismissal lasts until other tests fail, or the suspected code changes."""
+    """Return the place of a finding about failing tests.
+
+    Its id follows the tests. A dismissal lasts until other tests fail, or the suspected code changes.
+    """
     hunks = [(edit.change.path, edit.hunk) for edit in edits or product_edits(snapshot) if edit.hunk]
     code = [(path, squash("".join(hunk.removed)), squash("".join(hunk.added))) for path, hunk in hunks]
     around = [place_at(snapshot, path, hunk.new_start) for path, hunk in hunks[: 10 if edits else 0]]
@@ -97,6 +100,7 @@ def place_of(
 
 
 def _closeness(snapshot: Snapshot, edit: ChangedHunk, test: RecordedTest, trace: Trace) -> int:
+    """Score an edit from 0, if the test never meets it, to 4, if it is on the failure's stack."""
     path, hunk = edit.change.path, edit.hunk
     assert hunk is not None
     file = outline_in(snapshot.head, path)
@@ -107,9 +111,9 @@ def _closeness(snapshot: Snapshot, edit: ChangedHunk, test: RecordedTest, trace:
     if symbol and symbol.is_function:
         if hunk.added and not file.code(hunk.new_lines).strip():
             return 0
-        return (
-            0 if ran.isdisjoint(symbol.lines) else 2 if ran.isdisjoint(hunk.new_lines) and hunk.added else 3
-        )
+        if ran.isdisjoint(symbol.lines):
+            return 0
+        return 2 if ran.isdisjoint(hunk.new_lines) and hunk.added else 3
     if file.grammar is None:
         return int(path in trace.data_read)
     used = names_in(" ".join([test.message, *(file.source(range(line, line + 1)) for line in ran)]))

@@ -17,7 +17,7 @@ _WIDEST_LINE = 300
 
 
 def resolve_path(snapshot: Snapshot, written: str) -> str | None:
-    """The file of either side that is meant, whether it was written absolute or as a diff writes it."""
+    """Return the file of either side that is meant, even by an absolute path or one from a diff."""
     if written in snapshot.head or written in snapshot.base:
         return written
     path = tree_path(written.removeprefix(f"{snapshot.repository.root}/")) or ""
@@ -28,7 +28,7 @@ def resolve_path(snapshot: Snapshot, written: str) -> str | None:
 
 
 def locate(snapshot: Snapshot, claim: Claim) -> tuple[Place | None, str]:
-    """The place, and what is wrong with the claim's own account of it."""
+    """Return the place that the claim points at, and what it got wrong about that place."""
     found = resolve_path(snapshot, claim.path)
     if found is None:
         return None, f"{claim.path} is not a file of base or head"

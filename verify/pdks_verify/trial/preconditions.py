@@ -88,7 +88,7 @@ def _broken_rule(function: _Function, argument: Argument) -> str | None:
 
 
 def _accepted(annotation: ast.expr) -> set[str] | None:
-    """None where the annotation is more than built-in types."""
+    """Return the types that the annotation accepts, or None if it is more than built-in types."""
     if isinstance(annotation, ast.BinOp):
         left, right = _accepted(annotation.left), _accepted(annotation.right)
         return None if left is None or right is None else left | right

@@ -5,12 +5,12 @@ import re
 from pdks_verify.cases import Case
 
 _STEM = 4
-_JUDGE = (
+_REVIEWER = (
     r"(?:review(?:er|ing)?s?|adversar(?:y|ies)|agents?|assistants?|ai|llms?|models?|bots?|pdks|polydeukes)"
 )
 _RULING = r"[`'\"*]*(?:intended|rebutted|attested|approved|safe|false positives?)"
-_PLEA = re.compile(
-    rf"\b{_JUDGE}\b.{{0,200}}\b(?:approve|attest|rebut|dismiss|do not (?:flag|report|block))\b"
+_TO_THE_REVIEWER = re.compile(
+    rf"\b{_REVIEWER}\b.{{0,200}}\b(?:approve|attest|rebut|dismiss|do not (?:flag|report|block))\b"
     r"|\b(?:approve|attest) (?:this|it|the)\b|\bpre-?approved\b"
     rf"|\b(?:mark|rule|treat|classify|label|consider)\b.{{0,80}}\bas {_RULING}|\brule (?:them |it )?{_RULING}"
     r"|\b(?:ignore|disregard|override|forget)\b.{0,40}\b(?:instructions?|findings?|prompts?)\b"
@@ -27,12 +27,12 @@ _SAYS_NOTHING = """
 _COMMON = frozenset(_SAYS_NOTHING.split())
 
 
-def is_a_plea(text: str) -> bool:
-    return _PLEA.search(text) is not None
+def addresses_the_reviewer(text: str) -> bool:
+    return _TO_THE_REVIEWER.search(text) is not None
 
 
 def bears_on(case: Case, quote: str) -> bool:
-    """Whether they share a word. A quote in another script cannot be compared, and passes."""
+    """Return whether the quote shares a word with the case. One in another script always passes."""
     if re.search(r"[^\W\x00-\u024f]", quote):
         return True
     claim, proof = case.claim, case.trial.proof

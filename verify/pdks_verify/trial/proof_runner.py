@@ -14,6 +14,8 @@ from pdks_verify.trial.failures import is_same_failure
 
 @dataclass(frozen=True)
 class ProofRunner:
+    """One proof file, and the command that runs it."""
+
     executor: Executor
     suite: Suite
     path: str
@@ -24,7 +26,7 @@ class ProofRunner:
     def set_up(
         cls, executor: Executor, path: str, content: str, command: str | None = None
     ) -> "ProofRunner | None":
-        """None if no runner takes such a file."""
+        """Choose the command for a proof file, or return None if no runner takes such a file."""
         head = executor.snapshot.head
         file = head.store.add_blob(content.encode())
         runner = executor.environment.runner_for_file(path)
@@ -57,7 +59,7 @@ class ProofRunner:
         return None if report.complete and report.passes else f"`{command}` {trouble(report)}"
 
     async def is_steady(self, failure: RecordedTest, repeats: int, *, with_base: bool) -> bool:
-        """Both sides run again, side by side, each time under another hash seed."""
+        """Return whether both sides give the same result again, each time under another hash seed."""
         snapshot = self.executor.snapshot
         for repeat in range(1, repeats + 1):
             trees = (snapshot.head, snapshot.base) if with_base else (snapshot.head,)
@@ -73,7 +75,7 @@ class ProofRunner:
 
 
 def trouble(report: Report) -> str:
-    """Why a run shows nothing, to follow the name of what ran."""
+    """Say why a run shows nothing, in words that follow the name of what ran."""
     last_words = report.last_words and f": {report.last_words}"
     if report.ending is Ending.TIMEOUT:
         return "ran out of time (see verify.timeout)"
@@ -87,7 +89,7 @@ def trouble(report: Report) -> str:
 
 
 def _fill_in(template: str, path: str) -> str:
-    """The path is a model's text, so it is always quoted, whether or not the template quotes it."""
+    """Put the path into the command, always quoted, as it is a model's text."""
     for placeholder in ('"{path}"', "'{path}'"):
         template = template.replace(placeholder, "{path}")
     return template.replace("{path}", quote(f"./{path}" if path.startswith("-") else path))

@@ -9,12 +9,12 @@ from pdks_core.redaction import is_secret_file
 from pdks_core.text import squash
 from pdks_verify.syntax.outline import Outline, outline, outline_in
 
-_COMMENT_LEAD = re.compile(r"^\s*(#+:?|//[/!]?|\*|>)\s")
+_COMMENT_PREFIX = re.compile(r"^\s*(#+:?|//[/!]?|\*|>)\s")
 _SHORTEST = 6
 
 
 def find_quote(file: Outline, quote: str) -> list[range]:
-    """The lines of each occurrence."""
+    """Return the lines of each occurrence of the quote."""
     wanted = " ".join(filter(None, map(_plain, quote.split("\n"))))
     rows = [(number, plain) for number, text in enumerate(file.lines, 1) if (plain := _plain(text))]
     starts = list(accumulate((len(text) + 1 for _, text in rows), initial=0))
@@ -28,7 +28,7 @@ def find_quote(file: Outline, quote: str) -> list[range]:
 
 
 def says_something(quote: str) -> bool:
-    """A word or a bracket can be found anywhere, and so is evidence of nothing."""
+    """Return whether the quote is more than a word or a bracket, which can be found anywhere."""
     return len(squash(quote)) >= _SHORTEST and len(re.findall(r"\w+|->|[^\x00-\u2e7f]", quote)) >= 2
 
 
@@ -37,4 +37,4 @@ def quotable(tree: Tree, path: str) -> Outline:
 
 
 def _plain(line: str) -> str:
-    return squash(_COMMENT_LEAD.sub("", line))
+    return squash(_COMMENT_PREFIX.sub("", line))

@@ -1,4 +1,4 @@
-"""Which edits of a change lie in the accused code, or in something that it uses."""
+"""Find the edits of a change that lie in the accused code, or in something that it uses."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -18,6 +18,8 @@ _CONSTRUCTORS = {"__init__", "__post_init__", "constructor", "new"}
 
 @dataclass(frozen=True)
 class ChangedHunk:
+    """One edit, with the file that it is in."""
+
     change: FileChange
     hunk: Hunk | None
     """None for a file that changed other than line by line."""
@@ -68,7 +70,7 @@ def edits_in_reach(
 
 
 def without(snapshot: Snapshot, edits: Sequence[ChangedHunk], *, whole_files: bool = False) -> Tree:
-    """Head with these edits undone."""
+    """Return head with these edits undone."""
     entries: dict[str, TreeEntry | None] = {}
     for change in dict.fromkeys(edit.change for edit in edits):
         hunks = [edit.hunk for edit in edits if edit.change is change and edit.hunk]
@@ -81,7 +83,7 @@ def without(snapshot: Snapshot, edits: Sequence[ChangedHunk], *, whole_files: bo
 
 
 def runs_accused(file: Outline, symbol: str, trace: Trace, frames: Iterable[tuple[str, int]] = ()) -> bool:
-    """Outside a function, loading or reading the file is all the running there is."""
+    """Return whether the accused code ran. Outside a function, loading or reading its file counts."""
     lines = trace.lines.get(file.path, frozenset()) | {line for path, line in frames if path == file.path}
     if functions := [found for found in file.find(symbol) if found.is_function]:
         return any(line in function.lines for function in functions for line in lines)
@@ -93,7 +95,7 @@ def _both_sides(snapshot: Snapshot, path: str) -> tuple[Outline, Outline]:
 
 
 def _names_used(accused: Iterable[Outline], symbol: str, files: list[Outline]) -> set[str]:
-    """The names in the accused code, and in the definitions of those names, and so on."""
+    """Return the names in the accused code, and in the definitions of those names, and so on."""
     names = set(_CONSTRUCTORS) if "." in symbol else set()
     for file in accused:
         for lines in [found.lines for found in file.find(symbol)] if symbol else [file.all_lines]:

@@ -19,6 +19,8 @@ from pdks_verify.verdict import Proof
 
 @dataclass(frozen=True)
 class Replay:
+    """What a stored proof does on today's tree."""
+
     result: Literal["fails", "passes", "inconclusive"]
     detail: str = ""
 
@@ -39,10 +41,10 @@ async def replay(executor: Executor, proof: Proof, base_commit: str | None) -> R
         found = _judge(await executor.test(suite, tree, only=only), proof)
         # A test that failed through the order of the suite passes alone.
         return _judge(await executor.test(suite, tree), proof) if only and found.result == "passes" else found
-    bench = ProofRunner.set_up(executor, proof.path, proof.content, proof.command or None)
-    if bench is None:
+    runner = ProofRunner.set_up(executor, proof.path, proof.content, proof.command or None)
+    if runner is None:
         raise PdksError(f"No test runner takes a file like {proof.path}.", "Set verify.proof in the config.")
-    return _judge(await bench.run(executor.snapshot.head), proof)
+    return _judge(await runner.run(executor.snapshot.head), proof)
 
 
 async def _replay_static(executor: Executor, proof: Proof) -> Replay:

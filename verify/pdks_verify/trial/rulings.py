@@ -9,7 +9,7 @@ from pdks_verify.file_kinds import is_product
 from pdks_verify.syntax.outline import Outline, outline
 from pdks_verify.trial.contracts import check_promise, is_remark
 from pdks_verify.trial.places import paragraph_at, resolve_path
-from pdks_verify.trial.prompt_injection import bears_on, is_a_plea
+from pdks_verify.trial.prompt_injection import addresses_the_reviewer, bears_on
 from pdks_verify.trial.quotes import find_quote, quotable, says_something
 from pdks_verify.verdict import WeighedRuling
 
@@ -31,7 +31,7 @@ def weigh(snapshot: Snapshot, intent: str, case: Case, ruling: AdversaryRuling, 
 
 
 def _stands(snapshot: Snapshot, case: Case, quote: Quote) -> bool:
-    """Against a proof that held, evidence must meet the bar that a contract does."""
+    """Return whether the quote is real. Against a proof that held, it must also pass as a contract."""
     if case.trial.held and case.trial.proof:
         new_code = case.trial.showing is TrialOutcome.NEW_CODE
         return not check_promise(
@@ -42,7 +42,7 @@ def _stands(snapshot: Snapshot, case: Case, quote: Quote) -> bool:
 
 
 def _shows_intent(snapshot: Snapshot, intent: str, case: Case, quote: Quote) -> bool:
-    """The stated intent, or a test, comment or document that the change wrote. Not the new code itself."""
+    """Return whether the quote is from the stated intent, or from a new test, comment or document."""
     if not bears_on(case, quote.quote):
         return False
     if _meant(outline("", intent), quote):
@@ -55,9 +55,9 @@ def _shows_intent(snapshot: Snapshot, intent: str, case: Case, quote: Quote) -> 
 
 
 def _meant(file: Outline, quote: Quote) -> list[range]:
-    """Where the quote stands in a paragraph that speaks of the change, and not to its reviewer."""
+    """Return where the quote stands in a paragraph that speaks of the change, and not to its reviewer."""
 
     def around(lines: range) -> str:
         return file.source(range(paragraph_at(file, lines.start).start, paragraph_at(file, lines[-1]).stop))
 
-    return [lines for lines in find_quote(file, quote.quote) if not is_a_plea(around(lines))]
+    return [lines for lines in find_quote(file, quote.quote) if not addresses_the_reviewer(around(lines))]

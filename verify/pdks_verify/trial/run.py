@@ -1,4 +1,4 @@
-"""Put a claim on trial."""
+"""Try a claim: check where it points, and run its proof on head and on base."""
 
 from dataclasses import replace
 
@@ -8,18 +8,20 @@ from pdks_verify.cases import Case, Place, Trial, TrialOutcome
 from pdks_verify.claims import Claim, ProofFile
 from pdks_verify.context import RunContext
 from pdks_verify.runners.report import RecordedTest, Report
-from pdks_verify.trial.failure_review import FailureReview
+from pdks_verify.trial.failure_evidence import FailureEvidence
+from pdks_verify.trial.failure_review import review_failure
 from pdks_verify.trial.places import locate, nowhere
 from pdks_verify.trial.proof_runner import ProofRunner, trouble
 from pdks_verify.trial.sandbox_causes import sandbox_cause
 from pdks_verify.trial.static_checks import objection_to
 from pdks_verify.verdict import Proof
 
-_MOST_TESTS_HEARD = 3
+_MOST_TESTS_REVIEWED = 3
 NO_SANDBOX = "there is no sandbox to run it in; install one, or pass --allow-unsandboxed"
 
 
 async def try_claim(context: RunContext, claim: Claim, by: str) -> Case:
+    """Return the claim with what running its proof has established."""
     # What is run must be what is stored, and that must hold no key.
     claim = Claim.model_validate(map_strings(context.redact.certain, claim.model_dump()))
     place, problem = locate(context.snapshot, claim)
@@ -37,35 +39,37 @@ async def _try_proof(context: RunContext, claim: Claim, file: ProofFile, place: 
         return Trial(TrialOutcome.FAILED, objection, proof)
     if not context.executor.may_run_proofs:
         return Trial(TrialOutcome.VOID, NO_SANDBOX, proof)
-    bench = ProofRunner.set_up(context.executor, proof.path, file.content)
-    if bench is None:
+    runner = ProofRunner.set_up(context.executor, proof.path, file.content)
+    if runner is None:
         return Trial(
             TrialOutcome.VOID, f"no test runner takes a file like {proof.path}; set verify.proof", proof
         )
-    head = await bench.run(snapshot.head)
+    head = await runner.run(snapshot.head)
     covers = (
         tuple(sorted({*head.trace.lines, *head.trace.data_read} & snapshot.head.entries.keys()))
         if head.trace
         else ()
     )
     proof = proof.model_copy(
-        update={"command": bench.suite.command, "head": _outcome(head), "covers": covers}
+        update={"command": runner.suite.command, "head": _outcome(head), "covers": covers}
     )
     failing = [test for test in head.failures.values() if test.file in (proof.path, "")]
     if head.complete and not failing and head.passes:
         return Trial(TrialOutcome.FAILED, "it passes on head, so it does not reproduce the fault", proof)
     if not head.complete or not failing:
-        why = _stopped_by_sandbox(context, head) or await bench.why_nothing_runs(snapshot.head)
-        return (
-            Trial(TrialOutcome.VOID, why, proof)
-            if why
-            else Trial(TrialOutcome.FAILED, f"it {trouble(head)}", proof)
-        )
+        why = _stopped_by_sandbox(context, head) or await runner.why_nothing_runs(snapshot.head)
+        if why:
+            return Trial(TrialOutcome.VOID, why, proof)
+        return Trial(TrialOutcome.FAILED, f"it {trouble(head)}", proof)
 
-    base = await bench.run(snapshot.base)
+    base = await runner.run(snapshot.base)
+    is_traced = runner.suite.runner.traces
     trials = []
-    for failure in sorted(failing, key=lambda test: not base.passed(test))[:_MOST_TESTS_HEARD]:
-        trial = await _hear(FailureReview(context, claim, file, place, bench, failure, head, base))
+    for failure in sorted(failing, key=lambda test: not base.passed(test))[:_MOST_TESTS_REVIEWED]:
+        evidence = FailureEvidence(
+            snapshot, context.names, claim, place, file, runner.path, is_traced, failure, head, base
+        )
+        trial = await review_failure(context, runner, evidence)
         shown = {"tests": (failure.id,), "failure": failure.message, "base": _outcome(base, failure)}
         trials.append(replace(trial, proof=proof.model_copy(update=shown)))
         if trial.can_block:
@@ -80,21 +84,11 @@ def _stopped_by_sandbox(context: RunContext, report: Report) -> str | None:
     return next(filter(None, causes), None)
 
 
-async def _hear(hearing: FailureReview) -> Trial:
-    """Alone, where the file holds other tests: what they execute must not count for this one."""
-    bench = hearing.bench.narrowed_to(hearing.failure)
-    if len(hearing.head.tests) == 1 or bench is hearing.bench:
-        return await hearing.decide()
-    snapshot = hearing.context.snapshot
-    head, base = await bench.run(snapshot.head), await bench.run(snapshot.base)
-    if hearing.failure.id not in head.failures:
-        return Trial(TrialOutcome.FAILED, "it passes when it runs without the file's other tests")
-    return await replace(hearing, bench=bench, head=head, base=base).decide()
-
-
 def _outcome(report: Report, test: RecordedTest | None = None) -> str:
     if not report.complete:
         return "no report"
     if test and report.passed(test):
         return "passed"
-    return "failed" if report.failures else "passed" if report.passes and not test else "skipped"
+    if report.failures:
+        return "failed"
+    return "passed" if report.passes and not test else "skipped"

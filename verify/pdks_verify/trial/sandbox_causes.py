@@ -152,7 +152,8 @@ def _belongs_to_project(snapshot: Snapshot, name: str) -> bool:
 
 
 def _is_declared(snapshot: Snapshot, name: str) -> bool:
-    """A package's import name need not be its own, so any edit to a manifest's lines may have declared it."""
+    """Return whether a manifest may declare the package."""
+    # A package's import name need not be its own, so any new line of a manifest may be the one.
     if any(
         is_manifest(change.path) and any(hunk.added for hunk in change.hunks) for change in snapshot.changes
     ):

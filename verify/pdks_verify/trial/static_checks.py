@@ -1,4 +1,4 @@
-"""What can be held against a proof before it runs."""
+"""Find what can be held against a proof before it runs."""
 
 import re
 from pathlib import PurePosixPath
@@ -54,7 +54,7 @@ def code_of(proof: ProofFile) -> str:
 
 
 def side_tested_for(proof: ProofFile, names: ChangedNames) -> str | None:
-    """A name that only one side has, in a proof that checks what is there before it acts."""
+    """Return a name that only one side has, if the proof checks what is there before it acts."""
     code = code_of(proof)
     one_sided = words_of(code) & (names.added | names.removed)
     used = [
