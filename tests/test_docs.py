@@ -1,6 +1,7 @@
 """The manual's examples run, and it names everything that a user can set."""
 
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -22,12 +23,19 @@ from polydeukes.manual import anchor
 from support.command import only_finding, pdks, verify
 from support.hooks import Agent
 from support.journals import KNOWN, Journals
+from support.repos import Repo
 from support.rules import check, configure
 from support.scripts import reviewing
+from support.searches import bound_searches
 from support.shop import BASE, BROKEN, claim
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path.read_text() for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
+
+
+@pytest.fixture(autouse=True)
+def _short_searches(monkeypatch):
+    bound_searches(monkeypatch)
 
 
 def blocks(page, language):
@@ -92,12 +100,24 @@ def test_the_habits_and_their_config(repo, tmp_path):
     assert pdks(configure(repo, blocks("habits.md", "yaml")[0]), "config", "check").code == 0
 
 
-def test_the_demo_prints_what_the_readme_shows():
-    run = subprocess.run([sys.executable, ROOT / "examples/demo.py"], capture_output=True, text=True)
-    assert (run.returncode, "ATTESTED" in run.stdout) == (0, True), run.stderr
-    assert "changed  shipping_fee(50): 0 → 4.9" in run.stdout
+@pytest.mark.usefixtures("shared_runs")
+def test_the_demo_prints_what_the_readme_shows(monkeypatch, capfd):
+    run_program = subprocess.run
+
+    def run_pdks_in_process(command, **options):
+        if command[0] != "pdks":
+            return run_program(command, **options)
+        run = pdks(Repo(options["cwd"], create=False), *command[1:])
+        print(run.out, end="")
+        return subprocess.CompletedProcess(command, run.code, run.out)
+
+    monkeypatch.setattr(subprocess, "run", run_pdks_in_process)
+    runpy.run_path(str(ROOT / "examples/demo.py"), run_name="__main__")
+    printed = capfd.readouterr().out
+    assert "ATTESTED" in printed
+    assert "changed  shipping_fee(50): 0 → 4.9" in printed
     shown = re.sub(r"F-\w{8}", "", blocks("README.md", "text")[0]).splitlines()
-    assert set(shown) <= set(re.sub(r"F-\w{8}", "", run.stdout).splitlines())
+    assert set(shown) <= set(re.sub(r"F-\w{8}", "", printed).splitlines())
 
 
 def test_every_flag_and_key_is_documented(broken, monkeypatch):

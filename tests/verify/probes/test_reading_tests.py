@@ -19,6 +19,10 @@ def run_by(command):
     return {"checks": [{"id": "tests", "run": command}]}
 
 
+# For tests that take dozens of runs: it starts four times as fast as pytest.
+BY_UNITTEST = run_by("python -m unittest")
+
+
 def with_test(body, imports="shop"):
     return {**BASE, "tests/test_old.py": f"import {imports}\ndef test_old():\n    {body}\n"}
 
@@ -105,16 +109,17 @@ def test_an_old_failure_under_a_new_id_is_not_blamed(repo):
 def test_flakiness_that_the_change_brings_is_a_gap_whichever_way_the_first_run_goes(repo, first):
     code = "def first(names):\n    return list({}(names))[0]\n"
     test = f"""
-        import names
-        def test_it():
-            assert names.first("{first}ab") == "{first}"
-        def test_other():
-            pass
+        import names, unittest
+        class Names(unittest.TestCase):
+            def test_it(self):
+                assert names.first("{first}ab") == "{first}"
+            def test_other(self):
+                pass
     """
     repo.branch(
         {"names.py": code.format("dict.fromkeys"), "test_it.py": test}, {"names.py": code.format("set")}
     )
-    assert "runs of head, and in none of base" in only_gap(verify(repo))
+    assert "runs of head, and in none of base" in only_gap(verify(repo, config=BY_UNITTEST))
 
 
 @pytest.mark.parametrize(("fails_on_base", "decision"), [(["15"], "attested"), ([], "inconclusive")])
@@ -122,12 +127,14 @@ def test_flakiness_that_the_change_brings_is_a_gap_whichever_way_the_first_run_g
 def test_a_test_that_seldom_fails_on_base_was_not_made_flaky(repo, fails_on_base, decision):
     code = "def works(seed):\n    return seed not in {}\n"
     test = """
-        import os, luck
-        def test_it():
-            assert luck.works(os.getenv("PYTHONHASHSEED"))
+        import os, luck, unittest
+        class Luck(unittest.TestCase):
+            def test_it(self):
+                assert luck.works(os.getenv("PYTHONHASHSEED"))
     """
     base = {"luck.py": code.format(fails_on_base), "test_it.py": test}
-    assert verify(repo.branch(base, {"luck.py": code.format("set('23')")}))["verdict"] == decision
+    repo.branch(base, {"luck.py": code.format("set('23')")})
+    assert verify(repo, config=BY_UNITTEST)["verdict"] == decision
 
 
 @pytest.mark.parametrize("reading", ["os.environ['SHOP_REGION']", "os.getenv('SHOP_REGION').lower()"])
