@@ -46,6 +46,7 @@ def prepare(repository: Repository, say: Say) -> None:
 
 def install(repository: Repository, command: str, say: Say, *, allow_unsandboxed: bool) -> None:
     from pdks_verify.environment import installing
+    from pdks_verify.languages import registry
 
     with _noting_setbacks(repository), scratch_folder() as scratch:
         selection = options_for_event(repository, VerifyOptions()).selection
@@ -53,7 +54,8 @@ def install(repository: Repository, command: str, say: Say, *, allow_unsandboxed
         if not (sandbox.backend.isolates or allow_unsandboxed):
             raise PdksError("A pull request's install runs only in a sandbox.", sandbox.why_none)
         with take_snapshot(repository, selection, scratch) as snapshot:
-            kept = installing.install(snapshot, command, sandbox.backend, scratch)
+            toolchains = [language.toolchain for language in registry.LANGUAGES]
+            kept = installing.install(snapshot, command, sandbox.backend, scratch, toolchains)
     say(f"Installed {some_of(kept, 5) or 'nothing that the tests can use'}.")
 
 

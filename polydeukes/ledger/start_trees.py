@@ -41,6 +41,7 @@ def weakened_since(repository: Repository, name: str, tree: str, commands: Seque
     """Describe each way in which the tests behind these commands now ask for less than in the kept tree."""
     from pdks_verify.context import RunContext, Services
     from pdks_verify.inputs import RunInputs
+    from pdks_verify.languages import registry
     from pdks_verify.probes.test_edits.weakening import weakenings
     from pdks_verify.sandbox.choice import Sandbox
     from pdks_verify.sandbox.folders import scratch_folder
@@ -64,7 +65,7 @@ def weakened_since(repository: Repository, name: str, tree: str, commands: Seque
         # As `pdks ledger verify` runs them: outside the sandbox, with the user's variables.
         variables = {key: value for key, value in os.environ.items() if key not in ("PATH", "PYTHONPATH")}
         settings = VerifySettings().model_copy(update={"env": variables, "timeout": 3600})
-        services = Services(scratch=scratch, redact=Redactor(os.environ))
+        services = Services(scratch=scratch, redact=Redactor(os.environ), languages=registry.LANGUAGES)
         context = RunContext.create(RunInputs(snapshot=snapshot, settings=settings), services)
         context.executor.sandbox = Sandbox(Unconfined())
         return asyncio.run(of_all(context))

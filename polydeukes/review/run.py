@@ -21,6 +21,7 @@ from pdks_verify.context import RunContext, Services
 from pdks_verify.execution.cache import Cache
 from pdks_verify.inputs import RunInputs
 from pdks_verify.intent import read_intent
+from pdks_verify.languages import registry
 from pdks_verify.protocols import Progress, Silent
 from pdks_verify.providers.registry import parse_model
 from pdks_verify.sandbox.folders import scratch_folder
@@ -164,6 +165,7 @@ def _prepare(
     services = Services(
         scratch=scratch,
         redact=redact,
+        languages=registry.LANGUAGES,
         cache=_open_cache(snapshot, is_carried=bool(request)) if options.use_cache else Cache(None),
         progress=progress,
         tool_policy=tool_policy,

@@ -8,6 +8,7 @@ from pdks_core.redaction import Redactor
 from pdks_core.snapshot import Selection, take_snapshot
 from pdks_verify.execution.cache import Cache
 from pdks_verify.execution.executor import Executor, Suite
+from pdks_verify.languages import registry
 from pdks_verify.sandbox.folders import scratch_folder
 from pdks_verify.settings import VerifySettings
 
@@ -18,7 +19,9 @@ def open_lab(repo, **settings):
         scratch_folder() as scratch,
         take_snapshot(Repository.discover(repo.root), Selection(), scratch) as snapshot,
     ):
-        yield Executor(snapshot, VerifySettings(**settings), scratch, Cache(None), Redactor({}))
+        yield Executor(
+            snapshot, VerifySettings(**settings), scratch, Cache(None), Redactor({}), registry.LANGUAGES
+        )
 
 
 def run_tests(repo, command=None, *, side="head", **options):

@@ -9,6 +9,7 @@ from pdks_core.snapshot import Selection, take_snapshot
 from pdks_verify.context import RunContext, Services
 from pdks_verify.inputs import RunInputs
 from pdks_verify.intent import read_intent
+from pdks_verify.languages import registry
 from pdks_verify.probe_result import combined
 from pdks_verify.sandbox.folders import scratch_folder
 from pdks_verify.settings import VerifySettings
@@ -23,7 +24,9 @@ def inspect(repo, **fields):
     ):
         intent = read_intent(snapshot, None, False)
         inputs = RunInputs(snapshot=snapshot, settings=VerifySettings(), intent=intent, **fields)
-        context = RunContext.create(inputs, Services(scratch=scratch, redact=Redactor({})))
+        context = RunContext.create(
+            inputs, Services(scratch=scratch, redact=Redactor({}), languages=registry.LANGUAGES)
+        )
         result = combined([asyncio.run(probe(context))])
         return result.cases, SimpleNamespace(**vars(result), probes=result.coverage)
 

@@ -103,7 +103,9 @@ def test_a_file_belongs_to_the_tests_of_its_language_in_the_nearest_package_that
         "src/main/java/A.java": "the Java tests",
     }
     with open_lab(repo) as executor:
-        assert {path: Suites(executor.snapshot.head).of(path) for path in expected} == expected
+        assert {
+            path: Suites(executor.snapshot.head, executor.environment.layouts).of(path) for path in expected
+        } == expected
 
 
 def test_a_folder_within_a_package_may_have_tests_of_its_own(repo):
@@ -117,4 +119,7 @@ def test_a_folder_within_a_package_may_have_tests_of_its_own(repo):
         "shop.py": None,
     }
     with open_lab(repo) as executor:
-        assert {path: Suites(executor.snapshot.head).beside(path) for path in expected} == expected
+        assert {
+            path: Suites(executor.snapshot.head, executor.environment.layouts).beside(path)
+            for path in expected
+        } == expected

@@ -62,7 +62,7 @@ CHANGES = {
 def test_a_version_that_the_change_asks_for_is_compared_with_what_is_installed(repo, head, expected):
     repo.branch(START, head).write({"node_modules/left/package.json": '{"version": "1.2.3"}'})
     with open_lab(repo) as executor:
-        found = outdated_installs(executor.environment.checkout)
+        found = outdated_installs(executor.environment.checkout, executor.environment.toolchains)
         assert [(it.pin.name, it.is_for_product) for it in found] == expected
 
 

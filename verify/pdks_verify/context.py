@@ -9,6 +9,7 @@ from pdks_core.redaction import Redactor
 from pdks_core.snapshot import Snapshot
 from pdks_verify.changed_names import ChangedNames, changed_names
 from pdks_verify.execution.cache import Cache
+from pdks_verify.execution.environment import RunnableLanguage
 from pdks_verify.execution.executor import Executor
 from pdks_verify.inputs import RunInputs
 from pdks_verify.intent import Intent
@@ -24,6 +25,7 @@ class Services:
 
     scratch: Path
     redact: Redactor
+    languages: Sequence[RunnableLanguage]
     cache: Cache = field(default_factory=lambda: Cache(None))
     progress: Progress = field(default_factory=Silent)
     tool_policy: ToolCallPolicy | None = None
@@ -49,7 +51,12 @@ class RunContext:
     def create(cls, inputs: RunInputs, services: Services) -> "RunContext":
         """Return a context with a new executor for these inputs."""
         executor = Executor(
-            inputs.snapshot, inputs.settings, services.scratch, services.cache, services.redact
+            inputs.snapshot,
+            inputs.settings,
+            services.scratch,
+            services.cache,
+            services.redact,
+            services.languages,
         )
         return cls(inputs=inputs, services=services, executor=executor)
 

@@ -91,7 +91,7 @@ class Requirements:
 
     @cached_property
     def _suites(self) -> Suites:
-        return Suites(self._executor.snapshot.head)
+        return Suites(self._executor.snapshot.head, self._executor.environment.layouts)
 
     def _suites_of(self, paths: Iterable[str]) -> tuple[str, ...]:
         names = {

@@ -29,11 +29,7 @@ class SuiteLayout:
 class Suites:
     """Knows where a tree's tests lie. `layouts` goes by the name of the language."""
 
-    def __init__(self, tree: Tree, layouts: Mapping[str, SuiteLayout] | None = None) -> None:
-        if layouts is None:
-            from pdks_verify.languages.registry import LANGUAGES
-
-            layouts = {language.name: language.layout for language in LANGUAGES}
+    def __init__(self, tree: Tree, layouts: Mapping[str, SuiteLayout]) -> None:
         self._layouts = layouts
         definition = re.compile("|".join(it.test_definition for it in layouts.values()), re.MULTILINE)
         self._tree = tree

@@ -19,8 +19,7 @@ from pdks_verify.environment.installed import (
 from pdks_verify.environment.needs import SYSTEM_PATH, Needs, combine
 from pdks_verify.environment.placing import bring_over, is_plain, remove
 from pdks_verify.environment.programs import command_needs
-from pdks_verify.environment.toolchain import InstallPlan
-from pdks_verify.languages.registry import LANGUAGES
+from pdks_verify.environment.toolchain import InstallPlan, Toolchain
 from pdks_verify.sandbox.folders import job_folders
 from pdks_verify.sandbox.job import Backend, Ending, Job, Limits
 from pdks_verify.sandbox.process import run_job
@@ -36,14 +35,15 @@ _STAND_IN_REPOSITORY = (
 )
 
 
-def install(snapshot: Snapshot, command: str, backend: Backend, scratch: Path) -> list[str]:
+def install(
+    snapshot: Snapshot, command: str, backend: Backend, scratch: Path, toolchains: Sequence[Toolchain]
+) -> list[str]:
     """Run `command` on a copy of head, and move what it installed into the checkout. Returns those paths."""
     repository, root = snapshot.repository, snapshot.repository.root
     for path in installed_paths(repository):
         remove(root / path)
     note_installed(repository, [])
     checkout = Checkout(snapshot)
-    toolchains = [language.toolchain for language in LANGUAGES]
     with job_folders(scratch, root.name or "project") as folders:
         snapshot.head.export(folders.project)
         plans = [toolchain.plan_install(checkout, folders.project, command) for toolchain in toolchains]

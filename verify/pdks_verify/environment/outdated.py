@@ -1,14 +1,14 @@
 """Find the dependencies that a change pins to another version than the one that its tests run with."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pdks_core.git.objects import Tree
 from pdks_verify.environment.checkout import Checkout
 from pdks_verify.environment.pins import Pin, holds_pins, pins_in
+from pdks_verify.environment.toolchain import Toolchain
 from pdks_verify.file_kinds import is_product, is_tooling
-from pdks_verify.languages.registry import LANGUAGES
 
 
 @dataclass(frozen=True)
@@ -21,14 +21,14 @@ class Outdated:
     is_for_product: bool
 
 
-def outdated_installs(checkout: Checkout) -> Iterator[Outdated]:
+def outdated_installs(checkout: Checkout, toolchains: Sequence[Toolchain]) -> Iterator[Outdated]:
     """Yield each package once."""
     snapshot, seen = checkout.snapshot, set()
     changes = (it for it in snapshot.changes if it.new_path and holds_pins(it.path))
     for change in (it for it in changes if is_product(it.path) and not is_tooling(it.path)):
         now = _pins(snapshot.head, change.path)
         for pin in sorted(now - _pins(snapshot.base, change.old_path or "")):
-            versions = (it.toolchain.installed_version(pin, checkout) for it in LANGUAGES)
+            versions = (it.installed_version(pin, checkout) for it in toolchains)
             installed = next((version for version in versions if version is not None), None)
             if _package(pin) not in seen and not _is_met(checkout, pin, installed, now):
                 seen.add(_package(pin))

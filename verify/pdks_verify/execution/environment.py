@@ -45,6 +45,7 @@ class ProjectEnvironment:
         self, checkout: Checkout, settings: VerifySettings, languages: Sequence[RunnableLanguage]
     ) -> None:
         self.languages = languages
+        self.layouts = {language.name: language.layout for language in languages}
         self.toolchains = [language.toolchain for language in languages]
         self.checkout = checkout
         self.runners = tuple(language.runner(checkout) for language in languages)

@@ -55,12 +55,8 @@ class Executor:
         scratch: Path,
         cache: Cache,
         redact: Redactor,
-        languages: Sequence[RunnableLanguage] | None = None,
+        languages: Sequence[RunnableLanguage],
     ) -> None:
-        if languages is None:
-            from pdks_verify.languages.registry import LANGUAGES
-
-            languages = LANGUAGES
         self.snapshot = snapshot
         self.settings = settings
         self.environment = ProjectEnvironment(Checkout(snapshot), settings, languages)

@@ -69,9 +69,9 @@ def _of_pins(context: RunContext, known_gaps: Collection[str]) -> ProbeResult:
 
     # A test that missed a package has said so already.
     is_said = any(NOT_INSTALLED in gap for gap in known_gaps)
-    outdated = [
-        it for it in outdated_installs(context.executor.environment.checkout) if it.installed or not is_said
-    ]
+    environment = context.executor.environment
+    found = outdated_installs(environment.checkout, environment.toolchains)
+    outdated = [it for it in found if it.installed or not is_said]
     return ProbeResult(
         gaps=_ran_with([it for it in outdated if it.is_for_product]),
         notes=_ran_with([it for it in outdated if not it.is_for_product]),
