@@ -15,7 +15,7 @@ from pdks_covenant.rulings import SELF_MOD
 from pdks_verify.execution.executor import Executor
 from pdks_verify.inputs import CovenantResult
 from pdks_verify.reconcile.findings import dismissal_of
-from pdks_verify.trial.replay import Replay, replay
+from pdks_verify.replay import Replay, replay
 from pdks_verify.verdict import Finding, Proof
 from polydeukes.ledger import records
 from polydeukes.ledger.chain import Entry

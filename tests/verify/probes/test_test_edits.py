@@ -10,7 +10,6 @@ from pdks_verify.changed_names import changed_names
 from pdks_verify.intent import read_intent
 from pdks_verify.probes.test_edits.paths import golden_files
 from pdks_verify.probes.test_edits.removals import without_a_feature_gone, without_successors
-from pdks_verify.probes.test_edits.reverts import reverted_commits
 from pdks_verify.probes.test_edits.runs import stopped_running
 from pdks_verify.probes.test_edits.shortcuts import EditedTest, differs_only_in_form, only_loses_words
 from pdks_verify.probes.test_edits.trailers import naming_trailer
@@ -19,6 +18,7 @@ from pdks_verify.runners.report import Compared, RecordedTest, Report
 from pdks_verify.syntax.comparisons import comparisons_in
 from pdks_verify.syntax.outline import Outline
 from pdks_verify.syntax.widening import gains_an_escape, is_widened
+from pdks_verify.trial.reverts import reverted_commits
 from support.shop import BASE, BROKEN, EDGE_TEST, SHOP, TESTS
 
 FILE = "tests/test_shop.py"

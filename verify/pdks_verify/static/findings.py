@@ -9,9 +9,9 @@ from pdks_core.text import one_line, shorten, some_of
 from pdks_verify.cases import Case, Trial, TrialOutcome
 from pdks_verify.claims import Claim
 from pdks_verify.context import RunContext
-from pdks_verify.probes.test_edits.reverts import reverted_commits
 from pdks_verify.static.faults import Fault, FaultKind
 from pdks_verify.trial.places import place_at
+from pdks_verify.trial.reverts import reverted_commits
 from pdks_verify.verdict import Proof
 
 NAME = "static"

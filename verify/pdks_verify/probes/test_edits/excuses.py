@@ -8,13 +8,13 @@ from pdks_verify.context import RunContext
 from pdks_verify.file_kinds import is_test
 from pdks_verify.probes.test_edits.base_run import BaseTestsRun
 from pdks_verify.probes.test_edits.paths import with_tests_from
-from pdks_verify.probes.test_edits.reverts import Reverted, reverted_commits
 from pdks_verify.probes.test_edits.runs import function_of
 from pdks_verify.probes.test_edits.trailers import naming_trailer
 from pdks_verify.runners.report import RecordedTest
 from pdks_verify.syntax.outline import outline_in
 from pdks_verify.trial.locate_failure import edits_run_by, product_names, source_of
 from pdks_verify.trial.related_edits import ChangedHunk, product_edits
+from pdks_verify.trial.reverts import Reverted, reverted_commits
 from pdks_verify.trial.sandbox_causes import sandbox_cause
 
 _MOST_TRACED = 10
