@@ -104,6 +104,19 @@ def test_a_verdict_on_what_is_staged_speaks_for_that_commit_alone(agent):
     assert agent.ask(both).code == 0
 
 
+@pytest.mark.parametrize("damage", [None, '{"source": "working tree"}'])
+def test_a_staged_verdict_does_not_gain_the_branch_by_losing_its_evidence(agent, damage):
+    repo = agent.repo
+    repo.commit()
+    repo.write({"new.py": "a = 1\n"}).git("add", "-A")
+    assert verify(repo, "--staged")["verdict"] == "attested"
+    for path in (repo.root / ".git/polydeukes/evidence").iterdir():
+        path.unlink()
+        if damage:
+            path.write_text(damage)
+    assert (agent.ask("git commit -m x").code, agent.send("Stop").code) == (0, 2)
+
+
 def test_an_intent_that_takes_back_the_word_of_the_commits_opens_nothing(agent):
     agent.repo.git("switch", "-q", "-c", "fresh", "main")
     agent.repo.git("add", "-A")
