@@ -26,7 +26,7 @@ _ABOUT_GAPS = (
 )
 
 
-def standing_of(facts: ProjectFacts, event: GateEvent) -> Attestation:
+def attestation_of(facts: ProjectFacts, event: GateEvent) -> Attestation:
     """Return the attestation of what goes out. Of several trees, return the first that is not attested."""
     folder = folder_in(facts.project.common_dir)
     try:

@@ -94,10 +94,6 @@ def outgoing_of(project: Project, gate_event: GateEvent, *, in_git_hook: bool) -
             yield [Outgoing(working_tree(store).tree, (), True)]
 
 
-def follows_own_commits(root: str, commit: str) -> bool:
-    return _start_of_branch(Repository.discover(Path(root)), commit) != commit
-
-
 def _git_commands(project: Project, analysis: Analysis, step: str) -> list[Command]:
     """List the line's git commands in this repository, up to its last commit or push."""
     if analysis.unread:

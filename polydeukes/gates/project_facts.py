@@ -87,9 +87,9 @@ class ProjectFacts(Facts):
         return Fingerprints(self.worktree, project.git_dir, project.common_dir, project.folder()).of(scope)
 
     def standing(self, gate_event: GateEvent) -> Attestation:
-        from polydeukes.gates.attestation import standing_of
+        from polydeukes.gates.attestation import attestation_of
 
-        found = standing_of(self, gate_event)
+        found = attestation_of(self, gate_event)
         if found.is_attested and self.records.session.get("refuted"):
             self.records.change("refuted", lambda _: {})
         return found

@@ -8,7 +8,7 @@ from pdks_covenant.gates.event import GateEvent
 from polydeukes.config.compiled import load_policy
 from polydeukes.config.discovery import NAMES, find_name
 from polydeukes.config.loading import parse
-from polydeukes.gates.attestation import standing_of
+from polydeukes.gates.attestation import attestation_of
 from polydeukes.gates.project_facts import ProjectFacts
 from polydeukes.ledger.chain import Entry, oldest_first
 from polydeukes.ledger.store import Ledger
@@ -23,7 +23,7 @@ _ATTESTED = "The present content has an attested verdict."
 def _status(root: Path, _: NoArguments) -> Answer:
     entries = oldest_first(Ledger(Repository.discover(root)).entries())
     policy = load_policy(str(root)) if find_name(str(root)) else parse("{}", NAMES[0]).policy
-    attestation = standing_of(ProjectFacts(Project(str(root)), policy), GateEvent("stop"))
+    attestation = attestation_of(ProjectFacts(Project(str(root)), policy), GateEvent("stop"))
     latest = [entry for entry in reversed(entries) if entry["kind"] == "verdict"][:_MOST_VERDICTS]
     verdicts = list(map(_verdict, latest))
     open_work = [_work(each) for each in all_work(entries).values() if each.is_open]
