@@ -121,12 +121,6 @@ def open_run(
         yield run
 
 
-@contextmanager
-def open_context(repository: Repository, options: VerifyOptions) -> Iterator[RunContext]:
-    with open_run(repository, options) as run:
-        yield run.context
-
-
 def _prepare(
     snapshot: Snapshot,
     options: VerifyOptions,

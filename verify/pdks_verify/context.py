@@ -34,18 +34,13 @@ class Services:
     """Returns the project's written rules for these files."""
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class RunContext:
     """One run's inputs and services. A stage reads from it, and returns what it finds."""
 
     inputs: RunInputs
     services: Services
     executor: Executor
-
-    def __setattr__(self, name: str, value: object) -> None:
-        if service := {"gate": "tool_policy", "precedent": "precedent"}.get(name):
-            name, value = "services", replace(self.services, **{service: value})  # type: ignore[arg-type]
-        super().__setattr__(name, value)
 
     @classmethod
     def create(cls, inputs: RunInputs, services: Services) -> "RunContext":

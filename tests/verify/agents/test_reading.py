@@ -3,13 +3,14 @@
 import asyncio
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
 from pdks_core.git.repository import Repository
 from pdks_verify import pipeline
 from pdks_verify.protocols import PastRecord
-from polydeukes.review.run import VerifyOptions, open_context
+from polydeukes.review.run import VerifyOptions, open_run
 from support.command import verify
 from support.model_server import Call, Status
 from support.scripts import is_adversary, reviewing
@@ -157,6 +158,8 @@ def test_each_call_passes_the_gate_and_findings_cite_precedent(broken, serve):
             return "tests are off limits" if arguments.get("path", "").startswith("tests") else None
 
     class Memory:
+        notes = ()
+
         def for_paths(self, paths):
             return [PastRecord("ADR-1", f"About {paths[0]}", "Free from 50.")]
 
@@ -166,11 +169,9 @@ def test_each_call_passes_the_gate_and_findings_cite_precedent(broken, serve):
     asked = set()
     calls = (Call("read", {"path": "tests/test_shop.py"}), Call("precedent", {"query": "fees"}))
     server = serve(calling(*calls, findings=[claim(None, explanation="Against ADR-1 and ADR-9.")]))
-    with open_context(
-        Repository.discover(broken.root), VerifyOptions(models=[MODEL[1]], budget=0)
-    ) as context:
-        context.gate, context.precedent = Gate(), Memory()
-        verdict = asyncio.run(pipeline.verify(context))
+    with open_run(Repository.discover(broken.root), VerifyOptions(models=[MODEL[1]], budget=0)) as run:
+        services = replace(run.context.services, tool_policy=Gate(), precedent=Memory())
+        verdict = asyncio.run(pipeline.verify(replace(run.context, services=services)))
     refused, found = next(seen.results for seen in server.requests if seen.results)
     assert (refused.endswith("Refused: tests are off limits"), "[ADR-2] fees" in found) == (True, True)
     assert asked == {"read", "precedent", "submit_findings", "submit_rulings"}

@@ -8,7 +8,7 @@ from pdks_core.git.repository import Repository
 from pdks_verify.differential.evidence import compared_spots
 from pdks_verify.differential.script import Observation, Pair, Raised, Script, ScriptRun
 from pdks_verify.probes.registry import search
-from polydeukes.review.run import VerifyOptions, open_context
+from polydeukes.review.run import VerifyOptions, open_run
 from support.searches import bound_searches
 
 WRONG_TYPE = Raised(name="TypeError", message="unsupported operand")
@@ -47,6 +47,6 @@ def test_the_lines_that_ran_are_recorded_also_from_the_cache(repo, sandbox, monk
 
     repo.branch(files(1), files(2))
     for _ in range(2):
-        with open_context(Repository.discover(repo.root), VerifyOptions()) as context:
-            result = asyncio.run(search(context))
+        with open_run(Repository.discover(repo.root), VerifyOptions()) as run:
+            result = asyncio.run(search(run.context))
         assert (result.probed_lines, result.compared_files) == ({"lib.py": {5}}, {"lib.py"})

@@ -102,7 +102,7 @@ class ReviewerPool:
                 for (role, name), units in self._units.items()
             ],
             usage=[model.usage for model in self._models.values()],
-            notes={*self._notes, *getattr(precedent, "notes", ())},
+            notes={*self._notes, *(precedent.notes if precedent else ())},
         )
 
     def _without_late_advice(self, cases: list[Case]) -> list[Case]:
