@@ -86,7 +86,7 @@ class ProjectFacts(Facts):
         project = self.project
         return Fingerprints(self.worktree, project.git_dir, project.common_dir, project.folder()).of(scope)
 
-    def standing(self, gate_event: GateEvent) -> Attestation:
+    def attestation(self, gate_event: GateEvent) -> Attestation:
         from polydeukes.gates.attestation import attestation_of
 
         found = attestation_of(self, gate_event)

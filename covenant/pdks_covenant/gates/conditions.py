@@ -129,7 +129,7 @@ class ConditionEvaluator:
 
     def _verified(self, wanted: bool, _: GateCondition) -> bool:
         self.asked_for_verdict = True
-        return self._facts.standing(self._gate_event).is_attested == wanted
+        return self._facts.attestation(self._gate_event).is_attested == wanted
 
 
 def _as_literal(value: str) -> str:

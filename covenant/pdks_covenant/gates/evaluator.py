@@ -116,7 +116,7 @@ class GateEvaluator:
 
     def _with_verdict(self, gate: GateData, gate_event: GateEvent, reason: str) -> tuple[str, bool]:
         """Return the reason with what the ledger says, and whether the agent has used up its retries."""
-        attestation, records = self.facts.standing(gate_event), self.facts.records
+        attestation, records = self.facts.attestation(gate_event), self.facts.records
         if not _runs_verify(gate):
             parts = [reason, attestation.advice]
         elif attestation.details:

@@ -73,7 +73,7 @@ class Facts:
     def branch(self) -> str:
         raise NotImplementedError
 
-    def standing(self, gate_event: GateEvent) -> Attestation:
+    def attestation(self, gate_event: GateEvent) -> Attestation:
         raise NotImplementedError
 
     @cached_property
