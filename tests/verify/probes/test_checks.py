@@ -62,15 +62,20 @@ def test_an_old_failure_does_not_hide_a_new_one(repo):
 @pytest.mark.own_runs
 def test_a_flaky_test_is_not_blamed_and_is_excused_if_it_was_flaky_before(repo, fails_on_base, decision):
     flaky = f"""
-        import os, shop
-        def test_it():
-            seed = os.environ["PYTHONHASHSEED"]
-            assert seed != "{fails_on_base}" and (shop.fee(50) == 0 or seed == "2")
+        import os, shop, unittest
+        class Fee(unittest.TestCase):
+            def test_steady(self):
+                assert shop.fee(20) == 5
+            def test_it(self):
+                seed = os.environ["PYTHONHASHSEED"]
+                assert seed != "{fails_on_base}" and (shop.fee(50) == 0 or seed == "2")
     """
-    verdict = verify(repo.branch({**BASE, "tests/test_flaky.py": flaky}, {"shop.py": BROKEN}))
+    repo.branch({"shop.py": SHOP, "test_flaky.py": flaky}, {"shop.py": BROKEN})
+    # It takes dozens of runs, and unittest starts four times as fast as pytest.
+    verdict = verify(repo, config=checked("python -m unittest"))
     assert (verdict["verdict"], verdict["coverage"]["checks"][0]["flaky"]) == (
         decision,
-        ["tests/test_flaky.py::test_it"],
+        ["test_flaky.py::Fee::test_it"],
     )
 
 
