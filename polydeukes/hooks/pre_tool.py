@@ -74,7 +74,10 @@ def request_of(call: HookCall, foreign: list[str]) -> JudgeRequest:
 def judge_request(call: HookCall, policy: Policy, request: JudgeRequest, foreign: list[str]) -> Judgment:
     """Apply the covenants, and refuse the commands that only a person may run. Nothing is logged."""
     workspace = Workspace(call.project.root, foreign)
-    judgment = Judge(policy, request, workspace, call.now_ms, override=call.override).judge()
+    is_dry = request.session is None
+    judgment = Judge(
+        policy, request, workspace, call.now_ms, unattended=is_dry, override=call.override
+    ).judge()
     if call.action.is_shell:
         from polydeukes.hooks.person_only import for_a_person
 
