@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from pdks_covenant.calls import JudgedCall, JudgeRequest
     from pdks_covenant.policy import Policy, Rule
+    from pdks_covenant.policy_types import ProtectedEntry
     from pdks_covenant.shell.findings import Analysis
     from pdks_covenant.workspace import Workspace
 
@@ -65,7 +66,11 @@ class Judge:
         entries = (each for each in policy.protected if request.surface in each["surfaces"])
         self._guards = [("", Protection(workspace.root, entries, on_disk=on_disk))]
         if request.session and request.session.evidence_path:
-            journal = {"entry": request.session.evidence_path, "unlisted": True}
+            journal: ProtectedEntry = {
+                "entry": request.session.evidence_path,
+                "surfaces": [request.surface],
+                "unlisted": True,
+            }
             self._guards.append((words.TRANSCRIPT_MOD, Protection(workspace.root, [journal], on_disk=True)))
 
     def judge(self) -> Judgment:

@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from pdks_covenant.policy_types import RuleData, WitnessData
+    from pdks_covenant.policy_types import GatesData, PolicyData, RuleData
 
 COMPILED = f"{STATE_FOLDER}/policy.json"
 CONTENT_SOURCES = frozenset({"pre", "post", "state"})
@@ -48,16 +48,15 @@ class Rule:
 class Policy:
     """A compiled config: its rules, gates, protected paths and witness."""
 
-    def __init__(self, data: dict[str, Any]) -> None:
+    def __init__(self, data: PolicyData) -> None:
         self.data = data
         self.rules = [Rule(rule) for rule in data["rules"]]
-        self.gates: dict[str, Any] = data["gates"]
-        self.drafts: list[str] = data["drafts"]
-        self.protected: list[dict[str, Any]] = data["protected"]
-        """Each has its `entry`, the `surfaces` that it binds and, for a glob, a `pattern`."""
-        self.witness: WitnessData | None = data["witness"]
-        self.log_path: str | None = data["log_path"]
-        self.git_posture: str | None = data["git_posture"]
+        self.gates = data["gates"]
+        self.drafts = data["drafts"]
+        self.protected = data["protected"]
+        self.witness = data["witness"]
+        self.log_path = data["log_path"]
+        self.git_posture = data["git_posture"]
 
     @property
     def has_git_hooks(self) -> bool:
@@ -71,26 +70,37 @@ class Policy:
         taken = {rule.id for rule in base.rules}
         added = [rule.data for rule in self.rules if rule.id not in taken]
         protected = base.protected + [each for each in self.protected if each not in base.protected]
-        kept = {"rules": base.data["rules"] + added, "protected": protected}
-        return Policy({**self.data, **kept, "git_posture": base.git_posture or self.git_posture})
+        rules, posture = base.data["rules"] + added, base.git_posture or self.git_posture
+        return Policy({**self.data, "rules": rules, "protected": protected, "git_posture": posture})
 
     def added_to(self, earlier: Policy) -> Policy:
         """Return the earlier policy, with the rules, protected paths and gates that this one adds."""
         held = self.held_to(earlier).data
-        added = {"rules": held["rules"], "protected": held["protected"]}
-        return Policy({**earlier.data, **added, "gates": _joined(earlier.gates, self.gates)})
+        gates = _joined(earlier.gates, self.gates)
+        return Policy(
+            {**earlier.data, "rules": held["rules"], "protected": held["protected"], "gates": gates}
+        )
 
 
-def _joined(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+def _joined(earlier: GatesData, later: GatesData) -> GatesData:
     events = {event: list(gates) for event, gates in earlier["events"].items()}
     for event, gates in later["events"].items():
         known = {gate["id"] for gate in events.setdefault(event, [])}
         events[event] += [gate for gate in gates if gate["id"] not in known]
-    lists = {name: value for name, value in earlier.items() if isinstance(value, list)}
     return {
         **earlier,
-        **{name: value + [it for it in later[name] if it not in value] for name, value in lists.items()},
+        "command_starts": _union(earlier["command_starts"], later["command_starts"]),
+        "git_actions": _union(earlier["git_actions"], later["git_actions"]),
+        "shared_branches": _union(earlier["shared_branches"], later["shared_branches"]),
+        "reviews": _union(earlier["reviews"], later["reviews"]),
+        "requirements": _union(earlier["requirements"], later["requirements"]),
+        "weights": _union(earlier["weights"], later["weights"]),
+        "rule_runners": _union(earlier["rule_runners"], later["rule_runners"]),
         "events": events,
         "vars": later["vars"] | earlier["vars"],
         "edited_paths": f"{earlier['edited_paths']}|{later['edited_paths']}",
     }
+
+
+def _union(earlier: list[Any], later: list[Any]) -> list[Any]:
+    return earlier + [it for it in later if it not in earlier]

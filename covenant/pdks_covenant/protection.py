@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import Any
 
+    from pdks_covenant.policy_types import ProtectedEntry
+
 _IGNORES_CASE = sys.platform in ("darwin", "win32")
 # Running a project makes these wherever its code is, and some are huge.
 BY_PRODUCTS = frozenset(
@@ -35,7 +37,7 @@ _PATH_KEYS = ("path", "file", "target", "dest", "source", "dir", "folder")
 class Protection:
     """The protected entries of one project, ready to be matched against paths."""
 
-    def __init__(self, root: str, entries: Iterable[dict[str, Any]], *, on_disk: bool) -> None:
+    def __init__(self, root: str, entries: Iterable[ProtectedEntry], *, on_disk: bool) -> None:
         """Prepare the entries.
 
         With `on_disk`, the working tree is as the write will find it, so links count.

@@ -9,6 +9,7 @@ from pdks_core.git.repository import GitError, Repository
 from pdks_core.text import decode, normalised, some_of
 from pdks_covenant.calls import JudgeRequest
 from pdks_covenant.policy import Policy
+from pdks_covenant.policy_types import GateData
 from pdks_covenant.rulings import ADVISED, CHECK, Judgment, Ruling, Violation
 from pdks_covenant.workspace import Workspace
 from polydeukes.config.discovery import InvalidConfigError, require_name
@@ -110,7 +111,7 @@ def _names(policy: Policy) -> set[str]:
     return {each["entry"] for each in policy.protected} | {rule.id for rule in policy.rules}
 
 
-def _gates(policy: Policy) -> list[dict[str, str]]:
+def _gates(policy: Policy) -> list[GateData]:
     return [gate for gates in policy.gates["events"].values() for gate in gates]
 
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +73,7 @@ def git_hooks(root: Path) -> Diagnosis | None:
     return Diagnosis("warn", detail, fix)
 
 
-def _gates(root: Path) -> dict[str, Any]:
+def _gates(root: Path) -> Mapping[str, Any]:
     """Return the gates; none if the config does not load, which its own check reports."""
     try:
         return load(str(root)).policy.gates

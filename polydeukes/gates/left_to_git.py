@@ -12,8 +12,7 @@ from polydeukes.git_hook_files.places import read_script
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
+    from pdks_covenant.policy_types import GatesData
     from pdks_covenant.shell.findings import Command
     from polydeukes.project.places import Project
 
@@ -22,7 +21,7 @@ _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _RUN_PREPARE = {"install", "i", "ci", "add", "update", "rebuild", "prepare", "pack", "publish"}
 
 
-def git_hook_will_judge(project: Project, gates: dict[str, Any], hook: str, commands: list[Command]) -> bool:
+def git_hook_will_judge(project: Project, gates: GatesData, hook: str, commands: list[Command]) -> bool:
     """Install the hook if need be, since another tool may have replaced it during the session."""
     if any(skips_hooks(command) or _replaces_hooks(command, project) for command in commands):
         return False

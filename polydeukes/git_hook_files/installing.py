@@ -21,12 +21,13 @@ from polydeukes.project.places import Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from typing import Any
 
 INSTALL_SHARED = "`pdks githook install --shared`"
 
 
-def hooks_wanted(gates: dict[str, Any], *, for_agents: bool = False) -> list[str]:
+def hooks_wanted(gates: Mapping[str, Any], *, for_agents: bool = False) -> list[str]:
     """List the hooks that the config has gates for. An agent's commit or push is checked in its hook too."""
     events = [event for event in gates.get("events", ()) if event.startswith("git:")]
     hooks = [event.removeprefix("git:").replace("_", "-") for event in events]
@@ -58,7 +59,7 @@ def block_of(project: Project, hook: str, hooks: list[str]) -> bytes:
 
 
 def install_git_hooks(
-    root: str, gates: dict[str, Any], *, shared: bool = False, at_start: bool = False
+    root: str, gates: Mapping[str, Any], *, shared: bool = False, at_start: bool = False
 ) -> list[str]:
     """Install the hooks that the gates and the registered agents need, and return a line about each.
 

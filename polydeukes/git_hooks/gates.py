@@ -19,9 +19,9 @@ from polydeukes.hosts.registry import has_a_hosts_variable
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
 
     from pdks_covenant.policy import Policy
+    from pdks_covenant.policy_types import GateData
     from pdks_covenant.rulings import Ruling
     from polydeukes.git_hooks.run import HookRun
     from polydeukes.project.places import Project
@@ -93,6 +93,6 @@ def _rulings(run: HookRun, policy: Policy, now_ms: float) -> Iterator[Ruling]:
                 yield ruling
 
 
-def _has_placeholders(gate: dict[str, Any]) -> bool:
+def _has_placeholders(gate: GateData) -> bool:
     action = gate["action"]
     return any("{" in text for text in (action.get("message", ""), *action.get("command", ())))

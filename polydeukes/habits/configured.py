@@ -14,6 +14,7 @@ from pdks_covenant.habits.runs import FAILED, PASSED, UNKNOWN, HistoryEntry, His
 from pdks_covenant.habits.scoring import Score, freshness
 from pdks_covenant.judge import Judge
 from pdks_covenant.policy import Policy
+from pdks_covenant.policy_types import GateCondition, GateData
 from pdks_covenant.rulings import SKIPPED
 from pdks_covenant.shell.analysis import commands_of
 from pdks_covenant.workspace import Workspace
@@ -93,7 +94,7 @@ def _discipline(root: str, policy: Policy) -> Holds:
     return holds
 
 
-def _gate(root: str, policy: Policy, event: str, gate: dict[str, Any]) -> Holds:
+def _gate(root: str, policy: Policy, event: str, gate: GateData) -> Holds:
     asked = _asked([*gate["when"], *gate["unless"]]) - _KNOWN_FROM_JOURNALS
     if event not in ("pre_command", "pre_commit") or gate["verb"] != "block" or asked:
         lack = f"asks for `{min(asked)}`, which no journal records" if asked else "blocks no command"
@@ -113,6 +114,6 @@ def _gate(root: str, policy: Policy, event: str, gate: dict[str, Any]) -> Holds:
     return holds
 
 
-def _asked(conditions: list[dict[str, Any]]) -> set[str]:
+def _asked(conditions: list[GateCondition]) -> set[str]:
     nested = (name for it in conditions if it["name"] in ("not", "any") for name in _asked(it["value"]))
     return {*(condition["name"] for condition in conditions), *nested}

@@ -11,9 +11,9 @@ from polydeukes.hooks.history import entries_of
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
 
     from pdks_covenant.habits.runs import HistoryRun
+    from pdks_covenant.policy_types import HabitRuleData
     from polydeukes.hooks.call import HookCall
 
 
@@ -32,7 +32,7 @@ def judge_habits(call: HookCall) -> Judgment:
     return Judgment(rulings)
 
 
-def _ruling(rule: MinedRule, adopted: dict[str, Any], run: HistoryRun) -> Iterator[Ruling]:
+def _ruling(rule: MinedRule, adopted: HabitRuleData, run: HistoryRun) -> Iterator[Ruling]:
     about = [step for step in run.steps if step.call is run.calls[-1] and rule.is_about(step)]
     if not (about and rule.is_enforceable):
         return

@@ -11,6 +11,7 @@ from polydeukes.hosts.registry import HOSTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from pdks_covenant.policy_types import ProtectedEntry
     from polydeukes.project.places import Project
 
 
@@ -26,7 +27,9 @@ def with_own_files(policy: Policy, project: Project) -> Policy:
         unwatched.append(os.path.join(project.common_dir, "hooks"))
     unwatched += [host.home() + os.sep + name for host in hosts for name in host.protected_in_home]
     inside = project.root + os.sep
-    entries = [{"entry": path, "surfaces": [SESSION], "unlisted": True} for path in watched]
+    entries: list[ProtectedEntry] = [
+        {"entry": path, "surfaces": [SESSION], "unlisted": True} for path in watched
+    ]
     entries += [
         {"entry": path.removeprefix(inside), "surfaces": [SESSION], "unlisted": True, "unwatched": True}
         for path in unwatched

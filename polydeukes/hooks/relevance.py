@@ -6,12 +6,11 @@ from pdks_core.errors import PdksError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
+    from pdks_covenant.policy_types import GatesData
     from polydeukes.hooks.call import HookCall
 
 
-def load_gates(call: HookCall, *, warns: bool = False) -> dict[str, Any] | None:
+def load_gates(call: HookCall, *, warns: bool = False) -> GatesData | None:
     """Return the gates, or None if the config does not load, which blocks every edit and command anyway."""
     try:
         return call.policy.gates

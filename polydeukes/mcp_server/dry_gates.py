@@ -8,6 +8,7 @@ from pdks_covenant.gates.evaluator import GateEvaluator
 from pdks_covenant.gates.event import GateEvent
 from pdks_covenant.gates.loop_guard import LoopGuard
 from pdks_covenant.gates.records import Records
+from pdks_covenant.policy_types import GateCondition, GateData
 from pdks_covenant.rulings import Ruling
 from polydeukes.gates.project_facts import ProjectFacts
 from polydeukes.hooks.call import HookCall
@@ -37,7 +38,7 @@ class _DryEvaluator(GateEvaluator):
     undecided: dict[str, str]
 
     def _perform(
-        self, gate: Data, gate_event: GateEvent, conditions: ConditionEvaluator, guard: LoopGuard | None
+        self, gate: GateData, gate_event: GateEvent, conditions: ConditionEvaluator, guard: LoopGuard | None
     ) -> Ruling | None:
         # An earlier gate's command may be what brings the verdict.
         awaits_a_run = conditions.asked_for_verdict and RUNS_A_COMMAND in self.undecided.values()
@@ -66,7 +67,7 @@ class _DryEvaluators(GateEvaluators):
         return self._by_root[project.root]
 
 
-def _reads_the_session(conditions: Iterable[Data]) -> bool:
+def _reads_the_session(conditions: Iterable[GateCondition]) -> bool:
     return any(
         _reads_the_session(it["value"]) if it["name"] in ("not", "any") else it["name"] in _OF_THE_SESSION
         for it in conditions

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
+    from pdks_covenant.policy_types import ProtectedEntry
+
     FileState = list[Any]
     """A path's entry, its mode, and a link's target or a name that changes with the file."""
     FileStates = dict[str, FileState]
@@ -22,7 +24,7 @@ MOST_FILES = 20_000
 
 
 def scan(
-    root: str, entries: list[dict[str, Any]], places: list[list[str]] | None = None
+    root: str, entries: list[ProtectedEntry], places: list[list[str]] | None = None
 ) -> FileStates | None:
     """Return the state of each protected file in the project, or None if there are too many to compare.
 
@@ -42,7 +44,7 @@ def scan(
     return found
 
 
-def places_of(root: str, entries: list[dict[str, Any]], files: FileStates) -> list[list[str]]:
+def places_of(root: str, entries: list[ProtectedEntry], files: FileStates) -> list[list[str]]:
     """Return each entry with where it really is today, and with where its links lead."""
     found = [
         [entry, os.path.realpath(path)] for path, (entry, mode, _) in files.items() if stat.S_ISLNK(mode)
@@ -113,7 +115,7 @@ def size_of(version: str) -> int:
     return int(version.partition("-")[0])
 
 
-def _matching(root: str, entry: dict[str, Any]) -> Iterator[str]:
+def _matching(root: str, entry: ProtectedEntry) -> Iterator[str]:
     regex, pending = compile_pattern(entry["pattern"], ""), [entry["start"]]
     while pending:
         folder = pending.pop()

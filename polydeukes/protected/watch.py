@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from pdks_covenant.policy import Policy
+    from pdks_covenant.policy_types import ProtectedEntry
     from polydeukes.project.file_states import FileState, FileStates
     from polydeukes.protected.copies import Copies
 
@@ -124,7 +125,7 @@ class Watch:
     def _lock(self) -> FolderLock:
         return FolderLock(self._project.shared_folder("watches"))
 
-    def _begin_in_mid_turn(self, entries: list[dict[str, Any]]) -> None:
+    def _begin_in_mid_turn(self, entries: list[ProtectedEntry]) -> None:
         """Begin without a message of the person's.
 
         Nothing here is known to be the person's: neither what others hold, nor what this turn wrote.
@@ -138,7 +139,7 @@ class Watch:
         if unseen := [path for path in files if changed_ns(files[path]) > began_ns]:
             self._save({**self.state, "unseen": unseen})
 
-    def _begin(self, asked: list[dict[str, Any]], turn: dict[str, Any]) -> None:
+    def _begin(self, asked: list[ProtectedEntry], turn: dict[str, Any]) -> None:
         root, entries = self._project.root, asked
         files = scan(root, entries)
         if files is None:
@@ -196,5 +197,5 @@ def _rewritten(before: FileStates, after: FileStates) -> list[str]:
     return sorted(path for path in before.keys() | after.keys() if before.get(path) != after.get(path))
 
 
-def _watched_entries(policy: Policy) -> list[dict[str, Any]]:
+def _watched_entries(policy: Policy) -> list[ProtectedEntry]:
     return [each for each in policy.protected if SESSION in each["surfaces"] and not each.get("unwatched")]

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from typing import cast
 
 from pdks_covenant.calls import CHANGE_SET, SESSION
 from pdks_covenant.declarations import reading
@@ -14,7 +15,7 @@ from pdks_covenant.gates.config.compiling import compile_gates
 from pdks_covenant.gates.config.patterns import glob_regex, readings
 from pdks_covenant.patterns import globs
 from pdks_covenant.policy import COMPILED, Policy
-from pdks_covenant.policy_types import RuleData
+from pdks_covenant.policy_types import HabitsData, ProtectedEntry, RuleData, WitnessData
 
 BOTH = [SESSION, CHANGE_SET]
 _SURFACES = {"disciplines": BOTH, "sessionDisciplines": [SESSION], "changeSetDisciplines": [CHANGE_SET]}
@@ -25,29 +26,28 @@ def compile_policy(
 ) -> Policy:
     """Compile the settings. The policy also protects the config, its compiled form and its other names."""
     entries, git = settings.entries, settings.git_adapter
+    paths = [path for path in settings.protected_paths if normal_entry(path) != config_name]
+    protected = _protected(paths, BOTH)
+    if config_name:
+        protected.append({"entry": config_name, "surfaces": BOTH, "is_config": True})
+    protected += map(_protected_file, settings.guardrails.protected_files)
+    protected += _protected(git["protectedPaths"], [CHANGE_SET])
+    for name in other_names:
+        protected.append({"entry": name, "surfaces": [SESSION], "unlisted": True})
+    protected.append({"entry": COMPILED, "surfaces": [SESSION], "unlisted": True, "unwatched": True})
+    habits = {
+        **settings.habits.model_dump(exclude={"workflows"}),
+        "rules": [each.model_dump() for flow in settings.habits.workflows for each in flow.rules],
+    }
+    witness = settings.witness and settings.witness.model_dump(by_alias=True)
     return Policy(
         {
             "rules": [_rule(entry, _SURFACES[name]) for name, _, entry in entries if not entry.draft],
             "gates": compile_gates(settings),
-            "habits": {
-                **settings.habits.model_dump(exclude={"workflows"}),
-                "rules": [each.model_dump() for flow in settings.habits.workflows for each in flow.rules],
-            },
+            "habits": cast(HabitsData, habits),
             "drafts": [entry.id for _, _, entry in entries if entry.draft],
-            "protected": [
-                *_protected(
-                    [path for path in settings.protected_paths if normal_entry(path) != config_name], BOTH
-                ),
-                *(
-                    {"entry": name, "surfaces": BOTH, "is_config": True}
-                    for name in filter(None, [config_name])
-                ),
-                *map(_protected_file, settings.guardrails.protected_files),
-                *_protected(git["protectedPaths"], [CHANGE_SET]),
-                *({"entry": name, "surfaces": [SESSION], "unlisted": True} for name in other_names),
-                {"entry": COMPILED, "surfaces": [SESSION], "unlisted": True, "unwatched": True},
-            ],
-            "witness": settings.witness and settings.witness.model_dump(by_alias=True),
+            "protected": protected,
+            "witness": cast(WitnessData | None, witness),
             "log_path": settings.telemetry.log_path,
             "git_posture": git["enforce"],
         }
@@ -58,28 +58,38 @@ def normal_entry(path: str) -> str:
     return re.sub(r"^(\./+)+|(?<=.)/+$", "", path.strip())
 
 
-def _protected(paths: Iterable[str], surfaces: list[str]) -> list[Data]:
+def _protected(paths: Iterable[str], surfaces: list[str]) -> list[ProtectedEntry]:
     entries = [entry for entry in dict.fromkeys(map(normal_entry, paths)) if entry.strip("./")]
-    return [{"entry": entry, "surfaces": surfaces, **_as_glob(entry.lstrip("/"))} for entry in entries]
+    return [_protected_path(entry, surfaces) for entry in entries]
 
 
-def _protected_file(glob: str) -> Data:
+def _protected_path(entry: str, surfaces: list[str]) -> ProtectedEntry:
+    glob = entry.lstrip("/")
+    if not globs.is_glob(glob):
+        return {"entry": entry, "surfaces": surfaces}
+    start, depth = where_to_look(glob)
+    pattern = f"^{globs.translate(glob)}(?:/|$)"
+    return {"entry": entry, "surfaces": surfaces, "pattern": pattern, "start": start, "depth": depth}
+
+
+def _protected_file(glob: str) -> ProtectedEntry:
     """Compile a `protected_files` glob: a bare name matches at any depth, and a folder only itself."""
     is_anchored = all("/" in each for each in readings(glob))
-    place = where_to_look(glob.removeprefix("./").lstrip("/") if is_anchored else "**")
-    return {"entry": glob, "surfaces": BOTH, "pattern": glob_regex(glob), "only_pattern": True, **place}
+    start, depth = where_to_look(glob.removeprefix("./").lstrip("/") if is_anchored else "**")
+    return {
+        "entry": glob,
+        "surfaces": BOTH,
+        "pattern": glob_regex(glob),
+        "only_pattern": True,
+        "start": start,
+        "depth": depth,
+    }
 
 
-def _as_glob(glob: str) -> Data:
-    if not globs.is_glob(glob):
-        return {}
-    return {"pattern": f"^{globs.translate(glob)}(?:/|$)", **where_to_look(glob)}
-
-
-def where_to_look(glob: str) -> Data:
+def where_to_look(glob: str) -> tuple[str, int | None]:
     """Return the folder that holds every match of the glob, and how deep a match can lie."""
-    start = re.split(r"[*?[{\\]", glob)[0].rpartition("/")
-    return {"start": start[0] + start[1], "depth": None if "**" in glob else glob.count("/") + 1}
+    folder, slash, _ = re.split(r"[*?[{\\]", glob)[0].rpartition("/")
+    return folder + slash, None if "**" in glob else glob.count("/") + 1
 
 
 def _rule(entry: RuleSettings, surfaces: list[str]) -> RuleData:

@@ -9,8 +9,6 @@ from pdks_covenant.gates.placeholders import filled, filled_glob
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from pdks_covenant.gates.event import GateEvent
     from pdks_covenant.gates.facts import Facts
     from pdks_covenant.policy_types import GateCondition, GateData
@@ -21,8 +19,8 @@ _MEASURES = ("changed_lines", "changed_files", "risk_score")
 class ConditionEvaluator:
     """Evaluates one gate's conditions at one event. Each condition is the method of its name."""
 
-    def __init__(self, gate: Any, gate_event: GateEvent, facts: Facts) -> None:
-        self._gate: GateData = gate
+    def __init__(self, gate: GateData, gate_event: GateEvent, facts: Facts) -> None:
+        self._gate = gate
         self._gate_event = gate_event
         self._facts = facts
         self.asked_for_verdict = False

@@ -15,8 +15,6 @@ from pdks_covenant.rulings import ADVISED, BLOCKED, PASSED, WITNESSED, Ruling, V
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from pdks_covenant.gates.event import GateEvent
     from pdks_covenant.gates.facts import Facts
     from pdks_covenant.gates.loop_guard import LoopGuard
@@ -79,7 +77,7 @@ class GateEvaluator:
         return LoopGuard(self.facts, gate_event)
 
     def _perform(
-        self, gate: Any, gate_event: GateEvent, conditions: ConditionEvaluator, guard: LoopGuard | None
+        self, gate: GateData, gate_event: GateEvent, conditions: ConditionEvaluator, guard: LoopGuard | None
     ) -> Ruling | None:
         verb, subject, can_block = gate["verb"], gate_event.path or gate_event.event, gate_event.can_block
         is_judged = True

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from pdks_covenant.gates.records import Records
     from pdks_covenant.gates.turn import Turn
     from pdks_covenant.gates.worktree import Worktree
+    from pdks_covenant.policy_types import GatesData
 
     Answer = TypeVar("Answer")
 
@@ -58,7 +59,7 @@ class Facts:
     The assembler subclasses it, as only that knows the ledger and where git keeps its files.
     """
 
-    def __init__(self, root: str, gates: dict[str, Any], records: Records) -> None:
+    def __init__(self, root: str, gates: GatesData, records: Records) -> None:
         self.root = root
         self.gates = gates
         self.records = records

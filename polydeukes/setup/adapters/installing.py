@@ -35,7 +35,7 @@ def install(root: Path, adapter: Adapter, *, with_server: bool = False, source: 
     source = source or source_in(before.text) or own_source()
     after = registered(adapter, before, source)
     # Hooks on a broken config would block every step.
-    gates = load(str(root)).policy.gates if find_name(str(root)) else {}
+    gates: Mapping[str, Any] = load(str(root)).policy.gates if find_name(str(root)) else {}
     edits, said = scaffold.plan(root)
     if after == before:
         said.append(f"skipped {adapter.file} (already registered)")
@@ -109,7 +109,7 @@ def _unregistration(root: Path, adapter: Adapter, name: str) -> Plan:
     return {_own_file(root, adapter, name): after.text.encode() if stays else None}, [said]
 
 
-def _install_git_hooks(root: Path, gates: dict[str, Any]) -> list[str]:
+def _install_git_hooks(root: Path, gates: Mapping[str, Any]) -> list[str]:
     """Install git's hooks. The host is registered by now, so a failure is only reported."""
     try:
         return [line for line in install_git_hooks(str(root), gates) if not line.startswith("skipped")]
