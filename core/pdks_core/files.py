@@ -6,7 +6,6 @@ import stat
 from pathlib import Path, PurePosixPath
 
 from pdks_core.atomic import replace_file
-from pdks_core.atomic import sync_folder as sync_folder
 from pdks_core.state import make_state_folder
 
 

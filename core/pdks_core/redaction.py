@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from pdks_core.masking import MASK as MASK
-from pdks_core.masking import could_be_secret as could_be_secret
+from pdks_core.masking import MASK, could_be_secret
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -83,7 +83,7 @@ class Judge:
         finally:
             self._sources.searcher.close()
         judgment = Judgment(rulings)
-        judgment.valve_hint = self._override.why_shut() if judgment.blocks else None
+        judgment.override_hint = self._override.why_shut() if judgment.blocks else None
         return judgment
 
     def _through_override(self, ruling: Ruling) -> Ruling:

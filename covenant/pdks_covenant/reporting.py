@@ -40,8 +40,8 @@ def redact(judgment: Judgment, line: str = "") -> None:
 def lines(judgment: Judgment) -> Iterator[str]:
     for ruling in judgment.spoken:
         yield from lines_of(ruling)
-    if judgment.valve_hint:
-        yield judgment.valve_hint
+    if judgment.override_hint:
+        yield judgment.override_hint
     if judgment.spoken or judgment.must_be_heard:
         yield from judgment.notes
     if advised := judgment.count(ADVISED):

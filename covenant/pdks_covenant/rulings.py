@@ -65,9 +65,9 @@ class Ruling:
 class Judgment:
     """All the rulings on one request."""
 
-    def __init__(self, rulings: list[Ruling], valve_hint: str | None = None) -> None:
+    def __init__(self, rulings: list[Ruling], override_hint: str | None = None) -> None:
         self.rulings = rulings
-        self.valve_hint = valve_hint
+        self.override_hint = override_hint
         self.notes: list[str] = []
         self.must_be_heard = False
         """Whether its notes are told even when nothing breaks."""

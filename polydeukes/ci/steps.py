@@ -14,7 +14,7 @@ from pdks_verify.sandbox.choice import choose_sandbox
 from pdks_verify.sandbox.folders import scratch_folder
 from polydeukes.ci import history
 from polydeukes.failures import explain
-from polydeukes.forges.comment_state import CommentState, read_standing
+from polydeukes.forges.comment_state import CommentState, read_published
 from polydeukes.forges.dismissing import Answers, answer_orders
 from polydeukes.forges.forge import Forge, ForgeEvent
 from polydeukes.forges.registry import kind_of, open_forge
@@ -118,7 +118,7 @@ def _moved(verb: str, exchange: sharing.Exchange) -> str:
 
 def _answers(forge: Forge) -> tuple[CommentState, Answers]:
     comments = forge.comments()
-    memo = read_standing(comments, forge.account()).memo
+    memo = read_published(comments, forge.account()).state
     return memo, answer_orders(forge, comments, memo)
 
 

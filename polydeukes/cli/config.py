@@ -16,7 +16,7 @@ from polydeukes.cli import output
 from polydeukes.config.discovery import InvalidConfigError, project_root
 
 if TYPE_CHECKING:
-    from pdks_covenant.declarations.soundness import Problem
+    from pdks_core.sections import Problem
 
 app = typer.Typer(help="Check the config, or print its JSON Schema.", no_args_is_help=True)
 

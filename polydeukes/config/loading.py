@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, TypeVar
 from pydantic import ValidationError
 
 from pdks_core.errors import PdksError
-from pdks_core.sections import ConfigSection
+from pdks_core.sections import ConfigSection, Problem
 from pdks_core.text import decode
 from pdks_core.yaml12 import Document, parse_yaml
 from pdks_covenant.declarations.compiling import compile_policy
 from pdks_covenant.declarations.settings import LISTS
-from pdks_covenant.declarations.soundness import Problem, problems
+from pdks_covenant.declarations.soundness import problems
 from pdks_covenant.gates.config.soundness import gate_problems
 from pdks_covenant.policy import Policy
 from polydeukes.config.discovery import LARGEST, NAMES, InvalidConfigError, find_name, require_name

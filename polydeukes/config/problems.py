@@ -7,10 +7,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from pdks_core.sections import nearest
+from pdks_core.sections import Problem, nearest
 from pdks_core.yaml12 import Document, Location
 from pdks_covenant.declarations.settings import LISTS
-from pdks_covenant.declarations.soundness import Problem
 from polydeukes.config.discovery import InvalidConfigError
 
 _MOST_PROBLEMS = 20

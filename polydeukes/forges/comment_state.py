@@ -61,11 +61,11 @@ class PublishedComments:
     """The comments that we have on the pull request already."""
 
     summary: Comment | None
-    memo: CommentState
+    state: CommentState
     threads: dict[str, Thread]
 
 
-def read_standing(comments: Iterable[Comment], account: str) -> PublishedComments:
+def read_published(comments: Iterable[Comment], account: str) -> PublishedComments:
     summary, state, threads = None, CommentState(), dict[str, Thread]()
     for comment in (comment for comment in comments if comment.author == account):
         if (found := _SUMMARY.match(comment.body)) and summary is None and not comment.is_inline:

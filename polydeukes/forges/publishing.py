@@ -10,7 +10,7 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait
 from pdks_core.text import counted
 from pdks_verify.verdict import Finding, Verdict
 from polydeukes.forges.anchors import spot_of
-from polydeukes.forges.comment_state import read_standing
+from polydeukes.forges.comment_state import read_published
 from polydeukes.forges.dismissing import Answers, answer_orders
 from polydeukes.forges.forge import DeniedError, Draft, Forge, RequestRejectedError, State, UnsureError
 from polydeukes.forges.review import Review
@@ -44,16 +44,16 @@ def _publish_once(
     forge: Forge, verdict: Verdict, own_diff: OwnDiff, inconclusive_passes: bool
 ) -> PublishResult:
     head, comments = forge.head(), forge.comments()
-    published = read_standing(comments, forge.account())
-    answers = answer_orders(forge, comments, published.memo)
+    published = read_published(comments, forge.account())
+    answers = answer_orders(forge, comments, published.state)
     review = Review(verdict, published, answers, forge.event, head, forge.largest_comment)
     _set_status(forge, review, inconclusive_passes)
-    if review.is_outdated and published.memo.head == head:
+    if review.is_outdated and published.state.head == head:
         return PublishResult(f"Nothing was posted: the summary is about a newer commit, {head[:8]}.", answers)
     threads, edits = published.threads, list(review.edits())
     if drafts := _drafts(forge, review, own_diff):
         forge.review(drafts, f"pdks has {counted(len(drafts), 'new finding')}. Its summary has the verdict.")
-        threads = read_standing(forge.comments(), forge.account()).threads
+        threads = read_published(forge.comments(), forge.account()).threads
     for edit in edits:
         with suppress(RequestRejectedError):
             forge.edit(edit.comment, edit.body)

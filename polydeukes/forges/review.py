@@ -142,7 +142,7 @@ class Review:
         return f"<sub>{replay}A maintainer can post {order} as a new comment on the pull request.</sub>"
 
     def _resolution(self, name: str) -> Resolution:
-        return resolution_of(name, self.published.memo, self.verdict)
+        return resolution_of(name, self.published.state, self.verdict)
 
     def _next_state(self) -> CommentState:
         findings = {
@@ -155,7 +155,7 @@ class Review:
             if it.status is not Status.REBUTTED
         }
         present = {finding.id for finding in self.verdict.findings}
-        earlier = [(name, it) for name, it in self.published.memo.findings.items() if name not in present]
+        earlier = [(name, it) for name, it in self.published.state.findings.items() if name not in present]
         findings |= {name: it.model_copy(update={"fate": self._resolution(name)}) for name, it in earlier}
         return CommentState(
             head="" if self.is_outdated else self.head,

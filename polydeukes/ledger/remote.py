@@ -6,7 +6,8 @@ import subprocess
 
 from pdks_core.errors import PdksError
 from pdks_core.git.repository import Repository
-from pdks_core.redaction import MASK, Redactor
+from pdks_core.masking import MASK
+from pdks_core.redaction import Redactor
 from pdks_core.text import one_line, some_of
 
 REF = "refs/polydeukes/ledger"

@@ -10,8 +10,9 @@ from typing import IO, Any
 
 from filelock import FileLock, Timeout
 
+from pdks_core.atomic import sync_folder
 from pdks_core.errors import PdksError
-from pdks_core.files import sync_folder, write_atomically
+from pdks_core.files import write_atomically
 from pdks_core.git.repository import Repository
 from pdks_core.state import lines_backwards
 from polydeukes.ledger import layout

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
-from pdks_core.sections import Problem as Problem
-from pdks_core.sections import nearest
+from pdks_core.sections import Problem, nearest
 from pdks_core.yaml12 import Location
 from pdks_covenant.declarations import reading
 from pdks_covenant.declarations.mechanisms import FIXED_SOURCES, MECHANISMS, SHADOWABLE
