@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from pdks_covenant.rules.values import as_text
 from pdks_covenant.witness import PROTECTION, targets_of
-from polydeukes.project.overrides import Overrides as Overrides
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from polydeukes.git_hook_files.installing import install_git_hooks, will_run
-from polydeukes.hooks.overrides import Overrides
+from polydeukes.project.overrides import Overrides
 from polydeukes.project.places import Project
 from support import shop
 from support.command import INSTALLED, pdks, verify
