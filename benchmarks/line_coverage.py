@@ -14,7 +14,7 @@ from pathlib import Path
 
 from measuring import use_own_tools
 from pdks_verify.execution.checks import project_checks
-from support.labs import open_lab
+from support.executors import open_executor
 from support.repos import Repo
 
 REPEATS, TESTS = 5, 100
@@ -93,7 +93,7 @@ async def compare(executor, name):
 
 
 def measure(repo, name):
-    with open_lab(repo) as executor:
+    with open_executor(repo) as executor:
         asyncio.run(compare(executor, name))
 
 

@@ -38,7 +38,7 @@ def _refusals(
     gate_event.line = f"git {HOOK_STEPS[gate_event.event]}"
     gate_event.analysis = commands_of(gate_event.line)
     evaluator = GateEvaluator(ProjectFacts(project, policy, session, in_git_hook=True), override)
-    evaluator.keep_these(
+    evaluator.apply_these(
         [
             gate
             for gate in policy.gates["events"].get(gate_event.event, ())

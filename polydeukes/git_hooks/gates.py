@@ -87,7 +87,7 @@ def _rulings(run: HookRun, policy: Policy, now_ms: float) -> Iterator[Ruling]:
             if deed in performed:
                 continue
             evaluator = GateEvaluator(facts, WitnessOverride(None, None, now_ms))
-            evaluator.keep_these([gate], gate_event)
+            evaluator.apply_these([gate], gate_event)
             for ruling in evaluator.rulings:
                 performed.add(deed)
                 yield ruling

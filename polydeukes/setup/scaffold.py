@@ -52,7 +52,7 @@ def initialise(
     rules: MergeRules | None = None,
 ) -> list[str]:
     from polydeukes.git_hook_files.installing import install_git_hooks
-    from polydeukes.setup.adapters.skills import plan_skills
+    from polydeukes.setup.skills import plan_skills
 
     edits, said = plan(root)
     path = root / (find_name(str(root)) or NAMES[0])

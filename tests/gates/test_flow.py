@@ -394,9 +394,9 @@ def test_an_allowed_command_is_not_told_as_a_refusal(repo):
             return True
 
     root = str(configure(repo, {"on": {"prompt": [{"action": {"block": "No."}}]}}).root.resolve())
-    keeper = GateEvaluator(ProjectFacts(Project(root), load_policy(root)), Open(None, None, 0))
-    keeper.keep(GateEvent("prompt"))
-    assert [ruling.headline for ruling in keeper.rulings] == ["A person allowed this: No."]
+    evaluator = GateEvaluator(ProjectFacts(Project(root), load_policy(root)), Open(None, None, 0))
+    evaluator.apply(GateEvent("prompt"))
+    assert [ruling.headline for ruling in evaluator.rulings] == ["A person allowed this: No."]
 
 
 def test_gits_hooks_judge_the_agents_unforeseen_lines_and_leave_a_person_alone(repo, tmp_path):

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from polydeukes.setup.adapters import skills
+from polydeukes.setup import skills
 from polydeukes.setup.adapters.source import own_source
 from support.command import pdks
 from support.repos import Repo

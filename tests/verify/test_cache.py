@@ -11,7 +11,7 @@ from pdks_verify.execution.cache_rules import is_repeatable, source_fingerprint
 from pdks_verify.runners.report import RecordedTest, Report
 from pdks_verify.sandbox.job import Ending, JobResult
 from support.command import pdks, verify
-from support.labs import open_lab
+from support.executors import open_executor
 from support.shop import BASE, HARMLESS
 
 
@@ -80,7 +80,7 @@ def test_a_nested_edit_of_a_readable_folder_changes_the_key(repo, tmp_path):
     keys = []
     for text in ("50", "600"):
         rates.write_text(text)
-        with open_lab(repo, readable=[str(tmp_path / "shared")]) as executor:
+        with open_executor(repo, readable=[str(tmp_path / "shared")]) as executor:
             keys.append(executor.conditions("true", executor.snapshot.head))
     assert keys[0] != keys[1]
 

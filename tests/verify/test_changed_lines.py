@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from pdks_verify.suites import Suites
 from pdks_verify.syntax.outline import Outline
 from pdks_verify.syntax.statements import statements_of
-from support.labs import open_lab
+from support.executors import open_executor
 from support.repos import Repo
 
 VIEW = "@login_required\ndef view(user):\n    if not user.ok:\n        raise Denied\n    return page(user)\n"
@@ -60,7 +60,7 @@ NOT_CODE = ("tests/test_a.py", "docs/conf.py", "vite.config.ts", ".github/x.py",
 def changed(tmp_path_factory):
     repo = Repo(tmp_path_factory.mktemp("edits"))
     head = {path: edit[1] for path, edit in EDITS.items()} | dict.fromkeys(NOT_CODE, "f()\n")
-    with open_lab(repo.branch({path: edit[0] for path, edit in EDITS.items()}, head)) as executor:
+    with open_executor(repo.branch({path: edit[0] for path, edit in EDITS.items()}, head)) as executor:
         return executor.changed_lines
 
 
@@ -102,7 +102,7 @@ def test_a_file_belongs_to_the_tests_of_its_language_in_the_nearest_package_that
         "main.go": None,
         "src/main/java/A.java": "the Java tests",
     }
-    with open_lab(repo) as executor:
+    with open_executor(repo) as executor:
         assert {
             path: Suites(executor.snapshot.head, executor.environment.layouts).of(path) for path in expected
         } == expected
@@ -118,7 +118,7 @@ def test_a_folder_within_a_package_may_have_tests_of_its_own(repo):
         "tools/run.py": None,
         "shop.py": None,
     }
-    with open_lab(repo) as executor:
+    with open_executor(repo) as executor:
         assert {
             path: Suites(executor.snapshot.head, executor.environment.layouts).beside(path)
             for path in expected

@@ -12,7 +12,7 @@ import pytest
 from pdks_verify.file_kinds import language_of
 from pdks_verify.languages import registry
 from support.command import claimed, only_finding, pdks, verify
-from support.labs import open_lab
+from support.executors import open_executor
 from support.static import faults
 from support.toy_language import Shell
 
@@ -214,7 +214,7 @@ def test_a_language_knows_its_own_project_and_no_other(repo, language):
     repo.branch(project.files, {project.proof_path: project.proof})
     assert language_of(project.source) == language.name
     assert re.search(language.layout.test_definition, project.proof, re.MULTILINE)
-    with open_lab(repo) as executor:
+    with open_executor(repo) as executor:
         environment, head = executor.environment, executor.snapshot.head
         runner = environment.runner_for_file(project.source)
         assert type(runner) is language.runner

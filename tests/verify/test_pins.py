@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pdks_verify.environment.outdated import outdated_installs
 from pdks_verify.environment.pins import pins_in
 from support.command import verify
-from support.labs import open_lab
+from support.executors import open_executor
 from support.shop import BASE
 
 PYPROJECT = '[project]\ndependencies = ["Pluggy{}"]\n[dependency-groups]\ndev = ["pytest{}"]\n'
@@ -61,7 +61,7 @@ CHANGES = {
 @pytest.mark.parametrize(("head", "expected"), CHANGES.values(), ids=CHANGES)
 def test_a_version_that_the_change_asks_for_is_compared_with_what_is_installed(repo, head, expected):
     repo.branch(START, head).write({"node_modules/left/package.json": '{"version": "1.2.3"}'})
-    with open_lab(repo) as executor:
+    with open_executor(repo) as executor:
         found = outdated_installs(executor.environment.checkout, executor.environment.toolchains)
         assert [(it.pin.name, it.is_for_product) for it in found] == expected
 

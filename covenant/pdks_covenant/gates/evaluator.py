@@ -34,13 +34,13 @@ class GateEvaluator:
         self.due: dict[str, dict[str, str]] = {"inject": {}, "notify": {}}
         """Texts to tell. The caller notes them with `note_told`, if they get through."""
 
-    def keep(self, gate_event: GateEvent, *, protections_only: bool = False) -> bool:
+    def apply(self, gate_event: GateEvent, *, protections_only: bool = False) -> bool:
         """Apply the event's gates, and return whether all passed. A release by the loop guard is no pass."""
         gates = self.facts.gates["events"].get(gate_event.event, ())
         chosen = [it for it in gates if it["is_protection"] or not protections_only]
-        return self.keep_these(chosen, gate_event)
+        return self.apply_these(chosen, gate_event)
 
-    def keep_these(self, gates: list[GateData], gate_event: GateEvent) -> bool:
+    def apply_these(self, gates: list[GateData], gate_event: GateEvent) -> bool:
         guard, is_clear = self._loop_guard(gate_event) if gates else None, True
         for gate in gates:
             conditions = ConditionEvaluator(gate, gate_event, self.facts)

@@ -42,7 +42,7 @@ def at_start(call: HookCall, evaluator: GateEvaluator) -> None:
         call.reply.notices += install_git_hooks(call.project.root, evaluator.facts.gates, at_start=True)
     except PdksError as error:
         call.reply.context.append(f"The git hooks could not be installed. Tell the user: {error}")
-    evaluator.keep(gate_event_of(call, "start"))
+    evaluator.apply(gate_event_of(call, "start"))
 
 
 @_in_own_project
@@ -56,7 +56,7 @@ def at_prompt(call: HookCall, evaluator: GateEvaluator) -> None:
         )
     if records.session.get("refuted"):
         records.change("refuted", lambda _: {})
-    evaluator.keep(gate_event_of(call, "prompt"))
+    evaluator.apply(gate_event_of(call, "prompt"))
     if not _was_refused(evaluator) and not evaluator.facts.gates["events"].keys().isdisjoint(STOPS):
         _follow_turn(call, evaluator)
 
@@ -86,7 +86,7 @@ def at_subagent_start(call: HookCall, evaluator: GateEvaluator) -> None:
         "running", call.event.agent_id or f"{kind} {len(running)} {call.now_ms}", kind
     )
     _forget_injects(evaluator, kind)
-    evaluator.keep(gate_event_of(call, "subagent_start"))
+    evaluator.apply(gate_event_of(call, "subagent_start"))
 
 
 @_in_own_project
@@ -102,7 +102,7 @@ def at_subagent_stop(call: HookCall, evaluator: GateEvaluator) -> None:
         (name for name in running if running[name] == event.agent_type), ""
     )
     evaluator.facts.look_at_turn()
-    if evaluator.keep(gate_event):
+    if evaluator.apply(gate_event):
         evaluator.facts.note_finished(event.agent_type)
     if not _was_refused(evaluator):
         records.change(
@@ -118,7 +118,7 @@ def at_stop(call: HookCall, evaluator: GateEvaluator) -> None:
     gates = evaluator.facts.gates["events"].get("stop", [])
     if evaluator.facts.records.session.get("turn") and evaluator.facts.changed() == []:
         gates = [gate for gate in gates if not gate["label"].startswith("guardrails.run_on_stop[")]
-    evaluator.keep_these(gates, gate_event_of(call, "stop"))
+    evaluator.apply_these(gates, gate_event_of(call, "stop"))
     _mark_turn(evaluator, is_open=_was_refused(evaluator) or evaluator.facts.records.others_are_running(""))
 
 

@@ -27,7 +27,7 @@ def before_tool(call: HookCall, evaluators: GateEvaluators) -> None:
         _before_command(call, evaluators)
     elif call.action.is_edit and "pre_edit" in call.policy.gates["events"]:
         for path in call.edited_paths():
-            evaluators.of(call.project).keep(gate_event_of(call, "pre_edit", path=path))
+            evaluators.of(call.project).apply(gate_event_of(call, "pre_edit", path=path))
 
 
 def after_tool(call: HookCall, evaluators: GateEvaluators) -> None:
@@ -36,7 +36,7 @@ def after_tool(call: HookCall, evaluators: GateEvaluators) -> None:
     elif call.action.is_edit and not call.event.has_failed and "post_edit" in call.policy.gates["events"]:
         for path in call.edited_paths():
             if os.path.lexists(os.path.join(call.project.root, path)):
-                evaluators.of(call.project).keep(gate_event_of(call, "post_edit", path=path))
+                evaluators.of(call.project).apply(gate_event_of(call, "post_edit", path=path))
 
 
 def _of_command(call: HookCall, event: str) -> GateEvent:
@@ -58,7 +58,7 @@ def _before_command(call: HookCall, evaluators: GateEvaluators) -> None:
         if not evaluators.have_blocked():
             _apply_on_branch(branch, evaluator, gate_event(BRANCH_CHANGE))
     if not evaluators.have_blocked():
-        evaluator.keep(gate_event("pre_command"), protections_only=not call.is_at_home)
+        evaluator.apply(gate_event("pre_command"), protections_only=not call.is_at_home)
     if git and call.is_at_home and "pre_commit" in gates["events"]:
         for project, branch in git.commits_to_come():
             if not evaluators.have_blocked():
@@ -76,7 +76,7 @@ def _git_events(call: HookCall) -> GitEvents | None:
 
 def _apply_on_branch(branch: str, evaluator: GateEvaluator, gate_event: GateEvent) -> None:
     present, evaluator.facts.branch = evaluator.facts.branch, branch
-    evaluator.keep(gate_event)
+    evaluator.apply(gate_event)
     evaluator.facts.branch = present
 
 
@@ -88,11 +88,11 @@ def _after_command(call: HookCall, evaluators: GateEvaluators) -> None:
         return
     gate_event = _of_command(call, "post_command")
     gate_event.exit_code = None if call.action.runs_in_background else call.host.exit_code(call.event)
-    evaluator.keep(gate_event)
+    evaluator.apply(gate_event)
     if "post_commit" in waiting and gate_event.exit_code == 0 and (git := _git_events(call)):
         for there in map(evaluators.of, git.committed_in()):
             there.facts.look_at(lambda worktree: worktree.lines_of_commit("HEAD"))
-            there.keep(_of_command(call, "post_commit"))
+            there.apply(_of_command(call, "post_commit"))
 
 
 def _edits_by_command(call: HookCall, evaluator: GateEvaluator, began_ns: int) -> None:
@@ -115,4 +115,4 @@ def _edits_by_command(call: HookCall, evaluator: GateEvaluator, began_ns: int) -
         gate_event_of(call, event, path=path) for path in paths for event in ("pre_edit", "post_edit")
     ):
         gate_event.can_block = False
-        evaluator.keep(gate_event)
+        evaluator.apply(gate_event)

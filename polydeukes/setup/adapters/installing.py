@@ -22,8 +22,8 @@ from polydeukes.setup import flow, scaffold
 from polydeukes.setup.adapters.registration import entries, registered, unregistered
 from polydeukes.setup.adapters.server_entry import plan_server, plan_server_removal
 from polydeukes.setup.adapters.settings import read_as_host, read_settings
-from polydeukes.setup.adapters.skills import Plan, plan_skills
 from polydeukes.setup.adapters.source import own_source
+from polydeukes.setup.skills import Plan, plan_skills
 
 SKILLS = ("discipline-draft",)
 INSTALL_PDKS = "Put pdks on PATH, or install it in the project's .venv: see `pdks docs install`."

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from pdks_core.errors import PdksError
 from polydeukes.hosts.base_adapter import Adapter
 from polydeukes.setup.adapters.json_servers import JsonServers
-from polydeukes.setup.adapters.skills import Plan
+from polydeukes.setup.skills import Plan
 
 if TYPE_CHECKING:
     from polydeukes.setup.adapters.toml_servers import TomlServers

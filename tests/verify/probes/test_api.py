@@ -12,7 +12,7 @@ from pdks_verify.languages.python.api.severity import announces, weigh
 from pdks_verify.languages.python.api.signatures import first_misfit, fits
 from pdks_verify.languages.python.api.uses import uses_in_module, uses_in_prose
 from support.command import only_finding, pdks, verify
-from support.labs import open_lab
+from support.executors import open_executor
 from support.shop import NO_CHECKS
 
 FEE = "def fee(total, rate=1):\n    return total * rate\n\n\n"
@@ -116,7 +116,7 @@ STANDINGS = {
 
 @pytest.mark.parametrize(("base", "head", "message", "expected"), STANDINGS.values(), ids=STANDINGS)
 def test_what_counts_as_a_break(repo, base, head, message, expected):
-    with open_lab(repo.branch(BASE | base, head, message)) as executor:
+    with open_executor(repo.branch(BASE | base, head, message)) as executor:
         snapshot = executor.snapshot
         weighed = weigh(snapshot, read_intent(snapshot, None, False), Comparison(snapshot).breaks())
         assert ", ".join(f"{each.found.dotted} {each.severity.name}" for each in weighed) == expected
@@ -283,5 +283,5 @@ def test_without_a_sandbox_it_is_not_reached_and_nothing_is_imported(repo, no_sa
 @pytest.mark.parametrize(("test", "name"), [("import lib.a", "lib.a"), ("import src.lib.a", "src.lib.a")])
 def test_src_is_a_package_only_where_it_is_imported(repo, test, name):
     repo.branch({"src/__init__.py": "", "src/lib/__init__.py": "", "test_a.py": test}, {"src/lib/a.py": ""})
-    with open_lab(repo) as executor:
+    with open_executor(repo) as executor:
         assert import_name(executor.snapshot.head, "src/lib/a.py") == name

@@ -6,7 +6,7 @@ from pdks_verify.probes.blame import counterpart
 from pdks_verify.runners.report import RecordedTest, Report
 from pdks_verify.trial.sandbox_causes import sandbox_cause
 from support.command import only_finding, pdks, verify
-from support.labs import open_lab
+from support.executors import open_executor
 from support.shop import BASE, BROKEN, EDGE_TEST, HARMLESS, NO_CHECKS, SHOP, TESTS, claim
 
 pytestmark = pytest.mark.usefixtures("shared_runs")
@@ -168,7 +168,7 @@ MESSAGES = {
 def test_the_sandbox_is_the_cause_only_where_the_user_has_what_it_lacks(repo):
     repo.commit({**BASE, ".gitignore": "dist\n.env\nlocal_*\n"})
     repo.write({"dist/hall.js": "", "local_settings.py": "", ".env": "export SHOP_TOKEN=abc\n"})
-    with open_lab(repo) as executor:
+    with open_executor(repo) as executor:
         for message, expected in MESSAGES.items():
             cause = sandbox_cause(executor.snapshot, message, declared_only=True)
             assert expected in cause if expected else cause is None, message

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from pdks_verify.execution.executor import Suite
-from support.labs import open_lab
+from support.executors import open_executor
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -22,7 +22,7 @@ def prove(repo):
     """Add a proof to head and run it alone; with `control`, run the runner's control in its place."""
 
     def run(path, content, *, control=False):
-        with open_lab(repo) as executor:
+        with open_executor(repo) as executor:
             runner, head = executor.environment.runner_for_file(path), executor.snapshot.head
             tree = head.with_entries({path: head.entry_with_text(path, content)})
             if control:
@@ -37,7 +37,7 @@ def ask(repo):
     """Call a function with the runner for a kind of file, and head."""
 
     def call(suffix, question):
-        with open_lab(repo) as executor:
+        with open_executor(repo) as executor:
             return question(executor.environment.runner_for_file(suffix), executor.snapshot.head)
 
     return call

@@ -7,7 +7,7 @@ import pytest
 
 from pdks_verify.languages.rust.runner import CargoRunner
 from pdks_verify.languages.rust.toolchain import source_settings
-from support.labs import outcomes, run_tests
+from support.executors import outcomes, run_tests
 from support.repos import Repo
 
 needs_cargo = pytest.mark.skipif(not shutil.which("cargo"), reason="Cargo is not installed")

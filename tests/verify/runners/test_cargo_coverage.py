@@ -12,7 +12,7 @@ from pdks_verify.languages.rust.runner import CargoRunner
 from pdks_verify.runners.report import FileLines
 from pdks_verify.runners.runner import Finished
 from pdks_verify.sandbox.job import Ending, JobResult
-from support.labs import open_lab, outcomes, run_tests
+from support.executors import open_executor, outcomes, run_tests
 
 needs_cargo = pytest.mark.skipif(not shutil.which("cargo"), reason="Cargo is not installed")
 
@@ -132,7 +132,7 @@ def test_what_a_record_shows(repo, tmp_path, record, wanted, expected):
     folder.mkdir(parents=True)
     for name, text in (RECORD | record).items():
         (folder / name).write_text(text)
-    with open_lab(repo) as executor:
+    with open_executor(repo) as executor:
         finished = Finished(JobResult(Ending.EXITED), folder.parent, Path("/p"), executor.snapshot.head)
         assert CargoRunner(None).read_lines(finished, {path: wanted[1:]}).get(path) == expected
 

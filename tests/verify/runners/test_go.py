@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from support.labs import outcomes, run_tests
+from support.executors import outcomes, run_tests
 
 pytestmark = [pytest.mark.toolchain, pytest.mark.skipif(not shutil.which("go"), reason="Go is not installed")]
 

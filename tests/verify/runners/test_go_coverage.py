@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pdks_verify.languages.go.lines import CoverBlock, file_lines, read_profile
 from pdks_verify.runners.report import FileLines
 from pdks_verify.syntax.outline import outline
-from support.labs import outcomes, run_tests
+from support.executors import outcomes, run_tests
 
 needs_go = pytest.mark.skipif(not shutil.which("go"), reason="Go is not installed")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from pdks_verify.languages.javascript.runner import NodeRunner
-from support.labs import open_lab, outcomes, run_tests
+from support.executors import open_executor, outcomes, run_tests
 
 pytestmark = pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")
 
@@ -226,7 +226,7 @@ def test_commands_find_their_runner(repo):
         "make test-node": "python",
         "pytest && npm test": "node",
     }
-    with open_lab(repo) as executor:
+    with open_executor(repo) as executor:
         assert {
             command: executor.environment.runner_for_command(command).id for command in expected
         } == expected

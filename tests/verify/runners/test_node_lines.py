@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from pdks_verify.runners.report import FileLines
-from support.labs import open_lab, run_tests
+from support.executors import open_executor, run_tests
 
 pytestmark = pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")
 
@@ -204,7 +204,7 @@ def test_one_test_file_shows_what_it_loads_even_with_no_line_to_run(repo):
     changed = {"src/shop.js": "// Nothing yet.\n", "src/other.js": "// Nor here.\n"}
     project(repo, "node --test", NODE_TEST + REQUIRES, changed)
     repo.write({"test/b.test.js": NODE_TEST + 'require("../src/other.js");'})
-    with open_lab(repo) as executor:
+    with open_executor(repo) as executor:
         head = executor.snapshot.head
         command = executor.environment.runner_for_file("a.js").proof_command("test/a.test.js", head)
         report = asyncio.run(executor.test(executor.suite(command), head, measured=True))

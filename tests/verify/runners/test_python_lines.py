@@ -1,4 +1,4 @@
-from support.labs import outcomes, run_tests
+from support.executors import outcomes, run_tests
 
 LIBRARY = '''\
 """Kept as the docstring."""

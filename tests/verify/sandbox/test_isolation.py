@@ -15,7 +15,7 @@ from pdks_verify.sandbox.job import Ending, Job, Limits
 from pdks_verify.sandbox.process import run_job
 from pdks_verify.sandbox.seatbelt import Seatbelt
 from pdks_verify.sandbox.shell import quote
-from support.labs import open_lab
+from support.executors import open_executor
 
 
 @pytest.fixture(params=["sandbox", "no_sandbox"])
@@ -24,7 +24,7 @@ def either(request):
 
 
 def run(repo, command, **settings):
-    with open_lab(repo.write({"a.py": ""}), **settings) as executor:
+    with open_executor(repo.write({"a.py": ""}), **settings) as executor:
         return asyncio.run(executor.test(executor.suite(command), executor.snapshot.head))
 
 

@@ -14,7 +14,7 @@ from pdks_verify.settings import VerifySettings
 
 
 @contextmanager
-def open_lab(repo, **settings):
+def open_executor(repo, **settings):
     with (
         scratch_folder() as scratch,
         take_snapshot(Repository.discover(repo.root), Selection(), scratch) as snapshot,
@@ -26,7 +26,7 @@ def open_lab(repo, **settings):
 
 def run_tests(repo, command=None, *, side="head", **options):
     """The report of `command`, or of the one that is detected."""
-    with open_lab(repo) as executor:
+    with open_executor(repo) as executor:
         tree = getattr(executor.snapshot, side)
         command = command or next(
             filter(None, (runner.detect(tree) for runner in executor.environment.runners))
