@@ -138,6 +138,13 @@ def test_it_reads_the_journals_that_it_names(name):
 
 
 @every_adapter
+def test_it_reads_the_tool_from_its_own_payload(project, name):
+    tool, arguments = HOSTS[name].shells[0], {"command": "true"}
+    event = HOSTS[name].read(adapter_for(name).tool_payload(project.root, tool, arguments))
+    assert (event.name, event.tool, event.args) == (BEFORE, tool, arguments)
+
+
+@every_adapter
 def test_a_payload_that_cannot_be_read_blocks(project, name):
     assert [pdks(project, "hook", name, stdin=text).code for text in ("", "[]", "{}")] == [2, 2, 2]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from pdks_verify.file_kinds import language_of
+from pdks_verify.file_kinds import is_test, language_of
 from pdks_verify.languages import registry
 from support.command import claimed, only_finding, pdks, verify
 from support.executors import open_executor
@@ -213,6 +213,7 @@ def test_a_language_knows_its_own_project_and_no_other(repo, language):
     project = PROJECTS[SAMPLES[language.name]]
     repo.branch(project.files, {project.proof_path: project.proof})
     assert language_of(project.source) == language.name
+    assert is_test(project.proof_path), "Add the language's tests to _TEST_NAME in file_kinds.py."
     assert re.search(language.layout.test_definition, project.proof, re.MULTILINE)
     with open_executor(repo) as executor:
         environment, head = executor.environment, executor.snapshot.head
@@ -226,6 +227,8 @@ def test_a_language_knows_its_own_project_and_no_other(repo, language):
 
 @pytest.mark.parametrize("runner", EACH_LANGUAGE)
 def test_a_file_that_does_not_parse_is_found(repo, monkeypatch, runner):
+    if not next(it for it in LANGUAGES if SAMPLES[it.name] == runner).static_checks():
+        pytest.skip("it has no static checks")
     project = change(repo, monkeypatch, runner)
     repo.commit({project.source: project.files[project.source] + "fee( {\n"})
     if runner == "cargo" and not shutil.which("rustfmt"):
@@ -233,7 +236,7 @@ def test_a_file_that_does_not_parse_is_found(repo, monkeypatch, runner):
     assert {fault[:2] for fault in faults(repo)} == {(project.source, "syntax")}
 
 
-@pytest.mark.parametrize("runner", [row("pytest"), row("shtest")])
+@pytest.mark.parametrize("runner", EACH_LANGUAGE)
 def test_a_test_that_the_change_breaks_blocks(repo, monkeypatch, runner):
     project = change(repo, monkeypatch, runner, BREAK_FEE)
     finding = only_finding(verify(repo))

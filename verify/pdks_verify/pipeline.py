@@ -37,7 +37,7 @@ async def investigate(context: RunContext) -> RunResult:
     covenant_blocks = bool(blocking_findings(context.inputs, breaches))
     identity = identity_of(context.inputs, with_reviewers=not covenant_blocks)
 
-    # The probes cost nothing, so they always run, beside the proposers. Reviewers are paid for.
+    # The probes cost no money, so they always run, beside the proposers. Reviewers are paid for.
     probing = asyncio.create_task(run_probes(context))
     try:
         if covenant_blocks:
