@@ -11,6 +11,8 @@ from support.clients import Client
 from support.command import INSTALLED, only_finding
 from support.model_rules import check_openai_schema
 
+pytestmark = pytest.mark.toolchain
+
 ASK_ONCE = """
 import sys
 from support.model_client import send
