@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-versi
 # Without cached bytecode, every start of pdks would compile all of it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-toolchains test-all lint benchmark review-benchmark local-model
+.PHONY: demo test test-toolchains lint benchmark review-benchmark local-model
 
 demo: .venv/.installed
 	@$(BIN)/python examples/demo.py
@@ -17,9 +17,6 @@ test: .venv/.installed-test
 
 test-toolchains: .venv/.installed-test
 	$(PYTEST) -m toolchain
-
-test-all: .venv/.installed-test
-	$(PYTEST)
 
 lint: .venv/.installed-lint
 	$(BIN)/ruff check .
