@@ -2,6 +2,8 @@ PYTHON ?= $(firstword $(foreach name,python3 python3.14 python3.13 python3.12 py
 	$(name) -c 'import sys; sys.version_info >= (3, 11) and print("$(name)")' 2>/dev/null)))
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest -q -n auto --dist worksteal
+# `make test MARKED=` runs the toolchains' tests too.
+MARKED = not toolchain
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check
 
 # Without cached bytecode, every start of pdks would compile all of it again.
@@ -13,7 +15,7 @@ demo: .venv/.installed
 	@$(BIN)/python examples/demo.py
 
 test: .venv/.installed-test
-	$(PYTEST) -m 'not toolchain'
+	$(PYTEST) -m '$(MARKED)'
 
 test-toolchains: .venv/.installed-test
 	$(PYTEST) -m toolchain

@@ -33,6 +33,12 @@ auto = false
 """
 
 
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since a worker often waits for a process to start or to time out."""
+    return (yield) + 1
+
+
 def pytest_configure(config):
     config.addinivalue_line("markers", "own_runs: makes every run itself, in a module that uses shared_runs")
     config.addinivalue_line(
