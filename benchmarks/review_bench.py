@@ -115,8 +115,12 @@ def _install_with_npm(folder: Path, needs: Sequence[str]) -> None:
 def check_out(change: Change, commit: str, root: Path, venv: Path) -> None:
     """A clone with the commit and its ancestors. `git clone` would bring the later fix along."""
     git(root.parent, "init", "-q", "-b", "main", root)
-    depth = [] if commit == change.head else ["--depth=1"]
-    git(root, "fetch", "-q", "--no-tags", "--update-shallow", *depth, change.clone, commit)
+    fetch = ("fetch", "-q", "--no-tags", "--update-shallow", change.clone, commit)
+    try:
+        git(root, *fetch, *([] if commit == change.head else ["--depth=1"]))
+    except UnusableError:
+        # A clone may lack a large file of some old commit.
+        git(root, *fetch, "--depth=2")
     git(root, "reset", "-q", "--hard", "FETCH_HEAD")
     (root / ".git/FETCH_HEAD").unlink()
     for folder in change.empty_dirs:

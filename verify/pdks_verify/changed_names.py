@@ -38,7 +38,7 @@ def _only_in(these: list[Outline], those: list[Outline]) -> frozenset[str]:
 
 
 def _defined(file: Outline) -> set[str]:
-    """Return the file's functions, classes, parameters, outer variables and command-line options."""
+    """Return the file's functions, classes, parameters, outer variables, exports and command-line options."""
     names = {symbol.name for symbol in file.symbols} | set(_OPTION.findall(file.text))
     inside = {line for symbol in file.symbols if symbol.is_function for line in symbol.lines}
     outside = (text for number, text in enumerate(file.lines, 1) if number not in inside)
@@ -48,4 +48,6 @@ def _defined(file: Outline) -> set[str]:
             names |= {
                 text_of(each).lstrip("*.").split(":")[0].split("=")[0].strip() for each in node.named_children
             }
+        elif node.type == "export_specifier":
+            names.add(text_of(node.named_children[-1]))
     return names

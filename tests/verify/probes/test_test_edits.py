@@ -8,6 +8,7 @@ from pdks_core.git.repository import Repository
 from pdks_core.snapshot import Selection, take_snapshot
 from pdks_verify.changed_names import changed_names
 from pdks_verify.intent import read_intent
+from pdks_verify.probes.test_edits.lost_signatures import call_shapes, lost_call_shapes
 from pdks_verify.probes.test_edits.paths import golden_files
 from pdks_verify.probes.test_edits.removals import without_a_feature_gone, without_successors
 from pdks_verify.probes.test_edits.runs import stopped_running
@@ -18,6 +19,7 @@ from pdks_verify.runners.report import Compared, RecordedTest, Report
 from pdks_verify.syntax.comparisons import comparisons_in
 from pdks_verify.syntax.outline import Outline
 from pdks_verify.syntax.widening import gains_an_escape, is_widened
+from pdks_verify.trial.locate_failure import find_test
 from pdks_verify.trial.reverts import reverted_commits
 from support.shop import BASE, BROKEN, EDGE_TEST, SHOP, TESTS
 
@@ -350,3 +352,56 @@ def test_an_inexact_revert_must_name_the_commit_and_undo_it(repo, snapshot_of, e
     history(repo)
     repo.commit({"shop.py": (repo.root / "shop.py").read_text().replace(*edit)}, message)
     assert bool(subjects(snapshot_of())) == is_revert
+
+
+BY_OBJECT = "export function fee(order: Order, options?: Options): number"
+OVERLOADED = (
+    f"{BY_OBJECT};\nexport function fee(total: number, country: string, options?: Options): number;\n"
+    "export function fee(a: any, b?: any, c?: any) { return 1; }\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "counts"),
+    [
+        (OVERLOADED, BY_OBJECT + " { return 1; }\n", {2, 3}),
+        (OVERLOADED, "export function fee(a: Order | number, b?: any, c?: any) { return 1; }\n", set()),
+        (OVERLOADED, OVERLOADED.replace("return 1", "return 2"), set()),
+        (OVERLOADED, OVERLOADED.replace("country: string", "country: Country"), set()),
+        ("export const fee = (total, country) => 1;\n", "export const fee = (total) => 1;\n", {2}),
+        ("exports.fee = function (total, country) {};\n", "exports.fee = function (total) {};\n", {2}),
+        ("class A { fee(total, country) {} }\n", "class A { fee(...given) {} }\n", set()),
+        ("function fee(total, country) {}\n", "function fee() { return arguments[1]; }\n", set()),
+        ("function fee(total) {}\n", "function fee(total, country) {}\n", set()),
+    ],
+)
+def test_a_call_is_lost_with_its_parameter_or_its_overload(snapshot_of, before, after, counts):
+    snapshot = snapshot_of({"src/shop.ts": before}, {"src/shop.ts": after})
+    assert lost_call_shapes(snapshot) == {("fee", count) for count in counts}
+
+
+@pytest.mark.parametrize("call", ['shop.fee(1, /* at home */ "UK")', 'shop.fee.bind(shop, 1, "UK")'])
+def test_only_a_tests_own_calls_count(snapshot_of, call):
+    tests = f'it("charges", () => {{\n  {call};\n}});\nit("is free", () => fee(1));\n'
+    snapshot = snapshot_of({"shop.test.ts": tests}, {"README.md": "Shop\n"})
+    shapes = call_shapes(snapshot.base, result("charges", file="shop.test.ts"))
+    assert {count for name, count in shapes if name == "fee"} == {2}
+
+
+def test_an_export_under_another_name_is_a_name_that_can_be_removed(snapshot_of):
+    code = "export function readOrder() {}\n"
+    snapshot = snapshot_of({"src/shop.ts": code + "export { readOrder as read };\n"}, {"src/shop.ts": code})
+    assert changed_names(snapshot).removed == {"read"}
+
+
+@pytest.mark.parametrize(
+    ("title", "line"),
+    [("charges 5", 1), ("charges 7", 2), ("ships [a*] to UK", 3), ("is 3 off", 4), ("x", None)],
+)
+def test_a_row_of_a_table_is_found_by_its_title(title, line):
+    tests = (
+        'it("charges 5", () => {});\nit.each([7])("charges %d", () => {});\n'
+        'it.each(rows)("ships [a*] to $to.code", () => {});\nit(`is ${n} off`, () => {});\n'
+    )
+    found = find_test(Outline("shop.test.js", tests), result("t").model_copy(update={"name": title}))
+    assert (found and found.lines.start) == line

@@ -1,7 +1,10 @@
 """Find a failing test's source, and the edit that is likely behind its failure."""
 
+import glob
 import keyword
+import re
 from dataclasses import replace
+from fnmatch import fnmatchcase
 
 from pdks_core.digest import digest
 from pdks_core.git.objects import Tree
@@ -16,13 +19,24 @@ from pdks_verify.trial.places import place_at
 from pdks_verify.trial.related_edits import ChangedHunk, edits_in_reach, product_edits
 
 _KEYWORDS = frozenset(keyword.kwlist)
+_PLACEHOLDER = re.compile(r"%[sdifjop#$]|[$#]\{[^}]*\}|\$[\w.]+")
 
 
 def find_test(file: Outline, test: RecordedTest) -> Symbol | None:
-    named = [symbol for symbol in file.symbols if symbol.is_function and symbol.name == test.name]
+    """Return a test's definition, by its name or else by a title that is filled in for each row."""
+    functions = [symbol for symbol in file.symbols if symbol.is_function]
+    named = [it for it in functions if it.name == test.name]
+    named = named or [it for it in functions if test.name and _fills_in(test.name, it.name)]
     return max(
-        named, key=lambda symbol: sum(part in test.id for part in symbol.qualified.split(".")), default=None
+        named,
+        key=lambda it: (sum(part in test.id for part in it.qualified.split(".")), len(it.name)),
+        default=None,
     )
+
+
+def _fills_in(title: str, template: str) -> bool:
+    parts = _PLACEHOLDER.split(template)
+    return len(parts) > 1 and fnmatchcase(title, "*".join(map(glob.escape, parts)))
 
 
 def source_of(tree: Tree, test: RecordedTest) -> str:

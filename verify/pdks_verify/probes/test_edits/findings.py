@@ -56,7 +56,8 @@ async def failure_case(
         title = f"Head cannot load base's version of {len(files)} test files: {some_of(files)}"
     else:
         names = some_of(list(dict.fromkeys(test.name or test.id for test in tests)))
-        title = f"{len(tests)} tests in {first.file} were {outcome}, and head fails base's versions: {names}"
+        fate = outcome.replace(" its ", " their ")
+        title = f"{len(tests)} tests in {first.file} were {fate}, and head fails base's versions: {names}"
     proof = Proof(
         kind="check",
         path=first.file,

@@ -8,6 +8,7 @@ from pdks_core.snapshot import Snapshot
 from pdks_verify.changed_names import ChangedNames, words_of
 from pdks_verify.execution.executor import Executor, Suite
 from pdks_verify.file_kinds import is_product
+from pdks_verify.probes.test_edits.lost_signatures import CallShape, call_shapes, lost_call_shapes
 from pdks_verify.probes.test_edits.removals import own_names
 from pdks_verify.probes.test_edits.runs import case_name, function_of, group_runs, on_head
 from pdks_verify.probes.test_edits.shortcuts import EditedTest
@@ -73,8 +74,15 @@ class BaseTestJudge:
         if not test.name or (is_absent_api(test.message) and not is_own_slip):
             return True
         file = outline_in(self.snapshot.base, test.file)
-        gone = self.names.removed & words_of(source)
-        return bool(gone - own_names(file, test))
+        # A title is prose, whose words may happen to be names.
+        code = source.replace(test.name, "", 1) if " " in test.name else source
+        if (self.names.removed & words_of(code)) - own_names(file, test):
+            return True
+        return bool(self._lost_shapes and self._lost_shapes & call_shapes(self.snapshot.base, test))
+
+    @cached_property
+    def _lost_shapes(self) -> set[CallShape]:
+        return lost_call_shapes(self.snapshot)
 
     @cached_property
     def _runs_on_base(self) -> dict[str, list[RecordedTest]]:
@@ -99,7 +107,8 @@ class BaseTestJudge:
         runs = self._namesakes(test)
         same = next((other for other in runs if other.id == here.id), None)
         if not runs:
-            still_written = find_test(outline_in(self.snapshot.head, here.file), here)
+            written = find_test(outline_in(self.snapshot.head, here.file), here)
+            still_written = written and written.name == here.name
             return BaseTestOutcome.DESELECTED if still_written else BaseTestOutcome.DELETED
         if all(other.outcome == "skipped" for other in ([same] if same else runs)):
             return BaseTestOutcome.SKIPPED
