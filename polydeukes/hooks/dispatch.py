@@ -6,6 +6,7 @@ import os
 
 from pdks_core.telemetry import timestamp
 from polydeukes.hooks import relevance
+from polydeukes.hooks.call import HookCall
 from polydeukes.hosts import event as events
 from polydeukes.hosts.base import PROJECT_VARIABLE
 from polydeukes.hosts.registry import HOSTS
@@ -16,7 +17,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
 
-    from polydeukes.hooks.call import HookCall
     from polydeukes.hosts.base import Host
     from polydeukes.hosts.event import HookEvent, HookReply
 
@@ -25,6 +25,10 @@ def handle(host: Host, event: HookEvent, reply: HookReply) -> None:
     """Fill in the reply to one event."""
     delivery = _Delivery(host, event, reply)
     _HANDLERS.get(event.name, _unknown_event)(delivery)
+    if reply.asks:
+        from polydeukes.hooks.asking import refuse_if_nobody_answers
+
+        refuse_if_nobody_answers(host, event, reply)
     if any(call.met_the_override for call in delivery.calls):
         from polydeukes.hooks.overrides import settle_overrides
 
@@ -41,9 +45,6 @@ class _Delivery:
 
     def find_calls(self, edited: Sequence[str] = ()) -> list[HookCall]:
         """Make a call for each project around the agent, the host's first folder and the edited files."""
-        # Imported late, as a call that only reads is let through without it.
-        from polydeukes.hooks.call import HookCall
-
         event, projects = self.event, self._projects(edited)
         home = [it.root for it in projects_above(event.cwd)] if len(projects) > 1 and event.cwd else []
         for project in projects:
@@ -73,9 +74,10 @@ def _noted(calls: list[HookCall]) -> Iterator[HookCall]:
 
 def _before_tool(delivery: _Delivery) -> None:
     action, event = delivery.action, delivery.event
+    if not event.tool:
+        raise events.PayloadError("The host's payload names no tool.", "Run `pdks doctor`.")
     if not (action.is_edit or action.is_opaque):
-        if not event.tool:
-            raise events.PayloadError("The host's payload names no tool.", "Run `pdks doctor`.")
+        _before_read(delivery)
         return
     from polydeukes.hooks import pre_tool
 
@@ -84,6 +86,17 @@ def _before_tool(delivery: _Delivery) -> None:
         delivery.calls = [*_noted(calls), *in_other_worktrees]
     else:
         pre_tool.check_without_project(action, event, delivery.reply)
+
+
+def _before_read(delivery: _Delivery) -> None:
+    """Check a call that changes no file, in the projects that have something to say about it.
+
+    A config beside the file that is read does not count: looking at a stranger's clone must run nothing.
+    """
+    if calls := list(filter(relevance.concerns_a_read, delivery.find_calls())):
+        from polydeukes.hooks import pre_tool
+
+        pre_tool.check_reads(calls)
 
 
 def _after_tool(delivery: _Delivery) -> None:

@@ -12,12 +12,15 @@ from pdks_covenant.rulings import BLOCKED, BUILT_IN, CHECK, SHELL_MOD, Judgment,
 from pdks_covenant.workspace import Workspace
 from polydeukes.config.compiled import load_policy
 from polydeukes.config.discovery import NAMES, has_config
+from polydeukes.hooks.asking import refuse_if_nobody_answers
 from polydeukes.hooks.relevance import has_gates_before_tool
 from polydeukes.hosts.registry import foreign_shell_tools, shell_tools
 from polydeukes.project.places import projects_above
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from pdks_covenant.policy import Policy
     from polydeukes.hooks.call import HookCall
     from polydeukes.hosts.event import HookEvent, HookReply
@@ -41,13 +44,17 @@ def check_calls(calls: list[HookCall]) -> list[HookCall]:
     )
     try:
         for stage, chosen in stages:
-            for call in chosen:
-                if call.is_recorded and not call.reply.blocks:
-                    stage(call)
+            _run_stage(stage, chosen)
     finally:
         for foresight in filter(None, (call.foresight for call in judged + visited)):
             foresight.close()
     return visited
+
+
+def check_reads(calls: list[HookCall]) -> None:
+    """Check a call that changes no file: a read, a search, or an MCP tool that only fetches."""
+    for stage in (_check_gates,):
+        _run_stage(stage, calls)
 
 
 def check_without_project(action: ToolAction, event: HookEvent, reply: HookReply) -> None:
@@ -90,6 +97,13 @@ def judge_request(call: HookCall, policy: Policy, request: JudgeRequest, foreign
             judgment.rulings.append(Ruling(BLOCKED, SHELL_MOD, "-", refusal, [Violation(refusal, None)]))
             call.override.refused.clear()
     return judgment
+
+
+def _run_stage(stage: Callable[[HookCall], None], calls: list[HookCall]) -> None:
+    for call in calls:
+        if call.is_recorded and not call.reply.blocks:
+            stage(call)
+            refuse_if_nobody_answers(call.host, call.event, call.reply)
 
 
 def _check_covenants(call: HookCall, foreign: list[str]) -> bool:

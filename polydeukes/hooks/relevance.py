@@ -30,6 +30,11 @@ def has_gates_after_tool(call: HookCall) -> bool:
     return gates is not None and any(name.startswith(("post_", "pre_edit")) for name in gates["events"])
 
 
+def concerns_a_read(call: HookCall) -> bool:
+    """Say whether anything could object to a call that changes no file. A broken config never does."""
+    return load_gates(call) is not None and has_gates_before_tool(call)
+
+
 def has_gates_before_tool(call: HookCall) -> bool:
     gates, action = call.policy.gates, call.action
     if action.is_edit and "pre_edit" in gates["events"]:

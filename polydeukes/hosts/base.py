@@ -62,6 +62,8 @@ class Host:
     foreign_shells: tuple[str, ...] = ()
     editors: Mapping[str, Translator] = {}
     """Its tools that edit files, each with what reads its arguments."""
+    readers: Mapping[str, tuple[str, ...]] = {}
+    """Its tools that show what files hold, each with the arguments that name a file or a folder."""
     harmless_tools: tuple[str, ...] = ()
     """Its tools that may name a path or a command but neither write nor run it: lower case, without `_`."""
     default_subagent = "general-purpose"
@@ -100,6 +102,13 @@ class Host:
         """Turn a payload into an event, with the keys and the event names of `hosts.event`."""
         return HookEvent(payload)
 
+    def can_ask(self, event: HookEvent) -> bool:
+        """Say whether `answer` can hand this step to a person, so that it does not run without their yes.
+
+        Where it cannot, each ask has become a block before `answer` sees the reply.
+        """
+        return False
+
     def answer(self, event: str, reply: HookReply) -> tuple[int, str, str]:
         """Return the exit status, stdout and stderr.
 
@@ -111,8 +120,11 @@ class Host:
         if event in (STOP, SUBAGENT_STOP):
             notices, context = notices + context, []
         said: dict[str, Any] = {"systemMessage": message(notices)} if notices else {}
-        if context:
-            said["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": message(context)}
+        specific = {"additionalContext": message(context)} if context else {}
+        if reply.asks:
+            specific |= {"permissionDecision": "ask", "permissionDecisionReason": message(reply.asks)}
+        if specific:
+            said["hookSpecificOutput"] = {"hookEventName": event, **specific}
         return json_answer(said)
 
     def exit_code(self, event: HookEvent) -> int | None:

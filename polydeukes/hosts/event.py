@@ -56,10 +56,12 @@ class HookEvent:
 
 
 class HookReply:
-    """What we answer: reasons to block, text for the agent, and notices for the person."""
+    """What we answer: reasons to block or to ask, text for the agent, and notices for the person."""
 
     def __init__(self) -> None:
         self.blocks: list[str] = []
+        self.asks: list[str] = []
+        """Reasons to hand this step to the person. A block outweighs them."""
         self.context: list[str] = []
         """For the agent."""
         self.notices: list[str] = []

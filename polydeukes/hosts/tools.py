@@ -1,4 +1,4 @@
-"""Work out what a host's tool call does: the shell line that it runs, or the files that it changes."""
+"""Work out what a host's tool call does: the line that it runs, or the files that it changes or reads."""
 
 from __future__ import annotations
 
@@ -29,12 +29,16 @@ class ToolAction:
         args = self._args if isinstance(self._args, dict) else {}
         editors = (host.editors[event.tool] for host in HOSTS.values() if event.tool in host.editors)
         self._translate = next(editors, None)
+        read_keys = [key for host in HOSTS.values() for key in host.readers.get(event.tool, ())]
+        self._read_paths: list[str] = []
         self.is_foreign_shell = event.tool in foreign_shell_tools()
         self.is_shell = self.is_foreign_shell or event.tool in shell_tools()
         self.is_opaque = False
         """It may write files that its arguments do not show, so protected files are compared afterwards."""
         if self.is_shell:
             self.is_shell = event.tool.lower() != "monitor" or "command" in args
+        elif read_keys:
+            self._read_paths = _texts_under(read_keys, args) or [os.curdir]
         elif any(event.tool.replace("_", "").lower() in host.harmless_tools for host in HOSTS.values()):
             pass
         elif has_patch(args):
@@ -47,6 +51,7 @@ class ToolAction:
             tool = UnknownTool(event.tool, args)
             self.is_shell, self.is_opaque = tool.is_shell, tool.is_opaque
             self._translate = tool.translate if tool.is_edit else None
+            self._read_paths = tool.read_paths
         self.is_edit = self._translate is not None and not self.is_shell
         self.is_opaque = self.is_opaque or self.is_shell
 
@@ -96,3 +101,23 @@ class ToolAction:
     def paths(self) -> list[str]:
         """Return the files that the call writes or removes, also once it has run."""
         return list(dict.fromkeys(change.path for change in self.changes()))
+
+    def reads(self) -> list[str]:
+        """Return the absolute paths that a read or a search tool reads, which may be folders.
+
+        A link counts under its own name and under its target's. What a shell line reads is not among them.
+        """
+        cwd = self._event.cwd or os.getcwd()
+        named = [os.path.join(cwd, os.path.expanduser(path)) for path in self._read_paths if "\0" not in path]
+        return list(dict.fromkeys(place for path in named for place in _names_of(path)))
+
+
+def _texts_under(keys: list[str], args: dict[str, Any]) -> list[str]:
+    values = (args.get(key) for key in keys)
+    items = (item for value in values for item in (value if isinstance(value, list) else [value]))
+    return [item for item in items if item and isinstance(item, str)]
+
+
+def _names_of(path: str) -> tuple[str, str]:
+    folder, name = os.path.split(path)
+    return os.path.normpath(os.path.join(os.path.realpath(folder), name)), os.path.realpath(path)

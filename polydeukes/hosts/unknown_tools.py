@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _READS = {"read", "get", "list", "search", "find", "show", "view", "fetch", "query", "describe"}
 _LOOKS = {"grep", "glob", "ls", "cat", "stat", "check", "explain", "inspect", "analyze", "diagnostics"}
+_SHOWS_NO_TEXT = {"list", "find", "glob", "ls", "stat", "info", "tree"}
 _RUNS = {"bash", "shell", "sh", "terminal", "exec", "execute", "run", "process"}
 _WHOLE_WRITES = {"write", "create", "save", "put"}
 _PART_WRITES = {"edit", "update", "patch", "replace", "insert", "append", "modify", "copy", "touch"}
@@ -49,6 +50,8 @@ class UnknownTool:
         self.is_edit = names_a_path and may_write and not only_reads and not self._verbs & _NOT_FILES
         is_getter = only_reads and not _READS.isdisjoint(words[:1])
         self.is_opaque = not is_getter if is_mcp else self.is_edit
+        shows_text = only_reads and not is_ours and not self._verbs & _SHOWS_NO_TEXT
+        self.read_paths = [path for _, path in _places_in(args)] if shows_text else []
 
     def translate(self, args: dict[str, Any], files: translators.Files) -> None:
         is_whole = self._verbs & _WHOLE_WRITES and "append" not in (*self._verbs, args.get("mode"))

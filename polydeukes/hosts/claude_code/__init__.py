@@ -32,6 +32,7 @@ class ClaudeCode(Host):
         "MultiEdit": or_by_path(edit),
         "NotebookEdit": or_by_path(edit_notebook),
     }
+    readers = {"Read": ("file_path",), "Grep": ("path",), "NotebookRead": ("notebook_path",)}
     harmless_tools = (
         *("read", "grep", "glob", "ls", "lsp", "webfetch", "todowrite", "skill", "slashcommand"),
         *("task", "agent", "workflow", "exitplanmode", "enterworktree", "reportfindings"),
@@ -44,6 +45,9 @@ class ClaudeCode(Host):
     protected_in_home = ("settings.json",)
     journal_folders = ("projects",)
     human_mark = b'"human"'
+
+    def can_ask(self, event: HookEvent) -> bool:
+        return event.name == BEFORE
 
     def answer(self, event: str, reply: HookReply) -> tuple[int, str, str]:
         """Give a refusal as JSON too. With stderr alone, Claude Code quotes our whole command before it."""

@@ -47,6 +47,7 @@ class Grok(Host):
         "search_replace": or_by_path(edit),
         "hashline_edit": or_by_path(_edit_at_anchors),
     }
+    readers = {"read_file": PATH_KEYS, "hashline_read": PATH_KEYS, "grep": ("path",)}
     harmless_tools = ("spawnsubagent",)
     protected_files = (".grok/hooks",)
     home_folder = ".grok"
