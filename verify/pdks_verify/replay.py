@@ -39,8 +39,8 @@ async def replay(executor: Executor, proof: Proof, base_commit: str | None) -> R
         only = tuple(map(_named, proof.tests)) if suite.runner.selects else ()
         tree = _with_files_from_base(executor, proof, base_commit)
         found = _judge(await executor.test(suite, tree, only=only), proof)
-        # A test that failed through the order of the suite passes alone.
-        return _judge(await executor.test(suite, tree), proof) if only and found.result == "passes" else found
+        # A test that failed through the order of the suite passes alone, or does not run at all.
+        return _judge(await executor.test(suite, tree), proof) if only and found.result != "fails" else found
     runner = ProofRunner.set_up(executor, proof.path, proof.content, proof.command or None)
     if runner is None:
         raise PdksError(f"No test runner takes a file like {proof.path}.", "Set verify.proof in the config.")

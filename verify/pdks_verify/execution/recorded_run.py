@@ -55,6 +55,7 @@ class RecordedRun:
             tests=tuple(_tidied(test, tidy) for test in results.tests),
             complete=results.complete and outcome.ending is Ending.EXITED,
             failed_linters=results.failed_linters,
+            runs_whole=results.runs_whole,
             trace=results.trace,
             problem=tidy(results.problem),
             ending=outcome.ending,

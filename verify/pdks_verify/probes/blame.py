@@ -60,7 +60,7 @@ async def blame_failures(
             suspects.append(test)
 
     # A test that behaves otherwise alone depends on its neighbours or on chance. The whole suite tells.
-    isolable = await reruns.steady(suspects, range(1, 2), alone=True) if suite.runner.selects else []
+    isolable = await reruns.steady(suspects, range(1, 2), alone=True) if can_narrow(suite, first) else []
     alone = {test.id for test in isolable}
     blame.new = await reruns.steady(isolable, range(2, repeats + 1), alone=True)
     blame.new += await reruns.steady(
@@ -72,6 +72,11 @@ async def blame_failures(
     for test in (test for test in suspects if test.id not in confirmed):
         (blame.flaky if test.id in reruns.wavered else blame.unconfirmed).append(test)
     return blame
+
+
+def can_narrow(suite: Suite, whole: Report) -> bool:
+    """Return whether a few of the tests in this report can run without the rest."""
+    return suite.runner.selects and not whole.runs_whole
 
 
 @dataclass

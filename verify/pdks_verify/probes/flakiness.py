@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 
 from pdks_core.git.objects import Tree
 from pdks_verify.execution.executor import Executor, Suite
-from pdks_verify.probes.blame import counterpart, on_base
+from pdks_verify.probes.blame import can_narrow, counterpart, on_base
 from pdks_verify.runners.report import RecordedTest, Report
 from pdks_verify.sandbox.job import Ending
 
@@ -43,7 +43,7 @@ async def made_flaky(
     tests = [*flaky, *_exposed_to_chance(executor, suite, head)]
     if not tests:
         return []
-    seeds = range(1, 1 + (_RUNS if suite.runner.selects else _WHOLE_RUNS))
+    seeds = range(1, 1 + (_RUNS if _run_alone(suite, head, tests) else _WHOLE_RUNS))
     failures = Counter(test.id for test in flaky)
     seen = await _outcomes(executor, suite, executor.snapshot.head, head, tests, seeds)
     failures.update(test for test, outcome in seen.elements() if outcome == "failed")
@@ -56,7 +56,7 @@ async def made_flaky(
     suspects = {
         on_base(executor.snapshot, test): test for test in tests if failures[test.id] >= _ENOUGH_FAILURES
     }
-    base_seeds = range(1, 1 + _BASE_RUNS) if suite.runner.selects else seeds
+    base_seeds = range(1, 1 + _BASE_RUNS) if _run_alone(suite, head, suspects) else seeds
     before = await _outcomes_on_base(executor, suite, head, list(suspects), base_seeds)
     return [
         Unsteady(test, failures[test.id], 1 + seen[test.id, "failed"] + seen[test.id, "passed"])
@@ -66,10 +66,15 @@ async def made_flaky(
     ]
 
 
+def _run_alone(suite: Suite, head: Report, tests: Sized) -> bool:
+    """Return whether these tests can run without the rest, and are few enough to repeat often."""
+    return can_narrow(suite, head) and len(tests) <= 2 * _MOST_TESTS
+
+
 def _exposed_to_chance(executor: Executor, suite: Suite, head: Report) -> list[RecordedTest]:
     if not any(_adds_chance(executor, path, lines.ran) for path, lines in (head.lines or {}).items()):
         return []
-    if not suite.runner.selects:
+    if not (can_narrow(suite, head) and any(test.ran_change for test in head.tests)):
         return list(head.passes.values())
     # One run of each function comes before a second run of any.
     by_function = [
@@ -111,7 +116,7 @@ async def _outcomes(
     executor: Executor, suite: Suite, tree: Tree, origin: Report, tests: Sequence[RecordedTest], seeds: range
 ) -> Counter[tuple[str, str]]:
     """Count how often each test had each outcome. A suite too slow to repeat is given up at once."""
-    only, seen = tuple(tests) if suite.runner.selects else (), Counter[tuple[str, str]]()
+    only, seen = tuple(tests) if _run_alone(suite, origin, tests) else (), Counter[tuple[str, str]]()
     for seed in seeds:
         report = await executor.test(suite, tree, repeat=seed, only=only, seconds=_SECONDS)
         if report.ending is not Ending.EXITED:

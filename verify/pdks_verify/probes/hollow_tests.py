@@ -20,6 +20,7 @@ from pdks_verify.execution.checks import project_checks
 from pdks_verify.execution.executor import Suite
 from pdks_verify.file_kinds import is_test
 from pdks_verify.probe_result import ProbeResult
+from pdks_verify.probes.blame import can_narrow
 from pdks_verify.runners.report import RecordedTest, Report
 from pdks_verify.sandbox.job import Ending
 from pdks_verify.syntax.checking import checks_something
@@ -174,7 +175,7 @@ async def _without_the_change(
         return head
     if not context.executor.may_run_proofs:
         return None
-    only = tuple(tests) if suite.runner.selects else ()
+    only = tuple(tests) if can_narrow(suite, head) else ()
     seconds = _SHARE * context.settings.budget
     return await search.in_time(context.executor.test(suite, tree, only=only, seconds=seconds))
 

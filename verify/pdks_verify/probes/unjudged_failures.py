@@ -10,7 +10,7 @@ from pdks_verify.execution.executor import Executor, Suite
 from pdks_verify.file_kinds import is_product, is_test, is_tooling
 from pdks_verify.languages.javascript.builds import missing_build
 from pdks_verify.languages.javascript.packages import manifest_in, scripts
-from pdks_verify.probes.blame import Blame, counterpart
+from pdks_verify.probes.blame import Blame, can_narrow, counterpart
 from pdks_verify.runners.layout import starting_folder
 from pdks_verify.runners.report import RecordedTest, Report
 from pdks_verify.sandbox.shell import words
@@ -36,7 +36,7 @@ async def sandbox_causes(
     # Code that gets None for a variable fails without naming it. Any value at all moves such a failure.
     given = Suite(f"export {' '.join(f'{name}=1' for name in names)}\n{suite.command}", suite.runner)
     again = await executor.test(
-        given, executor.snapshot.head, only=tuple(unexplained) if suite.runner.selects else ()
+        given, executor.snapshot.head, only=tuple(unexplained) if can_narrow(suite, head) else ()
     )
     for test in unexplained:
         now = counterpart(test, head, again)
@@ -110,7 +110,7 @@ async def _that_load_the_change(
 
     async def loads(file: str) -> bool:
         own = tuple(test for test in tests if test.file == file)
-        if suite.runner.selects:
+        if can_narrow(suite, head):
             report = await executor.test(suite, tree, only=own, measured=True)
         else:
             alone = Suite(suite.runner.proof_command(file, tree), suite.runner)

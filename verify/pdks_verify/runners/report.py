@@ -40,7 +40,7 @@ class RecordedTest(BaseModel, frozen=True):
     """The failure's stack within the project, outermost first."""
     compared: Compared | None = None
     ran_change: bool = False
-    """It ran a changed line. Only a measured run of a runner that `selects` tests says so."""
+    """It ran a changed line. Only a measured run of Python's tests says so."""
     made_requests: bool = False
     """It used the test client of a Python web framework."""
 
@@ -85,6 +85,8 @@ class Results(BaseModel, frozen=True):
     """The runner wrote a per-test report and reached its end."""
     failed_linters: tuple[str, ...] = ()
     """The linters and coverage thresholds that failed, where the command would have passed without them."""
+    runs_whole: bool = False
+    """The command starts a framework that runs all its tests, whichever were selected."""
     trace: Trace | None = None
     problem: str = ""
     """Why the results are not complete, with the fix, where the runner knows more than the output shows."""

@@ -23,9 +23,10 @@ async def review_failure(
     alone = runner.narrowed_to(evidence.failure)
     if len(evidence.head.tests) > 1 and alone is not runner:
         head, base = await alone.run(context.snapshot.head), await alone.run(context.snapshot.base)
-        if evidence.failure.id not in head.failures:
+        if evidence.failure.id in head.failures:
+            runner, evidence = alone, replace(evidence, head=head, base=base)
+        elif head.passed(evidence.failure):
             return Trial(TrialOutcome.FAILED, "it passes when it runs without the file's other tests")
-        runner, evidence = alone, replace(evidence, head=head, base=base)
     trial = await _judge(context, runner, evidence)
     # A probe's proof does not cheat, so its cause is worth the runs only if it blocks with no ruling.
     if not trial.can_block or (by_probe and not trial.oracle):

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from pdks_core.text import without_colour
 from pdks_verify.languages.javascript.packages import imported_framework
+from pdks_verify.languages.javascript.selection import SELECTION_FILE, SelectedTests
 from pdks_verify.runners.compared import compare
 from pdks_verify.runners.projects import contains
 from pdks_verify.runners.report import RecordedTest, Results
@@ -57,7 +58,26 @@ def read_sessions(finished: Finished) -> Results:
         sessions.append(Results(tests=tuple(_results(lines, finished)), complete=complete))
     merged = merge(sessions)
     linters = sorted(set(read_record(finished.results / "only-failed-linters").splitlines()))
-    return Results(tests=merged.tests, complete=merged.complete and started, failed_linters=tuple(linters))
+    return Results(
+        tests=_without_the_passed_over(merged.tests, finished),
+        complete=merged.complete and started,
+        failed_linters=tuple(linters),
+        runs_whole=(finished.results / "other-runner").exists(),
+    )
+
+
+def _without_the_passed_over(tests: tuple[RecordedTest, ...], finished: Finished) -> tuple[RecordedTest, ...]:
+    """Drop what a narrowed run left out. It is reported as skipped, or as a script that passed."""
+    try:
+        selection = SelectedTests.model_validate_json(read_record(finished.results / SELECTION_FILE))
+    except ValueError:
+        return tests
+    ids, files = set(selection.ids), set(selection.files)
+    return tuple(
+        test
+        for test in tests
+        if {test.id, test.file} & ids or (test.file in files and test.outcome != "skipped")
+    )
 
 
 def without_stale_tests(results: Results, copies: Mapping[str, str]) -> Results:

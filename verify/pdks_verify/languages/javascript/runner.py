@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from dataclasses import replace
 from functools import cached_property
 
 from pdks_core.git.objects import Tree
@@ -13,6 +14,7 @@ from pdks_verify.languages.javascript.node_modules import changed_copies
 from pdks_verify.languages.javascript.packages import SUFFIXES, manifest, scripts
 from pdks_verify.languages.javascript.proofs import command_for_file, how_to_write, passing_test
 from pdks_verify.languages.javascript.report import read_sessions, without_stale_tests
+from pdks_verify.languages.javascript.selection import SELECTION_FILE, select
 from pdks_verify.languages.javascript.snippets import command_for_snippet
 from pdks_verify.languages.javascript.toolchain import node_needs
 from pdks_verify.runners.projects import DetectedProject
@@ -30,6 +32,7 @@ class NodeRunner(Runner):
 
     id = "node"
     suffixes = SUFFIXES
+    selects = True
 
     def detect(self, tree: Tree) -> list[DetectedProject]:
         return detect_projects(tree)
@@ -43,6 +46,14 @@ class NodeRunner(Runner):
     def instrument(
         self, command: str, tree: Tree, only: tuple[RecordedTest, ...], traced: str | None
     ) -> Invocation:
+        if selection := select(only, tree):
+            shimmed = through_shim("node", command, {SELECTION_FILE: selection.model_dump_json()})
+            narrowing = {
+                "PDKS_SELECTION": SELECTION_FILE,
+                "PDKS_WATCH_LINTERS": "1",
+                "PDKS_PAST_LINTERS": "1",
+            }
+            return replace(shimmed, variables={**shimmed.variables, **narrowing})
         in_passes = f'pdks_command() (\n{command}\n)\n. "$PDKS_TOOLS/pdks_node_passes.sh"'
         return through_shim("node", in_passes if os.name == "posix" else command)
 

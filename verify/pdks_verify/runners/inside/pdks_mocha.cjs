@@ -2,6 +2,7 @@
 "use strict";
 const { resolve } = require("path");
 const { record, show, describe } = require("./pdks_node_record.cjs");
+const { selection } = require("./pdks_node_selection.cjs");
 
 const EQUALITY = /^(deep)?(strict)?equal$/i;
 const RELATIVE_PLACE = /\((?![\w-]+:|\/)([^()\n]+:\d+:\d+\))$/gm;
@@ -83,6 +84,11 @@ function keepOnly(mocha, wanted) {
   mocha.files = [...new Set(mocha.files.map((file) => resolve(file)))].filter((file) => kept.includes(file));
 }
 
+function keepSelected(suite, titles) {
+  suite.tests = suite.tests.filter((test) => selection.hasFile(test.file) && titles.test(titlesOf(test).join(" ")));
+  for (const child of suite.suites) keepSelected(child, titles);
+}
+
 // `onStart` is called before any test file loads.
 exports.recordMocha = function (packageFolder, onStart) {
   const loaded = require(packageFolder);
@@ -96,6 +102,10 @@ exports.recordMocha = function (packageFolder, onStart) {
       record({ session: "start" });
       if (process.env.PDKS_ONLY_FILE) keepOnly(mocha, process.env.PDKS_ONLY_FILE);
       delete process.env.PDKS_ONLY_FILE;
+      if (selection) {
+        const first = (mocha.options.file ?? []).map((file) => resolve(file));
+        mocha.files = mocha.files.filter((file) => first.includes(resolve(file)) || selection.mochaNeeds(file));
+      }
       onStart();
     }
     return mocha === current;
@@ -108,6 +118,7 @@ exports.recordMocha = function (packageFolder, onStart) {
   }
   prototype.run = function (...given) {
     if (isOurs(this)) {
+      if (selection) keepSelected(this.suite, new RegExp(selection.fullTitles));
       const onEnd = () => {
         current = undefined;
         flush();

@@ -1,4 +1,5 @@
 // Note the linters and coverage thresholds that fail, and on a second pass let the script go on after them.
+// A run of only some tests goes past them from the start.
 "use strict";
 const { appendFileSync, existsSync, readFileSync } = require("fs");
 const { join, relative } = require("path");
@@ -10,7 +11,7 @@ const MISSED_THRESHOLD = /Coverage for .* does not meet .*threshold|Jest: .*(cov
 const RUNS_SCRIPTS =
   /\/node_modules\/(npm|pnpm|yarn|corepack|npm-run-all2?|concurrently|cross-env|c8|nyc)\/|\/(npm-cli|npx-cli|pnpm|yarn[\d.-]*)\.[cm]?js$/;
 const TYPE_ERROR = /^(.+)\(\d+,\d+\): error TS/gm;
-const { PDKS_RESULTS, PDKS_PAST_LINTERS } = process.env;
+const { PDKS_RESULTS, PDKS_PAST_LINTERS, PDKS_SELECTION } = process.env;
 const STARTED = join(PDKS_RESULTS, "started-linters");
 const failed = new Set();
 
@@ -44,8 +45,9 @@ function noteTypeError(file) {
 function watchLinter(name) {
   const call = `${JSON.stringify([process.cwd(), ...process.argv])}\n`;
   const mayBuild = name === "tsc" && !process.argv.includes("--noEmit");
+  const hasRun = () => existsSync(STARTED) && readFileSync(STARTED, "utf8").includes(call);
   if (!PDKS_PAST_LINTERS) appendFileSync(STARTED, call);
-  else if (!mayBuild && existsSync(STARTED) && readFileSync(STARTED, "utf8").includes(call)) process.exit(0);
+  else if (!mayBuild && (PDKS_SELECTION || hasRun())) process.exit(0);
   if (name.endsWith("tsc")) {
     onOutput(process.stdout, (text) => [...text.matchAll(TYPE_ERROR)].forEach(([, file]) => noteTypeError(file)));
   }

@@ -4,6 +4,9 @@ const fs = require("fs");
 const { basename, join } = require("path");
 const { isMainThread } = require("worker_threads");
 
+// Only a runner reads the selection, not each process that a test starts.
+const selected = () => require("./pdks_node_selection.cjs").selection;
+
 function without(words, option) {
   const isValue = (index) => option.test(words[index - 1] ?? "") && /^(\d+|true|false)$/.test(words[index]);
   return words.filter((word, index) => !option.test(word.split("=")[0]) && !isValue(index));
@@ -14,7 +17,21 @@ function withOptions(words, options) {
   return [...words.slice(0, end), ...options, ...words.slice(end)];
 }
 
+// Coverage thresholds mean nothing for part of a suite, and another command of the script may hold the tests.
+function narrowed(words, ...options) {
+  const { fullTitles } = selected();
+  const hasOwnPattern = words.some((word) => /^(-t|--test-?[Nn]ame-?[Pp]attern)(=|$)/.test(word));
+  if (fullTitles && !hasOwnPattern) options.push(`--testNamePattern=${fullTitles}`);
+  const kept = without(words, /^--(coverage(\.enabled)?|collect-?[Cc]overage|pass-?[Ww]ith-?[Nn]o-?[Tt]ests)$/);
+  return withOptions(kept, ["--passWithNoTests", ...options]);
+}
+
 function forJest(words) {
+  if (selected()) {
+    const hasOwnFilter = words.some((word) => /^--filter(=|$)/.test(word));
+    const filter = hasOwnFilter ? [] : [`--filter=${join(__dirname, "pdks_jest_filter.cjs")}`];
+    words = narrowed(words, "--coverage=false", ...filter);
+  }
   const reporters = ["default", join(__dirname, "pdks_jest.cjs")].map((name) => `--reporters=${name}`);
   const kept = without(words, /^(--bail|-b|--watch|--watchAll)$/);
   return withOptions(kept, ["--bail=0", "--watchAll=false", ...reporters]);
@@ -32,6 +49,7 @@ function vitestReporter() {
 
 function forVitest(words) {
   if (["bench", "list", "init"].includes(words[0])) return words;
+  if (selected()) words = narrowed(words, "--coverage.enabled=false");
   const reporters = ["default", vitestReporter()].map((name) => `--reporter=${name}`);
   const kept = without(words, /^(--bail|--run|--watch|-w)$/);
   if (["watch", "dev"].includes(kept[0])) kept[0] = "run";
@@ -54,6 +72,8 @@ const RUNNERS = [
   [/\/vitest\/vitest\.mjs$/, forVitest],
   [/\/tsx\/dist\/cli\.m?js$/, forTsx],
 ];
+const OTHER_RUNNER =
+  /\/node_modules\/(ava|tap|tape|uvu|jasmine|qunit|karma|cypress|playwright|@playwright\/test|@hapi\/lab|@cucumber\/cucumber)\//;
 
 function mainScript() {
   try {
@@ -74,6 +94,7 @@ function instrumentMocha(packageFolder) {
 }
 
 function instrumentRunner(script) {
+  if (OTHER_RUNNER.test(script)) return fs.writeFileSync(join(process.env.PDKS_RESULTS, "other-runner"), "");
   if (MOCHA.test(script)) return instrumentMocha(MOCHA.exec(script)[1]);
   const [, rewrite] = RUNNERS.find(([pattern]) => pattern.test(script)) ?? [];
   const words = rewrite?.(process.argv.slice(2));
@@ -127,6 +148,7 @@ if (isMainThread && process.argv[1]) {
     require("./pdks_mocha.cjs").recordMocha(MOCHA_WORKER.exec(script)[1], () => {});
   } else if (process.env.PDKS_NODE_TEST && process.env.NODE_TEST_CONTEXT) {
     delete process.env.PDKS_NODE_TEST;
+    if (selected() && !selected().nodeTestNeeds(process.argv[1])) process.exit(0);
     watchForEarlyExit();
   }
 }

@@ -2,6 +2,7 @@
 "use strict";
 const { spawnSync } = require("child_process");
 const { join } = require("path");
+const { selection } = require("./pdks_node_selection.cjs");
 
 function withReporter(words) {
   process.env.PDKS_NODE_TEST = "1";
@@ -14,6 +15,8 @@ function withReporter(words) {
   if (!given.includes("--test-reporter")) options.push("--test-reporter=spec");
   options.push("--test-reporter-destination=stdout");
   if (!given.includes("--test-reporter-destination")) options.push("--test-reporter-destination=stdout");
+  // Before Node 20, a pattern skips the subtests of the test that it names.
+  if (selection?.ownTitles && major >= 20) options.push(`--test-name-pattern=${selection.ownTitles}`);
   return [...options, ...words.filter((word) => word !== "--watch")];
 }
 

@@ -4,6 +4,7 @@ import { createRequire } from "node:module";
 const require = createRequire(import.meta.url);
 const { record, show, describe } = require("./pdks_node_record.cjs");
 const { noteTypeError } = require("./pdks_node_linters.cjs");
+const { selection } = require("./pdks_node_selection.cjs");
 
 const EQUALITY = /^expected .* to (be|(deeply |strictly )?equal) (?!(close|greater|less|above|below)\b)/s;
 
@@ -32,9 +33,17 @@ function recordTask(task, file, titles) {
   }
 }
 
+// A path among the arguments would be added to the script's own, and stand for any path that contains it.
+function runOnlySelectedFiles(vitest) {
+  const { runFiles } = vitest;
+  const isSelected = (file) => selection.hasFile(file.moduleId ?? file[1]);
+  vitest.runFiles = (files, ...rest) => runFiles.call(vitest, files.filter(isSelected), ...rest);
+}
+
 export default class {
   onInit(vitest) {
     this.vitest = vitest;
+    if (selection && vitest.runFiles) runOnlySelectedFiles(vitest);
     record({ session: "start" });
   }
 

@@ -24,9 +24,11 @@ class JunitFallback(Runner):
     def read(self, finished: Finished) -> Results:
         own, reported = self._own.read(finished), self._junit.read(finished)
         if not own.tests:
-            return own if own.complete and not reported.tests else reported
-        others = (test for test in reported.tests if test.file and not test.file.endswith(self.suffixes))
-        return own.model_copy(update={"tests": (*own.tests, *others)})
+            is_own = own.complete and not reported.tests
+            return own if is_own else reported.model_copy(update={"runs_whole": True})
+        others = [test for test in reported.tests if test.file and not test.file.endswith(self.suffixes)]
+        runs_whole = own.runs_whole or bool(others)
+        return own.model_copy(update={"tests": (*own.tests, *others), "runs_whole": runs_whole})
 
     def detect(self, tree: Tree) -> list[DetectedProject]:
         return self._own.detect(tree)
