@@ -81,7 +81,9 @@ def rank(db: Connection, query: SearchQuery, scope: SearchScope, wanted: int) ->
     earlier: dict[int, int] = defaultdict(int)
     for passage in sorted(scores, key=lambda passage: (-scores[passage], passage)):
         record, section = homes[passage]
-        if section not in ranked:
+        # A small part of a name, such as `term` of `no-such-term-491`, is no match of the name.
+        is_chance = query.is_one_name and 2 * len(covered[section]) < len(words)
+        if section not in ranked and not is_chance:
             record_score, record_id = records[record]
             score = (record_score + scores[passage]) * _REPEAT ** earlier[record]
             has_all = covered[section] == words

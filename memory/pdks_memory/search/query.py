@@ -58,6 +58,10 @@ class SearchQuery:
         return frozenset(word for term in self.terms for word in term.covers)
 
     @property
+    def is_one_name(self) -> bool:
+        return self.text.isascii() and " " not in self.text
+
+    @property
     def expression(self) -> str:
         return " OR ".join(term.expression for term in self.terms)
 
