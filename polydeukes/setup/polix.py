@@ -35,6 +35,8 @@ _INTO_GUARDRAILS = {
 _IN_ENTRIES = {"if": "when", "deny": "block", "require": "block", "done": "finished"}
 _EVENTS = {"session_start": "start", "turn_stop": "stop"}
 _WITHOUT_EQUIVALENT = ("why", "mode", "allow", "record")
+_THEIR_REVIEWER = re.compile(r"(?<![\w/])/?polix:review(er)?\b")
+_OUR_REVIEWER = "polydeukes:reviewer"
 _DESTRUCTIVE = "forbid_git_destructive_commands"
 _FORBIDDEN_GIT = {"forbid_commit_no_verify": "skip_hooks", _DESTRUCTIVE: "force_push"}
 _DESTRUCTIVE_COMMANDS = [
@@ -44,7 +46,7 @@ _DESTRUCTIVE_COMMANDS = [
 
 
 def convert(polix: Any) -> tuple[Data, list[str]]:
-    """Return the sections, and a note on each thing that was left out."""
+    """Return the sections, and a note on each thing that was left out or replaced."""
     if not isinstance(polix, dict) or polix.get("version") != 1:
         raise PdksError("This is no polix.yaml: it does not say `version: 1`.")
     data = {_RENAMED.get(key, key): value for key, value in polix.items() if value is not None}
@@ -71,7 +73,25 @@ def convert(polix: Any) -> tuple[Data, list[str]]:
         _spell_out_built_ins(rails, notes)
     _spell_out_shortcuts(rails, on, githooks)
     data |= {"guardrails": rails, "on": on, "githooks": githooks}
-    return {key: data[key] for key in _KEPT if data.get(key)}, list(dict.fromkeys(notes))
+    sections = _with_our_reviewer({key: data[key] for key in _KEPT if data.get(key)}, notes)
+    return sections, list(dict.fromkeys(notes))
+
+
+def _with_our_reviewer(value: Any, notes: list[str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_our_reviewer(each, notes) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_with_our_reviewer(each, notes) for each in value]
+    if not isinstance(value, str):
+        return value
+    if _THEIR_REVIEWER.search(value):
+        notes.append(
+            f"Polix's reviewer is now `{_OUR_REVIEWER}`, a subagent of our Claude Code plugin: see "
+            "`pdks docs plugin`. The condition `verified: true` works on every host, and also asks for a pass"
+        )
+    text = _THEIR_REVIEWER.sub(_OUR_REVIEWER, value)
+    notes += [f"kept `{name}`, which needs Polix's plugin" for name in re.findall(r"\bpolix:[\w-]+", text)]
+    return text
 
 
 def _mapping(value: Any, name: str) -> Data:

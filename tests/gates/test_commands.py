@@ -214,3 +214,15 @@ def test_the_flow(repo, files, tests):
     assert Agent(repo).ask("git push -f").code == 2
     assert (pdks(repo, "init", "--flow").code, repo.git("status", "--porcelain")) == (0, "")
     assert (pdks(repo, "config", "check").code, tests in pdks(repo, "explain").out) == (0, True)
+
+
+def test_import_puts_our_reviewer_in_the_place_of_polixs(repo):
+    entry = "{unless: {finished: ['polix:reviewer', 'polix:auditor']}, action: {block: 'Run /polix:review'}}"
+    config, said = imported(repo, f"version: 1\non:\n  stop: [{entry}]\n")
+    assert config["on"]["stop"] == [
+        {
+            "unless": {"finished": ["polydeukes:reviewer", "polix:auditor"]},
+            "action": {"block": "Run polydeukes:reviewer"},
+        }
+    ]
+    assert ("pdks docs plugin" in said, "`polix:auditor`, which needs Polix's" in said) == (True, True)
