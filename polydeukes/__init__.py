@@ -1,6 +1,6 @@
 """Export the public API. Hooks import this package on every call, so it loads only when it is asked for."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Blocked",
     "Break",

@@ -19,6 +19,7 @@ from pdks_covenant.gates.config.soundness import gate_problems
 from pdks_covenant.policy import Policy
 from polydeukes.config.discovery import LARGEST, NAMES, InvalidConfigError, find_name, require_name
 from polydeukes.config.problems import ConfigSource, invalid
+from polydeukes.config.required_version import check_version
 from polydeukes.config.schema import Config, Layer
 from polydeukes.user_files import read_user_file
 
@@ -155,6 +156,7 @@ def _validated(shape: type[Shape], text: str, name: str) -> tuple[Shape, ConfigS
         raise invalid(name, [str(error)]) from None
     if source.document.data is None:
         raise invalid(name, ["It is empty. Write `{}` in it."])
+    check_version(source.document.data, name)
     return _shaped(shape, source), source
 
 

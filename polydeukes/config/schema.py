@@ -1,20 +1,22 @@
 """Define the shape of the config."""
 
 from functools import cache
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from pdks_core.sections import ConfigSection
 from pdks_covenant.declarations.settings import CovenantSettings, RuleSettings
 from pdks_memory.settings import MemorySettings
 from pdks_verify.settings import VerifySettings
+from polydeukes.config.required_version import as_range
 
 
 class Config(CovenantSettings):
     json_schema: str | None = Field(default=None, alias="$schema")
     version: Literal[1] = 1
+    requires: Annotated[str, BeforeValidator(as_range)] | None = None
     verify: VerifySettings = Field(default_factory=VerifySettings)
     memory: MemorySettings | None = None
 

@@ -50,7 +50,8 @@ def judge_without_config(call: HookCall, request: JudgeRequest, error: PdksError
     except PdksError as refusal:
         from polydeukes.failures import explain
 
-        how = "repair it in one edit, or ask the user to"
+        can_repair = isinstance(error, InvalidConfigError)
+        how = "repair it in one edit, or ask the user to" if can_repair else "ask the user to see to that"
         headline = f"Edits and commands are blocked until the config loads: {how}."
         call.reply.blocks.append(f"In {call.project.config_root}: {explain(refusal)}\n{headline} {WAYS_OUT}")
         return Judgment([Ruling(BLOCKED, CHECK, "-")])

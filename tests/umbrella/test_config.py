@@ -9,6 +9,7 @@ from pdks_core.errors import PdksError
 from pdks_core.yaml12 import parse_yaml
 from polydeukes.config.loading import load_file
 from support.command import pdks
+from support.hooks import Agent
 
 CLEAN = "verify:\n  timeout: 30\n  checks:\n    - { id: 검사, run: no }\n"
 
@@ -108,3 +109,23 @@ def test_protected_files_may_hold_braces(repo, path, code):
     call = {"file_path": str(repo.root / path), "content": "x"}
     event = {"hook_event_name": "PreToolUse", "cwd": str(repo.root), "tool_name": "Write", "tool_input": call}
     assert pdks(repo, "hook", "claude-code", stdin=json.dumps(event)).code == code
+
+
+@pytest.mark.parametrize("wanted", ['">=0.2"', '"0.1"', '">=0.2, <99"'])
+def test_a_config_may_require_a_version(tmp_path, wanted):
+    assert load(tmp_path, f"requires: {wanted}\n{CLEAN}").verify.timeout == 30
+
+
+@pytest.mark.parametrize("wanted", ["0.10", "newest", '""', "[]"])
+def test_what_is_no_range_of_versions_is_refused(tmp_path, wanted):
+    with pytest.raises(PdksError, match=r'c\.yaml:1: requires.*in quotes, such as ">=0\.2"'):
+        load(tmp_path, f"requires: {wanted}\n")
+
+
+def test_a_config_for_a_later_version_says_so_and_no_agent_can_lower_it(repo):
+    later = 'requires: ">=99"\nkey_of_that_version: 1\n'
+    repo.branch({"polydeukes.config.yaml": later, "a.py": ""}, {"a.py": "x = 1\n"})
+    verified = pdks(repo, "verify")
+    assert (verified.code, "requires pdks >=99" in verified.err, "key_of" in verified.err) == (2, True, False)
+    refusal = Agent(repo).write("polydeukes.config.yaml", "{}\n")
+    assert (refusal.code, "requires pdks >=99" in refusal.err, "one edit" in refusal.err) == (2, True, False)
