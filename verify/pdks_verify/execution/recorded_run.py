@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
@@ -38,7 +39,9 @@ class RecordedRun:
         """Run the job, and return its report with the raw result."""
         folders, seen = staged.job.folders, backend.view(staged.job).project
         before = _stamps(folders.project, self.tree) if self.is_traced else {}
+        started = time.monotonic()
         outcome = staged.run_command(backend, stop)
+        seconds = time.monotonic() - started
         after = _stamps(folders.project, self.tree) if self.is_traced else {}
         finished = Finished(outcome, folders.results, seen, self.tree)
         results = self.runner.read(finished)
@@ -60,6 +63,7 @@ class RecordedRun:
             problem=tidy(results.problem),
             ending=outcome.ending,
             exit_code=outcome.exit_code,
+            seconds=seconds,
             output=tidy(shorten(printed, _KEPT_OUTPUT)),
             whole_output=tidy(shorten(printed, _LOGGED_OUTPUT)) if has_log else "",
             lines=self.runner.read_lines(finished, self.wanted) if self.wanted else None,

@@ -97,6 +97,8 @@ class Report(Results, frozen=True):
 
     ending: Ending = Ending.EXITED
     exit_code: int | None = None
+    seconds: float = 0
+    """How long the command took. A cached report keeps it, so a rerun plans with the same times."""
     output: str = ""
     """Its start and its end, if it is long."""
     whole_output: str = Field("", exclude=True)
