@@ -85,7 +85,7 @@ def test_every_mutant_parses_and_differs_and_has_its_line_to_itself(statements):
     text, found = mutants("\n".join(statements))
     assert len({mutant.line for mutant in found}) == len(found)
     for mutant in found:
-        assert ast.dump(ast.parse(mutant.applied_to(text))) != ast.dump(ast.parse(text))
+        assert ast.dump(ast.parse(mutant.edit.applied_to(text))) != ast.dump(ast.parse(text))
 
 
 def test_survivors_share_one_finding(repo):
@@ -119,7 +119,7 @@ def test_a_test_that_the_survey_cannot_see_still_counts(repo):
 
 @pytest.mark.own_runs
 def test_a_mutant_that_hangs_is_killed_and_not_waited_for_twice(repo, monkeypatch):
-    monkeypatch.setattr("pdks_verify.languages.python.mutation.probe._LEAST_PATIENCE", 1)
+    monkeypatch.setattr("pdks_verify.mutation.search._LEAST_PATIENCE", 1)
     # Other tests keep the machine busy, and a timeout on a busy machine is not stored.
     monkeypatch.setattr("pdks_verify.sandbox.process._MOST_TIME_LOST", 100)
     drain = "import time\ndef drain(items):\n    while items:\n        time.sleep(0.01)\n        items.{}()\n"

@@ -11,13 +11,14 @@ from pdks_verify.suites import SuiteLayout
 if TYPE_CHECKING:
     from pdks_verify.differential.language import SearchLanguage
     from pdks_verify.differential.search_context import SearchContext
+    from pdks_verify.mutation.plan import MutationPlanner
     from pdks_verify.static.faults import StaticChecks
 
 
 class Language:
     """Gathers one language's parts. Only `name`, `runner` and `layout` are required.
 
-    The code that uses a part is handed the languages, and knows them by a protocol of its own. The two
+    The code that uses a part is handed the languages, and knows them by a protocol of its own. The
     methods import what they return, so that a run loads only what it uses.
     """
 
@@ -34,3 +35,9 @@ class Language:
     def differential(self, search: SearchContext) -> SearchLanguage | None:
         """Return what the differential probe needs to run base and head on the same inputs."""
         return None
+
+    def mutation(self, search: SearchContext) -> MutationPlanner:
+        """Return what plans the mutants of the changed lines, and chooses the tests for each."""
+        from pdks_verify.mutation.planner import ParsedPlanner
+
+        return ParsedPlanner(search, self.name)

@@ -10,6 +10,8 @@ from pdks_verify.languages.go.toolchain import GoToolchain
 from pdks_verify.suites import SuiteLayout
 
 if TYPE_CHECKING:
+    from pdks_verify.differential.search_context import SearchContext
+    from pdks_verify.mutation.plan import MutationPlanner
     from pdks_verify.static.faults import StaticChecks
 
 
@@ -25,3 +27,8 @@ class Go(Language):
         from pdks_verify.languages.go.static import CHECKS
 
         return CHECKS
+
+    def mutation(self, search: SearchContext) -> MutationPlanner:
+        from pdks_verify.languages.go.mutation import GoPlanner
+
+        return GoPlanner(search, self.name)

@@ -48,7 +48,7 @@ def go_projects(tree: Tree) -> list[DetectedProject]:
     modules = folders_with("go.mod", tree)
     tests = (path for path in tree.entries if path.endswith("_test.go"))
     tested = {module for path in tests if _is_listed(path, module := module_of(path, tree))}
-    names = {module: _name_of(module, tree) for module in modules}
+    names = {module: name_of(module, tree) for module in modules}
     has_workspace = len(modules) > 1 and any(workspace_of(module, tree) is not None for module in modules)
     imports = _imports(tree, set(names.values())) if has_workspace else set()
     return [
@@ -87,7 +87,7 @@ def _imports(tree: Tree, names: set[str]) -> set[tuple[str, str]]:
     return {(module_of(path, tree) or "", name) for path, name in matches}
 
 
-def _name_of(module: str, tree: Tree) -> str:
+def name_of(module: str, tree: Tree) -> str:
     return "".join(next(directives(_text(module, "go.mod", tree), "module"), []))
 
 

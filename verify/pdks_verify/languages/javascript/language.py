@@ -12,6 +12,7 @@ from pdks_verify.suites import SuiteLayout
 if TYPE_CHECKING:
     from pdks_verify.differential.language import SearchLanguage
     from pdks_verify.differential.search_context import SearchContext
+    from pdks_verify.mutation.plan import MutationPlanner
     from pdks_verify.static.faults import StaticChecks
 
 
@@ -32,3 +33,8 @@ class JavaScript(Language):
         from pdks_verify.languages.javascript.differential.language import JavaScriptSearch
 
         return JavaScriptSearch(search)
+
+    def mutation(self, search: SearchContext) -> MutationPlanner:
+        from pdks_verify.languages.javascript.mutation import JavaScriptPlanner
+
+        return JavaScriptPlanner(search, self.name)

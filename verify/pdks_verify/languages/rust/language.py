@@ -10,6 +10,8 @@ from pdks_verify.languages.rust.toolchain import RustToolchain
 from pdks_verify.suites import SuiteLayout
 
 if TYPE_CHECKING:
+    from pdks_verify.differential.search_context import SearchContext
+    from pdks_verify.mutation.plan import MutationPlanner
     from pdks_verify.static.faults import StaticChecks
 
 
@@ -25,3 +27,8 @@ class Rust(Language):
         from pdks_verify.languages.rust.static import CHECKS
 
         return CHECKS
+
+    def mutation(self, search: SearchContext) -> MutationPlanner:
+        from pdks_verify.languages.rust.mutation import RustPlanner
+
+        return RustPlanner(search, self.name)

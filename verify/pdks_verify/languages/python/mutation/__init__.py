@@ -1,1 +1,1 @@
-"""Changed lines that can be broken with no test noticing."""
+"""The mutants of Python, and the tests that ran their lines."""

@@ -5,11 +5,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import lru_cache
 
-from pdks_verify.languages.python.analysis.modules import Function, last_name, mentioned, parse
+from pdks_verify.languages.python.analysis.modules import Function, last_name, mentioned
 from pdks_verify.languages.python.analysis.shapes import own_parts
+from pdks_verify.mutation.mutant import Mutant, Operator, Splice, most_telling
 
 _BOUNDARIES = {ast.Lt: ("<", "<="), ast.LtE: ("<=", "<"), ast.Gt: (">", ">="), ast.GtE: (">=", ">")}
 _OPPOSITES = {ast.Eq: ("==", "!="), ast.NotEq: ("!=", "==")}
@@ -25,57 +25,20 @@ _TUNING = re.compile(r"timeout|size|stacklevel|delay|capacity|buffer", re.IGNORE
 _EXEMPT = re.compile(r"#\s*pragma: no (cover|mutate)")
 
 
-class Operator(IntEnum):
-    """The most telling first."""
-
-    BOUNDARY = 0
-    NEGATION = 1
-    OMISSION = 2
-    CONSTANT = 3
-    ARITHMETIC = 4
-    RESULT = 5
-
-
 @dataclass(frozen=True)
-class Mutant:
-    """One small edit that should break a line."""
+class PythonMutant(Mutant):
+    """A mutant, with the first line of its statement, by which the survey knows it."""
 
-    operator: Operator
     statement: int
-    """The first line of the statement, by which the survey knows it."""
-    line: int
-    start: int
-    stop: int
-    """Offsets into the text as UTF-8, which is how `ast` counts."""
-    new: str
-
-    def applied_to(self, text: str) -> str:
-        data = text.encode()
-        return (data[: self.start] + self.new.encode() + data[self.stop :]).decode()
-
-    def shown_in(self, text: str) -> tuple[str, str]:
-        """Return the lines that it edits, before and after."""
-        data = text.encode()
-        lead, rest = data[: self.start].rpartition(b"\n")[2], data[self.stop :].partition(b"\n")[0]
-        old, new = (lead + part + rest for part in (data[self.start : self.stop], self.new.encode()))
-        return old.decode().strip(), new.decode().strip()
 
 
-def mutants_of(text: str, function: Function, lines: Collection[int]) -> list[Mutant]:
+def mutants_of(text: str, function: Function, lines: Collection[int]) -> list[PythonMutant]:
     """Return the most telling mutant for each of these lines that has any."""
-    source, best = _source(text), dict[int, Mutant]()
-    for statement in _observable(function.body, source.lines) if function.name != "__repr__" else ():
-        for mutant in source.mutants(statement):
-            if mutant.line in lines and (
-                mutant.line not in best or mutant.operator < best[mutant.line].operator
-            ):
-                best[mutant.line] = mutant
-    return sorted(best.values(), key=lambda mutant: mutant.line)
-
-
-def is_sound(mutant: Mutant, text: str) -> bool:
-    mutated = mutant.applied_to(text)
-    return mutated != text and parse(mutated) is not None
+    source = _source(text)
+    statements = _observable(function.body, source.lines) if function.name != "__repr__" else ()
+    return most_telling(
+        it for statement in statements for it in source.mutants(statement) if it.line in lines
+    )
 
 
 def _observable(body: list[ast.stmt], lines: list[str]) -> Iterator[ast.stmt]:
@@ -116,11 +79,10 @@ class _Source:
         stop = self._starts[(node.end_lineno or node.lineno) - 1] + (node.end_col_offset or 0)
         return self._starts[node.lineno - 1] + node.col_offset, stop
 
-    def mutants(self, statement: ast.stmt) -> Iterator[Mutant]:
+    def mutants(self, statement: ast.stmt) -> Iterator[PythonMutant]:
         for operator, (start, stop), new in self._edits(statement):
-            yield Mutant(
-                operator, statement.lineno, bisect_right(self._line_feeds, start) + 1, start, stop, new
-            )
+            line = bisect_right(self._line_feeds, start) + 1
+            yield PythonMutant(operator, line, Splice(start, stop, new), statement.lineno)
 
     def _edits(self, statement: ast.stmt) -> Iterator[tuple[Operator, tuple[int, int], str]]:
         if _is_only_effect(statement):

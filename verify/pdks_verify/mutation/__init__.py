@@ -1,0 +1,1 @@
+"""Changed lines that can be broken with no test noticing."""
