@@ -5,12 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pdks_verify.intent import read_intent
+from pdks_verify.api.severity import announces
 from pdks_verify.languages.python.analysis.modules import Module, import_name
-from pdks_verify.languages.python.api.breaks import Comparison
-from pdks_verify.languages.python.api.severity import announces, weigh
 from pdks_verify.languages.python.api.signatures import first_misfit, fits
 from pdks_verify.languages.python.api.uses import uses_in_module, uses_in_prose
+from support.api import standings
 from support.command import only_finding, pdks, verify
 from support.executors import open_executor
 from support.shop import NO_CHECKS
@@ -118,10 +117,7 @@ STANDINGS = {
 
 @pytest.mark.parametrize(("base", "head", "message", "expected"), STANDINGS.values(), ids=STANDINGS)
 def test_what_counts_as_a_break(repo, base, head, message, expected):
-    with open_executor(repo.branch(BASE | base, head, message)) as executor:
-        snapshot = executor.snapshot
-        weighed = weigh(snapshot, read_intent(snapshot, None, False), Comparison(snapshot).breaks())
-        assert ", ".join(f"{each.found.dotted} {each.severity.name}" for each in weighed) == expected
+    assert standings(repo.branch(BASE | base, head, message)) == expected
 
 
 @pytest.mark.parametrize(

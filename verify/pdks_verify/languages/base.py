@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pdks_verify.environment.toolchain import Toolchain
 from pdks_verify.runners.runner import Runner
 from pdks_verify.suites import SuiteLayout
 
 if TYPE_CHECKING:
+    from pdks_core.snapshot import Snapshot
+    from pdks_verify.api.language import ApiLanguage
     from pdks_verify.differential.language import SearchLanguage
     from pdks_verify.differential.search_context import SearchContext
     from pdks_verify.mutation.plan import MutationPlanner
@@ -30,6 +32,10 @@ class Language:
 
     def static_checks(self) -> StaticChecks | None:
         """Return the checks that need no test."""
+        return None
+
+    def api(self, snapshot: Snapshot) -> ApiLanguage[Any] | None:
+        """Return what the API probe needs to find and show the breaks of this change."""
         return None
 
     def differential(self, search: SearchContext) -> SearchLanguage | None:

@@ -18,8 +18,8 @@ from pdks_verify.verdict import ProbeCoverage
 SEARCHES: dict[Search, str] = {
     "responses": "languages.python.responses.probe",
     "differential": "differential.probe",
-    "api": "languages.python.api.probe",
     "mutation": "mutation.probe",
+    "api": "api.probe",
     "hollow-tests": "probes.hollow_tests",
 }
 """Modules with `async def probe(search: SearchContext) -> ProbeResult`. They load only with a budget."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pdks_verify.languages.base import Language
 from pdks_verify.languages.python.runner import PythonRunner
@@ -10,6 +10,8 @@ from pdks_verify.languages.python.toolchain import PythonToolchain
 from pdks_verify.suites import SuiteLayout
 
 if TYPE_CHECKING:
+    from pdks_core.snapshot import Snapshot
+    from pdks_verify.api.language import ApiLanguage
     from pdks_verify.differential.language import SearchLanguage
     from pdks_verify.differential.search_context import SearchContext
     from pdks_verify.mutation.plan import MutationPlanner
@@ -28,6 +30,13 @@ class Python(Language):
         from pdks_verify.languages.python.static.checks import CHECKS
 
         return CHECKS
+
+    def api(self, snapshot: Snapshot) -> ApiLanguage[Any] | None:
+        if not any(it.old_path and it.old_path.endswith(".py") for it in snapshot.changes):
+            return None
+        from pdks_verify.languages.python.api.language import PythonApi
+
+        return PythonApi(snapshot)
 
     def differential(self, search: SearchContext) -> SearchLanguage:
         from pdks_verify.languages.python.differential.language import PythonSearch

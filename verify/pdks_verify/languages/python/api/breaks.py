@@ -8,7 +8,8 @@ from inspect import Parameter, Signature
 import griffe
 
 from pdks_core.snapshot import Snapshot
-from pdks_verify.execution.budget import NO_DEADLINE, Deadline
+from pdks_verify.api.spots import first_edit, spot_of_removal
+from pdks_verify.execution.budget import Deadline
 from pdks_verify.languages.python.analysis.modules import is_private
 from pdks_verify.languages.python.api.signatures import Misfit, first_misfit
 from pdks_verify.languages.python.api.surface import Member, Surface, file_of
@@ -75,7 +76,7 @@ class Comparison:
         ]
         return sorted({side.paths[name] for side, name in sides if side.module(name) is None})
 
-    def breaks(self, deadline: Deadline = NO_DEADLINE) -> list[ApiBreak]:
+    def breaks(self, deadline: Deadline) -> list[ApiBreak]:
         """Return one break for each definition, under the best known of its names."""
         found: list[ApiBreak] = []
         for module in deadline.until(self._modules()):
@@ -211,13 +212,6 @@ def spot_of(snapshot: Snapshot, found: ApiBreak, module_path: str) -> tuple[str,
         now = found.call.now
         return path, now.lineno or (now.parent and now.parent.lineno) or 1
     home = file_of(found.was) if found.was else module_path
-    changes = list(filter(None, map(snapshot.change_at, (home, module_path))))
-    word = re.compile(rf"\b{re.escape(found.last_name)}\b")
-    hunks = [(change, hunk) for change in changes for hunk in change.hunks]
-    line = found.was.lineno if found.was else None
-    for change, hunk in sorted(
-        hunks, key=lambda it: not (it[0].old_path == home and line in it[1].old_lines)
-    ):
-        if word.search("\n".join(hunk.removed)):
-            return change.path, hunk.new_start if change.new_path else line or 1
-    return (hunks[0][0].path, max(hunks[0][1].new_start, 1)) if hunks and found.name else (module_path, 1)
+    paths, line = (home, module_path), found.was.lineno if found.was else None
+    spot = spot_of_removal(snapshot, found.last_name, paths, line)
+    return spot or (found.name and first_edit(snapshot, paths)) or (module_path, 1)

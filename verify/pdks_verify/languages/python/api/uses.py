@@ -9,20 +9,14 @@ from dataclasses import dataclass
 from textwrap import dedent
 
 from pdks_core.git.objects import Tree
+from pdks_verify.api.uses import current_lines, is_manual
 from pdks_verify.execution.budget import Deadline
-from pdks_verify.file_kinds import is_prose
 from pdks_verify.languages.python.analysis.modules import Function, Module, mentioned, module_in, parse
 from pdks_verify.languages.python.api.signatures import CallShape
 
-_ABOUT_THE_PAST = r"change-?(log|s)|history|news|release|versions|what.?s.?new|upgrad|migrat|deprecat"
-_OUTDATED = re.compile(
-    rf"{_ABOUT_THE_PAST}|removed|renamed|no longer|previously|used to|instead|\b(before|old|legacy)\b", re.I
-)
-_HEADING = re.compile(r"^#+ .*|^\w.*(?=\n[=~^*-]{3,}$)", re.MULTILINE)
 _PROMPT = re.compile(r"^(\s*)(>>>|\.\.\.)( |$)")
 _GUARD = re.compile(r"TYPE_CHECKING|hasattr|version|raises|suppress", re.IGNORECASE)
 _LONGEST_EXAMPLE = 12
-_LINES_OF_LEAD_IN = 6
 _MOST_FILES = 5000
 
 
@@ -36,11 +30,6 @@ class Use:
     lines: range
     shape: CallShape | None = None
     is_example: bool = False
-
-
-def is_manual(path: str) -> bool:
-    """Return whether the file is a document that describes the present."""
-    return is_prose(path) and not re.search(_ABOUT_THE_PAST, path, re.IGNORECASE)
 
 
 def uses_in(tree: Tree, words: Iterable[str], deadline: Deadline) -> list[Use]:
@@ -64,16 +53,7 @@ def uses_in_module(module: Module) -> list[Use]:
 
 
 def uses_in_prose(path: str, text: str) -> list[Use]:
-    lines = text.split("\n")
-    headings = {text.count("\n", 0, found.start()) + 1: found[0] for found in _HEADING.finditer(text)}
-
-    def is_current(line: int) -> bool:
-        above = [title for number, title in headings.items() if number <= line]
-        lead_in = lines[max(line - 1 - _LINES_OF_LEAD_IN, 0) : line]
-        in_history = any(re.search(_ABOUT_THE_PAST, title, re.IGNORECASE) for title in above)
-        return not in_history and not _OUTDATED.search(" ".join([*above[-1:], *lead_in]))
-
-    scope = _Scope(Module(path, "", ""), list(_examples(lines)))
+    scope, is_current = _Scope(Module(path, "", ""), list(_examples(text.split("\n")))), current_lines(text)
     return [use for use in scope.uses(is_example=True) if is_current(use.lines.start)]
 
 
