@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
 
 DEFAULT_PATH = f"{STATE_FOLDER}/roi.log"
-OUTCOMES = ("passed", "blocked", "witnessed", "advised", "skipped", "unattributed")
+OUTCOMES = ("passed", "blocked", "asked", "witnessed", "advised", "skipped", "unattributed")
 _ROTATE_AT = 10_000_000
 _OLDER_FILES = 4
 _BREAKS = str.maketrans("\t\r\n", "   ")

@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 PASSED, BLOCKED, WITNESSED, ADVISED, SKIPPED = "passed", "blocked", "witnessed", "advised", "skipped"
+ASKED = "asked"
+NOBODY_TO_ASK = "This step needs a person's approval, and nobody can be asked here, so it is blocked."
 NO_OBSERVATION, SUPPLY_PASS = "no-observation", "supply-pass"
 CHECK, SELF_MOD, SHELL_MOD, TRANSCRIPT_MOD = "covenant-check", "self-mod", "shell-mod", "transcript-mod"
 SHELL_UNJUDGEABLE, BASELINE = "shell-unjudgeable", "baseline"

@@ -6,15 +6,15 @@ from typing import Any
 
 from pdks_core.telemetry import OUTCOMES, LogRow
 from pdks_covenant.policy import Policy
-from pdks_covenant.rulings import ADVISED, BLOCKED, BUILT_IN, PASSED, WITNESSED
+from pdks_covenant.rulings import ADVISED, ASKED, BLOCKED, BUILT_IN, PASSED, WITNESSED
 
-_FIRED = (BLOCKED, ADVISED, WITNESSED)
+_FIRED = (BLOCKED, ASKED, ADVISED, WITNESSED)
 
 
 def gain(newest_first: Iterable[LogRow], policy: Policy | None) -> dict[str, Any]:
     levels = {rule.id: rule.data["enforce"] for rule in policy.rules} if policy else {}
     gates = [gate for each in policy.gates["events"].values() for gate in each] if policy else []
-    levels |= {gate["label"]: "gate" for gate in gates if gate["verb"] in ("block", "run")}
+    levels |= {gate["label"]: "gate" for gate in gates if gate["verb"] in ("block", "ask", "run")}
     counts = {name: Counter[str]() for name in levels}
     last: dict[str, str] = {}
     since = None
@@ -36,7 +36,7 @@ def gain(newest_first: Iterable[LogRow], policy: Policy | None) -> dict[str, Any
         )
     ]
     # What such a gate lets through leaves no row, so the log cannot tell that nothing came before it.
-    unlogged = {gate["label"] for gate in gates if gate["verb"] == "block"}
+    unlogged = {gate["label"] for gate in gates if gate["verb"] in ("block", "ask")}
     silent = [name for name in levels if name not in last]
     return {
         "schema": 1,

@@ -23,6 +23,7 @@ LogPath = Annotated[str | None, Option("--telemetry-path", metavar="PATH", help=
 _MOST_SHOWN = 10
 _COLUMNS = {
     "blocked": "blocked",
+    "asked": "asked",
     "advised": "advised",
     "witnessed": "overridden",
     "passed": "passed",
@@ -67,9 +68,11 @@ def gain(path: LogPath = None, as_json: AsJson = False) -> None:
         ) from None
     if as_json:
         return output.show_json(result)
-    table = [["rule", "level", *_COLUMNS.values(), "last fired"]]
+    has_asked = any(each["asked"] for each in result["rules"])
+    columns = {outcome: title for outcome, title in _COLUMNS.items() if has_asked or outcome != "asked"}
+    table = [["rule", "level", *columns.values(), "last fired"]]
     for each in result["rules"]:
-        counts = (f"{each[outcome]:,}" for outcome in _COLUMNS)
+        counts = (f"{each[outcome]:,}" for outcome in columns)
         table.append([each["rule"], each["enforce"], *counts, (each["lastFired"] or "never")[:10]])
     output.show(f"Since {result['since'][:10]}" if result["since"] else "No judgment is logged yet.")
     if result["rules"]:

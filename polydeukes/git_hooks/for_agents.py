@@ -8,6 +8,7 @@ from polydeukes.git_hooks.agent_gates import refusals_at_commit, refusals_at_pus
 from polydeukes.git_hooks.gates import apply_git_gates
 from polydeukes.git_hooks.run import HookRun
 from polydeukes.hooks.agent_commit import judge_uncommitted
+from polydeukes.hooks.asking import approvals_of_running_call
 from polydeukes.hooks.call import HookCall
 from polydeukes.hooks.overrides import settle_overrides
 from polydeukes.hosts.event import HookEvent, HookReply
@@ -38,9 +39,10 @@ def refusals_of_agent(run: HookRun, event: HookEvent) -> list[str]:
 
 def _judge(run: HookRun, call: HookCall) -> None:
     project, policy, session, blocks = run.project, call.policy, call.event.session, call.reply.blocks
+    approved = approvals_of_running_call(project, call.event)
     if run.hook == "pre-commit":
         judge_uncommitted(call, staged=True)
         if not blocks:
-            blocks += refusals_at_commit(project, policy, session, call.override)
+            blocks += refusals_at_commit(project, policy, session, call.override, approved)
     elif run.hook == "pre-push" and (pushed := [update.tip for update in run.updates if update.tip]):
-        blocks += refusals_at_push(project, policy, session, call.override, pushed)
+        blocks += refusals_at_push(project, policy, session, call.override, pushed, approved)

@@ -9,7 +9,7 @@ import time
 from pdks_core.telemetry import timestamp
 from pdks_covenant import reporting
 from pdks_covenant.gates.evaluator import GateEvaluator
-from pdks_covenant.rulings import BLOCKED, WITNESSED, Judgment
+from pdks_covenant.rulings import ASKED, BLOCKED, NOBODY_TO_ASK, WITNESSED, Judgment
 from pdks_covenant.witness import WitnessOverride
 from polydeukes import terminal
 from polydeukes.config.compiled import log_of
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from polydeukes.project.places import Project
 
 _FOR_A_PERSON = "Fix that, or run git at a terminal, where you can allow it once."
+_TO_APPROVE = f"{NOBODY_TO_ASK} A person can approve it by running git at a terminal."
 _FOR_AN_AGENT = (
     "Fix that and try again. If you cannot, tell the user, who can allow it by running git at a terminal."
 )
@@ -43,12 +44,15 @@ def apply_git_gates(run: HookRun, policy: Policy, *, is_agents: bool) -> list[st
         for ruling in _rulings(run, policy, now_ms):
             reporting.redact(Judgment([ruling]))
             judgment.rulings.append(ruling)
-            if ruling.outcome != BLOCKED:
+            if ruling.outcome not in (BLOCKED, ASKED):
                 continue
+            is_question, ruling.outcome = ruling.outcome == ASKED, BLOCKED
             if not can_ask:
-                return [ruling.headline, _ways_out(hook, is_agents)]
+                return [ruling.headline, _TO_APPROVE if is_question else _ways_out(hook, is_agents)]
             if not terminal.agrees(f"{ruling.headline}\nAllow {ruling.label} this once?"):
-                return [f"Fix that and try again. {way_around(hook)}"]
+                return [
+                    "It was not approved." if is_question else f"Fix that and try again. {way_around(hook)}"
+                ]
             ruling.outcome = WITNESSED
     finally:
         if index_copy:
@@ -86,7 +90,7 @@ def _rulings(run: HookRun, policy: Policy, now_ms: float) -> Iterator[Ruling]:
             deed = (gate["id"], facts.branch if _has_placeholders(gate) else "")
             if deed in performed:
                 continue
-            evaluator = GateEvaluator(facts, WitnessOverride(None, None, now_ms))
+            evaluator = GateEvaluator(facts, WitnessOverride(None, None, now_ms), can_ask=True)
             evaluator.apply_these([gate], gate_event)
             for ruling in evaluator.rulings:
                 performed.add(deed)

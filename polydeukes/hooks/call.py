@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from pdks_covenant.policy import Policy
+    from pdks_covenant.rulings import Ruling
     from pdks_covenant.shell.findings import Analysis
     from polydeukes.gates.foresight import Foresight
     from polydeukes.hosts.base import Host
@@ -49,6 +50,10 @@ class HookCall:
         """After a command that may have written files, unless git moved: when it was let through."""
         self.foresight: Foresight | None = None
         """While a line that commits or pushes is checked: the trees that it would send."""
+        self.asked: list[Ruling] = []
+        """Ahead of a tool call: the rulings that hand it to the person."""
+        self.approved: set[tuple[str, str]] = set()
+        """After it: the label and the subject of each of those."""
         self._pinned = project.pinned_policy(event.session)
 
     @cached_property
@@ -130,6 +135,10 @@ class HookCall:
         from pdks_covenant.workspace import Workspace
 
         return list(filter(None, map(Workspace(self.project.root).relative, self.action.paths())))
+
+    def tool_names(self) -> list[str]:
+        """Return the tool's name as gates write it, and then as this host does."""
+        return list(dict.fromkeys(filter(None, (self.host.mcp_name(self.event.tool), self.event.tool))))
 
     def _policy_if_any(self) -> Policy | None:
         try:

@@ -26,9 +26,10 @@ def handle(host: Host, event: HookEvent, reply: HookReply) -> None:
     delivery = _Delivery(host, event, reply)
     _HANDLERS.get(event.name, _unknown_event)(delivery)
     if reply.asks:
-        from polydeukes.hooks.asking import refuse_if_nobody_answers
+        from polydeukes.hooks.asking import note_asks, refuse_if_nobody_answers
 
         refuse_if_nobody_answers(host, event, reply)
+        note_asks(delivery.calls)
     if any(call.met_the_override for call in delivery.calls):
         from polydeukes.hooks.overrides import settle_overrides
 
@@ -100,10 +101,12 @@ def _before_read(delivery: _Delivery) -> None:
 
 
 def _after_tool(delivery: _Delivery) -> None:
+    from polydeukes.hooks.asking import note_approval
     from polydeukes.hooks.recording import record_call
 
     action = delivery.action
     for call in _noted(delivery.find_calls(() if delivery.event.has_failed else action.paths())):
+        note_approval(call)
         if action.is_opaque or action.is_edit:
             from polydeukes.hooks.post_tool import check_effects
 

@@ -12,7 +12,7 @@ from pdks_covenant.rulings import BLOCKED, BUILT_IN, CHECK, SHELL_MOD, Judgment,
 from pdks_covenant.workspace import Workspace
 from polydeukes.config.compiled import load_policy
 from polydeukes.config.discovery import NAMES, has_config
-from polydeukes.hooks.asking import refuse_if_nobody_answers
+from polydeukes.hooks.asking import refuse_if_nobody_answers, take_asks
 from polydeukes.hooks.relevance import has_gates_before_tool
 from polydeukes.hosts.registry import foreign_shell_tools, shell_tools
 from polydeukes.project.places import projects_above
@@ -205,6 +205,7 @@ def _require_no_repair(root: str) -> None:
 
 def _report(call: HookCall, judgment: Judgment) -> None:
     reporting.redact(judgment, call.action.line if call.action.is_shell else "")
+    take_asks(call, judgment)
     call.log(reporting.rows(judgment))
     blocked = [ruling for ruling in judgment.spoken if ruling.outcome == BLOCKED]
     if blocked:

@@ -39,6 +39,8 @@ def record_call(call: HookCall) -> None:
     if _writes_a_secret_file(call):
         args = {key: value for key, value in args.items() if "path" in key.lower()}
         fields |= {"commands": [it.words[0] for it in call.analysis.commands]} if action.is_shell else {}
+    if call.approved:
+        fields["approved"] = sorted({label for label, _ in call.approved})
     call.history.record(
         "call", timestamp(call.now_ms), id=event.call_id, name=event.tool, args=args, **fields
     )

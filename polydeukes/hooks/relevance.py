@@ -6,7 +6,7 @@ from pdks_core.errors import PdksError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.policy_types import GatesData
+    from pdks_covenant.policy_types import GateData, GatesData
     from polydeukes.hooks.call import HookCall
 
 
@@ -26,8 +26,10 @@ def has_session_gates(call: HookCall, *, warns: bool = False) -> bool:
 
 
 def has_gates_after_tool(call: HookCall) -> bool:
-    gates = load_gates(call) if call.action.is_edit or call.action.is_shell else None
-    return gates is not None and any(name.startswith(("post_", "pre_edit")) for name in gates["events"])
+    gates = load_gates(call)
+    if gates is None or not any(name.startswith(("post_", "pre_edit")) for name in gates["events"]):
+        return False
+    return call.action.is_edit or call.action.is_shell or _has_gates_for_tool(call, "post_command")
 
 
 def concerns_a_read(call: HookCall) -> bool:
@@ -37,6 +39,8 @@ def concerns_a_read(call: HookCall) -> bool:
 
 def has_gates_before_tool(call: HookCall) -> bool:
     gates, action = call.policy.gates, call.action
+    if _has_gates_for_tool(call, "pre_command") or _has_gates_for_reads(call):
+        return True
     if action.is_edit and "pre_edit" in gates["events"]:
         from pdks_covenant.patterns.engine import compile_pattern, in_units
 
@@ -45,9 +49,37 @@ def has_gates_before_tool(call: HookCall) -> bool:
     if not action.is_shell:
         return False
     analysis, starts = call.analysis, tuple(gates["command_starts"])
+    if analysis.writes and any(gate["verb"] == "ask" for gate in gates["events"].get("pre_edit", ())):
+        return True
     texts = (
         text for each in analysis.commands for text in (each.written, " ".join(each.words), *each.spellings)
     )
     return bool(starts) and (
         bool(analysis.unread) or "" in starts or any(text.startswith(starts) for text in texts)
     )
+
+
+def _has_gates_for_tool(call: HookCall, event: str) -> bool:
+    if event not in call.policy.gates["events"]:
+        return False
+    from pdks_covenant.gates.tool_names import is_about_tools, matches_tool
+
+    gates = (gate for gate in call.policy.gates["events"][event] if is_about_tools(gate["when"]))
+    needs = (_needed(gate, "tool") for gate in gates)
+    return any(not patterns or matches_tool(patterns, call.tool_names()) for patterns in needs)
+
+
+def _has_gates_for_reads(call: HookCall) -> bool:
+    if "pre_read" not in call.policy.gates["events"]:
+        return False
+    from pdks_covenant.gates.matching import matching
+    from polydeukes.hooks.reading import paths_read
+
+    paths = paths_read(call)
+    return any(matching(_needed(gate, "path"), paths) for gate in call.policy.gates["events"]["pre_read"])
+
+
+def _needed(gate: GateData, name: str) -> list[str]:
+    """Return the values of one of its conditions. None, if it lacks that or they have a placeholder."""
+    values: list[str] = next((each["value"] for each in gate["when"] if each["name"] == name), [])
+    return [] if any("{" in value for value in values) else values

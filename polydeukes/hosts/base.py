@@ -150,6 +150,14 @@ class Host:
         """Tell a prompt from the notices that a host sends in the user's place."""
         return not text.startswith((TASK_NOTICE, "<bash-", "<local-command-", "[Request interrupted"))
 
+    def mcp_name(self, tool: str) -> str:
+        """Return an MCP tool's name as `mcp__SERVER__TOOL`, and nothing for a tool of the host's own.
+
+        A host that runs the two parts together gives `mcp__SERVER_TOOL`; one that omits the server leaves
+        that part empty.
+        """
+        return f"mcp__{tool.removeprefix('mcp__')}" if "__" in tool else ""
+
     def starts_a_subagent(self, tool: str) -> bool:
         return False
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from polydeukes.hosts.event import HookEvent
 
 _IN_BACKGROUND = ("run_in_background", "background", "is_background", "isBackground", "detach")
+_NAME_FILTERS = ["glob", "include", "include_pattern"]
 
 
 class ToolAction:
@@ -31,6 +32,7 @@ class ToolAction:
         self._translate = next(editors, None)
         read_keys = [key for host in HOSTS.values() for key in host.readers.get(event.tool, ())]
         self._read_paths: list[str] = []
+        self._name_filters: list[str] = []
         self.is_foreign_shell = event.tool in foreign_shell_tools()
         self.is_shell = self.is_foreign_shell or event.tool in shell_tools()
         self.is_opaque = False
@@ -39,6 +41,7 @@ class ToolAction:
             self.is_shell = event.tool.lower() != "monitor" or "command" in args
         elif read_keys:
             self._read_paths = _texts_under(read_keys, args) or [os.curdir]
+            self._name_filters = _texts_under(_NAME_FILTERS, args)
         elif any(event.tool.replace("_", "").lower() in host.harmless_tools for host in HOSTS.values()):
             pass
         elif has_patch(args):
@@ -109,6 +112,7 @@ class ToolAction:
         """
         cwd = self._event.cwd or os.getcwd()
         named = [os.path.join(cwd, os.path.expanduser(path)) for path in self._read_paths if "\0" not in path]
+        named += [file for folder in named for it in self._name_filters for file in _picked_in(folder, it)]
         return list(dict.fromkeys(place for path in named for place in _names_of(path)))
 
 
@@ -116,6 +120,14 @@ def _texts_under(keys: list[str], args: dict[str, Any]) -> list[str]:
     values = (args.get(key) for key in keys)
     items = (item for value in values for item in (value if isinstance(value, list) else [value]))
     return [item for item in items if item and isinstance(item, str)]
+
+
+def _picked_in(folder: str, pattern: str) -> list[str]:
+    """Return the files that a search's filter picks in the folder itself. Walking below it takes too long."""
+    from glob import glob
+
+    names = [] if "\0" in pattern else glob(pattern.replace("**/", ""), root_dir=folder)
+    return [os.path.join(folder, name) for name in sorted(names)]
 
 
 def _names_of(path: str) -> tuple[str, str]:

@@ -25,6 +25,7 @@ _NOT_FILES = {"comment", "review", "issue", "message"}
 _ON_DISK = {"file", "files", "directory", "dir", "folder"}
 _SOURCES = {"source", "src", "from", "old"}
 _PLACES = {*_ON_DISK, "path", "paths", "filename", "filepath", "source", "src", "destination", "dest", "dst"}
+_OUR_SERVER = ("polydeukes__", "polydeukes-", "plugin_polydeukes_polydeukes__")
 _NOT_PLACES = {"text", "content", "contents", "type", "id", "working"}
 
 
@@ -42,7 +43,7 @@ class UnknownTool:
             has_command = any(_is_command(args.get(key)) for key in COMMAND_KEYS)
         self._verbs = set(words)
         says_change = bool(self._verbs & _CHANGES)
-        is_ours = name.removeprefix("mcp__").startswith(("polydeukes__", "polydeukes-"))
+        is_ours = name.removeprefix("mcp__").startswith(_OUR_SERVER)
         only_reads = is_ours or (self._verbs & (_READS | _LOOKS) and not says_change)
         self.is_shell = has_command and bool(self._verbs & _RUNS or not only_reads)
         # An MCP tool's path is often not on this disk, so there the name or a new text must speak of a write.

@@ -19,6 +19,7 @@ from polydeukes.project.places import Project
 Data = dict[str, Any]
 
 RUNS_A_COMMAND, READS_THE_SESSION = "they need a command to run", "they read the session"
+ASKS_THE_PERSON = "they ask the person"
 _OF_THE_SESSION = {"finished_since_commit", "agents_are_running"}
 
 
@@ -44,7 +45,9 @@ class _DryEvaluator(GateEvaluator):
         awaits_a_run = conditions.asked_for_verdict and RUNS_A_COMMAND in self.undecided.values()
         if gate["verb"] in self.due:
             return None
-        if gate["verb"] == "run" or awaits_a_run:
+        if gate["verb"] == "ask":
+            self.undecided[gate["label"]] = ASKS_THE_PERSON
+        elif gate["verb"] == "run" or awaits_a_run:
             self.undecided[gate["label"]] = RUNS_A_COMMAND
         elif _reads_the_session([*gate["when"], *gate["unless"]]):
             self.undecided[gate["label"]] = READS_THE_SESSION

@@ -38,7 +38,7 @@ def begin_call(project: Project, event: HookEvent, host: str, at_ms: float, line
     project.shared_folder("open")
     noted = {
         "event": {**{key: event.text(key) for key in _WHO_CALLS}, "host": host},
-        "id": _call_id(event),
+        "id": call_id_of(event),
         "project": [project.root, project.config_root],
         "at": at_ms,
         "commands": list(map(_checksum, lines)),
@@ -66,7 +66,7 @@ def end_call(project: Project, event: HookEvent, *, may_go_on: bool) -> dict[str
 def projects_of_call(project: Project, event: HookEvent) -> list[Project]:
     """Return the projects of the repository in which this call is still open."""
     calls = _open_calls(project).values()
-    return [Project(*call["project"]) for call in calls if call["id"] == _call_id(event)]
+    return [Project(*call["project"]) for call in calls if call["id"] == call_id_of(event)]
 
 
 def end_interrupted_calls(project: Project, session: str) -> bool:
@@ -106,10 +106,10 @@ def is_within_a_call(root: str) -> bool:
 
 
 def _path(project: Project, event: HookEvent) -> str:
-    return f"{project.shared}/open/{_call_id(event)}.{name_for(project.root)}.json"
+    return f"{project.shared}/open/{call_id_of(event)}.{name_for(project.root)}.json"
 
 
-def _call_id(event: HookEvent) -> str:
+def call_id_of(event: HookEvent) -> str:
     return f"{name_for(event.session)}.{name_for(event.call_id or str(_checksum(ascii(event.args))))}"
 
 

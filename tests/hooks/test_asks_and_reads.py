@@ -23,7 +23,9 @@ def test_an_ask_prompts_or_blocks_on_every_host(host):
     code, out, err = answer_to_an_ask(host, BEFORE)
     assert "May it publish?" in out + err
     assert (
-        '"ask"' in out if host.can_ask(HookEvent({"hook_event_name": BEFORE})) else "cannot ask" in out + err
+        '"ask"' in out
+        if host.can_ask(HookEvent({"hook_event_name": BEFORE}))
+        else "nobody can be asked" in out + err
     )
     assert code == 2 or '"ask"' in out or '"deny"' in out
 

@@ -6,6 +6,7 @@ import re
 
 from pdks_covenant.gates.matching import matching, runs
 from pdks_covenant.gates.placeholders import filled, filled_glob
+from pdks_covenant.gates.tool_names import matches_tool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,6 +38,8 @@ class ConditionEvaluator:
         if name in ("commit", "subject"):
             return facts.worktree.last_commit(name)
         given = {"path": gate_event.path, "command": gate_event.line, "message": gate_event.message}
+        if name == "tool" and gate_event.tool_names and name not in facts.gates["vars"]:
+            return gate_event.tool_names[0]
         return given[name] if name in given else facts.variable(name)
 
     def globs(self, regexes: list[str]) -> list[str]:
@@ -63,6 +66,9 @@ class ConditionEvaluator:
 
     def _path(self, globs: list[str], _: GateCondition) -> object:
         return matching(self.globs(globs), [self._gate_event.path])
+
+    def _tool(self, patterns: list[str], _: GateCondition) -> bool:
+        return matches_tool(patterns, self._gate_event.tool_names)
 
     def _exit(self, code: int, _: GateCondition) -> bool:
         return self._gate_event.exit_code == code

@@ -34,7 +34,7 @@ def git_hook_can_judge(gate: GateData, event: str) -> bool:
         return False
     others = [each for each in gate["when"] if not _holds_for_every(HOOK_STEPS[event], each)]
     names = {condition["name"] for condition in _conditions(others + gate["unless"])}
-    return names.isdisjoint(("actor", "command", "git", "writes"))
+    return names.isdisjoint(("actor", "command", "git", "tool", "writes"))
 
 
 def _holds_for_every(step: str, condition: GateCondition) -> bool:

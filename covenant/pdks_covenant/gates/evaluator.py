@@ -11,7 +11,7 @@ from pdks_covenant.gates.conditions import ConditionEvaluator
 from pdks_covenant.gates.content_gates import COMMIT, VERDICT, git_hook_can_judge, kind_of_run
 from pdks_covenant.gates.event import STOPS
 from pdks_covenant.gates.facts import NotJudgedError
-from pdks_covenant.rulings import ADVISED, BLOCKED, PASSED, WITNESSED, Ruling, Violation
+from pdks_covenant.rulings import ADVISED, ASKED, BLOCKED, NOBODY_TO_ASK, PASSED, WITNESSED, Ruling, Violation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,9 +26,13 @@ if TYPE_CHECKING:
 class GateEvaluator:
     """Applies gates to events, and collects their rulings and the texts to tell."""
 
-    def __init__(self, facts: Facts, override: WitnessOverride) -> None:
+    def __init__(self, facts: Facts, override: WitnessOverride, *, can_ask: bool = False) -> None:
+        """Prepare to judge. Unless the caller `can_ask` a person, an `ask` is a block."""
         self.facts = facts
         self._override = override
+        self._can_ask = can_ask
+        self.approved: set[tuple[str, str]] = set()
+        """The asks to which a person has said yes for this step, each by its label and its subject."""
         self.rulings: list[Ruling] = []
         self.notices: list[str] = []
         self.due: dict[str, dict[str, str]] = {"inject": {}, "notify": {}}
@@ -46,9 +50,9 @@ class GateEvaluator:
             conditions = ConditionEvaluator(gate, gate_event, self.facts)
             if git_hook_can_judge(gate, gate_event.event) and self.facts.is_left_to_git(gate_event):
                 continue
-            if not conditions.apply():
+            if (gate["label"], gate_event.subject) in self.approved or not conditions.apply():
                 continue
-            if gate_event.path and self.facts.is_ignored(gate_event.path):
+            if gate_event.path and gate_event.event != "pre_read" and self.facts.is_ignored(gate_event.path):
                 break
             ruling = self._perform(gate, gate_event, conditions, guard)
             self.rulings += [ruling] if ruling else []
@@ -79,7 +83,7 @@ class GateEvaluator:
     def _perform(
         self, gate: GateData, gate_event: GateEvent, conditions: ConditionEvaluator, guard: LoopGuard | None
     ) -> Ruling | None:
-        verb, subject, can_block = gate["verb"], gate_event.path or gate_event.event, gate_event.can_block
+        verb, subject, can_block = gate["verb"], gate_event.subject, gate_event.can_block
         is_judged = True
         try:
             if verb in self.due:
@@ -101,8 +105,13 @@ class GateEvaluator:
         outcome, is_spent = BLOCKED if can_block else ADVISED, False
         if is_judged and (conditions.asked_for_verdict or _runs_verify(gate)):
             reason, is_spent = self._with_verdict(gate, gate_event, reason)
-        if outcome == BLOCKED and self._override.lifts(_to_lift(gate, gate_event, subject)):
+        is_question = outcome == BLOCKED and verb == "ask"
+        if is_question and self._can_ask:
+            outcome = ASKED
+        elif outcome == BLOCKED and self._override.lifts(_to_lift(gate, gate_event, subject)):
             outcome, reason = WITNESSED, f"A person allowed this: {reason}"
+        elif is_question:
+            reason = f"{reason}\n{NOBODY_TO_ASK}"
         elif guard and can_block and (guard.releases(gate) or is_spent):
             outcome = ADVISED
             self.notices.append(
@@ -138,7 +147,8 @@ def _runs_verify(gate: GateData) -> bool:
 def _to_lift(gate: GateData, gate_event: GateEvent, subject: str) -> Ruling:
     """Return the ruling that a person would have to override.
 
-    A forbidden command is allowed as it was typed, and not with every other that the gate forbids.
+    A command that is forbidden or asked about is allowed as it was typed, and not with every other.
     """
     line = f"{crc32(gate_event.line.strip().encode(errors='replace')):08x}"
-    return Ruling(BLOCKED, gate["label"], subject, paths=[line] if gate["is_protection"] else [])
+    is_for_the_line = gate["is_protection"] or (gate["verb"] == "ask" and subject == gate_event.event)
+    return Ruling(BLOCKED, gate["label"], subject, paths=[line] if is_for_the_line else [])

@@ -12,6 +12,7 @@ BRANCH_CHANGE = "branch_change"
 STOPS = ("stop", "subagent_stop")
 BLOCKING_EVENTS = (
     "prompt",
+    "pre_read",
     "pre_edit",
     "pre_command",
     BRANCH_CHANGE,
@@ -32,6 +33,8 @@ class GateEvent:
         self.path = path
         self.line = line
         self.agent_id = ""
+        self.tool_names: list[str] = []
+        """What the tool is called on every host, and then on this one."""
         self.analysis: Analysis | None = None
         self.exit_code: int | None = None
         self.message = ""
@@ -41,6 +44,11 @@ class GateEvent:
         """Words of the condition `git` that hold besides those that `analysis` shows, as in git's hooks."""
         self.can_block = event in BLOCKING_EVENTS
         """False also for an edit that is judged after a command has made it."""
+
+    @property
+    def subject(self) -> str:
+        """Return what the log names: the path, the tool if that runs no line, or else the event."""
+        return self.path or (self.tool_names[0] if self.tool_names and not self.line else self.event)
 
 
 def is_commit(command: Command) -> bool:

@@ -28,11 +28,11 @@ class _NoFacts(Facts):
 
 
 def line_gates(gates: GatesData) -> list[GateData]:
-    """Return the gates that always block a command for what it says, or for who runs it."""
+    """Return the gates that always stop a command for what it says, or for who runs it."""
     return [
         gate
         for gate in gates["events"].get("pre_command", ())
-        if gate["verb"] == "block"
+        if gate["verb"] in ("block", "ask")
         and not gate["action"].get("once")
         and all(map(_is_about_the_line, [*gate["when"], *gate["unless"]]))
     ]

@@ -15,15 +15,17 @@ if TYPE_CHECKING:
 class GateEvaluators:
     """The gate evaluators of one hook call, by project."""
 
-    def __init__(self, call: HookCall) -> None:
+    def __init__(self, call: HookCall, *, can_ask: bool = False) -> None:
         self._call = call
+        self._can_ask = can_ask
         self._by_root: dict[str, GateEvaluator] = {}
 
     def of(self, project: Project) -> GateEvaluator:
         if project.root not in self._by_root:
             call = self._call
             facts = ProjectFacts(project, call.policy, call.event.session, foresight=call.foresight)
-            self._by_root[project.root] = GateEvaluator(facts, call.override)
+            self._by_root[project.root] = GateEvaluator(facts, call.override, can_ask=self._can_ask)
+            self._by_root[project.root].approved = call.approved
         return self._by_root[project.root]
 
     def used(self) -> list[GateEvaluator]:

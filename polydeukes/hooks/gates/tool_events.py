@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from pdks_covenant.gates.event import BRANCH_CHANGE, MAIN_ACTOR, GateEvent
+from pdks_covenant.gates.tool_names import is_about_tools
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,13 +20,22 @@ _MOST_FILES = 25
 def gate_event_of(call: HookCall, event: str, **more: str) -> GateEvent:
     found = GateEvent(event, MAIN_ACTOR if event == "stop" else call.event.agent_type or MAIN_ACTOR, **more)
     found.agent_id = "" if event == "stop" else call.event.agent_id
+    found.tool_names = call.tool_names()
     return found
 
 
 def before_tool(call: HookCall, evaluators: GateEvaluators) -> None:
+    waiting = call.policy.gates["events"]
+    if "pre_read" in waiting:
+        _before_reads(call, evaluators)
+    if evaluators.have_blocked():
+        return
     if call.action.is_shell:
         _before_command(call, evaluators)
-    elif call.action.is_edit and "pre_edit" in call.policy.gates["events"]:
+        _ask_about_writes(call, evaluators)
+        return
+    _apply_to_tool(call, evaluators, "pre_command")
+    if call.action.is_edit and "pre_edit" in waiting and not evaluators.have_blocked():
         for path in call.edited_paths():
             evaluators.of(call.project).apply(gate_event_of(call, "pre_edit", path=path))
 
@@ -33,10 +43,37 @@ def before_tool(call: HookCall, evaluators: GateEvaluators) -> None:
 def after_tool(call: HookCall, evaluators: GateEvaluators) -> None:
     if call.action.is_shell:
         _after_command(call, evaluators)
-    elif call.action.is_edit and not call.event.has_failed and "post_edit" in call.policy.gates["events"]:
+        return
+    _apply_to_tool(call, evaluators, "post_command")
+    if call.action.is_edit and not call.event.has_failed and "post_edit" in call.policy.gates["events"]:
         for path in call.edited_paths():
             if os.path.lexists(os.path.join(call.project.root, path)):
                 evaluators.of(call.project).apply(gate_event_of(call, "post_edit", path=path))
+
+
+def _before_reads(call: HookCall, evaluators: GateEvaluators) -> None:
+    from polydeukes.hooks.reading import paths_read
+
+    line = call.action.line if call.action.is_shell else ""
+    for path in paths_read(call):
+        if not evaluators.have_blocked():
+            evaluators.of(call.project).apply(gate_event_of(call, "pre_read", path=path, line=line))
+
+
+def _apply_to_tool(call: HookCall, evaluators: GateEvaluators, event: str) -> None:
+    """Put a call that runs no line before those gates of commands that ask which tool it is."""
+    gates = [gate for gate in call.policy.gates["events"].get(event, ()) if is_about_tools(gate["when"])]
+    if gates and call.is_at_home:
+        evaluators.of(call.project).apply_these(gates, gate_event_of(call, event))
+
+
+def _ask_about_writes(call: HookCall, evaluators: GateEvaluators) -> None:
+    """Apply the asks of `pre_edit` to what a line is known to write. Afterwards, it is too late to ask."""
+    asks = [gate for gate in call.policy.gates["events"].get("pre_edit", ()) if gate["verb"] == "ask"]
+    evaluator = evaluators.of(call.project)
+    for path in dict.fromkeys(evaluator.facts.written_by(_of_command(call, "pre_command")) if asks else ()):
+        if not evaluators.have_blocked():
+            evaluator.apply_these(asks, gate_event_of(call, "pre_edit", path=path, line=call.action.line))
 
 
 def _of_command(call: HookCall, event: str) -> GateEvent:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 
 from pdks_core.state import load_json, parse_row
 from polydeukes.hosts.base import Host, at, text_of
@@ -61,6 +62,10 @@ class ClaudeCode(Host):
         """Take a missing code for 0 in its own shells, since a failure has an event of its own."""
         code = super().exit_code(event)
         return 0 if code is None and event.tool in ("Bash", "PowerShell") else code
+
+    def mcp_name(self, tool: str) -> str:
+        """Leave out the name of the plugin that brought the server."""
+        return re.sub("^mcp__plugin_[^_]+_(?!_)", "mcp__", super().mcp_name(tool))
 
     def starts_a_subagent(self, tool: str) -> bool:
         return tool in ("Agent", "Task")

@@ -9,6 +9,7 @@ from pdks_covenant.gates.config.patterns import branches_regex, glob_regex, re2_
 from pdks_covenant.gates.config.settings import GateSettings
 from pdks_covenant.gates.config.soundness import conditions_in
 from pdks_covenant.gates.event import BRANCH_CHANGE
+from pdks_covenant.gates.tool_names import is_about_tools
 from pdks_covenant.git.branches import CHANGES
 from pdks_covenant.git.commands import SUBCOMMANDS_OF_ACTION
 from pdks_covenant.policy_types import GateCondition, GateData, GatesData
@@ -16,6 +17,7 @@ from pdks_covenant.policy_types import GateCondition, GateData, GatesData
 _CHEAPEST_FIRST = (
     *(
         "actor",
+        "tool",
         "path",
         "exit",
         "command",
@@ -73,11 +75,14 @@ def _git_actions(gate: Placed) -> list[str]:
 
 
 def _command_starts(events: dict[str, list[GateData]]) -> list[str]:
-    """Return the texts with one of which a command must start, for any gate to apply before it runs."""
+    """Return the texts with one of which a command must start, for any gate to apply before it runs.
+
+    A gate about tools is found by the tool's name instead.
+    """
     starts = ["git commit"] if "pre_commit" in events else []
     if BRANCH_CHANGE in events:
         starts += [f"git {name}" for name in CHANGES]
-    for gate in events.get("pre_command", []):
+    for gate in (gate for gate in events.get("pre_command", []) if not is_about_tools(gate["when"])):
         actions = list(filter(None, _needed([gate], "git")))
         if actions:
             starts += [f"git {name}" for action in actions for name in SUBCOMMANDS_OF_ACTION[action]]

@@ -60,6 +60,7 @@ class ConditionSettings(ConfigSection):
     branch: Regex | None = None
     var: Some | None = None
     path: Some | None = None
+    tool: Some | None = None
     changed: Some | None = None
     file: Some | None = None
     contains: Text | None = None
@@ -98,6 +99,12 @@ class BlockAction(ConfigSection):
 
     message: Words
     once: bool = False
+
+
+class AskAction(ConfigSection):
+    """The action that hands a step to the person."""
+
+    message: Words
 
 
 class RunAction(ConfigSection):
@@ -140,9 +147,10 @@ def _as_run(value: Any) -> Any:
 
 
 class GateAction(ConfigSection):
-    """What a gate does: one of the four actions."""
+    """What a gate does: one of the five actions."""
 
     block: Annotated[BlockAction, or_text("message", BlockAction)] | None = None
+    ask: Annotated[AskAction, or_text("message", AskAction)] | None = None
     run: (
         Annotated[RunAction, BeforeValidator(_as_run, json_schema_input_type=Text | list[str] | RunAction)]
         | None
@@ -152,7 +160,7 @@ class GateAction(ConfigSection):
 
     @model_validator(mode="after")
     def _has_one_verb(self) -> Self:
-        _exactly_one(self, "block", "run", "inject", "notify")
+        _exactly_one(self, "block", "ask", "run", "inject", "notify")
         return self
 
 
@@ -171,6 +179,7 @@ class AgentEvents(ConfigSection):
     start: list[GateEntry] = []
     prompt: list[GateEntry] = []
     subagent_start: list[GateEntry] = []
+    pre_read: list[GateEntry] = []
     pre_edit: list[GateEntry] = []
     post_edit: list[GateEntry] = []
     pre_command: list[GateEntry] = []

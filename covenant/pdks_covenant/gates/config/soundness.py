@@ -12,8 +12,10 @@ from pdks_covenant.gates.event import BLOCKING_EVENTS, STOPS
 from pdks_covenant.gates.placeholders import BUILT_IN, PLACEHOLDER
 
 _COMMAND_EVENTS = ("pre_command", "pre_commit", "post_command", "post_commit")
+_FILE_EVENTS = ("pre_read", "pre_edit", "post_edit")
 _EVENTS_OF_CONDITION = {
-    "path": ("pre_edit", "post_edit"),
+    "path": _FILE_EVENTS,
+    "tool": (*_FILE_EVENTS, *_COMMAND_EVENTS),
     "command": _COMMAND_EVENTS,
     "git": (*_COMMAND_EVENTS, "git:pre_push"),
     "writes": _COMMAND_EVENTS,
@@ -34,7 +36,7 @@ def gate_problems(settings: GateSettings, taken_ids: set[str]) -> Iterator[Probl
         earlier = [other for other in gates[:number] if other.event == gate.event]
         if gate.event not in STOPS and (wall := next(filter(_always_blocks, earlier), None)):
             yield gate.at, f"It is never reached: {wall.label} always blocks."
-        can_block = gate.verb in ("block", "run") and gate.event in BLOCKING_EVENTS
+        can_block = gate.verb in ("block", "ask", "run") and gate.event in BLOCKING_EVENTS
         if can_block and (notice := next((other for other in earlier if other.verb == "notify"), None)):
             yield gate.at, f"It can block, which would hide the notice of {notice.label}. Put that one last."
 
@@ -66,13 +68,19 @@ def _of_gate(gate: Placed, variables: list[str]) -> Iterator[Problem]:
     name, in_git = event.removeprefix("git:"), event.startswith("git:")
     known = [*(["branch"] if in_git else BUILT_IN), *variables]
     known += {"git:commit_msg": ["message"], "post_commit": ["commit", "subject"]}.get(event, [])
+    known += ["tool"] if event in _EVENTS_OF_CONDITION["tool"] else []
     for at, key, value in conditions_in(
         {key: gate.entry[key] for key in ("when", "unless") if key in gate.entry}
     ):
         if len(at) > 1:
             yield from (((*gate.at, *at), it) for it in _of_condition(event, key, value, known, variables))
     at = (*gate.at, "action", verb) if gate.at[0] != "guardrails" else gate.at
-    lacks = {"block": event not in BLOCKING_EVENTS, "inject": event in STOPS or in_git, "notify": in_git}
+    lacks = {
+        "block": event not in BLOCKING_EVENTS,
+        "ask": event not in BLOCKING_EVENTS or event in ("prompt", *STOPS),
+        "inject": event in STOPS or in_git,
+        "notify": in_git,
+    }
     if lacks.get(verb):
         yield at, f"The event {name} cannot {verb}."
     for key in action.keys() & {"once", "always", "rules"} if in_git else ():
@@ -93,10 +101,18 @@ def _of_condition(event: str, key: str, value: Any, known: list[str], variables:
     elif key == "git" and event == "git:pre_push":
         unseen = [action for action in value if action not in ("push", "force_push")]
         yield from (f"Git's hook cannot see `{action}`. Use it in `on.pre_command`." for action in unseen)
+    elif key == "tool":
+        yield from (f"Write `{name}` as `mcp__SERVER__TOOL`." for name in value if _is_misspelt_mcp(name))
     elif key == "var":
         yield from (f"`vars` has no `{name}`. Define it there." for name in value if name not in variables)
     elif key != "branch":
         yield from _unknown_placeholders(value if isinstance(value, list) else [value], known)
+
+
+def _is_misspelt_mcp(name: str) -> bool:
+    """Say whether it is meant for an MCP tool, but would not match one on every host."""
+    is_meant = re.match(r"(?i)mcp[^a-z*]", name) or "__" in name
+    return bool(is_meant) and not re.fullmatch(r"mcp__(.+__.+|.*\*.*)", name)
 
 
 def _unknown_placeholders(texts: list[Any], known: list[str]) -> Iterator[str]:
