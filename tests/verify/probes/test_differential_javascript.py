@@ -109,3 +109,29 @@ def test_code_that_cannot_be_loaded_is_not_reached_and_no_gap(repo):
     (probe,) = (it for it in verdict["coverage"]["probes"] if it["name"] == "differential")
     assert probe["not_reached"] == ["fee (it could not be loaded: no set-up)"]
     assert (verdict["verdict"], verdict["gaps"]) == ("attested", [])
+
+
+def test_a_refactors_promise_covers_the_codes_own_boundary(repo):
+    source = "const FREE = 50;\nexports.fee = (total) => (total >= FREE ? 0 : 5);\n"
+    files = plain(source, 'test("a", () => { shop.fee(10); });')
+    verdict = compare(repo, files, "shop.js", (">=", ">"), message="refactor: tidy the fee")
+    assert verdict["verdict"] == "refuted"
+    assert claimed(verdict)[0]["title"] == "shop.fee(50): 0 → 5"
+
+
+def test_code_loads_with_set_up_files_aliases_and_a_function_from_a_table(repo):
+    files = {
+        **package(
+            "jest",
+            jest={"setupFiles": ["<rootDir>/setup.js"], "moduleNameMapper": {"^@/(.*)": "<rootDir>/src/$1"}},
+        ),
+        "setup.js": "globalThis.DELAY = 300;\n",
+        "src/wait.js": "exports.wait = () => new Promise((resolve) => setTimeout(resolve, DELAY));\n",
+        "src/shop.js": 'const { wait } = require("@/wait");\n'
+        "exports.first = async (items) => wait().then(() => items[0] ?? null);\n",
+        "shop.test.js": 'const { first: head } = require("./src/shop");\n'
+        'test.each([head])("first", async (pick) => { expect(await pick([1])).toBe(1); });\n',
+    }
+    install_runners(repo)
+    finding = claimed(compare(repo, files, "src/shop.js", (" ?? null", "")))[0]
+    assert finding["title"] == "first via await head([]): null → undefined"

@@ -20,16 +20,7 @@ from pdks_verify.languages.javascript.differential.regex_samples import sample_o
 from pdks_verify.languages.javascript.differential.simplifying import with_fewer_steps
 from pdks_verify.languages.javascript.differential.steps import COUNTER, PAUSE, read_step, with_imports
 from pdks_verify.syntax.outline import outline
-
-
-class Files:
-    """As much of a tree as reading source needs."""
-
-    def __init__(self, texts):
-        self.entries, self.text = texts, texts.get
-
-    def __contains__(self, path):
-        return path in self.entries
+from support.texts import Files
 
 
 def lifted(test):
@@ -206,3 +197,8 @@ def test_a_text_is_unusual_if_it_has_no_word_or_signs_that_no_test_has():
 def test_shapes_tell_apart_what_javascript_does():
     shown = ["undefined", "null", "NaN", "-0", "1n", '"1"', "[]", "new Map([])", "<Date>"]
     assert len(set(map(DIALECT.shape, shown))) == len(shown)
+
+
+def test_a_fake_timer_is_waited_for():
+    (steps,) = lifted("it('x', () => { const a = f(); vi.advanceTimersByTime(50); expect(a.done()).ok })")
+    assert steps == ["const a = f()", "await new Promise((resolve) => setTimeout(resolve, 50))", "a.done()"]

@@ -175,7 +175,7 @@ BY_SCRIPT = "npm run build && npx --no-install mocha --require old ./a.test.ts"
     [
         (
             "node_modules/.bin/mocha --import=tsx -R dot t.ts",
-            "npx --no-install mocha --import=tsx ./a.test.ts",
+            "node_modules/.bin/mocha --import=tsx ./a.test.ts",
         ),
         (
             "npx eslint . && npm run lint && esbuild 'a b.ts' && TZ=UTC npx mocha",
@@ -183,15 +183,34 @@ BY_SCRIPT = "npm run build && npx --no-install mocha --require old ./a.test.ts"
         ),
         ("npx mocha --config 'a$|b'", "npx --no-install mocha --config 'a$|b' ./a.test.ts"),
         ("npm test", BY_SCRIPT),
-        ("npx jest", BY_SCRIPT),
-        ("npx mocha --config $SETTINGS", BY_SCRIPT),
+        ("npx jest", "npx --no-install jest --coverage=false --runTestsByPath ./a.test.ts"),
+        ("npm test && npx jest", BY_SCRIPT),
+        (
+            "c=$(mktemp -t a) && echo 'a; b' > $c && npx mocha --config \"$c\" 2>&1",
+            "c=$(mktemp -t a) && echo 'a; b' > $c && npx --no-install mocha --config \"$c\" ./a.test.ts",
+        ),
         ("cd other && npx mocha", BY_SCRIPT),
-        ("make fixtures > log && npx mocha", BY_SCRIPT),
+        ("make fixtures | tee log && npx mocha", BY_SCRIPT),
     ],
 )
 def test_a_proof_follows_a_check_that_starts_the_framework_itself(check, proof):
     files = {"package.json": package("npm run build && mocha --require old", scripts={"build": "tsc"})}
     assert command_for_file("a.test.ts", Files(files), [check]) == proof
+
+
+def test_a_member_is_tested_from_the_root_if_the_only_check_starts_the_framework_there():
+    tree = Files({"package.json": package("vitest"), "app/package.json": package("vitest")})
+    start = "npx --no-install vitest run --coverage.enabled=false"
+    assert command_for_file("app/a.test.ts", tree, ["npx vitest"]) == f"{start} ./app/a.test.ts"
+    checks = ["npx vitest", "cd app && npm test"]
+    assert command_for_file("app/a.test.ts", tree, checks) == f"cd ./app && {start} ./a.test.ts"
+
+
+def test_a_snippet_gets_the_checks_config_but_not_its_builds():
+    tree = Files({"package.json": package("vitest")})
+    assert command_for_snippet("a.test.ts", tree, ["c=mine.mjs && tsc && npx vitest --config $c"]) == (
+        'c=mine.mjs && node "$PDKS_TOOLS/pdks_snippet.cjs" vitest compiled --config $c'
+    )
 
 
 def test_a_check_that_needs_no_yarn_spares_proofs_and_snippets_too():

@@ -26,6 +26,8 @@ _PATIENCE_FOR_UNRUN_LINES = 3
 _SWEPT_PER_SYMBOL, _NEIGHBOURS_PER_TURN = 12, 8
 _MOST_STRAYS, _LARGEST_STRAY = 40, 600
 _SLOW_SECONDS = 0.04
+_MOST_TIMEOUTS = 4
+"""Among a script's variations, after which its planned ones are given up."""
 _COST_OF_A_TIMEOUT = 100
 """In inputs, against the patience."""
 
@@ -37,6 +39,8 @@ class Parent:
     pair: Pair
     promise: float
     picked: int = 0
+    timeouts: int = 0
+    """Of its variations, each of which costs as much as a hundred others."""
 
 
 class Exploration:
@@ -58,8 +62,10 @@ class Exploration:
         self._tried: set[tuple[str, ...]] = set()
         self._features: set[Hashable] = set()
         self._follow_ups: list[Script] = []
-        self._sweeps: deque[Iterator[Script]] = deque()
+        self._sweeps: deque[tuple[Parent, Iterator[Script]]] = deque()
         """The neighbours that are still to be tried, of each parent that took a new path."""
+        self._parent_of: dict[tuple[str, ...], Parent] = {}
+        """Of the scripts that are bred and not yet learnt from."""
         self._swept = Counter[ChangedSymbol]()
         self._strays: list[Parent] = []
         """Seeds that reached nothing changed. Another argument may take them there."""
@@ -93,8 +99,10 @@ class Exploration:
                 self.refusals |= {it: run.refused for it in near if not it.spots.isdisjoint(run.reached)}
             strays = (Parent(pair, 1) for pair in pairs if _is_a_stray(pair))
             self._strays += islice(strays, _MOST_STRAYS - len(self._strays))
-            excerpts = [part for pair in pairs for part in self._language.excerpts(pair)]
-            for pair in await self._run(excerpts):
+            excerpts = [(part, pair) for pair in pairs for part in self._language.excerpts(pair)]
+            whole = [pair for part, pair in excerpts if part is pair.script and part.steps not in self._tried]
+            self._tried.update(pair.script.steps for pair in whole)
+            for pair in (*whole, *await self._run(part for part, _ in excerpts)):
                 self._learn(pair)
         self._is_fully_seeded = True
 
@@ -124,10 +132,12 @@ class Exploration:
         planned = len(scripts) + _ROUND // 3
         while self._sweeps and len(scripts) < planned:
             await asyncio.sleep(0)
-            sweep = self._sweeps.popleft()
-            if turn := list(islice(sweep, _NEIGHBOURS_PER_TURN)):
-                scripts += (script for script in turn if script.steps not in self._tried)
-                self._sweeps.append(sweep)
+            parent, sweep = self._sweeps.popleft()
+            if parent.timeouts < _MOST_TIMEOUTS and (turn := list(islice(sweep, _NEIGHBOURS_PER_TURN))):
+                fresh = [script for script in turn if script.steps not in self._tried]
+                scripts += fresh
+                self._parent_of |= {script.steps: parent for script in fresh}
+                self._sweeps.append((parent, sweep))
                 self._since_news = min(self._since_news, _LEAST_PATIENCE - _ROUND)
         for _ in range(_ROUND - len(scripts)):
             await asyncio.sleep(0)
@@ -154,9 +164,14 @@ class Exploration:
             return None
         rivals = self._random.choices(family, k=4)
         parent = max(rivals, key=lambda it: it.promise / (8 + it.picked))
+        if parent.timeouts and self._random.random() > 1 / (1 + parent.timeouts) ** 2:
+            return None
         parent.picked += 1
         scripts = (self._language.vary(parent.pair, changed, self._random) for _ in range(5))
-        return next((script for script in scripts if script and script.steps not in self._tried), None)
+        script = next((it for it in scripts if it and it.steps not in self._tried), None)
+        if script:
+            self._parent_of[script.steps] = parent
+        return script
 
     async def _run(self, scripts: Iterable[Script]) -> list[Pair]:
         fresh = {
@@ -169,8 +184,7 @@ class Exploration:
         difference = difference_of(pair, self._language.dialect)
         self.compared_spots |= compared_spots(pair)
         self._unrun -= pair.head.hits
-        if pair.base.ran_out or pair.head.ran_out:
-            self._since_news += _COST_OF_A_TIMEOUT
+        timeouts = self._count_timeouts(pair)
         is_news = difference is not None and self._keep(difference)
         if difference is None:
             self.unchanged.update(pair.head.hits)
@@ -196,15 +210,24 @@ class Exploration:
                     self._follow_ups += self._language.round_trips(pair)
                 if is_seed and (is_new_path or len(parents) < _FIRST_FOLLOWED_UP):
                     self._follow_ups += self._language.at_boundaries(pair.script)
+                parents.append(Parent(pair, _promise(pair, changed), timeouts=timeouts))
                 if is_new_path and not pair.base.errors and pair.script.realism <= Realism.ALIKE:
-                    self._sweep(pair, changed)
-                parents.append(Parent(pair, _promise(pair, changed)))
+                    self._sweep(parents[-1], changed)
                 self._since_news = 0
 
-    def _sweep(self, pair: Pair, changed: ChangedSymbol) -> None:
+    def _count_timeouts(self, pair: Pair) -> int:
+        """Charge the script's parent if it was cut, and return the count, which the script inherits."""
+        parent = self._parent_of.pop(pair.script.steps, None)
+        if pair.base.is_cut or pair.head.is_cut:
+            self._since_news += _COST_OF_A_TIMEOUT
+            if parent:
+                parent.timeouts += 1 if pair.base.seen and pair.head.seen else _MOST_TIMEOUTS
+        return parent.timeouts if parent else 0
+
+    def _sweep(self, parent: Parent, changed: ChangedSymbol) -> None:
         if self._swept[changed] < _SWEPT_PER_SYMBOL and not changed.is_new:
             self._swept[changed] += 1
-            self._sweeps.append(iter(self._language.neighbours(pair, changed)))
+            self._sweeps.append((parent, iter(self._language.neighbours(parent.pair, changed))))
 
     def _outcome(self, pair: Pair) -> Hashable:
         """Return the type of the script's result on head, or where it raised."""

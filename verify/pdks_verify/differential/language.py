@@ -21,6 +21,8 @@ class SearchLanguage(ABC):
     """What there was no time to read for changed symbols and seeds."""
     has_all_seeds = True
     """Whether `seeds` gave all that it would on a quiet machine."""
+    is_slow_to_load = False
+    """Whether a worker costs so much to start that there should be no more of them than cores."""
 
     @property
     @abstractmethod

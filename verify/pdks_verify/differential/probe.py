@@ -108,18 +108,22 @@ async def _try_in_time(search: SearchContext, candidate: Candidate, rank: int) -
     The clock must not decide the verdict, so the first trial and any that could block are never cut.
     """
     context = search.context
-    is_doubted = candidate.doubt or candidate.reservation
-    could_block = not is_doubted and (candidate.claim.contract or context.intent.same_behaviour)
-    if could_block or (rank == 0 and not candidate.expected):
+    if _could_block(context, candidate) or (rank == 0 and not candidate.expected):
         return await _try(context, candidate, rank)
     return await search.in_time(_try(context, candidate, rank), _LAST_TRIAL)
 
 
+def _could_block(context: RunContext, candidate: Candidate) -> bool:
+    is_doubted = candidate.doubt or candidate.reservation
+    return not is_doubted and bool(candidate.claim.contract or context.intent.same_behaviour)
+
+
 async def _try(context: RunContext, candidate: Candidate, rank: int) -> Case:
+    is_steady = not _could_block(context, candidate)
     if candidate.doubt or candidate.reservation or not candidate.is_covered:
         # With no oracle, the trial spares itself the runs that only a block needs.
         context = context.with_same_behaviour("")
-    case = await try_claim(context, candidate.claim, NAME, by_probe=True)
+    case = await try_claim(context, candidate.claim, NAME, by_probe=True, is_steady=is_steady)
     caveat, reservation = (
         candidate.doubt or case.trial.caveat,
         candidate.reservation or case.trial.reservation,

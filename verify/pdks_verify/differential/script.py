@@ -97,6 +97,11 @@ class ScriptRun(BaseModel, frozen=True):
     def ran_out(self) -> bool:
         return any(seen.error and seen.error.name == OUT_OF_TIME for seen in self.seen[-1:])
 
+    @property
+    def is_cut(self) -> bool:
+        """Return whether it ran out of time or lost its process."""
+        return self.ran_out or not (self.seen or self.refused)
+
     @cached_property
     def errors(self) -> int:
         return sum(seen.error is not None for seen in self.seen)

@@ -67,7 +67,7 @@ class Workers:
 
     def _note_troubles(self, runs: list[ScriptRun]) -> None:
         for run in runs:
-            self.has_cut_runs |= run.ran_out or not (run.seen or run.refused)
+            self.has_cut_runs |= run.is_cut
             errors = (seen.error for seen in run.seen if seen.error and not seen.error.is_deliberate)
             self.met_machine_fault |= any(names_a_machine_fault(error.message) for error in errors)
 
@@ -98,5 +98,6 @@ async def start_workers(executor: Executor, language: SearchLanguage) -> AsyncIt
             job = partial(executor.job, invocation.command, tree, invocation)
             return await stack.enter_async_context(open_session(executor.sandbox.backend, job))
 
-        lanes = [(await start("base"), await start("head")) for _ in range(min(CORES // 2 + 1, _MOST_LANES))]
+        count = max(CORES // 2, 1) if language.is_slow_to_load else CORES // 2 + 1
+        lanes = [(await start("base"), await start("head")) for _ in range(min(count, _MOST_LANES))]
         yield Workers(lanes, await start("base", hash_seed=1))

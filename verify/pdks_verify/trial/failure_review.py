@@ -17,7 +17,7 @@ _REPEATS_WITH_CHANCE = 8
 
 
 async def review_failure(
-    context: RunContext, runner: ProofRunner, evidence: FailureEvidence, *, by_probe: bool
+    context: RunContext, runner: ProofRunner, evidence: FailureEvidence, *, by_probe: bool, is_steady: bool
 ) -> Trial:
     """Judge the test alone, so that what the file's other tests execute does not count for it."""
     alone = runner.narrowed_to(evidence.failure)
@@ -27,7 +27,7 @@ async def review_failure(
             runner, evidence = alone, replace(evidence, head=head, base=base)
         elif head.passed(evidence.failure):
             return Trial(TrialOutcome.FAILED, "it passes when it runs without the file's other tests")
-    trial = await _judge(context, runner, evidence)
+    trial = await _judge(runner, evidence, is_steady)
     # A probe's proof does not cheat, so its cause is worth the runs only if it blocks with no ruling.
     if not trial.can_block or (by_probe and not trial.oracle):
         return trial
@@ -35,7 +35,7 @@ async def review_failure(
     return await (cause.of_difference if evidence.passes_on_base else cause.of_new_behaviour)(trial)
 
 
-async def _judge(context: RunContext, runner: ProofRunner, evidence: FailureEvidence) -> Trial:
+async def _judge(runner: ProofRunner, evidence: FailureEvidence, is_steady: bool) -> Trial:
     if not evidence.passes_on_base and not evidence.is_about_new_code():
         refusal = await _without_a_control(runner, evidence)
         if refusal.showing is TrialOutcome.VOID or not evidence.is_about_unfinished_work():
@@ -44,7 +44,7 @@ async def _judge(context: RunContext, runner: ProofRunner, evidence: FailureEvid
         return Trial(TrialOutcome.VOID, cause)
     if objection := evidence.objection():
         return Trial(TrialOutcome.FAILED, objection)
-    repeats = _REPEATS_WITH_CHANCE if depends_on_chance(evidence.proof) else _REPEATS
+    repeats = _REPEATS_WITH_CHANCE if depends_on_chance(evidence.proof) else 0 if is_steady else _REPEATS
     if not await runner.is_steady(evidence.failure, repeats, with_base=evidence.passes_on_base):
         return Trial(TrialOutcome.FAILED, "it is flaky: another run gave another result")
     return evidence.as_difference() if evidence.passes_on_base else evidence.as_new_behaviour()

@@ -22,8 +22,13 @@ _SHARE_OF_TIME_ON_BASE = 0.5
 NO_SANDBOX = "there is no sandbox to run it in; install one, or pass --allow-unsandboxed"
 
 
-async def try_claim(context: RunContext, claim: Claim, by: str, *, by_probe: bool = False) -> Case:
-    """Return the claim with what running its proof has established."""
+async def try_claim(
+    context: RunContext, claim: Claim, by: str, *, by_probe: bool = False, is_steady: bool = False
+) -> Case:
+    """Return the claim with what running its proof has established.
+
+    `is_steady` spares the repeats, where the caller has made them and the claim cannot block by itself.
+    """
     # What is run must be what is stored, and that must hold no key.
     claim = Claim.model_validate(map_strings(context.redact.certain, claim.model_dump()))
     place, problem = locate(context.snapshot, claim)
@@ -31,11 +36,11 @@ async def try_claim(context: RunContext, claim: Claim, by: str, *, by_probe: boo
         return Case(claim, by, place or nowhere(claim), Trial(TrialOutcome.MISPLACED, problem))
     if claim.proof is None:
         return Case(claim, by, place, Trial(TrialOutcome.UNTRIED, "it comes with no proof"))
-    return Case(claim, by, place, await _try_proof(context, claim, claim.proof, place, by_probe))
+    return Case(claim, by, place, await _try_proof(context, claim, claim.proof, place, by_probe, is_steady))
 
 
 async def _try_proof(
-    context: RunContext, claim: Claim, file: ProofFile, place: Place, by_probe: bool
+    context: RunContext, claim: Claim, file: ProofFile, place: Place, by_probe: bool, is_steady: bool
 ) -> Trial:
     snapshot = context.snapshot
     proof = Proof(path=tree_path(file.path) or file.path, content=file.content)
@@ -85,7 +90,7 @@ async def _try_proof(
             head,
             base,
         )
-        trial = await review_failure(context, runner, evidence, by_probe=by_probe)
+        trial = await review_failure(context, runner, evidence, by_probe=by_probe, is_steady=is_steady)
         shown = {"tests": (failure.id,), "failure": failure.message, "base": _outcome(base, failure)}
         trials.append(replace(trial, proof=proof.model_copy(update=shown)))
         if trial.can_block and not trial.reservation:

@@ -5,66 +5,61 @@ import re
 from collections.abc import Sequence
 
 from pdks_core.git.objects import Tree
-from pdks_verify.languages.javascript.builds import builds_before_tests
-from pdks_verify.languages.javascript.direct_runs import direct_run
-from pdks_verify.languages.javascript.managers import WITHOUT_A_MANAGER, run_program
+from pdks_verify.languages.javascript.launches import Launch, launch_for
 from pdks_verify.languages.javascript.packages import (
     TEST_NAME,
     Setup,
     files_with_tests,
     manifest_in,
     settings_of,
-    setup_for,
 )
-from pdks_verify.runners.layout import in_folder, manifests_above
-from pdks_verify.sandbox.shell import quote
+from pdks_verify.runners.layout import manifests_above
 
 _GLOB_CHARACTER = re.compile(r"[][*?{}()!+@\\]")
 _FOR_NODE = ("--experimental", "--expose")
 
 
 def command_for_file(path: str, tree: Tree, checks: Sequence[str] = ()) -> str:
-    setup = setup_for(path, tree)
-    if direct := direct_run(setup, checks):
-        setup, before, start = direct.setup, list(direct.before), list(WITHOUT_A_MANAGER)
-    else:
-        before, start = builds_before_tests(setup.folder, tree), run_program(setup.folder, tree)
+    launch = launch_for(path, tree, checks)
+    setup = launch.setup
     relative = posixpath.relpath(path, setup.folder or ".")
     assignments = setup.assignments
     if setup.framework == "mocha" and re.search(r"\bspec\b", settings_of("mocha", setup.folder, tree)):
         assignments.append(f"PDKS_ONLY_FILE=./{relative}")
     prefix = ["env", *assignments] if assignments else []
-    command = " ".join(map(quote, [*prefix, *_runner_words(setup, start, relative, tree)]))
-    return in_folder(setup.folder, " && ".join([*before, command]))
+    words = _runner_words(launch, relative, tree)
+    return launch.command(launch.shell_words([*prefix, *words]))
 
 
-def _runner_words(setup: Setup, start: list[str], relative: str, tree: Tree) -> list[str]:
-    options, file = setup.options, f"./{relative}"
+def _runner_words(launch: Launch, relative: str, tree: Tree) -> list[str]:
+    setup, file = launch.setup, f"./{relative}"
+    options = setup.options
     if setup.framework == "jest":
-        for_node = [option for option in options if option.startswith(_FOR_NODE)]
-        if for_node:
-            is_npx = start[0] == "npx"
-            given = " ".join(for_node)
-            start = (
-                [*start, f"--node-options={given}"] if is_npx else ["env", f"NODE_OPTIONS={given}", *start]
-            )
-        wrapper = [word for word in setup.script if word in ("react-scripts", "craco")]
-        program = [*wrapper, "test", "--watchAll=false"] if wrapper else ["jest"]
-        own = [option for option in options if option not in for_node]
-        return [*start, *program, *own, "--coverage=false", "--runTestsByPath", file]
+        wrapper = next((word for word in setup.script if word in ("react-scripts", "craco")), None)
+        program = (
+            [*launch.program(wrapper), "test", "--watchAll=false"] if wrapper else launch.program("jest")
+        )
+        own = [option for option in options if not option.startswith(_FOR_NODE)]
+        if for_node := " ".join(option for option in options if option not in own):
+            if program[0] == "npx":
+                program.insert(len(launch.start), f"--node-options={for_node}")
+            else:
+                program = ["env", f"NODE_OPTIONS={for_node}", *program]
+        return [*program, *own, "--coverage=false", "--runTestsByPath", file]
     if setup.framework == "vitest":
         others = _exclusions(relative, setup, tree)
-        return [*start, "vitest", "run", *options, "--coverage.enabled=false", *others, file]
+        return [*launch.program("vitest"), "run", *options, "--coverage.enabled=false", *others, file]
     if setup.framework == "mocha":
-        return [*start, "ts-mocha" if "ts-mocha" in setup.script else "mocha", *options, file]
-    through_tsx = "tsx" in setup.script and "node" not in setup.script
-    program = [*start, "tsx"] if through_tsx else ["yarn", "node"] if start[0] == "yarn" else ["node"]
+        return [*launch.program("ts-mocha" if "ts-mocha" in setup.script else "mocha"), *options, file]
+    programs = {posixpath.basename(word) for word in setup.script}
+    node = ["yarn", "node"] if launch.start[0] == "yarn" else ["node"]
+    program = launch.program("tsx") if "tsx" in programs and "node" not in programs else node
     # Since Node 21, `--test` takes its paths for patterns. A test file also runs as a script.
     return [*program, *options, *([] if _GLOB_CHARACTER.search(relative) else ["--test"]), file]
 
 
-def passing_test(path: str, tree: Tree) -> str:
-    framework, test = setup_for(path, tree).framework, 'test("runs", () => {});\n'
+def passing_test(path: str, tree: Tree, checks: Sequence[str] = ()) -> str:
+    framework, test = launch_for(path, tree, checks).setup.framework, 'test("runs", () => {});\n'
     if framework == "jest":
         return test
     if framework == "mocha":
@@ -74,7 +69,7 @@ def passing_test(path: str, tree: Tree) -> str:
     return f'const {{ test }} = require("node:test");\n\n{test}'
 
 
-def how_to_write(tree: Tree, changed: list[str]) -> str:
+def how_to_write(tree: Tree, changed: list[str], checks: Sequence[str] = ()) -> str:
     """Tell a proposer to follow a test of the package that the change is in."""
     folders = {next(manifests_above(path, "package.json", tree), "") for path in changed}
     files = files_with_tests(tree)
@@ -82,7 +77,7 @@ def how_to_write(tree: Tree, changed: list[str]) -> str:
     model = next(near, files[0] if files else "test/a.test.js")
     ending = TEST_NAME.search(model)
     name = "SOMETHING_proof" + (ending[0] if ending else f".test{posixpath.splitext(model)[1]}")
-    framework = setup_for(model, tree).framework
+    framework = launch_for(model, tree, checks).setup.framework
     style = "import" if framework == "vitest" or _is_module(model, tree) else "require"
     loading = f"Load code as {model} does." if model in tree else f"Load code with `{style}`."
     return (

@@ -77,11 +77,11 @@ class NodeRunner(Runner):
         return command_for_snippet(path, tree, self.checks)
 
     def control(self, path: str, tree: Tree) -> str:
-        return passing_test(path, tree)
+        return passing_test(path, tree, self.checks)
 
     def proof_advice(self, tree: Tree) -> str:
         changed = [change.path for change in self.checkout.snapshot.changes]
-        return how_to_write(tree, [path for path in changed if path.endswith(SUFFIXES)])
+        return how_to_write(tree, [path for path in changed if path.endswith(SUFFIXES)], self.checks)
 
     def test_settings(self, path: str, text: str) -> object:
         if posixpath.basename(path) != "package.json":

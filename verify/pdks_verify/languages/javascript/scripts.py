@@ -49,7 +49,7 @@ BUILD_SCRIPT = re.compile(r"(build|compile|generate|codegen)\b")
 _NOTHING = re.compile(r"(echo|exit|true|:)( |$)")
 _WRAPPER = re.compile(r"\w+=.*|env|cross-env|npx|pnpx|bunx|exec|dlx|--no-install|--", re.DOTALL)
 _OPERATOR = re.compile(r"&&|\|\||[;|&()]")
-_MANAGERS = ("npm", "pnpm", "yarn")
+MANAGERS = ("npm", "pnpm", "yarn")
 _RUN_SEVERAL = ("run-s", "run-p", "npm-run-all", "concurrently")
 _TEST_SCRIPTS = ("test", "test:unit", "test-unit", "unit", "test:ci", "test:run", "test:vitest", "test:jest")
 _MOST_STEPS = 200
@@ -67,7 +67,7 @@ class Step:
     def command(self) -> str:
         """Return the command from its program's name on."""
         program, *rest = [*dropwhile(_WRAPPER.fullmatch, self.words)] or [":"]
-        if program in _MANAGERS and not _MEMBERS.match(" ".join([program, *rest])):
+        if program in MANAGERS and not _MEMBERS.match(" ".join([program, *rest])):
             program, *rest = [*dropwhile(_WRAPPER.fullmatch, rest)] or [program]
         return " ".join([posixpath.basename(program), *rest])
 
@@ -124,7 +124,7 @@ def _commands(script: str) -> Iterator[tuple[str, ...]]:
         if len(command) == 2 and command[0] == "cd":
             folder = posixpath.normpath(posixpath.join(folder, command[1]))
         elif command:
-            is_elsewhere = folder != "." and command[0] in _MANAGERS
+            is_elsewhere = folder != "." and command[0] in MANAGERS
             yield ("npm", "--prefix", folder, *command[1:]) if is_elsewhere else command
 
 
@@ -134,7 +134,7 @@ def _scripts_called(step: Step, scripts: Mapping[str, str]) -> list[str]:
     if program in _RUN_SEVERAL:
         patterns = [re.sub(r"^(npm|pnpm|yarn)(:| run | )", "", name) for name in names]
         return [name for pattern in patterns for name in scripts if fnmatchcase(name, pattern)]
-    is_call = program in _MANAGERS or [program, *rest[:1]] == ["node", "--run"]
+    is_call = program in MANAGERS or [program, *rest[:1]] == ["node", "--run"]
     return [name for name in names[:1] if name in scripts and is_call and not _MEMBERS.match(step.command)]
 
 

@@ -12,9 +12,17 @@ const { PDKS_RESULTS, PDKS_PROJECT } = process.env;
 const { appendFileSync } = fs;
 const taken = new Map();
 
+// `imported` has a function that reads each of the test's imports, by its name there.
+function nameAmong(imported, value) {
+  const modules = Object.entries(imported).map(([name, read]) => [name, read()]);
+  const whole = modules.find(([, it]) => it === value);
+  return whole?.[0] ?? modules.find(([, it]) => it?.[value.name] === value)?.[0].concat(".", value.name);
+}
+
 // A compiler's names for imports mean nothing outside the compiled test.
 function writeFunction(value, imported) {
-  if (imported.includes(value.name)) return value.name;
+  const name = nameAmong(imported, value);
+  if (name) return name;
   const text = Function.prototype.toString.call(value);
   const isPortable = /^(async\s*)?(\(|function\b|[\w$]+\s*=>)/.test(text) && !/\b_|_\d\b|native code/.test(text);
   return isPortable && text.length <= LONGEST_FUNCTION ? text : undefined;

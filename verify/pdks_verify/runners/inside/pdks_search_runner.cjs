@@ -1,6 +1,7 @@
 // Loads what scripts import and answers each with a line. The snippet that the loader runs calls `pdksServe`.
 "use strict";
 const fs = require("fs");
+const Module = require("module");
 const path = require("path");
 const { createInterface } = require("readline");
 const { pathToFileURL } = require("url");
@@ -9,10 +10,14 @@ const surroundings = require("./pdks_search_surroundings.cjs");
 
 const PREFIX = "\u001epdks ";
 const REQUESTS_PER_LOAD = 12;
+// Loading again may take about a tenth of the time, and a load that takes no longer than this is not counted.
+const WORK_PER_LOAD = 10;
+const BRIEF_LOAD_MILLISECONDS = 60;
 const IMPORT = /^import (?:\{ (\S+)(?: as (\S+))? \}|\* as (\S+)|(\S+)) from (".*")$/;
 const REQUIRE = /^const (?:\{ ([^\s:]+)(?:: (\S+))? \}|(\S+)) = require\((".*")\)$/;
 
 function readImport(step) {
+  if (step.startsWith('import "')) return { quoted: step.slice("import ".length) };
   const [, name, alias, whole, usual, quoted] = IMPORT.exec(step) ?? [];
   if (quoted) return { local: alias ?? name ?? whole ?? usual, name: usual ? "default" : name, quoted };
   const [, key, renamed, all, required] = REQUIRE.exec(step) ?? [];
@@ -24,6 +29,26 @@ class Modules {
     this.loader = loader;
     this.plan = plan;
     this.loaded = new Map();
+    this.requests = 0;
+    this.loading = { took: 0, endedAt: 0 };
+  }
+
+  async loadFor({ scripts, alone }) {
+    const isAnew = this.isDueToForget(alone && JSON.stringify(scripts));
+    if (isAnew) this.forget();
+    const started = performance.now();
+    // A set-up file may need its runner, and then counts as far as it gets.
+    for (const file of this.plan.first) await this.load({ quoted: JSON.stringify(file) });
+    for (const wanted of scripts.flat().map(readImport).filter(Boolean)) await this.load(wanted);
+    if (isAnew) this.loading = { took: performance.now() - started, endedAt: performance.now() };
+  }
+
+  isDueToForget(lone) {
+    const { took, endedAt } = this.loading;
+    const isRepeat = lone === this.lone;
+    this.lone = lone;
+    const isCheap = took < BRIEF_LOAD_MILLISECONDS || performance.now() - endedAt > WORK_PER_LOAD * took;
+    return lone ? isCheap || !isRepeat : isCheap && ++this.requests % REQUESTS_PER_LOAD === 0;
   }
 
   async load({ quoted, isRequired }) {
@@ -65,13 +90,28 @@ class Modules {
   }
 }
 
+// What only a runner's config or a build would provide, such as an alias or a sibling package, is taken from source.
+function findAsPlanned(aliases) {
+  const locate = (name) => (Object.hasOwn(aliases, name) ? path.join(process.env.PDKS_PROJECT, aliases[name]) : null);
+  const resolve = Module._resolveFilename;
+  Module._resolveFilename = function (name, ...rest) {
+    try {
+      return resolve.call(this, name, ...rest);
+    } catch (error) {
+      if (!locate(name)) throw error;
+      return locate(name);
+    }
+  };
+  globalThis.pdksLocate = locate;
+}
+
 async function answer(script, modules, seconds, plan) {
   const imports = script.map(readImport);
   const { problem, own } = imports.map((it) => it && modules.loaded.get(it.quoted)).find((it) => it?.problem) ?? {};
   if (problem) return { refused: `it could not be loaded: ${problem}`, reached: own ? plan.spots : [] };
-  const bindings = Object.fromEntries(imports.filter(Boolean).map((it) => [it.local, modules.valueOf(it)]));
+  const bindings = Object.fromEntries(imports.filter((it) => it?.local).map((it) => [it.local, modules.valueOf(it)]));
   const code = script.map((step, index) => (imports[index] ? ";" : step));
-  const { result, refused } = await surroundings.around(() => steps.run(code, bindings, seconds, plan));
+  const { result, refused } = await surroundings.around((clock) => steps.run(code, bindings, seconds, plan, clock));
   return refused ? { refused, reached: result.seen.flatMap((seen) => seen.hits) } : result;
 }
 
@@ -80,15 +120,13 @@ async function serve(loader) {
   const [write, exit] = [process.stdout.write.bind(process.stdout), process.exit];
   const say = (message) => new Promise((resolve) => write(`${PREFIX}${JSON.stringify(message)}\n`, resolve));
   const modules = new Modules(loader, plan);
-  let requests = 0;
-  require("./pdks_jest_globals.cjs");
+  findAsPlanned(plan.aliases);
   surroundings.install(Number(process.env.PDKS_SEED));
   for await (const line of createInterface({ input: process.stdin })) {
-    const { scripts, seconds, alone } = JSON.parse(line);
-    if (++requests % REQUESTS_PER_LOAD === 0 || alone) modules.forget();
-    for (const wanted of scripts.flat().map(readImport).filter(Boolean)) await modules.load(wanted);
+    const request = JSON.parse(line);
+    await modules.loadFor(request);
     await say("loaded");
-    for (const script of scripts) await say(await answer(script, modules, seconds, plan));
+    for (const script of request.scripts) await say(await answer(script, modules, request.seconds, plan));
   }
   exit();
 }

@@ -6,6 +6,9 @@ const { describe } = require("./pdks_search_facets.cjs");
 
 // A script may wait for this many times its allowance of processor time.
 const WAITING = 4;
+// And for this share of it, once it has no timer left.
+const IDLING = 0.1;
+const BRISK_TURNS = 250;
 const MARKS_PER_CHECK = 4096;
 const MOST_VARIABLES = 8;
 const FILE = "pdks-script";
@@ -19,8 +22,8 @@ const BY_THE_ENGINE = new RegExp(
     "|is not (a function|a constructor|defined|(async )?iterable)|called on (null|incompatible|non-object)",
 );
 const OUT_OF_TIME = { name: "OutOfTimeError" };
-const { setTimeout, clearTimeout } = globalThis;
-const clock = process.hrtime.bigint;
+const { setImmediate, setTimeout } = globalThis;
+const secondsNow = () => Number(process.hrtime.bigint()) / 1e9;
 
 let current;
 
@@ -121,20 +124,34 @@ function compile(steps, names) {
 
 const guard = { script: new vm.Script("start()"), context: vm.createContext({}) };
 
-exports.run = async (steps, bindings, seconds, plan) => {
+// Lets the script's time pass until it ends. One that has long had nothing to wait for never will.
+async function finish(running, clock, seconds) {
+  let hasEnded = false;
+  const end = () => (hasEnded = true);
+  running.then(end, end);
+  const latest = secondsNow() + WAITING * seconds;
+  let [turns, lastActive, marks] = [0, secondsNow(), 0];
+  for (;;) {
+    await new Promise(turns++ < BRISK_TURNS ? setImmediate : (resolve) => setTimeout(resolve));
+    if (hasEnded) return running;
+    if (clock.advance() || current.count > marks) [turns, lastActive, marks] = [0, secondsNow(), current.count];
+    const isIdle = turns > BRISK_TURNS && secondsNow() > lastActive + IDLING * seconds;
+    if (isIdle || secondsNow() > latest) throw OUT_OF_TIME;
+  }
+}
+
+exports.run = async (steps, bindings, seconds, plan, clock) => {
   const observer = (current = new Observer(seconds, plan));
-  const [started, timeout] = [clock(), Math.ceil(1000 * WAITING * seconds)];
-  let timer;
+  const started = secondsNow();
   try {
     const script = compile(steps, Object.keys(bindings));
     guard.context.start = () => script(observer, ...Object.values(bindings));
     // The timeout ends an endless loop up to the first `await`. After that, marks do, or the supervisor.
-    const running = guard.script.runInContext(guard.context, { timeout });
-    await Promise.race([running, new Promise((_, reject) => (timer = setTimeout(reject, timeout, OUT_OF_TIME)))]);
+    const timeout = Math.ceil(1000 * WAITING * seconds);
+    await finish(guard.script.runInContext(guard.context, { timeout }), clock, seconds);
   } catch (error) {
     observer.fail(error);
   }
-  clearTimeout(timer);
   current = undefined;
-  return { seen: observer.seen, seconds: Number(clock() - started) / 1e9 };
+  return { seen: observer.seen, seconds: secondsNow() - started };
 };

@@ -3,6 +3,7 @@
 "use strict";
 const { syncBuiltinESMExports } = require("module");
 const path = require("path");
+const { Clock } = require("./pdks_search_clock.cjs");
 
 const DAY = 24 * 3600 * 1000;
 // Another seed moves every part of the date, so that a result which depends on the clock shows itself.
@@ -30,11 +31,16 @@ function refuse(reason) {
 
 function fixClockAndChance() {
   const start = Math.floor(Date.now() / DAY) * DAY + DAY / 2 + seed * SHIFT;
-  intercept(Date, "now", () => start + script.ticks++);
+  intercept(Date, "now", () => start + script.clock.now + script.ticks++);
   globalThis.Date = new Proxy(Date, {
     construct: (real, given, target) => Reflect.construct(real, given.length ? given : [real.now()], target),
   });
   Date.prototype.constructor = Date;
+  intercept(globalThis, "setTimeout", (_, given) => script.clock.set(given, false));
+  intercept(globalThis, "setInterval", (_, given) => script.clock.set(given, true));
+  for (const name of ["clearTimeout", "clearInterval"]) {
+    intercept(globalThis, name, (real, [timer]) => void (script.clock.timers.delete(timer) || real()));
+  }
   intercept(Math, "random", () => (script.chance = (script.chance * 48271) % 2147483647) / 2147483647);
 }
 
@@ -57,9 +63,6 @@ exports.install = (given) => {
   seed = given;
   fixClockAndChance();
   keepTheCopyWhole();
-  for (const name of ["setTimeout", "setInterval"]) {
-    intercept(globalThis, name, (real) => script.timers[script.timers.push(real()) - 1]);
-  }
   for (const stream of [process.stdout, process.stderr]) stream.write = () => true;
   for (const event of ["uncaughtException", "unhandledRejection"]) {
     process.removeAllListeners(event).on(event, () => {});
@@ -68,11 +71,10 @@ exports.install = (given) => {
 
 // Runs a script, and says why it was refused if it was.
 exports.around = async (run) => {
-  const own = (script = { ticks: 0, chance: 123456789 + seed * 7654321 * (++scripts % 97), timers: [] });
+  const own = (script = { ticks: 0, chance: 123456789 + seed * 7654321 * (++scripts % 97), clock: new Clock() });
   const known = PROTOTYPES.map((it) => Object.keys(it));
-  const result = await run();
+  const result = await run(own.clock);
   script = undefined;
-  own.timers.forEach(clearTimeout);
   PROTOTYPES.forEach((it, index) => {
     for (const key of Object.keys(it)) if (!known[index].includes(key)) delete it[key];
   });

@@ -1,5 +1,5 @@
 // Saves a reviewer's snippet in the copy, and runs it through whatever the package has installed.
-// Arguments: the package's test framework, and whether its source is "plain" or "compiled".
+// Arguments: the package's test framework, whether its source is "plain" or "compiled", and the framework's options.
 "use strict";
 const fs = require("fs");
 const { createServer: createHttpServer } = require("http");
@@ -11,7 +11,8 @@ const errors = require("./pdks_snippet_errors.cjs");
 const DEFINE_REQUIRE =
   'import { createRequire as pdksRequire } from "node:module"; const require = pdksRequire(import.meta.url); ';
 
-const [framework, source] = process.argv.splice(2);
+const [framework, source, ...options] = process.argv.splice(2);
+const config = options.flatMap((it) => it.split(/(?<=^--config)=/)).find((_, at, all) => /^(-c|--config)$/.test(all[at - 1]));
 const input = (name) => fs.readFileSync(path.join(process.env.PDKS_RESULTS, name), "utf8");
 const code = input("snippet");
 const wanted = path.join(process.env.PDKS_PROJECT, input("snippet-path"));
@@ -57,31 +58,38 @@ async function throughVite(vite) {
   );
   const file = save("m");
   process.env.VITEST = "true";
-  const server = await createServer({
-    configFile: names.find((name) => fs.existsSync(name)) ?? false,
-    mode: "test",
-    logLevel: "silent",
-    appType: "custom",
-    cacheDir: path.join(process.env.PDKS_TEMP, "vite"),
-    plugins: [{ name: "pdks", config: asVitestWould }],
-    // A server that never listens keeps Vite from opening a port, so the process ends with the snippet.
-    server: { middlewareMode: true, hmr: { server: createHttpServer() }, watch: { ignored: ["**"] } },
-  });
+  const start = (configFile) =>
+    createServer({
+      configFile,
+      mode: "test",
+      logLevel: "silent",
+      appType: "custom",
+      cacheDir: path.join(process.env.PDKS_TEMP, "vite"),
+      plugins: [
+        { name: "pdks", config: asVitestWould },
+        { name: "pdks-source", enforce: "pre", resolveId: (name) => globalThis.pdksLocate?.(name) },
+      ],
+      // A server that never listens keeps Vite from opening a port, so the process ends with the snippet.
+      server: { middlewareMode: true, hmr: { server: createHttpServer() }, watch: { ignored: ["**"] } },
+    });
+  // Most code also loads without a config, which may need a plugin that only other jobs install.
+  const server = await start(config ?? names.find((name) => fs.existsSync(name)) ?? false).catch(() => start(false));
   await server.watcher.close();
   errors.mendStack = (error) => server.ssrFixStacktrace(error);
   globalThis.pdksVite = server;
   await server.ssrLoadModule(file);
 }
 
-function asVitestWould(config) {
-  Object.assign(process.env, config.test?.env);
-  config.optimizeDeps = { noDiscovery: true, include: [], entries: [] };
-  return config.test?.alias ? { resolve: { alias: config.test.alias } } : undefined;
+function asVitestWould(settings) {
+  Object.assign(process.env, settings.test?.env);
+  settings.optimizeDeps = { noDiscovery: true, include: [], entries: [] };
+  return settings.test?.alias ? { resolve: { alias: settings.test.alias } } : undefined;
 }
 
 function throughTsx(cli) {
   const file = save(awaits || (imports && requires) ? "m" : imports ? "" : "c");
-  const words = [cli, "--require", require.resolve("./pdks_snippet_errors.cjs"), file];
+  const preloads = ["errors", "globals"].flatMap((it) => ["--require", require.resolve(`./pdks_snippet_${it}.cjs`)]);
+  const words = [cli, ...preloads, file];
   const ended = require("child_process").spawnSync(process.execPath, words, { stdio: "inherit" });
   process.exitCode = ended.status ?? 1;
 }
@@ -100,4 +108,6 @@ function chooseWay() {
 }
 
 if (framework === "jest" || framework === "vitest") process.env.NODE_ENV ??= "test";
+if (framework === "jest") process.env.PDKS_JEST_CONFIG = config ?? "";
+require("./pdks_snippet_globals.cjs");
 Promise.resolve().then(chooseWay()).catch(errors.report);

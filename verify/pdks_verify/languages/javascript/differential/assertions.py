@@ -19,12 +19,15 @@ from pdks_verify.languages.javascript.differential.syntax import (
 
 SEEN = "seen"
 """The list that collects what callbacks asserted, and what spies were called with."""
+WAIT = "await new Promise((resolve) => setTimeout(resolve, "
+"""The start of the step that stands for the advance of a fake timer."""
 _ASSERTS = re.compile(
     r"(expect|expectTypeOf|(t\.)?assert\w*|should|(deep|not)?([sS]trict)?(Deep)?[eE]qual|deepStrictEqual|throws)"
     r"(\.\w+)*|t\.(is|not|ok|true|false|same|equal|deepEqual|throws)"
 )
 _EXPECTS_AN_ERROR = re.compile(r"[tT]hrow|[rR]eject")
 _SPY = re.compile(r"(vi|jest|mock|t\.mock)\.fn|sinon\.(spy|stub)")
+_PASSES_TIME = re.compile(r"(vi|jest)\.advanceTimersByTime(Async)?|clock\.tick(Async)?")
 _WRAPPERS = ("expression_statement", "await_expression", "return_statement", "parenthesized_expression")
 
 
@@ -71,6 +74,10 @@ class Assertions:
         if node.type == "call_expression" and _SPY.fullmatch(text_of(callee_of(node))):
             given = arguments_of(node)
             return self.code(given[0]) if given else f"(...given) => void {SEEN}.push(given)"
+        call = parts_of(node)[0] if node.type == "await_expression" else node
+        if call.type == "call_expression" and _PASSES_TIME.fullmatch(text_of(callee_of(call))):
+            delay = ", ".join(map(self.code, arguments_of(call)))
+            return f"{WAIT}{delay}))"
         asserted = self._asserted(node) if node.type in ("call_expression", "member_expression") else None
         if asserted is None:
             return None

@@ -1,14 +1,12 @@
 """Make the variations of a script that are too telling to leave to chance."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from tree_sitter import Node
 
 from pdks_core.languages import text_of, walk
 from pdks_verify.languages.javascript.differential.steps import COUNTER, PAUSE, read_steps
-from pdks_verify.languages.javascript.differential.syntax import arguments_of, edited, field, kind_of
-
-_LEAST_LIMIT = 3
+from pdks_verify.languages.javascript.differential.syntax import arguments_of, edited, field
 
 
 def with_named_argument(sources: Sequence[str]) -> list[str] | None:
@@ -35,15 +33,6 @@ def with_counted_handlers(sources: Sequence[str]) -> list[str] | None:
         starts = [it.start_byte + 1 for it in bodies if it and _is_only_run(it)]
         counted.append(edited(step.source.encode(), [(at, at, " calls++;") for at in starts]))
     return [COUNTER, *counted] if counted != list(sources) else None
-
-
-def past_limits(sources: Sequence[str], limits: Sequence[float]) -> Iterator[list[str]]:
-    """Yield the script with each of its numbers at each of the code's limits, and just past it."""
-    whole = [int(it) for it in dict.fromkeys(limits) if it >= _LEAST_LIMIT and it.is_integer()]
-    for index, step in enumerate(read_steps(sources)):
-        for node in (it for it in step.literals if kind_of(it) == "number" and text_of(it) != "0"):
-            for value in (limit + more for limit in whole for more in (0, 1)):
-                yield [*sources[:index], step.replacing(node, str(value)), *sources[index + 1 :]]
 
 
 def _is_only_run(body: Node) -> bool:

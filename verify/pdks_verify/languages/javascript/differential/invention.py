@@ -13,7 +13,7 @@ _PIECES = (*" /.-_:,=#?&%+*@$\\\"'\n\t01aAzZ", "..", "é", "😀", "\r\n", "  ",
 _WHOLE_STRINGS = ("", "", " ", "a", "0", "1", "-1", "1.5", "true", "false", "null", "constructor", "toString")
 _NUMBERS = (0, 0, 1, -1, 2, 3, 10, 100, 0.5, -0.5, 1.5, 1000)
 _KEYS = ("a", "b", "0", "", "a.b", "length", "constructor", "toString", "value", "type")
-_ANY_VALUES = ("null", "undefined", "0", '""', "false", "true", "[]", "{}", "1", '"a"', "[1, 2]", "{ a: 1 }")
+ANY_VALUES = ("null", "undefined", "0", '""', "false", "true", "[]", "{}", "1", '"a"', "[1, 2]", "{ a: 1 }")
 _RARER_VALUES = (
     *(
         "NaN",
@@ -38,6 +38,16 @@ _OBJECT_SIBLINGS = (
 )
 _ARRAY_SIBLINGS = ("new Set(§)", "§.concat(new Array(1))", "new Array(1).concat(§)")
 _DEEPEST = 3
+
+
+def siblings_of(literal: str, *, with_collections: bool) -> list[str]:
+    """Return an object or an array as values of related types."""
+    forms = _ARRAY_SIBLINGS if literal[0] == "[" else _OBJECT_SIBLINGS
+    return [
+        it.replace("§", literal)
+        for it in forms
+        if with_collections or not it.startswith(("new Map", "new Set"))
+    ]
 
 
 class Inventor:
@@ -82,9 +92,10 @@ class Inventor:
         )
         return random.choice(edits)
 
-    def number_near(self, number: float, lengths: Sequence[int] = ()) -> str:
+    def number_near(self, number: float, others: Sequence[float] = ()) -> str:
+        """Return a number near this one, one of the code's, or one of the `others` in its script."""
         choice = self.random.choice
-        edge = choice([*self._code.numbers, *lengths] or [0]) + choice((-1, 0, 0, 1))
+        edge = choice([*self._code.numbers, *others] or [0]) + choice((-1, 0, 0, 1))
         value = float(
             choice([number + 1, number - 1, -number, 2 * number, edge, edge, *[choice(_NUMBERS)] * 3])
         )
@@ -100,16 +111,10 @@ class Inventor:
         )
 
     def anything(self) -> str:
-        return self.random.choice(_ANY_VALUES)
+        return self.random.choice(ANY_VALUES)
 
     def rarity(self) -> str:
         return self.random.choice(_RARER_VALUES)
-
-    def sibling_of(self, literal: str) -> str:
-        """Return an object or an array as a value of a related type."""
-        return self.random.choice(_ARRAY_SIBLINGS if literal[0] == "[" else _OBJECT_SIBLINGS).replace(
-            "§", literal
-        )
 
     def of_type(self, union: Union, depth: int = 0) -> str | None:
         """Return a value of the type, or None if too little is known of it."""

@@ -1,7 +1,7 @@
 """Collect the values that the changed code and the project's tests use."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from tree_sitter import Node
@@ -27,6 +27,7 @@ Slot = tuple[str, str]
 """A function's name, and the position or key at which it gets a value."""
 _WEIGHT_OF_EDITED = 4
 _LONGEST = 300
+_LONGEST_CALL, _MOST_CALLS_OF_A_NAME = 120, 4
 _MOST_IN_A_SLOT = 200
 _TYPE_NAMES = ("string", "number", "object", "function", "boolean", "undefined", "symbol", "use strict")
 
@@ -70,6 +71,10 @@ class CodeValues:
             for node in (it for constant in nodes for it in walk(constant)):
                 self._learn(node, weight)
 
+    @property
+    def telling_strings(self) -> list[str]:
+        return [text for text, _ in Counter(self.strings).most_common()]
+
     def _learn(self, node: Node, weight: int) -> None:
         text = string_value(node)
         if text and len(text) < 40 and text not in _TYPE_NAMES:
@@ -96,7 +101,12 @@ class InputValues:
         self.strings: list[str] = []
         self.pieces: list[str] = []
         self.steps: list[str] = []
+        self.building_calls: list[str] = []
+        """Calls that need no variable, and whose results tests pass on."""
+        self.chained_calls: list[str] = []
+        """The last links of such calls, such as `.optional()`."""
         self._known: set[str] = set()
+        self._calls_by_name: dict[str, list[str]] = defaultdict(list)
         self._texts = {""}
         self._signs: set[str] = set()
 
@@ -119,6 +129,25 @@ class InputValues:
             for node in dict.fromkeys([*step.literals, *arguments]):
                 if node.end_byte - node.start_byte < _LONGEST:
                     self._learn_value(node)
+
+    def learn_building_calls(self, sources: Iterable[str]) -> None:
+        steps = read_steps(sources)
+        variables = {name for it in steps if not it.module for name in it.binds}
+        for call in (call for step in steps for call in step.building_calls):
+            text, receiver = text_of(call), next(iter(parts_of(callee_of(call))), None)
+            if len(text) > _LONGEST_CALL or not variables.isdisjoint(free_names(call)):
+                continue
+            if self._is_new(text, callee_name(call)):
+                self.building_calls.append(text)
+                if receiver and receiver.type == "call_expression":
+                    self.chained_calls.append(text.removeprefix(text_of(receiver)).strip())
+
+    def _is_new(self, text: str, name: str) -> bool:
+        """Keep only a few calls of each function, so that a rare one is drawn as often as a common one."""
+        known = self._calls_by_name[name]
+        is_new = text not in known and len(known) < _MOST_CALLS_OF_A_NAME
+        known += [text] * is_new
+        return is_new
 
     def _learn_value(self, node: Node) -> None:
         slot, code = slot_of(node), text_of(node)

@@ -15,23 +15,30 @@ from pdks_verify.differential.language import SearchLanguage
 from pdks_verify.differential.script import ChangedSymbol, Pair, Realism, Script, Side
 from pdks_verify.differential.search_context import SearchContext
 from pdks_verify.languages.javascript.differential import follow_ups, seeds, simplifying
+from pdks_verify.languages.javascript.differential.boundaries import boundaries_of
 from pdks_verify.languages.javascript.differential.change import ScriptChange
-from pdks_verify.languages.javascript.differential.changed_functions import constants_in, functions_in
+from pdks_verify.languages.javascript.differential.changed_functions import (
+    ChangedFunction,
+    constants_in,
+    functions_in,
+)
 from pdks_verify.languages.javascript.differential.declared_types import DeclaredTypes
 from pdks_verify.languages.javascript.differential.dialect import DIALECT
 from pdks_verify.languages.javascript.differential.invention import Inventor
 from pdks_verify.languages.javascript.differential.known_values import CodeValues, InputValues
+from pdks_verify.languages.javascript.differential.neighbours import Neighbours
 from pdks_verify.languages.javascript.differential.proofs import ProofStyle, subject_of
 from pdks_verify.languages.javascript.differential.steps import PAUSE, read_step, read_steps, with_imports
 from pdks_verify.languages.javascript.differential.syntax import callee_of
 from pdks_verify.languages.javascript.differential.typed_calls import typed_calls
+from pdks_verify.languages.javascript.differential.value_types import ValueTypes
 from pdks_verify.languages.javascript.differential.variation import Variation
 from pdks_verify.languages.javascript.differential.worker import worker_for
 from pdks_verify.runners.runner import Invocation
 
 _LARGEST_SCRIPT = 6000
 _WEIGHT_OF_A_HIT = 3
-_MOST_NEIGHBOURS = 16
+_MOST_NEIGHBOURS, _MOST_AT_BOUNDARIES = 120, 60
 _MOST_OWN_READ = 40
 
 
@@ -39,14 +46,18 @@ class JavaScriptSearch(SearchLanguage):
     """Makes scripts from the project's tests and declared types, and varies their values."""
 
     dialect = DIALECT
+    is_slow_to_load = True
 
     def __init__(self, search: SearchContext) -> None:
         self._search, self._snapshot = search, search.context.snapshot
         self._change = ScriptChange(self._snapshot)
+        self._checks = search.context.executor.environment.check_commands
         self._inputs = InputValues()
         self._imports: dict[str, str] = {}
-        self._real: list[tuple[str, ...]] = []
+        self._covered: list[tuple[str, ...]] = []
+        """The scripts of tests, and those with one value moved to a boundary of the code."""
         self._code_values = cache(self._read_code_values)
+        self._neighbours = cache(self._plan_neighbours)
         self._misuses = cache(self._count_misuses)
         self.unread = self._change.unread
         self.has_all_seeds = False
@@ -58,8 +69,7 @@ class JavaScriptSearch(SearchLanguage):
         return [it.symbol for it in self._change.functions]
 
     def worker(self, side: Side, hash_seed: int = 0) -> Invocation:
-        checks = self._search.context.executor.environment.check_commands
-        return worker_for(self._change, side, hash_seed, checks)
+        return worker_for(self._change, side, hash_seed, self._checks)
 
     async def seeds(self) -> list[Script]:
         change, random = self._change, self._search.random("seeds")
@@ -67,7 +77,7 @@ class JavaScriptSearch(SearchLanguage):
             self._search, change.modules, change.tests, change.names
         )
         lifted = [it.varied(it.steps, Realism.ODD) if self._is_ruled_out(it.steps) else it for it in lifted]
-        self._real = [it.steps for it in lifted if it.realism is Realism.REAL]
+        self._covered = [it.steps for it in lifted if it.realism is Realism.REAL]
         made = [
             script
             for it in change.functions
@@ -79,11 +89,12 @@ class JavaScriptSearch(SearchLanguage):
         script = pair.script
         if script.realism is Realism.REAL:
             self._inputs.learn_texts(_texts_in(script.steps))
-        if script.realism is Realism.REAL and (pair.head.hits or len(self._inputs.strings) < 100):
-            self._inputs.learn(script.steps)
+            self._inputs.learn_building_calls(script.steps)
             self._imports |= {
                 name: it.source for it in read_steps(script.steps) if it.module for name in it.binds
             }
+        if script.realism is Realism.REAL and (pair.head.hits or len(self._inputs.strings) < 100):
+            self._inputs.learn(script.steps)
         return [script]
 
     def vary(self, pair: Pair, changed: ChangedSymbol, random: Random) -> Script | None:
@@ -94,7 +105,7 @@ class JavaScriptSearch(SearchLanguage):
         }
         for _ in range(random.choice((1, 1, 1, 2, 2, 3))):
             weights = [_WEIGHT_OF_A_HIT if hits.get(it, True) else 1 for it in script.steps]
-            if draft := Variation(inventor, self._types, script.steps, weights).make():
+            if draft := Variation(inventor, self._value_types, script.steps, weights).make():
                 script = next(self._tidied(script, [draft[0]], draft[1]), script)
         return script
 
@@ -105,11 +116,20 @@ class JavaScriptSearch(SearchLanguage):
 
     def neighbours(self, pair: Pair, changed: ChangedSymbol) -> Iterable[Script]:
         steps = follow_ups.with_counted_handlers(pair.script.steps) or pair.script.steps
-        drafts = [
-            steps,
-            *islice(follow_ups.past_limits(steps, self._code_values(changed).numbers), _MOST_NEIGHBOURS),
-        ]
-        return self._tidied(pair.script, drafts, Realism.ALIKE)
+        yield from self._tidied(pair.script, [steps], Realism.ALIKE)
+        for draft, realism in islice(self._neighbours(changed).of(steps), _MOST_NEIGHBOURS):
+            yield from self._tidied(pair.script, [draft], realism)
+
+    def at_boundaries(self, script: Script) -> Iterable[Script]:
+        """Return the script at the code's boundaries, if the rest of it is a test's or has no other value."""
+        has_one_value = sum(len(it.literals) for it in read_steps(script.steps)) == 1
+        if not self._is_word_by_type or not (script.realism is Realism.REAL or has_one_value):
+            return ()
+        planned = map(self._neighbours, self.changed_symbols)
+        drafts = (draft for it in planned for draft, _ in it.at_boundaries(script.steps))
+        scripts = list(self._tidied(script, islice(drafts, _MOST_AT_BOUNDARIES), Realism.ALIKE))
+        self._covered += (it.steps for it in scripts)
+        return scripts
 
     def is_far_from(self, script: Script, own: Sequence[Difference]) -> bool:
         theirs = {word for it in own[:_MOST_OWN_READ] for word in _words_in(it.pair.script.steps)}
@@ -119,10 +139,10 @@ class JavaScriptSearch(SearchLanguage):
         )
 
     def is_covered(self, script: Script) -> bool:
-        """Return whether the author's word covers it. A commit's type covers only what a test does."""
+        """Return whether the author's word covers it. A commit's type covers only some inputs."""
         if not self._is_word_by_type:
             return True
-        return script.realism is Realism.REAL and any(_is_part_of(script.steps, it) for it in self._real)
+        return script.realism <= Realism.ALIKE and any(_is_part_of(script.steps, it) for it in self._covered)
 
     def simpler(self, difference: Difference) -> Iterable[Script]:
         script = difference.pair.script
@@ -148,7 +168,7 @@ class JavaScriptSearch(SearchLanguage):
     def proof(self, difference: Difference, symbol: str) -> ProofFile:
         head, base = self._snapshot.head, self._snapshot.base
         is_module = any(it.startswith("import ") for it in difference.pair.script.steps)
-        style = ProofStyle.of(self._change.model, head, is_module=is_module)
+        style = ProofStyle.of(self._change.model, head, self._checks, is_module=is_module)
         paths = (style.path_for(symbol, number) for number in count())
         return style.write(difference, symbol, next(it for it in paths if it not in head and it not in base))
 
@@ -156,11 +176,26 @@ class JavaScriptSearch(SearchLanguage):
     def _types(self) -> DeclaredTypes:
         return DeclaredTypes(self._snapshot.head, self._change.sources)
 
+    @cached_property
+    def _value_types(self) -> ValueTypes:
+        return ValueTypes(self._types, self._inputs)
+
+    def _function_of(self, changed: ChangedSymbol) -> ChangedFunction:
+        return next(it for it in self._change.functions if it.symbol == changed)
+
+    def _plan_neighbours(self, changed: ChangedSymbol) -> Neighbours:
+        function, snapshot = self._function_of(changed), self._snapshot
+        old = constants_in(snapshot.base, function.old.path) if function.old else {}
+        sides = (constants_in(snapshot.head, function.new.path), old)
+        boundaries = boundaries_of(function, *sides)
+        self._inputs.learn_texts(boundaries.strings)
+        return Neighbours(self._value_types, boundaries, self._code_values(changed).telling_strings)
+
     def _inventor(self, changed: ChangedSymbol, random: Random) -> Inventor:
         return Inventor(self._code_values(changed), self._inputs, random)
 
     def _read_code_values(self, changed: ChangedSymbol) -> CodeValues:
-        function = next(it for it in self._change.functions if it.symbol == changed)
+        function = self._function_of(changed)
         neighbours: list[tuple[str, Node]] = []
         for tree, side in ((self._snapshot.head, function.new), (self._snapshot.base, function.old)):
             if side:

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from tree_sitter import Node
 
 from pdks_core.languages import lines_of, text_of
-from pdks_verify.languages.javascript.differential.assertions import SEEN, Assertions
+from pdks_verify.languages.javascript.differential.assertions import SEEN, WAIT, Assertions
 from pdks_verify.languages.javascript.differential.steps import PAUSE, ScriptStep, read_step
 from pdks_verify.languages.javascript.differential.syntax import (
     FUNCTIONS,
@@ -159,10 +159,14 @@ class Lifter:
                 it.step.is_expression or not it.step.binds or (it.origin.parent == last[0].origin.parent)
             )
             sets_up = it.step.is_expression and bool(it.step.uses) and it.step.uses <= self._imported
-            return sets_up or (
-                may_alter
-                and bool(it.step.uses & names & variables)
-                and bool(it.step.calls or not it.step.binds)
+            return (
+                sets_up
+                or it.step.source.startswith(WAIT)
+                or (
+                    may_alter
+                    and bool(it.step.uses & names & variables)
+                    and bool(it.step.calls or not it.step.binds)
+                )
             )
 
         while fresh := [it for it in before if it not in chosen and matters(it)]:

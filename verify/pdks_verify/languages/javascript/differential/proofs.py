@@ -3,6 +3,7 @@
 import json
 import posixpath
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from textwrap import indent
 
@@ -11,7 +12,8 @@ from pdks_verify.claims import ProofFile
 from pdks_verify.differential.difference import Difference, DifferenceKind
 from pdks_verify.differential.parts import Relation
 from pdks_verify.languages.javascript.differential.steps import ScriptStep, read_step, read_steps
-from pdks_verify.languages.javascript.packages import TEST_NAME, imported_framework, setup_for
+from pdks_verify.languages.javascript.launches import launch_for
+from pdks_verify.languages.javascript.packages import TEST_NAME, imported_framework
 
 _ASSERT = {
     True: 'import assert from "node:assert/strict"',
@@ -40,8 +42,8 @@ class ProofStyle:
     imports_framework: bool
 
     @classmethod
-    def of(cls, model: str, tree: Tree, *, is_module: bool) -> "ProofStyle":
-        text, framework = tree.text(model) or "", setup_for(model, tree).framework
+    def of(cls, model: str, tree: Tree, checks: Sequence[str] = (), *, is_module: bool) -> "ProofStyle":
+        text, framework = tree.text(model) or "", launch_for(model, tree, checks).setup.framework
         uses_import = bool(re.search(r"^import\b", text, re.MULTILINE)) if text else is_module
         is_imported = framework in ("vitest", "node:test") or (
             framework == "jest" and bool(imported_framework(text))

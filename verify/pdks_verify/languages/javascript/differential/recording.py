@@ -106,7 +106,8 @@ def _filling(place: Node, value: str) -> Edit:
 def note_edits(number: int, place: Node, blanks: Blanks, imported: Collection[str]) -> list[Edit]:
     """Return the edits that make a test note the blanks' values before a statement."""
     readers = ", ".join(f"() => {' '.join(it.split())}" for it in blanks.expressions)
-    note = f"process.pdksNote?.({number}, {json.dumps(sorted(imported))}, [{readers}])"
+    imports = ", ".join(f"{name}: () => {name}" for name in sorted(imported))
+    note = f"process.pdksNote?.({number}, {{{imports}}}, [{readers}])"
     place = place.parent if place.parent and place.parent.type == "export_statement" else place
     if place.parent and place.parent.type in ("program", "statement_block"):
         before, after = f";{note};", ""

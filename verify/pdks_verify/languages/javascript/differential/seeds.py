@@ -3,19 +3,21 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, islice, zip_longest
 
+from pdks_core.languages import text_of, walk
 from pdks_core.snapshot import Snapshot
 from pdks_verify.differential.script import Script
 from pdks_verify.differential.search_context import SearchContext
 from pdks_verify.file_kinds import is_test, is_test_module
 from pdks_verify.languages.javascript.differential.assertions import Assertions
-from pdks_verify.languages.javascript.differential.imported_names import imported_names
+from pdks_verify.languages.javascript.differential.imported_names import from_root, imported_names
 from pdks_verify.languages.javascript.differential.lifting import Excerpt, Lifter, asserting_helpers
 from pdks_verify.languages.javascript.differential.modules import Modules
 from pdks_verify.languages.javascript.differential.recording import Blanks, annotated, note_edits, record
 from pdks_verify.languages.javascript.differential.steps import read_steps, with_imports
-from pdks_verify.languages.javascript.differential.syntax import Edit
+from pdks_verify.languages.javascript.differential.syntax import Edit, parts_of, quoted
 from pdks_verify.syntax.outline import outline_in
 
 _NOT_FOR_SCRIPTS = re.compile(
@@ -23,6 +25,8 @@ _NOT_FOR_SCRIPTS = re.compile(
     r"|@testing-library|fast-check|@fast-check|tsd$|ava$|tape?$|uvu"
 )
 _ASSERTS = re.compile(r"\b(expect|assert)\b")
+_IMPORT_FOR_EFFECT = re.compile(r"""^import ["']([^"'\n]+)["']""", re.MULTILINE)
+_VALUE_NAMES = ("identifier", "shorthand_property_identifier")
 _LIFTING_SHARE, _RECORDING_SHARE, _FILLING_SHARE = 0.12, 0.3, 0.08
 _MOST_FILES_RECORDED = 10
 _MOST_SEEDS = 1000
@@ -39,7 +43,7 @@ class _Draft:
     blanks: Blanks
 
     def script(self, values: Sequence[str] = ()) -> Script | None:
-        steps = with_imports(self.blanks.filled(values), self.file.usable)
+        steps = with_imports([*self.file.effects, *self.blanks.filled(values)], self.file.usable)
         if not any(it.uses & self.file.public for it in read_steps(steps)):
             return None
         return Script(steps, is_own=self.is_own(values))
@@ -62,6 +66,7 @@ class LiftedFile:
         self.usable: dict[str, str] = {}
         """By name, the step that imports it."""
         self.public: set[str] = set()
+        self.effects = _imports_for_effect(modules, path)
         self._foreign: set[str] = set()
         self._helpers: set[str] = set()
         for name, it in (imported_names(path, self.outline.root) if self.outline.root else {}).items():
@@ -82,6 +87,13 @@ class LiftedFile:
                 self.usable[name] = it.step
             else:
                 self._foreign.add(name)
+
+    @cached_property
+    def public_values(self) -> set[str]:
+        """Return the public names that are no mere types."""
+        code = (it for it in parts_of(self.outline.root) if it.type != "import_statement")
+        used = (it for statement in code for it in walk(statement))
+        return self.public.intersection(text_of(it) for it in used if it.type in _VALUE_NAMES)
 
     def is_new_row(self, values: Sequence[str]) -> bool:
         """Return whether the change wrote these recorded values, as far as their longest word tells."""
@@ -136,7 +148,7 @@ async def _recorded(
     edits: dict[LiftedFile, list[Edit]] = {}
     for number, draft in enumerate(drafts):
         if draft.blanks.expressions and (draft.file in edits or len(edits) < _MOST_FILES_RECORDED):
-            notes = note_edits(number, draft.excerpt.place, draft.blanks, draft.file.public)
+            notes = note_edits(number, draft.excerpt.place, draft.blanks, draft.file.public_values)
             edits.setdefault(draft.file, []).extend(notes)
     if not edits:
         return {}, True
@@ -148,6 +160,15 @@ async def _recorded(
     return await record(
         search.context.executor, files, {*files, *users[:_MOST_FILES_RECORDED], *used}, seconds
     )
+
+
+def _imports_for_effect(modules: Modules, test: str) -> list[str]:
+    """Return the steps that import the project's files as the test does, only to have them run."""
+    sources = _IMPORT_FOR_EFFECT.findall(modules.tree.text(test) or "")
+    files = {it: modules.imports_of(test).get(it) for it in sources}
+    return [
+        f"import {quoted(from_root(test, it))}" for it, file in files.items() if file and not is_test(file)
+    ]
 
 
 def _text_around_edits(snapshot: Snapshot, test: str) -> str:

@@ -8,8 +8,7 @@ from tree_sitter import Node
 from pdks_core.languages import text_of
 from pdks_verify.languages.javascript.differential.assertions import SEEN
 from pdks_verify.languages.javascript.differential.steps import ScriptStep, read_steps
-from pdks_verify.languages.javascript.differential.syntax import parts_of, quoted, string_value
-from pdks_verify.languages.javascript.differential.variation import listed
+from pdks_verify.languages.javascript.differential.syntax import listed, parts_of, quoted, string_value
 
 _MOST_CUTS = 12
 _SHORT_TEXT = 10

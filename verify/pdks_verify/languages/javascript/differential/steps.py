@@ -27,7 +27,8 @@ PAUSE = """for (const later of [setTimeout, ...Array(200).fill(setImmediate)]) {
 }"""
 """The last step of a test that waits for a callback. Without it, work put off would look lost."""
 COUNTER = "let calls = 0"
-_IMPORT = re.compile(r'(?:import .* from |const .* = require\()(".*")\)?')
+_IMPORT = re.compile(r'(?:import (?:.* from )?|const .* = require\()(".*")\)?')
+_HOLDERS = ("arguments", "pair", "array", "variable_declarator", "member_expression")
 _DECLARATIONS = ("lexical_declaration", "variable_declaration")
 
 
@@ -75,7 +76,7 @@ class ScriptStep:
     @cached_property
     def binds(self) -> set[str]:
         if self.module:
-            return {NAME.findall(re.split(r" from \"| = require", self.source)[0])[-1]}
+            return set(NAME.findall(re.split(r'(?: from)? "| = require', self.source)[0])[1:][-1:])
         declared = parts_of(self.node) if self.node.type in _DECLARATIONS else [self.node]
         return set() if self.node.type == "for_in_statement" else set().union(*map(names_bound_by, declared))
 
@@ -101,6 +102,12 @@ class ScriptStep:
     @cached_property
     def calls(self) -> list[Node]:
         return [it for it in self._nodes if it.type in CALLS]
+
+    @cached_property
+    def building_calls(self) -> list[Node]:
+        """Return the calls whose results are arguments, or are given to a variable or to another call."""
+        calls = (it for it in self.calls if it.type == "call_expression" and it.parent)
+        return [it for it in calls if it.parent and it.parent.type in _HOLDERS]
 
     @cached_property
     def _nodes(self) -> list[Node]:
@@ -137,7 +144,8 @@ def with_imports(sources: Iterable[str], known: Mapping[str, str]) -> tuple[str,
     own = {name: it.source for it in steps if it.module for name in it.binds}
     needed = {name for it in body for name in it.uses}.difference(*(it.binds for it in body))
     imports = (own.get(name) or known.get(name) for name in sorted(needed))
-    return (*filter(None, imports), *(it.source for it in body))
+    for_effect = (it.source for it in steps if it.module and not it.binds)
+    return (*for_effect, *filter(None, imports), *(it.source for it in body))
 
 
 def _is_a_value(literal: Node) -> bool:

@@ -181,6 +181,12 @@ def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=not text.replace("\n", "").isprintable())
 
 
+def listed(node: Node, parts: Iterable[str]) -> str:
+    """Return an array, an object or a list of arguments with other parts."""
+    text, inner = text_of(node), ", ".join(parts)
+    return f"{{ {inner} }}" if text[0] == "{" and inner else f"{text[0]}{inner}{text[-1]}"
+
+
 def as_key(name: str) -> str:
     return '["__proto__"]' if name == "__proto__" else name if NAME.fullmatch(name) else quoted(name)
 

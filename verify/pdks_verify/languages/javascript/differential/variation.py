@@ -1,16 +1,17 @@
 """Make one edit to a script: to a value, to a call's arguments, or to the order of its steps."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from tree_sitter import Node
 
 from pdks_core.languages import text_of
 from pdks_verify.differential.script import Realism
-from pdks_verify.languages.javascript.differential.declared_types import DeclaredTypes, is_open
+from pdks_verify.languages.javascript.differential.declared_types import Form
 from pdks_verify.languages.javascript.differential.follow_ups import with_named_argument
-from pdks_verify.languages.javascript.differential.invention import Inventor
+from pdks_verify.languages.javascript.differential.invention import Inventor, siblings_of
 from pdks_verify.languages.javascript.differential.known_values import slot_of
+from pdks_verify.languages.javascript.differential.recombining import recombined
 from pdks_verify.languages.javascript.differential.steps import PAUSE, ScriptStep, read_step, read_steps
 from pdks_verify.languages.javascript.differential.syntax import (
     FUNCTIONS,
@@ -19,22 +20,20 @@ from pdks_verify.languages.javascript.differential.syntax import (
     as_key,
     callee_name,
     callee_of,
+    edited,
     field,
     key_of,
     kind_of,
+    listed,
     number_value,
     parts_of,
     quoted,
+    replacement,
     string_value,
 )
+from pdks_verify.languages.javascript.differential.value_types import ValueTypes
 
 Draft = tuple[list[str], Realism]
-
-
-def listed(node: Node, parts: Iterable[str]) -> str:
-    """Return an array, an object or a list of arguments with other parts."""
-    text, inner = text_of(node), ", ".join(parts)
-    return f"{{ {inner} }}" if text[0] == "{" and inner else f"{text[0]}{inner}{text[-1]}"
 
 
 @lru_cache(maxsize=4096)
@@ -53,16 +52,17 @@ class Variation:
     """Edits one script. Steps that ran the changed code, by `weights`, are edited more often."""
 
     def __init__(
-        self, inventor: Inventor, types: DeclaredTypes, sources: Sequence[str], weights: Sequence[int]
+        self, inventor: Inventor, types: ValueTypes, sources: Sequence[str], weights: Sequence[int]
     ) -> None:
-        self._inventor, self._types, self._random = inventor, types, inventor.random
+        self._inventor, self._random = inventor, inventor.random
+        self._allowed, self._types = types, types.declared
         self._sources, self._steps, self._weights = list(sources), read_steps(sources), weights
 
     def make(self) -> Draft | None:
         weights = [
             0.0
             if it.module or it.source == PAUSE
-            else weight * (0.3 + bool(it.literals or _properties_in_callbacks(it)))
+            else weight * (0.3 + bool(it.literals or it.building_calls or _properties_in_callbacks(it)))
             for it, weight in zip(self._steps, self._weights, strict=True)
         ]
         index = self._random.choices(range(len(self._steps)), weights)[0]
@@ -72,6 +72,7 @@ class Variation:
             self._with_other_arguments: 3,
             self._with_other_property: 12 * bool(_properties_in_callbacks(step)),
             self._with_named_argument: 1,
+            self._with_other_call: 4 * min(len(step.building_calls), 4),
             self._with_other_steps: 3 * (sum(not it.module for it in self._steps) > 1),
         }
         return self._random.choices(list(ways), list(ways.values()))[0](index, step)
@@ -93,26 +94,38 @@ class Variation:
             return self._edited(index, node, self._known_at(node))
         if chance < 0.28 and (other := self._of_another_type(node)):
             return self._edited(index, node, *other)
+        if chance > 0.9 and (text := self._near(node)):
+            return self._everywhere(node, text)
         return self._edited(index, node, self._near(node))
+
+    def _everywhere(self, node: Node, text: str) -> Draft:
+        """Replace each literal that is like this one, as a name that one call defines and another uses."""
+        sources = []
+        for step in self._steps:
+            alike = (it for it in step.literals if text_of(it) == text_of(node))
+            sources.append(edited(step.source.encode(), [replacement(it, text) for it in alike]))
+        return sources, Realism.ALIKE
+
+    def _with_other_call(self, index: int, step: ScriptStep) -> Draft | None:
+        call = self._random.choice(step.building_calls)
+        return self._edited(index, call, recombined(call, self._inventor.inputs, self._random))
 
     def _known_at(self, node: Node) -> str | None:
         return self._random.choice(self._inventor.inputs.by_slot.get(slot_of(node)) or [None])
 
     def _of_another_type(self, node: Node) -> tuple[str | None, Realism] | None:
         """Return a value of another type, where a declaration or the tests show that one may be passed."""
-        inventor, union = self._inventor, self._types.at(node)
-        if node.type in ("object", "array") and self._random.random() < 0.6:
-            sibling = inventor.sibling_of(text_of(node))
-            is_a_stranger = sibling.startswith(("new Map", "new Set")) and not self._takes_anything(node)
-            return None if is_a_stranger else (sibling, Realism.UNUSUAL)
-        if self._takes_anything(node):
-            is_rare = self._random.random() < 0.35
-            return (inventor.rarity(), Realism.UNUSUAL) if is_rare else (inventor.anything(), Realism.ALIKE)
-        return None if is_open(union) else (inventor.of_type(union), Realism.ALIKE)
-
-    def _takes_anything(self, node: Node) -> bool:
-        union, kinds = self._types.at(node), self._inventor.inputs.kinds.get(slot_of(node), ())
-        return any(it.kind == "any" for it in union) or (is_open(union) and len(kinds) > 2)
+        inventor, random, is_open = self._inventor, self._random, self._allowed.takes_anything(node)
+        if node.type in ("object", "array") and random.random() < 0.4:
+            return random.choice(siblings_of(text_of(node), with_collections=is_open)), Realism.UNUSUAL
+        if not is_open:
+            return inventor.of_type(self._allowed.allowed_at(node)), Realism.ALIKE
+        if random.random() < 0.25:
+            return inventor.rarity(), Realism.UNUSUAL
+        own = text_of(random.choice([it for step in self._steps for it in step.literals]))
+        nested = random.choice([f"[{text_of(node)}]", f"{{ {as_key(self._key())}: {text_of(node)} }}"])
+        text = random.choice([inventor.anything(), inventor.anything(), own, nested])
+        return text, self._allowed.realism_of(text, node)
 
     def _near(self, node: Node) -> str | None:
         inventor, literals = self._inventor, [it for step in self._steps for it in step.literals]
@@ -125,7 +138,8 @@ class Variation:
             lengths = [
                 len(string_value(it) or parts_of(it)) for it in literals if it.type in ("array", "string")
             ]
-            return inventor.number_near(number_value(node) or 0, lengths)
+            numbers = filter(None, map(number_value, literals))
+            return inventor.number_near(number_value(node) or 0, [*lengths, *numbers])
         if node.type in ("array", "object"):
             return listed(node, self._other_parts(node))
         return {"true": "false", "false": "true"}.get(node.type) or self._known_at(node)
@@ -139,10 +153,21 @@ class Variation:
             return list(filter(None, parts))
         fewer = [*parts[:at], *parts[at + 1 :]]
         if node.type == "array":
-            return random.choice([fewer, fewer, [], parts[:1], parts[::-1], [*parts, parts[at]]])
+            return random.choice(
+                [fewer, fewer, [], parts[:1], parts[::-1], [*parts, parts[at]], self._other_items(node)]
+            )
         value = text_of(field(nodes[at], "value"))
         renamed = [*fewer, f"{as_key(self._key())}: {value}"] if value else fewer
         return random.choice([fewer, fewer, [], renamed, renamed, parts[::-1]])
+
+    def _other_items(self, node: Node) -> list[str]:
+        """Return items that are all of one other type, or else the array as its own item."""
+        union = self._allowed.allowed_at(parts_of(node)[0])
+        if self._allowed.takes_anything(parts_of(node)[0]):
+            union = (Form("string"), Form("number"), Form("array", items=(Form("number"),)))
+        form = self._random.choice(union)
+        items = [self._inventor.of_type((form,)) for _ in range(self._random.randint(2, 3))]
+        return list(filter(None, items)) or [text_of(node)]
 
     def _key(self) -> str:
         """Return a key of the changed code's, or one that the script already has somewhere."""

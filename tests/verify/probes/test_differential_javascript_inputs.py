@@ -1,0 +1,88 @@
+"""Which inputs the differential search plans for JavaScript."""
+
+from random import Random
+
+import pytest
+
+from pdks_verify.differential.script import ChangedSymbol, Realism
+from pdks_verify.languages.javascript.differential.boundaries import Boundaries, boundaries_of
+from pdks_verify.languages.javascript.differential.changed_functions import (
+    ChangedFunction,
+    constants_in,
+    functions_in,
+)
+from pdks_verify.languages.javascript.differential.declared_types import DeclaredTypes
+from pdks_verify.languages.javascript.differential.known_values import InputValues
+from pdks_verify.languages.javascript.differential.neighbours import Neighbours
+from pdks_verify.languages.javascript.differential.recombining import recombined
+from pdks_verify.languages.javascript.differential.steps import read_step, with_imports
+from pdks_verify.languages.javascript.differential.value_types import ValueTypes
+from support.texts import Files
+
+
+def boundaries(body, *, is_edited=True):
+    tree = Files({"a.ts": f'const MODES = new Set(["fast"]), MOST = 50;\nfunction f(a) {{ {body} }}'})
+    (function,) = functions_in(tree, "a.ts").values()
+    symbol = ChangedSymbol("f", ("a.ts", 2), function.spots, function.spots if is_edited else frozenset())
+    return boundaries_of(ChangedFunction(symbol, function, None), constants_in(tree, "a.ts"))
+
+
+def neighbours(source, call, known=()):
+    inputs = InputValues()
+    inputs.learn([call, *known])
+    types = ValueTypes(DeclaredTypes(Files({"a.ts": source}), ["a.ts"]), inputs)
+    return {steps[0]: realism for steps, realism in Neighbours(types, Boundaries(), ["#"]).of([call])}
+
+
+@pytest.mark.parametrize(
+    ("body", "found"),
+    [
+        ("return a >= MOST ? 7 : Math.max(a, -1)", Boundaries(numbers=(50, -1))),
+        ("switch (a) { case 'slow': return MODES.has(a) }", Boundaries(strings=("slow", "fast"))),
+        ("return a.length > 2", Boundaries(lengths=(2, 3, 1))),
+        ("if (!a) return 9", Boundaries(numbers=(0,), lengths=(0,))),
+        ("return typeof a === 'string'", Boundaries()),
+    ],
+)
+def test_a_boundary_is_what_the_code_compares_with(body, found):
+    assert boundaries(body) == found
+
+
+def test_truth_and_length_count_only_on_edited_lines():
+    assert boundaries("return a && a.length > 2", is_edited=False) == Boundaries()
+
+
+def test_each_value_and_option_gets_its_plain_edits():
+    source = "function f(a: string, b: number[] | null, c?: { mode?: 'fast' | 'slow' }) {}"
+    assert neighbours(source, "f('x', [4])").keys() >= {
+        'f("", [4])',
+        'f("x#", [4])',
+        "f('x', [])",
+        "f('x', null)",
+        "f('x', [-4])",
+        "f('x', [4], { mode: 'slow' })",
+    }
+
+
+def test_where_anything_is_allowed_a_type_that_no_test_passes_is_unusual():
+    found = neighbours("function f(a: unknown) {}", "f(1)", ["f('b')"])
+    assert (found['f("")'], found["f(null)"]) == (Realism.ALIKE, Realism.UNUSUAL)
+
+
+def test_with_no_declaration_a_value_keeps_the_types_that_tests_pass():
+    found = neighbours("", "f(1)", ["f(null)"])
+    assert ("f(null)" in found, 'f("")' in found) == (True, False)
+
+
+def test_builders_of_different_tests_are_put_together():
+    inputs = InputValues()
+    inputs.learn_building_calls(["const own = 1", "check(list(number().optional()), list(own))"])
+    call = read_step("check(text())").building_calls[0]
+    made = {recombined(call, inputs, Random(seed)) for seed in range(60)}
+    assert made >= {"text().optional()", "list(text())", "number()"}
+    assert "list(own)" not in made
+
+
+def test_an_import_for_its_effect_stays_in_every_script():
+    steps = ['import "./init"', 'import { a } from "./a"', "b()"]
+    assert with_imports(steps, {}) == ('import "./init"', "b()")

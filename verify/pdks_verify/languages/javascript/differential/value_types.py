@@ -1,0 +1,42 @@
+"""Tell which types may stand at a place in a script, from declarations and from what tests pass there."""
+
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from pdks_verify.differential.script import Realism
+from pdks_verify.languages.javascript.differential.declared_types import DeclaredTypes, Form, Union, is_open
+from pdks_verify.languages.javascript.differential.known_values import InputValues, slot_of
+from pdks_verify.languages.javascript.differential.steps import read_step
+from pdks_verify.languages.javascript.differential.syntax import kind_of, parts_of
+
+_KINDS_FOR_ANYTHING = 3
+
+
+@dataclass(frozen=True)
+class ValueTypes:
+    """A declaration decides. Where it is unclear, the tests do."""
+
+    declared: DeclaredTypes
+    inputs: InputValues
+
+    def allowed_at(self, value: Node) -> Union:
+        union = self.declared.at(value)
+        if not is_open(union):
+            return union
+        kinds = sorted(self.inputs.kinds.get(slot_of(value), ()))
+        is_any = any(it.kind == "any" for it in union) or len(kinds) >= _KINDS_FOR_ANYTHING
+        return (Form("any"),) if is_any else (*union, *map(Form, kinds))
+
+    def realism_of(self, text: str, value: Node) -> Realism:
+        """Return how likely a caller is to pass the text in the value's place.
+
+        Where anything is allowed, callers still tend to pass the types that tests do.
+        """
+        step = read_step(f"({text})")
+        kind = kind_of(parts_of(parts_of(step.node)[0])[0]) if step else None
+        known = {kind_of(value), *self.inputs.kinds.get(slot_of(value), ())}
+        return Realism.UNUSUAL if self.takes_anything(value) and kind not in known else Realism.ALIKE
+
+    def takes_anything(self, value: Node) -> bool:
+        return any(it.kind == "any" for it in self.allowed_at(value))
