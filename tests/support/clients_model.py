@@ -13,22 +13,23 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 DONE = {"say": "Done."}
 TOLD = "<what it was told>"
 SUBTASK = "This is the subtask."
+_TEXT_KEYS = ("text", "content", "output", "parts", "functionResponse", "response", "error")
 
 
 def text_of(value):
     if isinstance(value, list):
         return "\n".join(filter(None, map(text_of, value)))
     if isinstance(value, dict):
-        return text_of([value.get(key) for key in ("text", "content", "output")])
+        return text_of([value.get(key) for key in _TEXT_KEYS])
     return value or ""
 
 
 def since_the_models_turn(items):
-    """Both APIs put a hook's advice in a message of its own, beside the result."""
+    """A hook's advice may be in a message of its own, beside the result."""
     own = [
         at
         for at, item in enumerate(items)
-        if item.get("role") == "assistant" or item.get("type", "").endswith("_call")
+        if item.get("role") in ("assistant", "model") or item.get("type", "").endswith("_call")
     ]
     return text_of(items[own[-1] + 1 :] if own else items)
 
@@ -64,7 +65,7 @@ def anthropic_events(step, number, model):
     ]
 
 
-def openai_events(step, number):
+def openai_events(step, number, model=None):
     call = {"call_id": f"call_{number}", **{key: step[key] for key in ("name", "namespace") if key in step}}
     if "say" in step:
         content = [{"type": "output_text", "text": step["say"]}]
@@ -82,6 +83,36 @@ def openai_events(step, number):
     ]
 
 
+def chat_events(step, number, model):
+    if "say" in step:
+        delta, ending = {"content": step["say"]}, "stop"
+    else:
+        function = {"name": step["name"], "arguments": json.dumps(step["input"])}
+        call = {"index": 0, "id": f"call_{number}", "type": "function", "function": function}
+        delta, ending = {"tool_calls": [call]}, "tool_calls"
+    chunk = {"id": f"chat_{number}", "object": "chat.completion.chunk", "created": 1, "model": model}
+    usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+    return [
+        {**chunk, "choices": [{"index": 0, "delta": {"role": "assistant", **delta}}]},
+        {**chunk, "choices": [{"index": 0, "delta": {}, "finish_reason": ending}], "usage": usage},
+    ]
+
+
+def gemini_events(step, number, model):
+    call = {"name": step.get("name"), "args": step.get("input")}
+    part = {"text": step["say"]} if "say" in step else {"functionCall": call}
+    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+
+
+# By the end of the path: the key of the conversation, and what spells a step.
+APIS = {
+    "/v1/messages": ("messages", anthropic_events),
+    "/v1/responses": ("input", openai_events),
+    "/v1/chat/completions": ("messages", chat_events),
+    ":streamGenerateContent": ("contents", gemini_events),
+}
+
+
 class Model(BaseHTTPRequestHandler):
     def log_message(self, *_):
         """Keeps the access log out of test output."""
@@ -92,25 +123,23 @@ class Model(BaseHTTPRequestHandler):
     def answer(self, text):
         body = json.loads(text)
         path, seen, steps = self.path.partition("?")[0], self.server.seen, self.server.steps
-        if path not in ("/v1/messages", "/v1/responses"):
+        key, events = next((api for end, api in APIS.items() if path.endswith(end)), (None, None))
+        if not key:
             self.send_error(404)
             return
-        is_anthropic, number, step = path == "/v1/messages", len(seen), DONE
-        is_of_child = (
-            SUBTASK in text_of(body["messages"][:1]) if is_anthropic else "x-openai-subagent" in self.headers
-        )
-        if is_of_child:
+        items, number, step = body[key], len(seen), DONE
+        asked = text_of([item for item in items if item.get("role") == "user"][:1])
+        if SUBTASK in asked or "x-openai-subagent" in self.headers:
             waiting = next((each["child"] for each in steps if "child" in each), [])
             number, step = 1000 + len(waiting), waiting.pop(0) if waiting else DONE
-        elif body.get("tools") or not is_anthropic:
-            seen.append(since_the_models_turn(body["messages" if is_anthropic else "input"]))
+        elif body.get("tools") or key == "input":
+            seen.append(since_the_models_turn([body.get("systemInstruction", {}), *items]))
             step = filled_in(steps[number], seen[-1]) if number < len(steps) else DONE
-        self.stream(
-            anthropic_events(step, number, body["model"]) if is_anthropic else openai_events(step, number)
-        )
+        self.stream(events(step, number, body.get("model")))
 
     def stream(self, events):
-        frames = "".join(f"event: {it['type']}\ndata: {json.dumps(it)}\n\n" for it in events)
+        names = (f"event: {it['type']}\n" if "type" in it else "" for it in events)
+        frames = "".join(f"{name}data: {json.dumps(it)}\n\n" for name, it in zip(names, events, strict=True))
         self.reply(200, "text/event-stream", frames)
 
     def reply(self, status, content_type, text):
