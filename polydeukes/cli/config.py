@@ -13,6 +13,7 @@ from pdks_core.errors import PdksError
 from pdks_core.git.repository import GitError, Repository, fields
 from pdks_core.text import counted
 from polydeukes.cli import output
+from polydeukes.cli.adapter import AdapterAction, adapter
 from polydeukes.config.discovery import InvalidConfigError, project_root
 
 if TYPE_CHECKING:
@@ -22,6 +23,9 @@ app = typer.Typer(help="Check the config, or print its JSON Schema.", no_args_is
 
 
 def init(
+    host: Annotated[
+        str | None, Argument(metavar="[HOST]", help="Also do as `pdks adapter HOST init`.")
+    ] = None,
     flow: Annotated[
         bool, Option("--flow", help="Also add gates for the project's language, and skills.")
     ] = False,
@@ -31,7 +35,12 @@ def init(
     from polydeukes.setup.model_offer import offer_model
     from polydeukes.setup.scaffold import initialise
 
-    root, comment = Path.cwd(), "Gates. `pdks docs flow` explains them, and `pdks graph` draws them."
+    if host:
+        adapter(host, AdapterAction.INIT)
+        if not flow:
+            return
+    root = Path(project_root(os.getcwd())) if host else Path.cwd()
+    comment = "Gates. `pdks docs flow` explains them, and `pdks graph` draws them."
     if flow:
         repository = Repository.discover(root)
         said = [*initialise(root, flow_sections(root), comment, SKILLS, MERGE_RULES), *remarks(repository)]

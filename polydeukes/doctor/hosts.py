@@ -9,21 +9,26 @@ from pdks_core.errors import PdksError
 from pdks_core.text import counted
 from polydeukes.diagnosis import Diagnosis
 from polydeukes.hosts.adapters import in_use
-from polydeukes.hosts.base_adapter import Adapter
+from polydeukes.hosts.base_adapter import Adapter, PluginAdapter
 from polydeukes.hosts.registry import registrable_names
 from polydeukes.hosts.without_pdks import source_in
 from polydeukes.json_text import JsonText
 from polydeukes.project.places import last_call
+from polydeukes.setup.adapters.plugin_file import is_as_we_write_it, read_plugin
 from polydeukes.setup.adapters.registration import HookEntry, entries
 from polydeukes.setup.adapters.settings import read_as_host, read_settings
 
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 
-def committed_entries(root: Path, adapter: Adapter) -> list[HookEntry]:
-    """Return our entries in the host's file; none from a broken one, which `events` reports."""
+def committed_commands(root: Path, adapter: Adapter) -> list[tuple[str, str]]:
+    """Return each event and command of ours in the host's file; none from a broken one: see `events`."""
     try:
-        return entries(adapter, read_as_host(root, adapter))
+        if isinstance(adapter, PluginAdapter):
+            text = read_plugin(root, adapter)
+            known = adapter.events if is_as_we_write_it(text, adapter) else ()
+            return [(event, adapter.command(event, source_in(text))) for event in known]
+        return [(it.event, it.handler["command"]) for it in entries(adapter, read_as_host(root, adapter))]
     except PdksError:
         return []
 
@@ -36,6 +41,8 @@ def any_registered(root: Path) -> Diagnosis:
 
 
 def events(root: Path, adapter: Adapter) -> Diagnosis:
+    if isinstance(adapter, PluginAdapter):
+        return _plugin(root, adapter)
     settings = read_as_host(root, adapter)
     problems: dict[str, list[str]] = {}
     is_earlier = False
@@ -44,7 +51,7 @@ def events(root: Path, adapter: Adapter) -> Diagnosis:
         if not _problem(found, {**wanted, "command": adapter.earlier_command(event)}):
             is_earlier = True
         elif problem := _problem(found, wanted):
-            problems.setdefault(problem, []).append(event)
+            problems.setdefault(problem, []).append(adapter.event_name(event))
     if problems:
         lines = (f"{problem} in {adapter.file}: {', '.join(names)}" for problem, names in problems.items())
         return Diagnosis("fail", "\n".join(lines), f"Run {adapter.init_command}.")
@@ -70,7 +77,7 @@ def switches(root: Path, adapter: Adapter) -> Diagnosis | None:
 
 
 def approval(root: Path, adapter: Adapter) -> Diagnosis | None:
-    expected = len(committed_entries(root, adapter))
+    expected = len(committed_commands(root, adapter))
     return adapter.check_approval(root, expected) if expected else None
 
 
@@ -90,6 +97,12 @@ def last_called(root: Path, adapter: Adapter) -> Diagnosis:
     return Diagnosis("ok", next(ago, "under a minute ago"))
 
 
+def _plugin(root: Path, adapter: PluginAdapter) -> Diagnosis:
+    if is_as_we_write_it(read_plugin(root, adapter), adapter):
+        return Diagnosis("ok", f"all {len(adapter.events)} are in {adapter.file}")
+    return Diagnosis("fail", f"{adapter.file} is not as pdks writes it.", f"Run {adapter.init_command}.")
+
+
 def _problem(found: list[HookEntry], wanted: dict[str, object]) -> str | None:
     if len(found) != 1:
         return "Registered twice" if found else "Missing"
@@ -101,4 +114,4 @@ def _problem(found: list[HookEntry], wanted: dict[str, object]) -> str | None:
 def _readable_settings(root: Path, adapter: Adapter) -> Iterator[tuple[Path, JsonText]]:
     for path in adapter.settings_files(root):
         with suppress(PdksError):
-            yield path, read_settings(path)
+            yield path, read_settings(path, adapter)

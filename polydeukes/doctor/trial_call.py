@@ -10,7 +10,7 @@ from pdks_core.text import shorten
 from polydeukes.children import running
 from polydeukes.config.discovery import NAMES, find_name
 from polydeukes.diagnosis import Diagnosis
-from polydeukes.doctor.hosts import committed_entries
+from polydeukes.doctor.hosts import committed_commands
 from polydeukes.hosts.adapters import all_adapters
 from polydeukes.hosts.base_adapter import Adapter
 from polydeukes.hosts.event import BEFORE
@@ -35,7 +35,7 @@ class _Reply:
 
 
 def through_the_hook(root: Path, adapter: Adapter) -> Diagnosis | None:
-    commands = {it.handler["command"] for it in committed_entries(root, adapter) if it.event == BEFORE}
+    commands = {command for event, command in committed_commands(root, adapter) if event == BEFORE}
     if not commands:
         return None
     command = commands.pop()

@@ -30,6 +30,10 @@ def handle(host: Host, event: HookEvent, reply: HookReply) -> None:
 
         refuse_if_nobody_answers(host, event, reply)
         note_asks(delivery.calls)
+    if delivery.calls and not host.advises_before_a_tool:
+        from polydeukes.hooks.held_advice import carry_advice
+
+        carry_advice(delivery.calls[0].project, event, reply)
     if any(call.met_the_override for call in delivery.calls):
         from polydeukes.hooks.overrides import settle_overrides
 

@@ -50,6 +50,8 @@ def _changes_our_hooks(words: list[str]) -> bool:
     match words:
         case ["adapter", *rest]:
             return "init" in rest or "remove" in rest
+        case ["init", *rest]:
+            return any(not word.startswith("-") for word in rest)
         case ["githook", "install", *rest]:
             return "--shared" in rest
     return words[:1] == ["uninstall"]

@@ -3,7 +3,6 @@
 A host is a folder here and a row in `registry.py`. The folder holds:
 
 - `__init__.py`, with `HOST`, an instance of a subclass of `base.Host`. Every hook call loads it.
-- `adapter.py`, with `ADAPTER`, an instance of a subclass of `base_adapter.Adapter`, unless the host only runs
-  the hooks of another.
+- `adapter.py`, with `ADAPTER`, an instance of a subclass of `base_adapter.Adapter`.
 - `journal.py`, with `header_of` and `entries`, if the host names `journal_folders`.
 """

@@ -50,12 +50,12 @@ class Host:
     """One agent host. A subclass sets `name`, and overrides only what differs from the defaults."""
 
     name = ""
-    has_adapter = True
-    """False for a host that only runs the hooks that were registered for another."""
     marker_variables: tuple[str, ...] = ()
     """Set in the environment of the commands that its agent runs."""
     limits: Mapping[str, str] = {}
     """For each need of a gate that it cannot meet, such as `ADVICE`, what `pdks explain` says."""
+    advises_before_a_tool = True
+    """False if only text that comes with a tool's result reaches its model. Advice is then held back."""
 
     shells: tuple[str, ...] = ()
     """Its tools that run a POSIX shell line. A tool that no host lists is judged by `unknown_tools`."""
@@ -176,6 +176,14 @@ class Host:
     def typed_text(self, row: dict[str, Any]) -> str | None:
         """Return what a person typed, if this row of the journal is that."""
         return None
+
+
+def has_text(path: str, text: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return text.encode() in file.read()
+    except OSError:
+        return False
 
 
 def text_of(content: Any) -> str | None:

@@ -21,7 +21,8 @@ from polydeukes.hosts.event import (
 )
 
 TOOL_TIMEOUT = 3600
-_TIMEOUT = 900
+HOOK_TIMEOUT = 900
+SHARED_SKILLS = ".agents/skills"
 
 
 class HookSwitch(NamedTuple):
@@ -39,7 +40,7 @@ class Adapter:
     host: Host
     title: str
     file: str
-    """Holds the hooks, in JSON of Claude Code's shape. The host must list it in its `protected_files`."""
+    """Holds the hooks, by default as Claude Code's does. It must be among the host's `protected_files`."""
     skills: str
     """The folder that it takes skills from."""
     server_file: str
@@ -47,13 +48,26 @@ class Adapter:
     next_steps: tuple[str, ...] = ()
     """What a person must do before the host runs the hooks."""
     events: tuple[str, ...] = (BEFORE, AFTER, START, PROMPT, SUBAGENT_START, SUBAGENT_STOP, STOP)
+    event_names: Mapping[str, str] = {}
+    """What its file calls an event, where that differs."""
+    groups_handlers = True
+    """False if an event lists its handlers directly, each with its own matcher."""
+    other_hook_keys: tuple[str, ...] = ()
+    """The keys under `hooks` that are no events."""
+    required_settings: Mapping[str, object] = {}
+    """What `file` must hold beside the hooks."""
     root_variables: tuple[str, ...] = ()
     """Name the project's root to a hook. Without any, the hook looks upwards for `file`."""
+    server_key = "mcpServers"
     server_settings: Mapping[str, object] = {}
     """Go over the usual entry of our MCP server."""
+    server_file_settings: Mapping[str, object] = {}
+    """What the host would add to a `server_file` that we create."""
     is_a_read = without_pdks.is_a_read()
     """A shell test of a call's payload, for when pdks is missing."""
     refuses_in_json = False
+    allowance: Mapping[str, str] = {}
+    """What a hook must print to let a call through, if silence will not do."""
     shows_system_messages = True
     knows_on_failure = True
     uses_login_shell = False
@@ -75,12 +89,17 @@ class Adapter:
         Codex approves the exact text, so any change here makes every user approve it again.
         """
         if event == BEFORE:
-            on_failure = without_pdks.pass_reads(self.is_a_read, source, in_json=self.refuses_in_json)
+            reason = without_pdks.reason(source)
+            refusal = self.denial(reason) if self.refuses_in_json else reason
+            on_failure = without_pdks.pass_reads(self.is_a_read, refusal, self.allowance)
         elif event == START:
             on_failure = without_pdks.tell_the_person(source, in_json=self.shows_system_messages)
         else:
             on_failure = without_pdks.PASS_IF_MISSING
         return self._line(f" || {on_failure}")
+
+    def denial(self, reason: str) -> dict[str, str]:
+        return {"decision": "deny", "reason": reason}
 
     def earlier_command(self, event: str) -> str:
         """Return the line that release 0.1 registered, which still works, but blocks reads without pdks."""
@@ -91,10 +110,17 @@ class Adapter:
 
     def handler(self, event: str, source: str = "") -> dict[str, object]:
         closed = {"onFailure": "block"} if event == BEFORE and self.knows_on_failure else {}
-        return {"type": "command", "command": self.command(event, source), "timeout": _TIMEOUT, **closed}
+        return {"type": "command", "command": self.command(event, source), "timeout": HOOK_TIMEOUT, **closed}
+
+    def event_name(self, event: str) -> str:
+        return self.event_names.get(event, event)
+
+    def strict_json(self, text: str) -> str:
+        """Blank out what the host forgives in its files, and JSON does not."""
+        return text
 
     def server(self) -> dict[str, object]:
-        return {"command": "sh", "args": ["-c", f"{self._set_path} exec pdks mcp"], **self.server_settings}
+        return {"command": "sh", "args": ["-c", f"{self.set_path} exec pdks mcp"], **self.server_settings}
 
     def is_our_command(self, command: object) -> bool:
         """Recognise our hook however it is launched, so that a hand-written entry is not doubled."""
@@ -113,11 +139,12 @@ class Adapter:
     def tool_payload(self, root: Path, tool: str, arguments: Mapping[str, str]) -> dict[str, object]:
         """Return what the host would send ahead of this call, in doctor's session."""
         call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": DOCTOR_SESSION}
-        return {"hook_event_name": BEFORE, "session_id": DOCTOR_SESSION, "cwd": str(root), **call}
+        name = self.event_name(BEFORE)
+        return {"hook_event_name": name, "session_id": DOCTOR_SESSION, "cwd": str(root), **call}
 
     def writing_call(self, path: Path, text: str) -> tuple[str, dict[str, str]]:
         """Return the tool and the arguments with which its agent would write a file in the project's root."""
-        return next(iter(self.host.editors)), {"file_path": str(path), "content": text}
+        return next(iter(self.host.editors), "Write"), {"file_path": str(path), "content": text}
 
     def hook_switch(self, root: Path, settings: Mapping[Path, Any]) -> HookSwitch | None:
         """Find the setting that can turn hooks off. `settings` has the readable ones of `settings_files`."""
@@ -128,12 +155,21 @@ class Adapter:
         return None
 
     def _line(self, ending: str) -> str:
-        script = f"{self._set_path} pdks hook {self.name}{ending}"
+        script = f"{self.set_path} pdks hook {self.name}{ending}"
         return f"sh -c {shlex.quote(script)}" if self.uses_login_shell else script
 
     @property
-    def _set_path(self) -> str:
+    def set_path(self) -> str:
+        """Return the shell text that adds the project's `.venv/bin` to `PATH` for the next command."""
         if self.root_variables:
             return f'PATH="$PATH:${self.root_variables[0]}/.venv/bin"'
         find_root = f'd=$PWD; until [ -z "$d" ] || [ -f "$d/{self.file}" ]; do d=${{d%/*}}; done'
         return f'{find_root}; PATH="$PATH:$d/.venv/bin"'
+
+
+class PluginAdapter(Adapter):
+    """The registration with a host that loads code. `file` is that code, and all of it is ours."""
+
+    def plugin(self, source: str = "") -> str:
+        """Return the text of `file`, which runs `command` at each of `events`."""
+        raise NotImplementedError

@@ -24,12 +24,14 @@ HOSTS: dict[str, Host] = {
     "grok": load_part("grok").HOST,
     "cursor": load_part("cursor").HOST,
     "copilot": load_part("copilot").HOST,
+    "gemini": load_part("gemini").HOST,
+    "opencode": load_part("opencode").HOST,
 }
 
 
 def registrable_names() -> list[str]:
-    """Name the hosts that have hooks of their own, and so a `pdks hook HOST` and a `pdks adapter HOST`."""
-    return [name for name, host in HOSTS.items() if host.has_adapter]
+    """Name the hosts, as `pdks hook HOST` and `pdks adapter HOST` take them."""
+    return list(HOSTS)
 
 
 def sender_of(payload: dict[str, Any], registered_for: str, environment: Mapping[str, str]) -> str:

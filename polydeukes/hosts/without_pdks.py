@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from collections.abc import Mapping
 
 SOURCE = r"git\+(?:https://|ssh://(?:[\w.-]+@)?)[\w.-]+(?::\d+)?/[\w./~%+@-]*\w"
 """Where to install pdks from. It goes into a committed shell line, so it has no password or quote."""
@@ -28,12 +29,16 @@ def is_a_read(readers: str = "", *, key: str = "tool_name", through_shell: bool 
     return f"grep -Eq {shlex.quote(pattern)}"
 
 
-def pass_reads(test: str, source: str, *, in_json: bool) -> str:
+def pass_reads(test: str, refusal: Mapping[str, str] | str, allowance: Mapping[str, str]) -> str:
     """Return what follows a failed gate: keep its block, let a read through, or block and say why."""
+    refuse = f'echo "{refusal}" >&2' if isinstance(refusal, str) else _echo_json(refusal)
+    allow = f"{_echo_json(allowance)} && exit 0" if allowance else "exit 0"
+    return f"{{ [ $? = 2 ] && exit 2; {test} && {allow}; {refuse}; exit 2; }}"
+
+
+def reason(source: str) -> str:
     # With an "if", because Claude Code quotes the whole command to the model on every block.
-    reason = f"If pdks is missing or crashed, only reads work. Ask the user to reinstall it: {_how(source)}"
-    refusal = _echo_json({"decision": "deny", "reason": reason}) if in_json else f'echo "{reason}" >&2'
-    return f"{{ [ $? = 2 ] && exit 2; {test} && exit 0; {refusal}; exit 2; }}"
+    return f"If pdks is missing or crashed, only reads work. Ask the user to reinstall it: {_how(source)}"
 
 
 def tell_the_person(source: str, *, in_json: bool) -> str:
@@ -57,5 +62,5 @@ def _how(source: str) -> str:
     return "pipx install . in a clone of Polydeukes (it is not on PyPI)"
 
 
-def _echo_json(data: dict[str, str]) -> str:
+def _echo_json(data: Mapping[str, str]) -> str:
     return f"echo {shlex.quote(json.dumps(data))}"

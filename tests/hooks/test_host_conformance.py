@@ -6,9 +6,10 @@ import sys
 import pytest
 
 import polydeukes.hosts
+from polydeukes.doctor.hosts import committed_commands
 from polydeukes.hosts.adapters import adapter_for
 from polydeukes.hosts.event import BEFORE, HookReply
-from polydeukes.hosts.registry import HOSTS, has_a_hosts_variable, load_part, registrable_names
+from polydeukes.hosts.registry import HOSTS, has_a_hosts_variable, load_part
 from polydeukes.project.places import last_call
 from support.command import pdks
 from support.rules import configure
@@ -45,12 +46,11 @@ class ToyAdapter(Adapter):
 ADAPTER = ToyAdapter()
 """,
 }
-# What tells the hosts apart that run Claude Code's hook.
-ENVELOPES = {"copilot": {"timestamp": "2026-01-01T00:00:00.000Z"}, "cursor": {"cursor_version": "3.0"}}
+# Cursor takes silence for a failure, and its "allow" skips none of its own prompts.
+GO_ON = {"cursor": '{"permission": "allow"}\n'}
 RULES = {"protectedPaths": ["locked.txt"]}
 
 every_host = pytest.mark.parametrize("name", [*HOSTS, "toy"])
-every_adapter = pytest.mark.parametrize("name", [*registrable_names(), "toy"])
 
 
 @pytest.fixture(autouse=True)
@@ -73,9 +73,8 @@ def project(repo):
 
 def send(project, name, tool, arguments):
     """Ask ahead of a tool call, in that host's own shape of payload."""
-    registered = name if HOSTS[name].has_adapter else "claude-code"
-    payload = adapter_for(registered).tool_payload(project.root, tool, arguments) | ENVELOPES.get(name, {})
-    return pdks(project, "hook", registered, stdin=json.dumps(payload).replace("pdks-doctor", "s"))
+    payload = adapter_for(name).tool_payload(project.root, tool, arguments)
+    return pdks(project, "hook", name, stdin=json.dumps(payload).replace("pdks-doctor", "s"))
 
 
 def run(project, name, command):
@@ -91,7 +90,7 @@ def writing(tool, path):
 @every_host
 def test_a_harmless_command_passes_without_a_word_and_is_known_as_this_hosts(project, name):
     reply = run(project, name, "true")
-    assert (HOSTS[name].name, reply.code, reply.out, reply.err) == (name, 0, "", "")
+    assert (HOSTS[name].name, reply.code, reply.out, reply.err) == (name, 0, GO_ON.get(name, ""), "")
     assert [each for each in HOSTS if last_call(str(project.root), each)] == [name]
 
 
@@ -107,7 +106,7 @@ def test_the_tools_of_every_host_are_judged(project, name):
 
 @every_host
 def test_the_registration_of_every_host_is_protected(project, name):
-    adapters = list(map(adapter_for, registrable_names()))
+    adapters = list(map(adapter_for, HOSTS))
     for path in (path for adapter in adapters for path in adapter.settings_files(project.root)):
         reply = send(project, name, "Write", writing("Write", str(path)))
         assert (reply.code, "protected path" in reply.err) == (2, True), path
@@ -118,7 +117,7 @@ def test_no_answer_skips_the_users_own_prompt(name):
     reply = HookReply()
     reply.context.append("Advice.")
     code, out, err = HOSTS[name].answer(BEFORE, reply)
-    assert (code, "allow" in out, "Advice." in out + err) == (0, False, True)
+    assert (code, "allow" in out, "Advice." in out + err) == (0, name in GO_ON, True)
 
 
 @every_host
@@ -137,31 +136,31 @@ def test_it_reads_the_journals_that_it_names(name):
         assert (journal.header_of({}), callable(journal.entries)) == (None, True)
 
 
-@every_adapter
+@every_host
 def test_it_reads_the_tool_from_its_own_payload(project, name):
     tool, arguments = HOSTS[name].shells[0], {"command": "true"}
     event = HOSTS[name].read(adapter_for(name).tool_payload(project.root, tool, arguments))
     assert (event.name, event.tool, event.args) == (BEFORE, tool, arguments)
 
 
-@every_adapter
+@every_host
 def test_a_payload_that_cannot_be_read_blocks(project, name):
     assert [pdks(project, "hook", name, stdin=text).code for text in ("", "[]", "{}")] == [2, 2, 2]
 
 
-@every_adapter
+@every_host
 def test_the_write_that_doctor_tries_is_blocked(project, name):
     call = adapter_for(name).writing_call(project.root / "locked.txt", "x\n")
     assert "protected path locked.txt" in send(project, name, *call).err
 
 
-@every_adapter
+@every_host
 def test_init_registers_each_event_once_and_remove_takes_all_of_it_out(project, name):
     adapter = adapter_for(name)
     assert [pdks(project, "adapter", name, "init", "--mcp").code for _ in range(2)] == [0, 0]
-    hooks = json.loads((project.root / adapter.file).read_text())["hooks"]
-    assert {event: len(groups) for event, groups in hooks.items()} == dict.fromkeys(adapter.events, 1)
-    assert all(adapter.is_our_command(groups[0]["hooks"][0]["command"]) for groups in hooks.values())
+    registered = sorted(committed_commands(project.root, adapter))
+    assert [event for event, _ in registered] == sorted(adapter.events)
+    assert all(adapter.is_our_command(command) for _, command in registered)
     ours = [project.root / each for each in (adapter.file, adapter.skills, adapter.server_file)]
     assert all(path.exists() for path in ours)
     assert pdks(project, "adapter", name, "remove").code == 0

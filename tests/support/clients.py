@@ -18,10 +18,11 @@ from support.command import INSTALLED, pdks
 
 KINDS = ("claude-code", "codex", "codex-code-mode")
 
-_OWN_INSTALL = Path(sys.prefix, "agent-clients/node_modules/.bin")
+OWN_INSTALL = Path(sys.prefix, "agent-clients/node_modules/.bin")
 _MODEL = Path(__file__).with_name("clients_model.py")
 # Each run has a network to itself, so the port is always free.
 _PORT = 8765
+MODEL_URL = f"http://127.0.0.1:{_PORT}"
 _CLAUDE = (
     "claude -p --output-format json --permission-mode acceptEdits --allowedTools=Bash,Write,Edit,NotebookEdit"
 )
@@ -33,7 +34,7 @@ features = {{ plugins = false, apps = false }}
 
 [model_providers.scripted]
 name = "scripted"
-base_url = "http://127.0.0.1:{_PORT}/v1"
+base_url = "{MODEL_URL}/v1"
 env_key = "SCRIPTED_KEY"
 wire_api = "responses"
 """
@@ -45,6 +46,9 @@ def say(text):
 
 
 class Client:
+    program = None
+    variables = {}
+
     def __init__(self, kind, repo):
         if sys.platform != "linux":
             pytest.skip("The clients run only in a network namespace, which needs Linux.")
@@ -54,9 +58,9 @@ class Client:
         self.home, self.bin, self.temp = (self.scratch / name for name in ("home", "bin", "temp"))
         self.prompt = ""
         """All that the model was told before its first step, in the last run."""
-        program = "claude" if self.is_claude else "codex"
+        program = self.program or OWN_INSTALL / ("claude" if self.is_claude else "codex")
         needed = {
-            program: _OWN_INSTALL / program,
+            program.name: program,
             **{it: shutil.which(it) for it in ("node", "git", "bwrap")},
         }
         for folder in (self.home / ".codex", self.bin, self.temp):
@@ -67,18 +71,22 @@ class Client:
                     f"{name} is missing: .ci/run installs it"
                 )
             (self.bin / name).symlink_to(path)
+        self.prepare()
+
+    def prepare(self):
+        """Writes the settings in its home."""
         self.codex_config = self.home / ".codex/config.toml"
-        direct = 'model = "gpt-5.5"\n' if kind == "codex" else ""
-        trust = f'[projects.{json.dumps(str(repo.root))}]\ntrust_level = "trusted"\n'
+        direct = 'model = "gpt-5.5"\n' if self.kind == "codex" else ""
+        trust = f'[projects.{json.dumps(str(self.repo.root))}]\ntrust_level = "trusted"\n'
         self.codex_config.write_text(direct + _CODEX_CONFIG + trust)
 
     def also(self, program):
         """Puts the other client on PATH too."""
-        (self.bin / program).symlink_to(_OWN_INSTALL / program)
+        (self.bin / program).symlink_to(OWN_INSTALL / program)
         return self
 
-    def install(self):
-        run = pdks(self.repo, "adapter", self.host, "init")
+    def install(self, *flags):
+        run = pdks(self.repo, "adapter", self.host, "init", *flags)
         assert run.code == 0, run.err
         self.repo.commit(message="Add the hooks")
         return self
@@ -127,10 +135,16 @@ class Client:
         wait = f"for i in $(seq 90); do test -e {done} || sleep 0.1; done"
         return [{**start, **namespace, "child": child}, self.shell(wait)]
 
+    def command(self, bypass_approval):
+        return _CLAUDE if self.is_claude else _CODEX + " --dangerously-bypass-hook-trust" * bypass_approval
+
     def run(self, *steps, cwd=".", bypass_approval=True, flags=()):
         """What the model saw after each step: the result, and any advice beside it."""
-        command = _CLAUDE if self.is_claude else _CODEX + " --dangerously-bypass-hook-trust" * bypass_approval
-        job = {"command": [*command.split(), *flags, "go"], "port": _PORT, "steps": steps}
+        job = {
+            "command": [*self.command(bypass_approval).split(), *flags, "go"],
+            "port": _PORT,
+            "steps": steps,
+        }
         run = self.confined(sys.executable, "-I", _MODEL, stdin=json.dumps(job), cwd=cwd)
         assert run.returncode == 0, run.stderr
         report = json.loads(run.stdout)
@@ -154,8 +168,9 @@ class Client:
             "HOME": str(self.home),
             **dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(self.temp)),
             **dict.fromkeys(("ANTHROPIC_API_KEY", "SCRIPTED_KEY"), "dummy"),
-            "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{_PORT}",
+            "ANTHROPIC_BASE_URL": MODEL_URL,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            **self.variables,
         }
         return subprocess.run(
             [self.bin / "bwrap", *walls.split(), "--bind", self.scratch, self.scratch, *command],

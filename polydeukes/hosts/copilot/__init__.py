@@ -1,10 +1,19 @@
-"""Read and answer the events of Copilot CLI, which runs the hooks that are registered for Claude Code."""
+"""Read and answer the events of Copilot CLI, which also runs the hooks registered for Claude Code."""
 
 from __future__ import annotations
 
+import os
 import re
 
-from polydeukes.hosts.base import STOP_FEEDBACK, Host, at, json_answer, message, with_stop_feedback_renamed
+from polydeukes.hosts.base import (
+    STOP_FEEDBACK,
+    Host,
+    at,
+    has_text,
+    json_answer,
+    message,
+    with_stop_feedback_renamed,
+)
 from polydeukes.hosts.event import BEFORE, PROMPT, STOP, SUBAGENT_START, SUBAGENT_STOP, HookEvent
 from polydeukes.hosts.translators import edit, or_by_path
 
@@ -15,6 +24,9 @@ if TYPE_CHECKING:
 
     from polydeukes.hosts.event import HookReply
 
+HOOKS_FILE = ".github/hooks/polydeukes.json"
+SETTINGS_FILES = (".github/copilot/settings.local.json", ".github/copilot/settings.json")
+ROOT_VARIABLE = "COPILOT_PROJECT_DIR"
 _EXIT = r"with exit code (\d{1,5})>\s*\Z"
 
 
@@ -22,16 +34,28 @@ class Copilot(Host):
     """Copilot CLI, which has payloads and answers of its own."""
 
     name = "copilot"
-    has_adapter = False
     marker_variables = ("COPILOT_CLI",)
     shells = ("bash",)
     editors = {"edit": or_by_path(edit)}
-    harmless_tools = ("view",)
+    foreign_shells = ("powershell",)
+    readers = {"Read": ("path",), "view": ("path",), "Grep": ("paths",), "rg": ("paths",)}
+    protected_files = (".github/hooks", *SETTINGS_FILES)
+    home_folder = ".copilot"
+    home_variable = "COPILOT_HOME"
+    protected_in_home = ("config.json", "settings.json", "hooks")
 
     def has_sent(self, payload: dict[str, Any], registered_for: str, environment: Mapping[str, str]) -> bool:
         if registered_for != "claude-code" or "timestamp" not in payload:
             return False
         return "transcript_path" not in payload or "stop_reason" in payload or "COPILOT_CLI" in environment
+
+    def has_own_hook(self, payload: dict[str, Any]) -> bool:
+        root = os.environ.get(ROOT_VARIABLE) or os.getcwd()
+        return has_text(os.path.join(root, HOOKS_FILE), f"hook {self.name}")
+
+    def can_ask(self, event: HookEvent) -> bool:
+        """Say yes, since it refuses the step itself when nobody is there."""
+        return event.name == BEFORE
 
     def read(self, payload: dict[str, Any]) -> HookEvent:
         # It does not name this one event.
@@ -39,6 +63,8 @@ class Copilot(Host):
         event = HookEvent({**named, **payload, "tool_response": _response(payload)})
         # A subagent has a session id of its own, and a Stop of its own ahead of its SubagentStop.
         event.session = event.text("parent_agent_id") or event.session
+        if "-" in event.tool and "__" not in event.tool:
+            event.tool = _mcp_name(event.tool)
         if event.name == STOP and event.agent_id:
             event.name = "SubagentTurnEnd"
         return with_stop_feedback_renamed(event)
@@ -51,7 +77,17 @@ class Copilot(Host):
         if reply.blocks and event in (STOP, SUBAGENT_STOP, PROMPT):
             reason = said if event == PROMPT else f"{STOP_FEEDBACK}\n{said}"
             return json_answer({"decision": "block", "reason": reason}, refusal=said)
-        return json_answer({"additionalContext": said, "systemMessage": message(reply.notices)})
+        asked = {"permissionDecision": "ask", "permissionDecisionReason": message(reply.asks)}
+        told = {"additionalContext": said, "systemMessage": message(reply.notices)}
+        return json_answer(asked | told if reply.asks else told)
+
+
+def _mcp_name(name: str) -> str:
+    """Split `SERVER-TOOL`. Either may hold a dash, but a tool with an underscore seldom does."""
+    server, _, tool = name.rpartition("-")
+    if "_" not in tool:
+        server, _, tool = name.partition("-")
+    return f"mcp__{server}__{tool}"
 
 
 def _response(payload: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,9 @@
 """Find, add and remove our entries among a host's hooks."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 from polydeukes.hosts.base_adapter import Adapter
@@ -14,6 +17,7 @@ class HookEntry:
     event: str
     place: Place
     group: dict[str, Any]
+    """Holds the matcher. Where handlers are not grouped, it is the handler."""
     handler: dict[str, Any]
 
     @property
@@ -22,27 +26,34 @@ class HookEntry:
 
 
 def entries(adapter: Adapter, settings: JsonText, event: str | None = None) -> list[HookEntry]:
+    ours = {adapter.event_name(each): each for each in adapter.events}
     return [
-        HookEntry(name, ("hooks", name, group_at, "hooks", handler_at), group, handler)
-        for name, groups in settings.data.get("hooks", {}).items()
-        if event in (None, name)
-        for group_at, group in enumerate(groups)
-        for handler_at, handler in enumerate(group["hooks"])
+        HookEntry(ours.get(name, name), ("hooks", name, *place), group, handler)
+        for name, listed in hooks_by_event(adapter, settings.data).items()
+        if event is None or name == adapter.event_name(event)
+        for place, group, handler in _handlers(adapter, listed)
         if adapter.is_our_command(handler.get("command"))
     ]
 
 
+def hooks_by_event(adapter: Adapter, data: Any) -> dict[str, Any]:
+    return {name: it for name, it in data.get("hooks", {}).items() if name not in adapter.other_hook_keys}
+
+
 def registered(adapter: Adapter, settings: JsonText, source: str = "") -> JsonText:
     """Put our entries in their old places or at the end, because Codex approves a hook by its position."""
+    for key, value in adapter.required_settings.items():
+        settings = settings if key in settings.data else settings.put((key,), value)
     for event in adapter.events:
         found, handler = entries(adapter, settings, event), adapter.handler(event, source)
-        kept = next((it for it in found if it.sees_every_call or len(it.group["hooks"]) == 1), None)
+        kept = next((it for it in found if it.sees_every_call or len(it.group.get("hooks", ())) <= 1), None)
         if kept and kept.handler != handler:
             settings = settings.put(kept.place, handler)
-        if kept and not kept.sees_every_call:
+        if kept and not kept.sees_every_call and adapter.groups_handlers:
             settings = settings.without((*kept.place[:3], "matcher"))
         if not kept:
-            settings = _appended(settings, event, {"hooks": [handler]})
+            new = {"hooks": [handler]} if adapter.groups_handlers else handler
+            settings = _appended(settings, adapter.event_name(event), new)
         settings = _dropped(settings, [entry for entry in found if entry is not kept])
     return settings
 
@@ -51,25 +62,34 @@ def unregistered(adapter: Adapter, settings: JsonText) -> JsonText:
     return _dropped(settings, entries(adapter, settings))
 
 
-def _appended(settings: JsonText, event: str, group: object) -> JsonText:
+def _handlers(adapter: Adapter, listed: list[Any]) -> Iterator[tuple[Place, Any, Any]]:
+    for at, group in enumerate(listed):
+        if adapter.groups_handlers:
+            yield from (((at, "hooks", inner), group, each) for inner, each in enumerate(group["hooks"]))
+        else:
+            yield (at,), group, group
+
+
+def _appended(settings: JsonText, event: str, new: object) -> JsonText:
     hooks = settings.data.get("hooks")
     if hooks is None:
-        return settings.put(("hooks",), {event: [group]})
+        return settings.put(("hooks",), {event: [new]})
     if event not in hooks:
-        return settings.put(("hooks", event), [group])
-    return settings.put(("hooks", event, len(hooks[event])), group)
+        return settings.put(("hooks", event), [new])
+    return settings.put(("hooks", event, len(hooks[event])), new)
 
 
 def _dropped(settings: JsonText, unwanted: list[HookEntry]) -> JsonText:
     for entry in reversed(unwanted):
-        settings = settings.without(_with_what_it_alone_fills(settings.data["hooks"], entry.place))
+        settings = settings.without(_with_what_it_alone_fills(settings, entry.place))
     return settings
 
 
-def _with_what_it_alone_fills(hooks: Any, place: Place) -> Place:
-    _, event, group_at, *_ = place
-    if len(hooks[event][group_at]["hooks"]) > 1:
-        return place
-    if len(hooks[event]) > 1:
-        return place[:3]
-    return place[:2] if len(hooks) > 1 else place[:1]
+def _with_what_it_alone_fills(settings: JsonText, place: Place) -> Place:
+    while len(place) > 1 and len(reduce(getitem, place[:-1], settings.data)) == 1:
+        # A group goes with its last handler, whatever its matcher.
+        outer = place[:3] if len(place) > 3 else place[:-1]
+        if settings.has_comment(outer):
+            break
+        place = outer
+    return place

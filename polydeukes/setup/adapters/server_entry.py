@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pdks_core.errors import PdksError
+from polydeukes.hosts.adapters import all_adapters
 from polydeukes.hosts.base_adapter import Adapter
 from polydeukes.setup.adapters.json_servers import JsonServers
 from polydeukes.setup.skills import Plan
@@ -16,11 +17,14 @@ NAME = "polydeukes"
 _OUR_COMMAND = r"""(?<![\w-])(pdks|polydeukes)["']? +mcp\b"""
 
 
-def plan_server(root: Path, adapter: Adapter) -> Plan:
+def plan_server(root: Path, adapter: Adapter, planned: bytes | None = None) -> Plan:
+    """Return the edit that adds our server. `planned` is what the file is about to hold, if that is new."""
     path, shown = root / adapter.server_file, adapter.server_file
-    listed = _read(path)
+    listed = _read(path, adapter, planned)
     if ours := next((name for name, entry in listed.servers.items() if _is_ours(entry)), None):
-        is_usual = listed.servers[ours] == adapter.server()
+        is_usual = any(
+            listed.servers[ours] == it.server() for it in all_adapters() if it.server_file == shown
+        )
         return {}, [f"skipped {shown} (already registered)" if is_usual else f"kept {shown} (edited)"]
     if NAME in listed.servers:
         raise PdksError(f"In {shown}, the server `{NAME}` does not run `pdks mcp`.", "Rename or remove it.")
@@ -28,12 +32,12 @@ def plan_server(root: Path, adapter: Adapter) -> Plan:
     return {path: text.encode()}, [f"{'updated' if path.exists() else 'created'} {shown}"]
 
 
-def plan_server_removal(root: Path, adapter: Adapter) -> Plan:
+def plan_server_removal(root: Path, adapter: Adapter, planned: bytes | None = None) -> Plan:
     path = root / adapter.server_file
     # A broken file that never held our server must not keep the hooks from being removed.
     if not path.is_file() or not re.search(b"pdks|polydeukes", path.read_bytes()):
         return {}, []
-    listed = _read(path)
+    listed = _read(path, adapter, planned)
     ours = [name for name, entry in listed.servers.items() if _is_ours(entry)]
     if not ours:
         return {}, []
@@ -44,9 +48,9 @@ def plan_server_removal(root: Path, adapter: Adapter) -> Plan:
     return {path: listed.text.encode() if stays else None}, [said]
 
 
-def _read(path: Path) -> "JsonServers | TomlServers":
+def _read(path: Path, adapter: Adapter, planned: bytes | None) -> "JsonServers | TomlServers":
     if path.suffix == ".json":
-        return JsonServers.read(path)
+        return JsonServers.read(path, adapter, planned)
     from polydeukes.setup.adapters.toml_servers import TomlServers
 
     return TomlServers.read(path)
@@ -54,6 +58,6 @@ def _read(path: Path) -> "JsonServers | TomlServers":
 
 def _is_ours(entry: Any) -> bool:
     """Recognise our server however it is named or launched, so that a hand-written entry is not doubled."""
-    if not isinstance(entry, dict) or not isinstance(arguments := entry.get("args"), list):
-        return False
-    return bool(re.search(_OUR_COMMAND, " ".join(map(str, [entry.get("command"), *arguments]))))
+    parts = [entry.get("command"), entry.get("args")] if isinstance(entry, dict) else []
+    words = (word for part in parts for word in (part if isinstance(part, list) else [part]))
+    return bool(re.search(_OUR_COMMAND, " ".join(map(str, words))))

@@ -10,13 +10,14 @@ from pdks_core.errors import PdksError
 from pdks_core.text import BOM, without_bom
 from polydeukes.hosts.base_adapter import Adapter
 from polydeukes.json_text import JsonText
+from polydeukes.setup.adapters.registration import hooks_by_event
 
 EMPTY = JsonText("{}\n")
 _FIX = "Fix it, as the host loads no hook from such a file."
 
 
 def read_as_host(root: Path, adapter: Adapter) -> JsonText:
-    settings = read_settings(root / adapter.file)
+    settings = read_settings(root / adapter.file, adapter)
     refusal = f"{adapter.title} loads no hook from {adapter.file}, as it has"
     if settings.text.startswith(BOM) and not adapter.reads_bom:
         raise PdksError(f"{refusal} a byte order mark.", "Save it as UTF-8 without one.")
@@ -25,23 +26,23 @@ def read_as_host(root: Path, adapter: Adapter) -> JsonText:
             raise PdksError(
                 f"{refusal} the key `{key}`.", f"Keep only `{'` and `'.join(adapter.only_keys)}`."
             )
-    for problem in _mistyped(settings.data.get("hooks", {})):
+    for problem in _mistyped(hooks_by_event(adapter, settings.data)):
         raise PdksError(f"In {adapter.file}, {problem}.", "Fix it, as one bad entry can turn all hooks off.")
     return settings
 
 
-def read_settings(path: Path) -> JsonText:
-    settings = read_json(path, _FIX)
-    for problem in _shape_problems(settings.data):
+def read_settings(path: Path, adapter: Adapter) -> JsonText:
+    settings = read_json(path, adapter, _FIX)
+    for problem in _shape_problems(adapter, settings.data):
         raise PdksError(f"In {path}, {problem}.", _FIX)
     return settings
 
 
-def read_json(path: Path, fix: str) -> JsonText:
+def read_json(path: Path, adapter: Adapter, fix: str) -> JsonText:
     text = read_text(path)
-    body = without_bom(text)
+    body = adapter.strict_json(without_bom(text))
     if not body.strip():
-        return EMPTY
+        return JsonText(f"{text.rstrip()}\n{EMPTY.text}") if without_bom(text).strip() else EMPTY
     try:
         json.loads(body, object_pairs_hook=_unrepeated, parse_constant=_refuse)
     except (ValueError, RecursionError) as error:
@@ -77,17 +78,17 @@ def _refuse(constant: str) -> NoReturn:
     raise ValueError(f"{constant} is no JSON value")
 
 
-def _shape_problems(data: Any) -> Iterator[str]:
+def _shape_problems(adapter: Adapter, data: Any) -> Iterator[str]:
     if not isinstance(data, dict):
         yield "the top level must be an object"
         return
-    if not isinstance(hooks := data.get("hooks", {}), dict):
+    if not isinstance(data.get("hooks", {}), dict):
         yield "`hooks` must be an object"
         return
-    for event, groups in hooks.items():
+    for event, groups in hooks_by_event(adapter, data).items():
         if not _is_list_of_objects(groups):
             yield f"`hooks.{event}` must be a list of objects"
-        elif not all(_is_list_of_objects(group.get("hooks")) for group in groups):
+        elif adapter.groups_handlers and not all(_is_list_of_objects(group.get("hooks")) for group in groups):
             yield f"each entry of `hooks.{event}` needs `hooks`, a list of objects"
 
 
@@ -96,7 +97,7 @@ def _mistyped(hooks: dict[str, Any]) -> Iterator[str]:
         for group in groups:
             if not isinstance(group.get("matcher", ""), str):
                 yield f"a `matcher` under `hooks.{event}` must be text"
-            if any(type(handler.get("timeout", 1)) not in (int, float) for handler in group["hooks"]):
+            if any(type(it.get("timeout", 1)) not in (int, float) for it in group.get("hooks", [group])):
                 yield f"a `timeout` under `hooks.{event}` must be a number"
 
 
