@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 class ProjectFacts(ContentFacts):
     """All that gates may ask about a project: its content, and what verify and git's hooks do with it."""
 
+    has_git_hooks_on = True
+
     def is_left_to_git(self, gate_event: GateEvent) -> bool:
         commands = gate_event.analysis.commands if gate_event.analysis else []
         step = HOOK_STEPS[gate_event.event]
@@ -28,7 +30,9 @@ class ProjectFacts(ContentFacts):
             with self.outgoing(gate_event):
                 return False
         except PdksError:
-            return git_hook_will_judge(self.project, self.gates, f"pre-{step}", commands)
+            return self.has_git_hooks_on and git_hook_will_judge(
+                self.project, self.gates, f"pre-{step}", commands
+            )
 
     def launches(
         self, argv: list[str], gate_event: GateEvent, *, needs_content: bool

@@ -38,7 +38,9 @@ def _judge_commit(call: HookCall, foresight: Foresight) -> None:
 
     project, gate_event = call.project, GateEvent("pre_commit")
     gate_event.analysis = call.analysis
-    is_left_to_git = git_hook_will_judge(project, call.policy.gates, "pre-commit", call.analysis.commands)
+    is_left_to_git = call.host.runs_git_hooks and git_hook_will_judge(
+        project, call.policy.gates, "pre-commit", call.analysis.commands
+    )
     try:
         for tree in (each.tree for each in foresight.outgoing(project, gate_event)):
             if str(tree.store.repository.root) == project.top and not call.reply.blocks:

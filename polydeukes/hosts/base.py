@@ -54,6 +54,8 @@ class Host:
     """Set in the environment of the commands that its agent runs."""
     limits: Mapping[str, str] = {}
     """For each need of a gate that it cannot meet, such as `ADVICE`, what `pdks explain` says."""
+    runs_git_hooks = True
+    """False if it switches git's hooks off for its agent's commands, so that no check is left to them."""
     advises_before_a_tool = True
     """False if only text that comes with a tool's result reaches its model. Advice is then held back."""
 

@@ -58,12 +58,15 @@ def test_a_session_is_gated(repo, host, start):
     assert "UNSAVED" in read
     assert ("Use the logger." in plain, advised.count("Use the logger.")) == (False, 1), advised
     assert "protected path locked" in served
-    assert ("locked/terms.txt has changed" in script, "left as they are" in script) == (True, True), script
+    # Gemini CLI switches git's hooks off, so there the line is refused before it runs.
+    has_run = host != "gemini"
+    assert ("locked/terms.txt has changed" if has_run else "git hook would not check") in script
+    assert ("left as they are" in script) == has_run
     assert all("Not yet." in each for each in stopped), stopped
     assert "pipx install" in unjudged
     changed = repo.git("status", "--porcelain").split()[1::2]
-    assert changed == ["locked/terms.txt", "work.py", "helped.py", "noisy.py", "plain.py"]
+    assert changed == ["locked/terms.txt"] * has_run + ["work.py", "helped.py", "noisy.py", "plain.py"]
     assert ("discipline-draft" in client.prompt, client.prompt.count("Mind the terms.")) == (True, 1)
     calls = calls_in_history(repo)
-    assert [row["exit"] for row in calls if "exit" in row] == [3, 1]
+    assert [row["exit"] for row in calls if "exit" in row] == [3] + [1] * has_run
     assert "mcp__polydeukes__covenant_check" in [row["name"] for row in calls]

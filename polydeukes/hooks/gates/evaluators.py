@@ -24,6 +24,7 @@ class GateEvaluators:
         if project.root not in self._by_root:
             call = self._call
             facts = ProjectFacts(project, call.policy, call.event.session, foresight=call.foresight)
+            facts.has_git_hooks_on = call.host.runs_git_hooks
             self._by_root[project.root] = GateEvaluator(facts, call.override, can_ask=self._can_ask)
             self._by_root[project.root].approved = call.approved
         return self._by_root[project.root]

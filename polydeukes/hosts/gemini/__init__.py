@@ -36,6 +36,7 @@ class Gemini(Host):
 
     name = "gemini"
     marker_variables = ("GEMINI_CLI",)
+    runs_git_hooks = False
     advises_before_a_tool = False
     shells = ("run_shell_command",)
     editors = {"write_file": or_by_path(write), "replace": _replace}
