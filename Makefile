@@ -9,7 +9,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-versi
 # Without cached bytecode, every start of pdks would compile all of it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-toolchains lint benchmark review-benchmark local-model
+.PHONY: demo test test-toolchains lint benchmark review-benchmark local-model binary
 
 demo: .venv/.installed
 	@$(BIN)/python examples/demo.py
@@ -46,6 +46,9 @@ review-benchmark: .venv/.installed
 local-model: .venv/.installed
 	$(INSTALL) -r examples/local_model/requirements.txt
 	$(BIN)/python examples/local_model/run.py
+
+binary: $(BIN)/pip
+	$(BIN)/python release/binary.py
 
 $(BIN)/pip:
 	$(if $(PYTHON),,$(error Python 3.11 or later was not found. Install it, or set PYTHON))
