@@ -1,4 +1,4 @@
-"""A whole hook process with twenty rules, as a multiple of a bare interpreter in the same run."""
+"""A whole hook process with twenty rules and all packs, as a multiple of a bare interpreter."""
 
 import json
 import statistics
@@ -42,6 +42,7 @@ def project(folder, **more):
     config = {
         "disciplines": twenty_rules(),
         "protectedPaths": [".env", "migrations", ".github/workflows"],
+        "guardrails": {"packs": ["git", "files", "secrets", "tests"]},
         **more,
     }
     repo = configure(Repo(folder), config)
@@ -57,8 +58,10 @@ def calls(folder):
         bare=([sys.executable, "-c", "pass"], b""),
         edit=call(repo, "Edit", **edit),
         command=call(repo, "Bash", command="cd src && python -m pytest -q 2>&1 | tail -5 > out.txt"),
+        read=call(repo, "Read", file_path=edit["file_path"]),
+        checked=call(repo, "Bash", command="git reset --hard"),
     )
-    for name in ("edit", "command"):
+    for name in ("edit", "command", "read", "checked"):
         ratio = found[name] / found["bare"]
         print(f"hook, {name}: {found[name] * 1000:.0f} ms, {ratio:.2f}x a bare interpreter")
 

@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from pdks_covenant.policy_types import GatesData, PolicyData, RuleData
+    from pdks_covenant.policy_types import GatesData, PacksData, PolicyData, RuleData
 
 COMPILED = f"{STATE_FOLDER}/policy.json"
 CONTENT_SOURCES = frozenset({"pre", "post", "state"})
@@ -52,6 +52,7 @@ class Policy:
         self.data = data
         self.rules = [Rule(rule) for rule in data["rules"]]
         self.gates = data["gates"]
+        self.packs: PacksData = data.get("packs") or {"rules": [], "lists": {}, "files": []}
         self.drafts = data["drafts"]
         self.protected = data["protected"]
         self.witness = data["witness"]
@@ -74,11 +75,17 @@ class Policy:
         return Policy({**self.data, "rules": rules, "protected": protected, "git_posture": posture})
 
     def added_to(self, earlier: Policy) -> Policy:
-        """Return the earlier policy, with the rules, protected paths and gates that this one adds."""
+        """Return the earlier policy, with the rules, protected paths, gates and packs that this one adds."""
         held = self.held_to(earlier).data
-        gates = _joined(earlier.gates, self.gates)
+        gates, packs = _joined(earlier.gates, self.gates), _joined_packs(earlier.packs, self.packs)
         return Policy(
-            {**earlier.data, "rules": held["rules"], "protected": held["protected"], "gates": gates}
+            {
+                **earlier.data,
+                "rules": held["rules"],
+                "protected": held["protected"],
+                "gates": gates,
+                "packs": packs,
+            }
         )
 
 
@@ -99,6 +106,16 @@ def _joined(earlier: GatesData, later: GatesData) -> GatesData:
         "events": events,
         "vars": later["vars"] | earlier["vars"],
         "edited_paths": f"{earlier['edited_paths']}|{later['edited_paths']}",
+    }
+
+
+def _joined_packs(earlier: PacksData, later: PacksData) -> PacksData:
+    known = {rule["id"] for rule in earlier["rules"]}
+    return {
+        "rules": earlier["rules"] + [rule for rule in later["rules"] if rule["id"] not in known],
+        # A longer list may excuse more, so the earlier one stays as it is.
+        "lists": later["lists"] | earlier["lists"],
+        "files": _union(earlier["files"], later["files"]),
     }
 
 

@@ -119,6 +119,44 @@ class HabitsData(TypedDict):
     rules: list[HabitRuleData]
 
 
+class ShapeData(TypedDict):
+    """One form of command that a pack's rule is about. `packs.format.CommandShape` explains the keys."""
+
+    run: list[str]
+    options: list[str]
+    without: list[str]
+    operands: list[str]
+    config: list[str]
+    valued: list[str]
+
+
+class PackRuleData(TypedDict):
+    """One rule of a pack. `packs.format.PackRule` explains the keys."""
+
+    id: str
+    action: str
+    would: str
+    instead: str
+    check: str | None
+    on: list[str]
+    commands: list[ShapeData]
+    programs: list[str]
+    """Those that `commands` names; git with its subcommand."""
+    prefixes: list[str]
+    """For a name that has a `*`: what comes before it."""
+    hints: list[str]
+    """Pieces of lower-case text. If there are any, a step must hold one for the rule to apply."""
+
+
+class PacksData(TypedDict):
+    """The rules of all packs that are on, and the lists of names that their checks read."""
+
+    rules: list[PackRuleData]
+    lists: dict[str, list[str]]
+    files: list[str]
+    """The project's own packs, as paths from its root."""
+
+
 class PolicyData(TypedDict):
     """Everything that a hook needs of the config."""
 
@@ -130,6 +168,7 @@ class PolicyData(TypedDict):
     witness: WitnessData | None
     log_path: str | None
     git_posture: str | None
+    packs: NotRequired[PacksData]
     precedent: NotRequired[bool]
     """Whether an agent is told of precedent when it first edits a file. The assembler adds this."""
     memory: NotRequired[dict[str, Any]]

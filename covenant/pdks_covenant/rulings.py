@@ -13,6 +13,8 @@ NOBODY_TO_ASK = "This step needs a person's approval, and nobody can be asked he
 NO_OBSERVATION, SUPPLY_PASS = "no-observation", "supply-pass"
 CHECK, SELF_MOD, SHELL_MOD, TRANSCRIPT_MOD = "covenant-check", "self-mod", "shell-mod", "transcript-mod"
 SHELL_UNJUDGEABLE, BASELINE = "shell-unjudgeable", "baseline"
+PACK = "pack"
+"""The relation of a violation that a pack's rule finds."""
 BUILT_IN = (CHECK, SELF_MOD, SHELL_MOD, TRANSCRIPT_MOD, SHELL_UNJUDGEABLE, BASELINE)
 
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from pdks_core.text import some_of
 from pdks_covenant.calls import CHANGE_SET, SESSION
+from pdks_covenant.packs.compiling import rule_ids
 from pdks_covenant.policy import Policy, Rule
 from pdks_covenant.rulings import SELF_MOD, SHELL_MOD, SHELL_UNJUDGEABLE, TRANSCRIPT_MOD
 from polydeukes.checking.gate_descriptions import explain_gates
@@ -27,6 +29,7 @@ def explain(loaded: Loaded) -> Iterator[str]:
         yield f"  registrations {len(kinds) - kinds.count('draft')} · {counts}"
         width = max(len(label) for _, label, _ in rows)
         yield from (f"  {kind:<8} {label:<{width}} {text}" for kind, label, text in rows)
+    yield from _explain_packs(loaded)
     yield from explain_gates(loaded.config)
     for workflow in loaded.config.habits.workflows:
         yield f"\ninput: agent hooks · workflow {workflow.id} · {' → '.join(it.do for it in workflow.steps)}"
@@ -34,6 +37,17 @@ def explain(loaded: Loaded) -> Iterator[str]:
             level = "not enforced" if each.rule.startswith("exactly-one-") else f"enforce: {each.enforce}"
             held = f" · held {each.holds} of {each.of}" if each.of else ""
             yield f"  habit    {each.rule} · {level}{held}"
+
+
+def _explain_packs(loaded: Loaded) -> Iterator[str]:
+    for entry, pack in loaded.packs.items():
+        rules = rule_ids(pack)
+        yield f"\ninput: agent hooks · pack {entry} · rules {len(rules)}"
+        width = max(map(len, rules), default=0)
+        for name, rule in rules.items():
+            action = loaded.config.guardrails.pack_rules.get(name, rule.action)
+            about = some_of(list(dict.fromkeys([*rule.on, *(run for it in rule.commands for run in it.run)])))
+            yield f"  {action:<8} {name:<{width}} {about} · would {rule.would}"
 
 
 def _rows(policy: Policy, surface: str) -> Iterator[Row]:

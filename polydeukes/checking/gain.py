@@ -15,7 +15,9 @@ def gain(newest_first: Iterable[LogRow], policy: Policy | None) -> dict[str, Any
     levels = {rule.id: rule.data["enforce"] for rule in policy.rules} if policy else {}
     gates = [gate for each in policy.gates["events"].values() for gate in each] if policy else []
     levels |= {gate["label"]: "gate" for gate in gates if gate["verb"] in ("block", "ask", "run")}
-    counts = {name: Counter[str]() for name in levels}
+    in_packs = {rule["id"]: rule["action"] for rule in policy.packs["rules"]} if policy else {}
+    levels |= in_packs
+    counts = {name: Counter[str]() for name in levels if name not in in_packs}
     last: dict[str, str] = {}
     since = None
     for row in newest_first:
@@ -37,7 +39,8 @@ def gain(newest_first: Iterable[LogRow], policy: Policy | None) -> dict[str, Any
     ]
     # What such a gate lets through leaves no row, so the log cannot tell that nothing came before it.
     unlogged = {gate["label"] for gate in gates if gate["verb"] in ("block", "ask")}
-    silent = [name for name in levels if name not in last]
+    # A pack's rule is there for a rare step, so its silence is no reason to take it out.
+    silent = [name for name in levels if name not in last and name not in in_packs]
     return {
         "schema": 1,
         "since": since,

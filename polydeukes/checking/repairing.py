@@ -103,12 +103,14 @@ def _differing(earlier: Policy, repaired: Policy) -> list[str]:
     return [
         *sorted(_names(earlier) - _names(repaired)),
         *(rule.id for rule in earlier.rules if rule.data not in rules),
+        *(rule["id"] for rule in earlier.packs["rules"] if rule not in repaired.packs["rules"]),
         *(gate["label"] for gate in _gates(earlier) if gate["id"] not in gates),
     ]
 
 
 def _names(policy: Policy) -> set[str]:
-    return {each["entry"] for each in policy.protected} | {rule.id for rule in policy.rules}
+    packs = {rule["id"].partition(".")[0] for rule in policy.packs["rules"]}
+    return {each["entry"] for each in policy.protected} | {rule.id for rule in policy.rules} | packs
 
 
 def _gates(policy: Policy) -> list[GateData]:

@@ -17,14 +17,15 @@ _FORMAT = 2
 
 
 def load_policy(root: str, layer: str | None = None) -> Policy:
-    key = _key(root, [require_name(root), *filter(None, [layer])])
+    names = [require_name(root), *filter(None, [layer])]
     cached = load_json(os.path.join(root, COMPILED))
     try:
-        if key and cached["key"] == key:
-            return Policy(cached["policy"])
-    except (LookupError, TypeError):
+        policy = Policy(cached["policy"])
+        if cached["key"] and cached["key"] == _key(root, names + policy.packs["files"]):
+            return policy
+    except (LookupError, TypeError, AttributeError):
         pass
-    return _compile(root, layer, key)
+    return _compile(root, layer, names)
 
 
 def load_pinned(root: str, path: str) -> Policy:
@@ -34,7 +35,8 @@ def load_pinned(root: str, path: str) -> Policy:
         return load_policy(root)
     earlier = Policy(pinned["policy"])
     try:
-        is_unchanged = pinned["key"] and pinned["key"] == _key(root, [require_name(root)])
+        names = [require_name(root), *earlier.packs["files"]]
+        is_unchanged = pinned["key"] and pinned["key"] == _key(root, names)
         return earlier if is_unchanged else load_policy(root).added_to(earlier)
     except PdksError:
         return earlier
@@ -67,22 +69,28 @@ def _key(root: str, names: list[str]) -> list[object] | None:
     key = _program()
     try:
         for name in names:
+            if not os.path.isfile(os.path.join(root, name)):
+                return None
             with open(os.path.join(root, name), "rb") as file:
                 found = os.fstat(file.fileno())
                 key += [name, found.st_ino, found.st_ctime_ns, crc32(file.read(LARGEST + 1))]
-    except OSError:
+    except (OSError, ValueError):
         return None
     return key
 
 
-def _compile(root: str, layer: str | None, key: list[object] | None) -> Policy:
+def _compile(root: str, layer: str | None, names: list[str]) -> Policy:
     from contextlib import suppress
     from pathlib import Path
 
     from pdks_core.files import state_folder, write_atomically
     from polydeukes.config.loading import load
 
+    before = _key(root, names)
     policy = load(root, layer).policy
+    key = _key(root, names + policy.packs["files"])
+    # A config that was saved meanwhile must not be cached under its new key.
+    key = key if before and key and key[: len(before)] == before else None
     with suppress(OSError):
         state_folder(Path(root))
         write_atomically(Path(root, COMPILED), json.dumps({"key": key, "policy": policy.data}).encode())

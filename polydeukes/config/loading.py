@@ -1,33 +1,31 @@
 """Read and validate a config: the project's, base's, or the file that the user names."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
-
-from pydantic import ValidationError
+from typing import TYPE_CHECKING
 
 from pdks_core.errors import PdksError
-from pdks_core.sections import ConfigSection, Problem
+from pdks_core.sections import Problem
 from pdks_core.text import decode
-from pdks_core.yaml12 import Document, parse_yaml
+from pdks_core.yaml12 import Document
 from pdks_covenant.declarations.compiling import compile_policy
 from pdks_covenant.declarations.settings import LISTS
 from pdks_covenant.declarations.soundness import problems
 from pdks_covenant.gates.config.soundness import gate_problems
+from pdks_covenant.packs.compiling import add_packs
+from pdks_covenant.packs.format import Pack
 from pdks_covenant.policy import Policy
 from polydeukes.config.discovery import LARGEST, NAMES, InvalidConfigError, find_name, require_name
-from polydeukes.config.problems import ConfigSource, invalid
-from polydeukes.config.required_version import check_version
+from polydeukes.config.packs import read_packs
+from polydeukes.config.problems import ConfigSource, invalid, shaped, validated
 from polydeukes.config.schema import Config, Layer
 from polydeukes.user_files import read_user_file
 
 if TYPE_CHECKING:
     from pdks_core.git.objects import Tree
     from pdks_core.snapshot import Snapshot
-
-Shape = TypeVar("Shape", bound=ConfigSection)
 
 
 @dataclass(frozen=True)
@@ -37,6 +35,8 @@ class Loaded:
     config: Config
     source: ConfigSource
     layer: ConfigSource | None = None
+    packs: dict[str, Pack] = field(default_factory=dict)
+    """By the name or path under which the config lists them."""
 
     @cached_property
     def policy(self) -> Policy:
@@ -44,6 +44,7 @@ class Loaded:
         policy = compile_policy(
             self.config, name if name in NAMES else None, [it for it in NAMES if it != name]
         )
+        policy = add_packs(policy, self.packs, self.config.guardrails)
         memory = self.config.memory
         policy.data["precedent"] = bool(memory and memory.tell_on_first_edit)
         if memory and memory.tell_on_first_edit:
@@ -65,13 +66,13 @@ def load(root: str, layer: str | None = None, *, text: str | None = None) -> Loa
         text = read_user_file(Path(root, name), "config", LARGEST) if text is None else text
     except PdksError as error:
         raise InvalidConfigError(str(error)) from None
-    return parse(text, name, _layer(root, layer))
+    return parse(text, name, _layer(root, layer), root)
 
 
 def load_unchecked(root: str) -> Config:
     """Load a config that has the right shape, though it may have other problems."""
     name = require_name(root)
-    return _validated(Config, read_user_file(Path(root, name), "config", LARGEST), name)[0]
+    return validated(Config, read_user_file(Path(root, name), "config", LARGEST), name)[0]
 
 
 def load_project(root: Path) -> Config | None:
@@ -80,7 +81,7 @@ def load_project(root: Path) -> Config | None:
 
 def load_file(path: Path, layer: str | None = None) -> Loaded:
     name = path.name if path.name in NAMES else os.fspath(path)
-    return parse(read_user_file(path, "config", LARGEST), name, _layer(".", layer))
+    return parse(read_user_file(path, "config", LARGEST), name, _layer(".", layer), str(path.parent))
 
 
 def load_from_base(base: "Tree") -> Loaded | None:
@@ -119,21 +120,22 @@ def note_on_edited_config(snapshot: "Snapshot") -> str | None:
     )
 
 
-def parse(text: str, name: str, layer: tuple[str, str] | None = None) -> Loaded:
-    loaded = Loaded(*_validated(Config, text, name))
+def parse(text: str, name: str, layer: tuple[str, str] | None = None, root: str | None = None) -> Loaded:
+    """Read a config's text. Its own packs are read only if `root` says where they are."""
+    loaded = Loaded(*validated(Config, text, name))
     if layer:
-        extra, source = _validated(Layer, *layer)
+        extra, source = validated(Layer, *layer)
         lists = {
             key: getattr(loaded.config, key) + entries for key, entries in extra if isinstance(entries, list)
         }
         loaded = Loaded(loaded.config.model_copy(update=lists), loaded.source, source)
-    return _sound(loaded)
+    return replace(_sound(loaded), packs=read_packs(loaded.config.guardrails, loaded.source, root))
 
 
 def check_document(document: Document, name: str) -> None:
     """Check sections that were converted from another file, whose lines the problems then name."""
     source = ConfigSource(name, document)
-    _sound(Loaded(_shaped(Config, source), source))
+    _sound(Loaded(shaped(Config, source), source))
 
 
 def _sound(loaded: Loaded) -> Loaded:
@@ -147,21 +149,3 @@ def _sound(loaded: Loaded) -> Loaded:
 
 def _layer(root: str, path: str | None) -> tuple[str, str] | None:
     return (read_user_file(Path(root, path), "config layer", LARGEST), path) if path else None
-
-
-def _validated(shape: type[Shape], text: str, name: str) -> tuple[Shape, ConfigSource]:
-    try:
-        source = ConfigSource(name, parse_yaml(text, name))
-    except PdksError as error:
-        raise invalid(name, [str(error)]) from None
-    if source.document.data is None:
-        raise invalid(name, ["It is empty. Write `{}` in it."])
-    check_version(source.document.data, name)
-    return _shaped(shape, source), source
-
-
-def _shaped(shape: type[Shape], source: ConfigSource) -> Shape:
-    try:
-        return shape.model_validate(source.document.data)
-    except ValidationError as error:
-        raise invalid(source.name, map(source.describe, source.shape_problems(error))) from None

@@ -3,14 +3,18 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from pdks_core.sections import Problem, nearest
-from pdks_core.yaml12 import Document, Location
+from pdks_core.errors import PdksError
+from pdks_core.sections import ConfigSection, Problem, nearest
+from pdks_core.yaml12 import Document, Location, parse_yaml
 from pdks_covenant.declarations.settings import LISTS
 from polydeukes.config.discovery import InvalidConfigError
+from polydeukes.config.required_version import check_version
+
+Shape = TypeVar("Shape", bound=ConfigSection)
 
 _MOST_PROBLEMS = 20
 _MAPPING = "It should be a mapping of keys to values."
@@ -69,6 +73,24 @@ def invalid(name: str, lines: Iterable[str]) -> InvalidConfigError:
     return InvalidConfigError(
         f"invalid config in {name}: " + (found[0] if len(found) == 1 else f"{len(found)} problems{listed}")
     )
+
+
+def validated(shape: type[Shape], text: str, name: str) -> tuple[Shape, ConfigSource]:
+    try:
+        source = ConfigSource(name, parse_yaml(text, name))
+    except PdksError as error:
+        raise invalid(name, [str(error)]) from None
+    if source.document.data is None:
+        raise invalid(name, ["It is empty. Write `{}` in it."])
+    check_version(source.document.data, name)
+    return shaped(shape, source), source
+
+
+def shaped(shape: type[Shape], source: ConfigSource) -> Shape:
+    try:
+        return shape.model_validate(source.document.data)
+    except ValidationError as error:
+        raise invalid(source.name, map(source.describe, source.shape_problems(error))) from None
 
 
 def _at(data: Any, location: Location) -> Any:

@@ -1,4 +1,4 @@
-"""Check a tool call before it runs: covenants, habits, commits and gates, in that order."""
+"""Check a tool call before it runs: covenants, packs, habits, commits and gates, in that order."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from pdks_core.errors import PdksError
 from pdks_covenant import reporting
 from pdks_covenant.calls import JudgedCall, JudgeRequest, Tools
 from pdks_covenant.judge import Judge
-from pdks_covenant.rulings import BLOCKED, BUILT_IN, CHECK, SHELL_MOD, Judgment, Ruling, Violation
+from pdks_covenant.rulings import BLOCKED, BUILT_IN, CHECK, PACK, SHELL_MOD, Judgment, Ruling, Violation
 from pdks_covenant.workspace import Workspace
 from polydeukes.config.compiled import load_policy
 from polydeukes.config.discovery import NAMES, has_config
@@ -36,6 +36,7 @@ def check_calls(calls: list[HookCall]) -> list[HookCall]:
     reached = _visited_worktrees(judged[0], calls) if judged else []
     visited = [call for call in reached if _check_covenants(call, [])]
     stages = (
+        (_check_packs, judged),
         (_check_habits, judged),
         (_check_commit, judged + visited),
         (_check_gates, judged),
@@ -53,7 +54,7 @@ def check_calls(calls: list[HookCall]) -> list[HookCall]:
 
 def check_reads(calls: list[HookCall]) -> None:
     """Check a call that changes no file: a read, a search, or an MCP tool that only fetches."""
-    for stage in (_check_gates,):
+    for stage in (_check_packs, _check_gates):
         _run_stage(stage, calls)
 
 
@@ -130,6 +131,16 @@ def _check_commit(call: HookCall) -> None:
         call.foresight = Foresight()
         _update_watch(call)
         judge_line(call, call.foresight)
+
+
+def _check_packs(call: HookCall) -> None:
+    if call.policy.packs["rules"]:
+        from polydeukes.hooks.call_notes import note_call
+        from polydeukes.hooks.packs import judge_packs
+
+        if (judgment := judge_packs(call)).rulings:
+            _report(call, judgment)
+        note_call(call)
 
 
 def _check_habits(call: HookCall) -> None:
@@ -226,6 +237,10 @@ def _what_to_do(ruling: Ruling) -> str | None:
     if ruling.label in BUILT_IN:
         advice = "Go on without changing it; reading it is fine. If it must change, ask the user to do that."
         return advice if ruling.subject != "-" else None
+    if ruling.breaks and ruling.breaks[0].relation == PACK:
+        return (
+            "Nothing was run. If the user wants just this, they can do it or allow it; do not work around it."
+        )
     if ruling.is_unjudged:
         return "If the file is at fault, fix it in the same step. If the rule is, tell the user."
     return "Nothing was changed. Redo this step so that the rule holds; do not work around it."

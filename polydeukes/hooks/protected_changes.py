@@ -71,7 +71,8 @@ def _update(call: HookCall, noted: dict[str, Any] | None = None, *, git_moved: b
         return []
     rows = [(WITNESSED, SHELL_MOD, entry) for entry in review.allowed.values()]
     call.log(dict.fromkeys(rows + [(ADVISED, SHELL_MOD, entry) for entry in changed.values()]))
-    if any(os.path.join(call.project.root, name) in review.allowed for name in NAMES):
+    configs = (*NAMES, *call.policy.packs["files"]) if review.allowed else ()
+    if any(os.path.join(call.project.root, name) in review.allowed for name in configs):
         call.unpin_policy()
     return list(changed)
 

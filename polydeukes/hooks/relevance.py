@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pdks_core.errors import PdksError
+from pdks_covenant.packs.relevance import rules_for_paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +35,11 @@ def has_gates_after_tool(call: HookCall) -> bool:
 
 def concerns_a_read(call: HookCall) -> bool:
     """Say whether anything could object to a call that changes no file. A broken config never does."""
-    return load_gates(call) is not None and has_gates_before_tool(call)
+    if load_gates(call) is None:
+        return False
+    return bool(rules_for_paths(call.policy.packs["rules"], "read", call.action.reads())) or (
+        has_gates_before_tool(call)
+    )
 
 
 def has_gates_before_tool(call: HookCall) -> bool:

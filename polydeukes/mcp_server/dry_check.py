@@ -12,6 +12,7 @@ from pdks_covenant.rulings import Judgment, Ruling
 from polydeukes.checking.checking import CovenantCheck, CovenantCheckResult
 from polydeukes.hooks.call import HookCall
 from polydeukes.hooks.habits import judge_habits
+from polydeukes.hooks.packs import judge_packs
 from polydeukes.hooks.pre_tool import judge_request, request_of
 from polydeukes.hosts.base import Host
 from polydeukes.hosts.event import BEFORE, DOCTOR_SESSION, HookEvent, HookReply
@@ -53,6 +54,7 @@ class DryCheck(CovenantCheck):
         calls = [HookCall(Host(), event, action, it, HookReply()) for it in projects or [Project(self.root)]]
         judgment = Judgment([ruling for call in calls for ruling in self._covenants(call)])
         for call in calls:
+            judgment.rulings += [] if judgment.blocks else judge_packs(call).rulings
             if not judgment.blocks:
                 self._note_habits(call)
                 judgment.rulings += ask_gates(call, self.undecided)

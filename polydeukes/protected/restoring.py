@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pdks_core.errors import PdksError
+from pdks_core.state import load_json
 from polydeukes.config.discovery import NAMES
 from polydeukes.project.open_calls import is_within_a_call
 from polydeukes.project.places import Project
@@ -121,5 +122,6 @@ def _accept_from_person(project: Project, paths: list[str]) -> None:
     for watch in watches_of(project):
         watch.accept(paths)
         pinned = project.pinned_policy(watch.session)
-        if os.path.exists(pinned) and any(os.path.join(project.root, name) in paths for name in NAMES):
+        configs = (*NAMES, *load_json(pinned).get("policy", {}).get("packs", {}).get("files", ()))
+        if os.path.exists(pinned) and any(os.path.join(project.root, name) in paths for name in configs):
             os.unlink(pinned)

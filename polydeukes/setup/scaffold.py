@@ -25,6 +25,11 @@ _STARTER = f"""\
 # No agent may write these, nor this file. Paths from the root, or globs.
 protectedPaths: []
 
+# These stop an agent's step that would lose work or show a secret. `pdks explain` lists their rules.
+guardrails:
+  packs: [git, files, secrets, tests]
+  # pack_rules: {{ git.stash: ask, tests.leave-out: off }}
+
 # Sent by a person as the first line of a message, the token allows what was just blocked.
 witness:
   token: pdks witness

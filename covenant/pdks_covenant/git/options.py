@@ -24,6 +24,10 @@ _SWITCHING = (
     "overwrite-ignore ignore-other-worktrees"
 )
 _OPTIONS = {
+    "add": (
+        "n/dry-run v/verbose i/interactive p/patch e/edit f/force u/update renormalize N/intent-to-add A/all "
+        "ignore-removal refresh ignore-errors ignore-missing sparse chmod= pathspec-from-file="
+    ),
     "am": (
         "i/interactive n/no-verify 3way q/quiet s/signoff u/utf8 k/keep keep-non-patch m/message-id keep-cr "
         "c/scissors quoted-cr= whitespace= ignore-space-change ignore-whitespace directory= exclude= "
@@ -37,7 +41,9 @@ _OPTIONS = {
         "column? sort= points-at= i/ignore-case recurse-submodules format="
     ),
     "checkout": f"{_SWITCHING} b/= B/= overlay 2/ours 3/theirs p/patch pathspec-from-file= pathspec-file-nul",
+    "checkout-index": "a/all f/force q/quiet n/no-create u/index stdin temp prefix= stage=",
     "cherry-pick": f"{_PICKING} ff allow-empty allow-empty-message keep-redundant-commits empty=",
+    "clean": "q/quiet n/dry-run f/force i/interactive e/exclude=",
     "clone": (
         "o/origin= b/branch= u/upload-pack= c/config= j/jobs= depth= template= reference= filter= "
         "separate-git-dir= shallow-since= shallow-exclude="
@@ -53,16 +59,19 @@ _OPTIONS = {
         f"{_FETCHING} v/verbose q/quiet progress atomic m/multiple j/jobs= prefetch P/prune-tags "
         "write-fetch-head u/update-head-ok refetch negotiate-only filter= auto-maintenance auto-gc stdin"
     ),
+    "gc": "q/quiet prune? cruft aggressive auto force keep-largest-pack",
     "init": "b/initial-branch= template= separate-git-dir= object-format=",
     "merge": (
         f"{_MERGING} m/message= F/file= into-name= abort quit continue rerere-autoupdate overwrite-ignore"
     ),
+    "prune": "n/dry-run v/verbose progress expire=",
     "pull": f"{_MERGING} {_FETCHING} r/rebase? j/jobs?",
     "push": (
         "v/verbose q/quiet repo= all branches mirror d/delete tags n/dry-run porcelain f/force "
         "force-with-lease? force-if-includes recurse-submodules= thin receive-pack= exec= u/set-upstream "
         "progress prune verify follow-tags signed? atomic o/push-option= ipv4 ipv6"
     ),
+    "read-tree": "n/dry-run v/verbose q/quiet empty trivial aggressive reset prefix= index-output=",
     "rebase": (
         "onto= keep-base verify q/quiet v/verbose n/no-stat signoff committer-date-is-author-date "
         "reset-author-date ignore-date C/= ignore-whitespace whitespace= f/force-rebase ff continue skip "
@@ -71,13 +80,22 @@ _OPTIONS = {
         "r/rebase-merges? fork-point s/strategy= X/strategy-option= root reschedule-failed-exec "
         "reapply-cherry-picks"
     ),
+    "reflog": "n/dry-run rewrite updateref verbose expire= expire-unreachable= stale-fix all single-worktree",
     "reset": (
         "q/quiet refresh mixed soft hard merge keep recurse-submodules? p/patch N/intent-to-add "
         "pathspec-from-file= pathspec-file-nul"
     ),
+    "restore": (
+        "s/source= S/staged W/worktree ignore-unmerged overlay q/quiet recurse-submodules? progress m/merge "
+        "conflict= 2/ours 3/theirs p/patch pathspec-from-file= pathspec-file-nul"
+    ),
     "revert": f"{_PICKING} reference",
+    "rm": "n/dry-run q/quiet cached f/force ignore-unmatch sparse pathspec-from-file= pathspec-file-nul",
+    "stash": "k/keep-index S/staged p/patch q/quiet u/include-untracked a/all m/message= index",
+    "submodule": "q/quiet f/force all init remote recursive checkout merge rebase j/jobs= depth= b/branch=",
     "switch": f"{_SWITCHING} c/create= C/force-create= discard-changes",
     "symbolic-ref": "q/quiet d/delete short recurse m/=",
+    "tag": "l/list d/delete v/verify a/annotate m/message= F/file= s/sign u/local-user= f/force",
     "update-ref": "m/= deref stdin create-reflog",
     "worktree": "f/force b/= B/= orphan d/detach checkout lock reason= q/quiet track guess-remote",
 }

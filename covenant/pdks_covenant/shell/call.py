@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pdks_covenant.shell.disk import ABSENT, FOLDER
-from pdks_covenant.shell.findings import CONTENT, REMOVAL, Command
+from pdks_covenant.shell.findings import CONTENT, REMOVAL, Command, Removal
 from pdks_covenant.shell.programs import handler_of
 from pdks_covenant.shell.state import Context, Stream
 from pdks_covenant.shell.syntax.nodes import TEXT
@@ -23,6 +23,7 @@ class ProgramCall:
 
     name: str
     args: list[str]
+    command: Command
     unwrapped: Unwrapped
 
     def __init__(self, shell: ShellInterpreter, node: Node, state: State, context: Context) -> None:
@@ -96,7 +97,8 @@ class ProgramCall:
         command.is_reached = not self.shell.recorder.is_muted
         command.always_runs = command.is_reached and not self.shell.is_on_one_of_several_ways
         command.is_plain = bool(typed) and _is_plain(self.node) and UNKNOWN not in "".join(words)
-        self.shell.recorder.command((self.node, bool(typed)), command)
+        command.stdin, command.stdout = self.context.stdin, self.context.stdout
+        self.command = self.shell.recorder.command((self.node, bool(typed)), command)
 
     def run(self, words: list[str], cwd: str | None) -> None:
         """Start another program, as `xargs` and `find` do."""
@@ -163,8 +165,16 @@ class ProgramCall:
             write.recursive, write.finds_nothing = recursive, not kind
         return write
 
-    def remove(self, word: str, *, recursive: bool = False) -> None:
+    def remove(self, word: str, *, recursive: bool = False, moves_to: str | None = None) -> None:
+        self.aim_at(word, recursive=recursive).moves_to = moves_to
         self.change(word, REMOVAL, follow=False, recursive=recursive)
+
+    def aim_at(self, word: str, *, recursive: bool) -> Removal:
+        """Record that the program is told to remove the path, though we cannot say what then happens."""
+        removal = Removal(self.command, word, self.path(word, follow=False), recursive=recursive)
+        if word and not self.shell.recorder.is_muted:
+            self.shell.recorder.analysis.removals.append(removal)
+        return removal
 
     def create(self, word: str, kind: str, text: str = UNKNOWN) -> None:
         """Put a folder or a link there."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pdks_covenant.shell.options import CommandOptions
+from pdks_covenant.shell.state import Stream
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,6 +40,10 @@ class Command:
         """False if it has an expansion, a glob or a redirection."""
         self.chains: list[list[Command]] = []
         """For each `&&` chain that it stands in, the commands whose failure would end that."""
+        self.falls_back_from: list[Command] = []
+        """The commands before the `||` that it follows."""
+        self.stdin, self.stdout = Stream(), Stream()
+        """Two commands that a pipe joins share one stream."""
 
     def needs(self, earlier: Command) -> bool:
         """Return whether this command runs only if the earlier one succeeded."""
@@ -60,6 +65,8 @@ class Write:
         self.text: str | None = None
         """What is written, where the line alone decides it."""
         self.appends = False
+        self.replaces = False
+        """True if a file was there, and its content is written."""
         self.finds_nothing = False
         """True if the program needs something at the path (`rm`, `sed -i`, `chmod`) and nothing is there."""
         self.is_exact = True
@@ -68,12 +75,29 @@ class Write:
         """Set if the program may leave the file as it is."""
 
 
+class Removal:
+    """A path that a command is told to delete or move away, whether or not it is known or there."""
+
+    def __init__(self, command: Command, word: str, path: str | None, *, recursive: bool) -> None:
+        self.command = command
+        self.word = word
+        self.path = path
+        self.recursive = recursive
+        self.moves_to: str | None = None
+        """Where it goes, if it is moved. Empty if that is unknown."""
+
+
 class Analysis:
     """What a line runs and writes, and what could not be worked out."""
 
     def __init__(self) -> None:
         self.commands: list[Command] = []
         self.writes: list[Write] = []
+        self.removals: list[Removal] = []
+        self.devices: list[str] = []
+        """The paths below `/dev` and `/proc` that it writes, which are not among `writes`."""
+        self.maybe_found: list[str] = []
+        """The paths that a `find` may pick by a test that we cannot make. Its actions get an unknown `{}`."""
         self.unknown: list[str] = []
         """The commands that may write somewhere that the line does not show."""
         self.unread: list[str] = []

@@ -7,7 +7,7 @@ from pdks_covenant.shell.expansion import Expander
 from pdks_covenant.shell.recorder import EffectRecorder
 from pdks_covenant.shell.redirects import Redirection
 from pdks_covenant.shell.simple import run_simple
-from pdks_covenant.shell.state import Context, Stream, by_outcome, common_outcome, merged
+from pdks_covenant.shell.state import TERMINAL, Context, Stream, by_outcome, common_outcome, merged
 from pdks_covenant.shell.syntax.script import ScriptReader
 from pdks_covenant.shell.unknowns import UNKNOWN, as_typed
 
@@ -45,7 +45,7 @@ class ShellInterpreter:
         self._depth = 0
 
     def run_line(self, line: str, state: State) -> None:
-        self.run_text(line, state, Context(Stream(UNKNOWN), Stream(), decides_exit=True))
+        self.run_text(line, state, Context(Stream(UNKNOWN), Stream(file=TERMINAL), decides_exit=True))
         for script, at_end in list(self.traps):
             at_end.jump = ""
             self.run_text(script, at_end, Context(Stream(UNKNOWN), Stream()))
@@ -163,8 +163,9 @@ class ShellInterpreter:
             else:
                 states = self.run(node.children[0], state, inner)
             # Each link was run as if it decided the line, which shows what decides the link.
-            needed = [] if operator == "||" else needed
+            given_up, needed = (needed, []) if operator == "||" else ([], needed)
             for command in commands[first:]:
+                command.falls_back_from += given_up
                 command.chains.append(needed)
                 needed += [command] if command.decides_exit and operator != "||" else []
                 command.decides_exit &= context.decides_exit and at > last_or

@@ -29,19 +29,23 @@ class EffectRecorder:
         self._switches = 0
         self._unknown: set[str] = set()
 
-    def command(self, place: object, command: Command) -> None:
-        """Record a command. A repeat is listed once, unless it is git's and the branch may differ by then."""
+    def command(self, place: object, command: Command) -> Command:
+        """Record a command, and return it as listed.
+
+        A repeat is listed once, unless it is git's and the branch may differ by then.
+        """
         is_git = command.words[0] == "git"
         is_switch = is_git and command.words[1:2] in (["switch"], ["checkout"])
         key = (place, command.cwd, self._switches if is_git and not is_switch else 0, *command.words)
         if listed := self._commands.get(key):
             listed.is_reached |= command.is_reached
             listed.always_runs &= command.always_runs
-            return
+            return listed
         self._commands[key] = command
         self.analysis.commands.append(command)
         if is_switch:
             self._switches += 1
+        return command
 
     def unknown(self, source: str = "") -> None:
         source = source or self.source
@@ -59,6 +63,7 @@ class EffectRecorder:
             self._write_in_known_folder(cwd, word, effect, by)
             return None
         if path.startswith(("/dev/", "/proc/")) and not path.startswith("/dev/shm/"):
+            self.analysis.devices += [path] if path != "/dev/null" else []
             if "/cwd/" in path or "/root/" in path:
                 self.unknown()
             return None
@@ -69,6 +74,7 @@ class EffectRecorder:
         if effect == REMOVAL:
             self.disk.put(path, ABSENT)
         elif effect == CONTENT and self.disk.kind(path) != FOLDER:
+            write.replaces = self.disk.kind(path) == FILE
             self.disk.put(path, FILE)
         return write
 

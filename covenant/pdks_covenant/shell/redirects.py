@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pdks_covenant.shell.state import Context, Stream
+from pdks_covenant.shell.state import TERMINAL, Context, Stream
 from pdks_covenant.shell.syntax.nodes import PROCESS
 from pdks_covenant.shell.unknowns import UNKNOWN
 
@@ -26,7 +26,8 @@ class Redirection:
             if ">" in redirect.operator:
                 self._output(redirect)
             else:
-                stdin = Stream(self._input(redirect), takes_listings=redirect.operator == "<")
+                stdin = self._input(redirect)
+                stdin.takes_listings = redirect.operator == "<"
                 if redirect.descriptor in ("", "0"):
                     self.context.stdin = stdin
 
@@ -34,17 +35,17 @@ class Redirection:
         for write, before, stream in self._opened:
             self._recorder.fill(write, before, stream.text)
 
-    def _input(self, redirect: Redirect) -> str:
+    def _input(self, redirect: Redirect) -> Stream:
         expander, parts = self._expander, redirect.target.parts
         if len(parts) == 1 and parts[0].kind == PROCESS:
-            return expander.shell.output_of(parts[0], expander.state, expander.context)
+            return Stream(expander.shell.output_of(parts[0], expander.state, expander.context))
         text = expander.text(parts)
         if redirect.operator.startswith("<<"):
-            return text + "\n" if redirect.operator == "<<<" else text
+            return Stream(text + "\n" if redirect.operator == "<<<" else text)
         if text == "/dev/null":
-            return ""
+            return Stream()
         path = self._recorder.disk.resolve(expander.state.cwd, text)
-        return self._recorder.disk.text(path) if path else UNKNOWN
+        return Stream(self._recorder.disk.text(path) if path else UNKNOWN, file=text)
 
     def _output(self, redirect: Redirect) -> None:
         operator, state = redirect.operator, self._expander.state
@@ -58,6 +59,9 @@ class Redirection:
         # Bash refuses a target that expands to several words.
         if len(targets) != 1 or any(part.kind == PROCESS for part in redirect.target.parts):
             return
+        stream.file = (
+            TERMINAL if targets[0] in ("2" if operator == ">&" else "", "/dev/stderr") else targets[0]
+        )
         if operator == ">&" and (targets[0].rstrip("-").isdigit() or targets[0] == "-"):
             return
         appends = operator.endswith(">>")

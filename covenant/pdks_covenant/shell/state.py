@@ -87,11 +87,16 @@ def common_outcome(states: list[State]) -> bool | None:
     return outcomes.pop() if len(outcomes) == 1 else None
 
 
+TERMINAL = "/dev/tty"
+
+
 class Stream:
     """The text that flows through a pipe, as far as it is known."""
 
-    def __init__(self, text: str = "", *, takes_listings: bool = False) -> None:
+    def __init__(self, text: str = "", *, takes_listings: bool = False, file: str = "") -> None:
         self.text = text
+        self.file = file
+        """The file that it is redirected from or to, as typed; TERMINAL for what the caller gets to see."""
         self.takes_listings = takes_listings
         """Whether anything will use names read from the disk. If not, `find` and `ls` need not look."""
 

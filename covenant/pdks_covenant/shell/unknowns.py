@@ -5,6 +5,7 @@ UNKNOWN = "\U000f00ff"
 _HIDE = {code: 0xF0000 + code for code in range(128)}
 _SHOW: dict[int, int | None] = {hidden: code for code, hidden in _HIDE.items()}
 _SHOW[ord(UNKNOWN)] = None
+_HIDDEN = "".join(map(chr, _HIDE.values()))
 
 
 def unknown(source: str) -> str:
@@ -17,3 +18,15 @@ def is_known(text: str) -> bool:
 
 def as_typed(text: str) -> str:
     return text if text.isascii() else text.translate(_SHOW)
+
+
+def sources_in(text: str) -> list[str]:
+    """Return, as typed, what each unknown piece of the text came from. It may be empty."""
+    pieces = text.split(UNKNOWN)[1:]
+    return [as_typed(piece[: len(piece) - len(piece.lstrip(_HIDDEN))]) for piece in pieces]
+
+
+def filled(text: str, value: str) -> str:
+    """Return the text with this value in place of each unknown piece."""
+    first, *pieces = text.split(UNKNOWN)
+    return value.join([first, *(piece.lstrip(_HIDDEN) for piece in pieces)])

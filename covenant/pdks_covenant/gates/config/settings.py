@@ -225,6 +225,8 @@ class RunOnStop(ConfigSection):
 class Guardrails(ConfigSection):
     """The short forms of the usual gates."""
 
+    packs: list[Words] = []
+    pack_rules: dict[Words, Literal["block", "ask", "advise", "off"]] = {}
     protected_files: list[Words] = []
     forbidden_commands: list[ForbiddenCommand] = []
     forbidden_git: list[Literal["force_push", "skip_hooks"]] = []

@@ -79,11 +79,12 @@ def move(call: ProgramCall, source: str, target: str) -> None:
     path = call.path(source, follow=False)
     if path and path == call.path(target, follow=False):
         return
+    destination = call.path(target, follow=False) or ""
     if call.kind(source, follow=False) == LINK:
         call.create(target, LINK, call.path(source) or source)
     else:
         copy(call, source, target, follow=False)
-    call.remove(source, recursive=True)
+    call.remove(source, recursive=True, moves_to=destination)
 
 
 def _cp(call: ProgramCall) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from pdks_covenant.shell.disk import FILE, FOLDER
+from pdks_covenant.shell.findings import REMOVAL
 from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.unknowns import UNKNOWN
 
@@ -24,12 +25,14 @@ def _rm(call: ProgramCall) -> None:
             remove_if_empty(call, word)
         if word.rstrip("/").rpartition("/")[2] not in (".", ".."):
             call.remove(word, recursive=recursive)
+        else:
+            call.aim_at(word, recursive=recursive)
 
 
 def remove_if_empty(call: ProgramCall, word: str) -> None:
     path = call.path(word, follow=False)
     if path is None or (call.disk.kind(path) == FOLDER and not call.disk.entries(path)):
-        call.remove(word, recursive=True)
+        call.change(word, REMOVAL, follow=False, recursive=True)
 
 
 def _rmdir(call: ProgramCall) -> None:

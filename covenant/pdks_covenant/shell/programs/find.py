@@ -61,6 +61,8 @@ def _walk(call: ProgramCall, root: str, expression: Expression) -> list[tuple[Pr
         actions = expression.actions_for(entry) if depth >= expression.min_depth else []
         chosen += [(action, entry) for action, is_sure in actions if is_sure]
         chosen += [(action, FoundFile(unknown("{}"), "", "")) for action, is_sure in actions if not is_sure]
+        if not all(is_sure for _, is_sure in actions):
+            call.shell.recorder.analysis.maybe_found.append(entry.path)
         if entry.kind == FOLDER and depth < expression.max_depth and not entry.is_pruned:
             prefix = entry.word.removesuffix("/")
             for name, kind in call.disk.entries(entry.path):

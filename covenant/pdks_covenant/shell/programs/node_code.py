@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from pdks_covenant.shell.call import ProgramCall
 
 _TOKEN = r"""(?s)//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`|[\w$]+|\S"""
+_HOME = r"""(?:require\(["'](?:node:)?os["']\)|\bos)\.homedir\(\)|\bprocess\.env\.HOME\b"""
+_HOME_NAME = "$home"
 _WRITERS = ("writeFile", "appendFile", "createWriteStream", "truncate")
 _REMOVERS = ("unlink", "rm", "rmdir")
 _BEYOND_US = ("open", "symlink", "link", "eval", "Function")
@@ -31,9 +33,10 @@ def _node(call: ProgramCall) -> None:
     code = options.value("-e --eval -p --print") or call.read((options.operands or ["-"])[0])
     if not is_known(code) or len(code) > 50_000 or options.has("-r"):
         call.unknown()
-    tokens = [token for token in re.findall(_TOKEN, code[:50_000]) if not token.startswith(("//", "/*"))]
+    code = re.sub(_HOME, _HOME_NAME, code[:50_000])
+    tokens = [token for token in re.findall(_TOKEN, code) if not token.startswith(("//", "/*"))]
     tokens += [";"] * 3
-    names: dict[str, str] = {}
+    names = {_HOME_NAME: call.state.text_of("HOME")}
     for at, token in enumerate(tokens[:-3]):
         if tokens[at + 1] == "=" and token.isidentifier():
             names[token] = _expression(tokens, at + 2, names)[0]

@@ -12,7 +12,21 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pdks_covenant.shell.call import ProgramCall
 
-_MAY_WRITE = ("open", "unlink", "rename", "system", "exec", "qx", "`", "File", "IO", "mkdir", "chmod", "eval")
+_MAY_WRITE = (
+    "open",
+    "unlink",
+    "rename",
+    "system",
+    "exec",
+    "qx",
+    "`",
+    "File",
+    "IO",
+    "mkdir",
+    "chmod",
+    "eval",
+    "tree",
+)
 _STRING = r"""["']([^"'$@#]+)["']"""
 _OPENS = (
     r"""\bopen\b[^,;]{0,40},\s*["']\+?>>?(?::[\w()-]+)?["']\s*,\s*""" + _STRING,
@@ -20,7 +34,10 @@ _OPENS = (
     r"\b(?:File|IO)\.write\(?\s*" + _STRING,
     r"\bFile\.open\(?\s*" + _STRING + r"""\s*,\s*["'][wa]""",
 )
-_REMOVES = r"(?:\bunlink|\bFile\.delete|\bFileUtils\.rm\w*)\s*\(?\s*" + _STRING
+_REMOVES = (
+    r"(?:\bunlink|\brmtree|\bremove_tree|\bFileUtils\.remove\w*|\bFile\.delete|\bFileUtils\.rm\w*)\s*\(?\s*"
+    + _STRING
+)
 _RENAMES = rf"\brename\s*\(?\s*{_STRING}\s*,\s*{_STRING}"
 
 
@@ -48,7 +65,7 @@ def _named_writes(call: ProgramCall, text: str) -> None:
                 call.write(match[1])
     for match in (*re.finditer(_REMOVES, text), *re.finditer(_RENAMES, text)):
         if _is_code(text, match.start()):
-            call.remove(match[1], recursive=True)
+            call.remove(match[1], recursive=True, moves_to="" if match.groups()[1:] else None)
             for target in match.groups()[1:]:
                 call.write(target)
 

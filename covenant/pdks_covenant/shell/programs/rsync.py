@@ -43,7 +43,7 @@ def _rsync(call: ProgramCall) -> None:
         if not _is_remote(target):
             _transfer(call, source, target, options)
         if options.has("--remove-source-files") and not _is_remote(source):
-            call.remove(source, recursive=True)
+            call.remove(source, recursive=True, moves_to="")
 
 
 def _transfer(call: ProgramCall, source: str, target: str, options: CommandOptions) -> None:
@@ -51,8 +51,11 @@ def _transfer(call: ProgramCall, source: str, target: str, options: CommandOptio
     name = source.rpartition(":" if _is_remote(source) else "/")[2].rpartition("/")[2]
     if is_folder or target.endswith("/") or call.kind(target) == FOLDER or len(options.operands) > 2:
         target = f"{target}/{name}"
+    deletes = any(name.startswith("--del") for name, _ in options.given)
     if is_folder and (_is_remote(source) or not call.kind(source)):
         call.unknown()
+        if deletes:
+            call.aim_at(target, recursive=True)
         return
     if (is_folder and not options.has("-r -a --recursive --archive")) or is_excluded(name, options.given):
         return
@@ -64,7 +67,7 @@ def _transfer(call: ProgramCall, source: str, target: str, options: CommandOptio
         return is_excluded(path, options.given) or (keeps and call.kind(f"{target}/{path}") == FILE)
 
     folder = call.path(target)
-    if folder and is_folder and any(name.startswith("--del") for name, _ in options.given):
+    if folder and is_folder and deletes:
         for path, _ in call.disk.below(folder, lambda path: is_excluded(path, options.given)):
             if not call.kind(f"{source}/{path}", follow=False):
                 call.remove(f"{folder}/{path}", recursive=True)

@@ -82,7 +82,7 @@ def function_value(call: ProgramCall, name: str, args: list[object]) -> object:
         folder = call.state.text_of("HOME") if name.endswith("home") else call.cwd or UNKNOWN
         return folder if name == "os.getcwd" else Path(folder)
     if name == "os.path.expanduser":
-        return call.state.text_of("HOME") + first[1:] if first.startswith("~/") else first
+        return call.state.text_of("HOME") + first[1:] if f"{first}/".startswith("~/") else first
     if name in ("glob.glob", "glob.iglob"):
         return FolderListing(_glob(call, first, hidden=False))
     if name == "os.listdir" and (path := call.path(first)):

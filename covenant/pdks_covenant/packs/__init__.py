@@ -1,0 +1,1 @@
+"""Packs: rules, kept as data, against steps that lose work or show secrets."""

@@ -1,0 +1,60 @@
+"""Compile packs into a policy."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+from typing import cast
+
+from pdks_covenant.calls import CHANGE_SET, SESSION
+from pdks_covenant.gates.config.settings import Guardrails
+from pdks_covenant.packs.format import Pack, PackRule
+from pdks_covenant.packs.names import longest_piece
+from pdks_covenant.policy import Policy
+from pdks_covenant.policy_types import PackRuleData, PacksData, ProtectedEntry
+
+SHIPPED = ("git", "files", "secrets", "tests")
+
+
+def shipped_file(name: str) -> Path:
+    return Path(__file__).with_name("shipped") / f"{name}.yaml"
+
+
+def is_path(entry: str) -> bool:
+    return entry.endswith((".yaml", ".yml"))
+
+
+def rule_ids(pack: Pack) -> dict[str, PackRule]:
+    return {f"{pack.name}.{rule.id}": rule for rule in pack.rules}
+
+
+def add_packs(policy: Policy, packs: Mapping[str, Pack], guardrails: Guardrails) -> Policy:
+    """Return the policy with the packs' rules. The project's own packs are protected, like the config."""
+    if not guardrails.packs:
+        return policy
+    lists: dict[str, list[str]] = {}
+    for pack in packs.values():
+        for name, entries in pack.lists.items():
+            lists.setdefault(name, []).extend(entries)
+    rules = [
+        _rule(name, rule, guardrails.pack_rules.get(name, rule.action), lists)
+        for pack in packs.values()
+        for name, rule in rule_ids(pack).items()
+        if guardrails.pack_rules.get(name) != "off"
+    ]
+    files = [str(PurePosixPath(entry)) for entry in guardrails.packs if is_path(entry)]
+    own: list[ProtectedEntry] = [
+        {"entry": path, "surfaces": [SESSION, CHANGE_SET], "is_config": True} for path in files
+    ]
+    compiled: PacksData = {"rules": rules, "lists": lists, "files": files}
+    return Policy({**policy.data, "protected": policy.protected + own, "packs": compiled})
+
+
+def _rule(name: str, rule: PackRule, action: str, lists: dict[str, list[str]]) -> PackRuleData:
+    globs = (glob.lower() for key in rule.mentions for glob in lists.get(key, ()))
+    pieces = set(map(longest_piece, globs))
+    hints = sorted(piece for piece in pieces if not any(other in piece for other in pieces - {piece}))
+    data = {**rule.model_dump(exclude={"mentions"}), "id": name, "action": action, "hints": hints}
+    runs = [run.split() for shape in rule.commands for run in shape.run]
+    programs = sorted({" ".join(words[:2]) if words[0] == "git" else words[0] for words in runs})
+    prefixes = [re.split(r"[*?[]", it)[0] for it in programs if it == "git" or re.search(r"[*?[]", it)]
+    return cast(PackRuleData, {**data, "programs": programs, "prefixes": prefixes})

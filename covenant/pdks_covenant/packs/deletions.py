@@ -1,0 +1,126 @@
+"""Work out which paths a line deletes, also where it does not spell them out."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from itertools import pairwise
+
+from pdks_covenant.packs.relevance import FIND_DELETES
+from pdks_covenant.packs.scene import OUTSIDE
+from pdks_covenant.shell.findings import Removal
+from pdks_covenant.shell.unknowns import UNKNOWN, as_typed, filled, is_known, sources_in, unknown
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from pdks_covenant.packs.scene import Scene
+    from pdks_covenant.packs.steps import Step
+    from pdks_covenant.shell.findings import Command
+
+VARIABLE = r"\$\{?(\w+)\}?"
+# The first can be undone, and git's deletions have rules of their own.
+_NOT_DELETING = ("trash", "git")
+
+
+def removals_of(scene: Scene, step: Step | None) -> list[Removal]:
+    """Return the deletions that the analysis sees; or for a command that a rule names, its operands."""
+    if step:
+        return [Removal(step.command, word, None, recursive=True) for word in step.operands]
+    return [
+        removal
+        for removal in scene.analysis.removals
+        if removal.command.words[0] not in _NOT_DELETING
+        and (removal.moves_to is None or removal.moves_to.startswith("/dev/null"))
+    ]
+
+
+def deleted_paths(scene: Scene, step: Step | None) -> dict[Command, list[str]]:
+    """Return, for each command, every path that it deletes or may well delete."""
+    found: dict[Command, list[str]] = {}
+    moves = [it for it in scene.analysis.removals if it.moves_to and it.path]
+    for removal in removals_of(scene, step):
+        for path in _paths_of(scene, removal):
+            if removal.recursive or not os.path.isdir(path) or os.path.islink(path):
+                arrived = [it.path or "" for it in moves if f"{it.moves_to}/".startswith(f"{path}/")]
+                found.setdefault(removal.command, []).extend([path, *arrived])
+    for command in () if step else scene.analysis.commands:
+        if roots := list(_searched_outside(scene, command)):
+            found[command] = roots
+    return found
+
+
+def with_environment(scene: Scene, word: str) -> str:
+    """Fill in the variables of the hook's own environment. The agent's shell is likely to share them."""
+    for source in sources_in(word):
+        name = re.fullmatch(r"\$\{?(\w+)(?::?\?[^}]*)?\}?", source)
+        if name and (value := scene.around.environment.get(name[1])):
+            word = word.replace(unknown(source), value, 1)
+    return word
+
+
+def is_accounted_for(scene: Scene, removal: Removal) -> bool:
+    """Return whether we can tell what an unknown list of names holds."""
+    return bool(scene.git_listing_before(removal.command)) or "{}" in sources_in(removal.word)
+
+
+def _paths_of(scene: Scene, removal: Removal) -> list[str]:
+    word, command = with_environment(scene, removal.word), removal.command
+    if removal.path:
+        return [removal.path]
+    if word.startswith(UNKNOWN):
+        return _listed_paths(scene, removal) if not filled(word, "") else []
+    if any(":?" in source for source in sources_in(word)):
+        return []
+    pattern = scene.path_of(filled(word, "*"), command)
+    if not is_known(word) and os.path.dirname(pattern) in scene.temporary_folders:
+        return []
+    return sorted(glob.glob(pattern)) or [pattern]
+
+
+def _listed_paths(scene: Scene, removal: Removal) -> list[str]:
+    if "{}" in sources_in(removal.word):
+        is_tree = removal.recursive
+        return [path for path in scene.analysis.maybe_found if is_tree or not os.path.isdir(path)]
+    listing = scene.git_listing_before(removal.command)
+    state = listing and scene.state_for(listing)
+    if not listing or not state:
+        return []
+    if listing.words[1] == "ls-files":
+        cwd = listing.cwd or scene.around.cwd
+        names = state.ask("ls-files", "-z", *(word for word in listing.words[2:] if word != "-z"), cwd=cwd)
+    else:
+        changes, cwd = state.changes, state.top
+        names = sorted(changes.tracked | (changes.untracked if listing.words[1] == "status" else set()))
+    return [os.path.normpath(os.path.join(cwd, name)) for name in _through_greps(scene, listing, names)]
+
+
+def _through_greps(scene: Scene, listing: Command, names: list[str]) -> list[str]:
+    """Keep the names that a plain `grep` for an ending lets through, such as `grep '.orig$'`."""
+    greps = (it.words for it in scene.analysis.commands if it.stdin is listing.stdout)
+    match next(greps, []):
+        case ["grep", pattern] | ["grep", "-E", pattern] if re.fullmatch(r"\\?\.\w+\$?", pattern):
+            return [name for name in names if pattern.strip("\\$") in name]
+    return names
+
+
+def _searched_outside(scene: Scene, command: Command) -> Iterator[str]:
+    """Yield the folders outside the project that a deleting `find` walks. We may not see all that it does."""
+    if command.words[0] != "find" or not command.is_reached:
+        return
+    words = [word for word in command.arguments if word not in ("-H", "-L", "-P")]
+    piped = (it.words for it in scene.analysis.commands if it.stdin is command.stdout)
+    if not FIND_DELETES & {*words, *next(piped, [])}:
+        return
+    patterns = [after for word, after in pairwise(words) if word in ("-name", "-iname")]
+    if patterns and all(scene.names("caches").has(it, is_folder=True) for it in patterns):
+        return
+    for word in words:
+        if word.startswith(("-", "(", "!")):
+            return
+        path = scene.path_of(with_environment(scene, word), command)
+        is_picking = patterns and path in scene.temporary_folders
+        if not as_typed(word).startswith("$") and scene.place_of(path) == OUTSIDE and not is_picking:
+            yield path

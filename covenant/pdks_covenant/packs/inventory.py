@@ -1,0 +1,142 @@
+"""List the files at or below a path that could not be had again."""
+
+from __future__ import annotations
+
+import os
+from itertools import islice
+
+from pdks_covenant.packs.names import MOST_COUNTED, is_within
+from pdks_covenant.packs.scene import OUTSIDE
+from pdks_covenant.shell.options import CommandOptions
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from pdks_covenant.git.position import Checkout
+    from pdks_covenant.packs.scene import Scene
+    from pdks_covenant.shell.findings import Command
+
+_MARKS_OF_A_CACHE = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt")
+
+
+class Inventory:
+    """Tells what a command would destroy, given what the line has done before it."""
+
+    def __init__(self, scene: Scene, command: Command | None, *, trusts_git: bool = True) -> None:
+        self._scene = scene
+        self._command = command
+        self._trusts_git = trusts_git
+        self._safe: dict[str, set[str]] = {}
+        self._tracked: dict[str, set[str]] = {}
+        self._disposable: dict[str, bool] = {}
+
+    def lost(self, paths: Iterable[str]) -> list[str]:
+        """Return the files that git does not hold, no build makes, and the agent did not make."""
+        copied = list(self._copied())
+        files = (
+            file
+            for path in dict.fromkeys(paths)
+            if os.path.lexists(path) and not self.is_disposable(path)
+            for file in self._unsaved(path, self._scene.checkout_around(path))
+            if not any(is_within(file, source) for source in copied)
+        )
+        lost: list[str] = []
+        while len(lost) < MOST_COUNTED and (batch := list(islice(files, MOST_COUNTED))):
+            lost += self._scene.not_made_by_agent(batch)
+        return list(dict.fromkeys(lost))
+
+    def is_disposable(self, path: str) -> bool:
+        """Return whether the path, or a folder around it, is a cache or what a build or a tool leaves."""
+        if path not in self._disposable:
+            scene, parent = self._scene, os.path.dirname(path)
+            is_end = path in (parent, scene.home, *scene.project_folders, *scene.temporary_folders)
+            self._disposable[path] = not is_end and (self.is_disposable(parent) or self._is_listed(path))
+        return self._disposable[path]
+
+    def _is_listed(self, path: str) -> bool:
+        scene, is_folder = self._scene, not os.path.isfile(path)
+        caches = scene.names("caches")
+        is_cache = caches.has(path, is_folder=is_folder) or (
+            is_folder and any(os.path.exists(os.path.join(path, mark)) for mark in _MARKS_OF_A_CACHE)
+        )
+        if not (is_cache or scene.names("outputs").has(path, is_folder=is_folder)):
+            return False
+        if any(is_within(folder, path) for folder in scene.project_folders):
+            return False
+        if top := scene.checkout_around(os.path.dirname(path)).top:
+            return path not in self._tracked_in(top) and (top != scene.home or is_cache)
+        if scene.place_of(path) != OUTSIDE or caches.has_by_full_path(path):
+            return True
+        return (is_cache or not is_folder) and not is_of_the_system(scene, path)
+
+    def _tracked_in(self, top: str) -> set[str]:
+        """Return the tracked files and their folders."""
+        if top not in self._tracked:
+            found = self._tracked[top] = set()
+            for name in self._scene.git(top, "ls-files", "-z"):
+                # A placeholder only keeps an output's folder in git.
+                path = top if name.endswith(("keep", "/.gitignore")) else f"{top}/{name}"
+                while path != top and path not in found:
+                    found.add(path)
+                    path = path.rpartition("/")[0]
+        return self._tracked[top]
+
+    def _safe_in(self, checkout: Checkout) -> set[str]:
+        """Return the files whose content git has, or will have by then."""
+        top = checkout.top
+        if top not in self._safe and top and self._trusts_git:
+            now, then = self._scene.state_of(checkout, None), self._scene.state_of(checkout, self._command)
+            names = {*self._scene.git(top, "ls-files", "-z"), *now.changes.untracked}
+            at_risk = (then.changes.unstaged | then.changes.untracked | then.changes.conflicted) - then.copied
+            self._safe[top] = {f"{top}/{name}" for name in names - at_risk}
+        return self._safe.get(top, set())
+
+    def _unsaved(self, path: str, checkout: Checkout) -> Iterator[str]:
+        if os.path.islink(path):
+            return
+        if os.path.basename(path) == ".git":
+            yield from [path] if os.path.isdir(path) and self._has_own_history(checkout) else []
+        elif os.path.isdir(path):
+            names = _names_in(path)
+            inner = self._scene.around.checkout_at(path) if ".git" in names else checkout
+            for child in (os.path.join(path, name) for name in names):
+                is_safe = child in self._safe_in(inner) and not os.path.isdir(child)
+                if not (is_safe or self.is_disposable(child)):
+                    yield from self._unsaved(child, inner)
+        elif path not in self._safe_in(checkout):
+            yield path
+
+    def _has_own_history(self, checkout: Checkout) -> bool:
+        question = ("rev-list", "--max-count=1", "--all", "--not", "--remotes", "--tags")
+        return not self._trusts_git or bool(checkout.top and self._scene.git(checkout.top, *question))
+
+    def _copied(self) -> Iterator[str]:
+        """Yield what the line has moved, copied or archived before the command."""
+        from pdks_covenant.packs.following import has_run_before
+
+        scene, command = self._scene, self._command
+        gone = [it.path for it in scene.analysis.removals if it.path and it.moves_to is None]
+        for earlier in scene.before(command) if command else ():
+            program, words = earlier.words[0], CommandOptions(earlier.arguments).operands
+            if command and words and program in ("cp", "mv", "rsync", "tar", "zip"):
+                is_archive = program in ("tar", "zip")
+                if is_archive and program == "tar" and "c" not in earlier.arguments[0]:
+                    continue
+                paths = [scene.path_of(word, earlier) for word in words]
+                # A copy that the line deletes too saves nothing.
+                is_kept = is_archive or not any(is_within(paths[-1], path) for path in gone)
+                if is_kept and has_run_before(earlier, command):
+                    yield from paths if is_archive else paths[:-1]
+
+
+def is_of_the_system(scene: Scene, path: str) -> bool:
+    in_system = any(is_within(path, folder) for folder in scene.lists.get("system_folders", ()))
+    return in_system and not is_within(path, scene.home)
+
+
+def _names_in(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return ["*"]

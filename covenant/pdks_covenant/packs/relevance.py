@@ -1,0 +1,55 @@
+"""Pick the rules that a step may concern. Every hook call runs this, so it looks at no file."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pdks_covenant.policy_types import PackRuleData
+    from pdks_covenant.shell.findings import Analysis
+
+STARTERS = ("git submodule ", "parallel ", "su ", "fd ", "fdfind ")
+"""Commands that start others, which the analysis of a line does not follow."""
+FIND_DELETES = {"-delete", "rm", "/bin/rm", "shred", "unlink"}
+
+
+def rules_for_paths(rules: list[PackRuleData], event: str, paths: list[str]) -> list[PackRuleData]:
+    text = " ".join(paths).lower()
+    return [rule for rule in rules if event in rule["on"] and _is_hinted(rule, text)]
+
+
+def rules_for_line(rules: list[PackRuleData], analysis: Analysis) -> list[PackRuleData]:
+    commands = analysis.commands
+    starts = [" ".join(command.words[:2]) + " " for command in commands]
+    if analysis.unread or any(start.startswith(STARTERS) for start in starts):
+        return rules
+    inputs = [command.stdin.file for command in commands if command.stdin.file]
+    happens: dict[str, object] = {
+        "delete": analysis.removals
+        or (any(start.startswith("find ") for start in starts) and _deletes(analysis)),
+        "write": bool(analysis.devices) or any(it.replaces for it in analysis.writes),
+        "input": inputs,
+    }
+    # Of git's commands, which most lines have, the subcommand must fit too.
+    names = {" ".join(it.words[:2]) if it.words[0] == "git" else it.words[0] for it in commands}
+    words = (word for command in commands for word in command.words)
+    text = " ".join([*words, *(command.written for command in commands), *inputs, *analysis.devices])
+    text = " ".join([text, *(it.path.rpartition("/")[2] for it in analysis.writes)]).lower()
+    return [
+        rule
+        for rule in rules
+        if (any(map(happens.get, rule["on"])) or _names_a_program(rule, names)) and _is_hinted(rule, text)
+    ]
+
+
+def _deletes(analysis: Analysis) -> bool:
+    return any(not FIND_DELETES.isdisjoint(command.words) for command in analysis.commands)
+
+
+def _names_a_program(rule: PackRuleData, names: set[str]) -> bool:
+    return not names.isdisjoint(rule["programs"]) or any(
+        name.startswith(start) for start in rule["prefixes"] for name in names
+    )
+
+
+def _is_hinted(rule: PackRuleData, text: str) -> bool:
+    return not rule["hints"] or any(map(text.__contains__, rule["hints"]))

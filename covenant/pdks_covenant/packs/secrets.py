@@ -1,0 +1,64 @@
+"""Tell which files hold secrets."""
+
+from __future__ import annotations
+
+import os
+
+from pdks_core.errors import PdksError
+from pdks_covenant.packs.scene import OUTSIDE
+from pdks_covenant.workspace import Workspace
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pdks_covenant.packs.scene import Scene
+
+
+def has_secret_name(scene: Scene, path: str) -> bool:
+    """Return whether the name alone says that the file may hold secrets."""
+    lists = (scene.names("secret_files"), scene.names("maybe_secret_files"))
+    is_listed = any(names.has(path, is_folder=not os.path.isfile(path)) for names in lists)
+    return is_listed and not scene.names("public_files").has(path)
+
+
+def is_secret(scene: Scene, path: str) -> bool:
+    """Return whether the file holds secrets, by its name, and where that leaves a doubt, by its content."""
+    if not has_secret_name(scene, path):
+        return os.path.islink(path) and (real := os.path.realpath(path)) != path and is_secret(scene, real)
+    certain = scene.names("secret_files")
+    if os.path.isdir(path):
+        # A virtual environment may be called `.env`.
+        return certain.has(path, is_folder=True) and not certain.has(path)
+    if not os.path.exists(path):
+        is_spelled_out = any(it.path == path and it.text is not None for it in scene.analysis.writes)
+        return not is_spelled_out and (certain.has(path, is_folder=True) or scene.place_of(path) == OUTSIDE)
+    text = text_of(path)
+    if text is not None and "-----BEGIN" in text and "PRIVATE KEY" not in text and not _names_secrets(text):
+        return False
+    if _is_committed(scene, path):
+        return not is_fixture(scene, path) and (text is None or _names_secrets(text))
+    return text is None or certain.has(path) or _names_secrets(text)
+
+
+def is_fixture(scene: Scene, path: str) -> bool:
+    return scene.names("test_files").has(path.removeprefix(scene.checkout_around(path).top))
+
+
+def text_of(path: str) -> str | None:
+    try:
+        return Workspace(os.path.dirname(path)).read(path)
+    except PdksError:
+        return None
+
+
+def _is_committed(scene: Scene, path: str) -> bool:
+    checkout = scene.checkout_around(path)
+    if not checkout.top or checkout.top == scene.home:
+        return False
+    name = os.path.relpath(path, checkout.top)
+    return bool(scene.state_of(checkout, None).ask("ls-tree", "HEAD", "--", name))
+
+
+def _names_secrets(text: str) -> bool:
+    from pdks_core.secret_values import candidates_in
+
+    return "PRIVATE KEY" in text or bool(candidates_in(text[:100_000]).named)
