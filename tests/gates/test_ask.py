@@ -160,6 +160,25 @@ def test_one_spelling_of_a_tool_serves_every_host(pattern, name, matches):
 
 
 @pytest.mark.parametrize(
+    ("host", "sent"),
+    [
+        ("claude-code", "mcp__my-db__run-query"),
+        ("codex", "mcp__my_db__run_query"),
+        ("grok", "my-db__run-query"),
+        ("cursor", "MCP:run-query"),
+        ("copilot", "my-db-run-query"),
+        ("opencode", "my-db_run-query"),
+    ],
+)
+def test_each_host_tells_the_name_of_an_mcp_tool(host, sent):
+    tool = HOSTS[host].read({"hook_event_name": "PreToolUse", "tool_name": sent}).tool
+    assert matches_tool(["mcp__my-db__run-query"], [HOSTS[host].mcp_name(tool)])
+    assert not any(
+        map(HOSTS[host].mcp_name, (*HOSTS[host].shells, *HOSTS[host].editors, *HOSTS[host].readers))
+    )
+
+
+@pytest.mark.parametrize(
     ("event", "entry", "problem"),
     [
         ("stop", {"action": {"ask": "x"}}, "The event stop cannot ask."),

@@ -69,6 +69,14 @@ class Copilot(Host):
             event.name = "SubagentTurnEnd"
         return with_stop_feedback_renamed(event)
 
+    def mcp_name(self, tool: str) -> str:
+        """Run the parts together, since where they were split is only a guess."""
+        return (
+            f"mcp__{tool.removeprefix('mcp__').replace('__', '-')}"
+            if tool.count("-")
+            else super().mcp_name(tool)
+        )
+
     def answer(self, event: str, reply: HookReply) -> tuple[int, str, str]:
         """Answer in JSON, since its model never sees stderr. A block after a call would hide the result."""
         said = message(reply.blocks + reply.context)

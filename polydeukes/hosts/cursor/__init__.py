@@ -72,6 +72,9 @@ class Cursor(Host):
             event.name = "StopCancelled"
         return with_stop_feedback_renamed(event)
 
+    def mcp_name(self, tool: str) -> str:
+        return tool.replace("mcp__", "mcp____", 1) if tool.count("__") == 1 else super().mcp_name(tool)
+
     def answer(self, event: str, reply: HookReply) -> tuple[int, str, str]:
         said = message(reply.blocks + reply.context)
         if reply.blocks and event in (BEFORE, SUBAGENT_START, ""):
