@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from pdks_core.errors import PdksError
 from polydeukes.cli import output
 from polydeukes.config.discovery import project_root
 from polydeukes.hosts.registry import registrable_names
@@ -29,13 +30,24 @@ def adapter(
         str | None,
         Option(metavar="URL", help="The git address that teammates install pdks from."),
     ] = None,
+    user: Annotated[
+        bool, Option("--user", help="Only the hooks, in your own settings: for every project with a config.")
+    ] = False,
 ) -> None:
     """Register our hooks and skills with a coding agent, or take them out."""
     from polydeukes.hosts.adapters import adapter_for
     from polydeukes.setup.adapters import installing
     from polydeukes.setup.adapters.source import require_source
+    from polydeukes.setup.adapters.user_registration import change_user_registration
 
     chosen, root = adapter_for(host), Path(project_root(os.getcwd()))
+    if user:
+        if mcp or source:
+            raise PdksError(
+                "--user takes no --mcp or --source.", "The plugin brings the server: `pdks docs plugin`."
+            )
+        output.show("\n".join(change_user_registration(chosen, remove=action is AdapterAction.REMOVE)))
+        return
     where = [] if root == Path.cwd() else [f"In {root}:"]
     if action is AdapterAction.REMOVE:
         remove = installing.uninstall_server if mcp else installing.uninstall

@@ -8,7 +8,7 @@ import sys
 
 from pdks_core.errors import PdksError
 from polydeukes.hooks import deadline
-from polydeukes.hosts.event import BEFORE, HookReply, PayloadError
+from polydeukes.hosts.event import BEFORE, SCOPE_VARIABLE, HookReply, PayloadError
 from polydeukes.hosts.registry import HOSTS, registrable_names, sender_of
 from polydeukes.stdin import read_stdin
 
@@ -38,7 +38,8 @@ def run(words: list[str]) -> int:
                 return 0
             host = HOSTS[sender]
         event = host.read(payload)
-        event_name = event.name
+        # The commands that gates run must not inherit it.
+        event_name, event.scope = event.name, os.environ.pop(SCOPE_VARIABLE, "")
         from polydeukes.hooks.dispatch import handle
 
         handle(host, event, reply)

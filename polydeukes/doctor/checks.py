@@ -8,7 +8,7 @@ from typing import TypeVar
 from pdks_core.errors import PdksError
 from pdks_verify.protocols import Progress
 from polydeukes.diagnosis import Diagnosis, DiagnosisRow
-from polydeukes.doctor import gates, hosts, models, project, suites, trial_call
+from polydeukes.doctor import gates, hosts, models, project, scopes, suites, trial_call
 from polydeukes.hosts.adapters import in_use
 from polydeukes.hosts.base_adapter import Adapter
 
@@ -25,6 +25,9 @@ CHECKS: dict[str, Callable[[Path], Diagnosis | None]] = {
     "rules": gates.rules,
     "git hooks": gates.git_hooks,
     "hosts": hosts.any_registered,
+    "claude-code plugin": scopes.plugin,
+    "claude-code user hooks": scopes.user_hooks,
+    "claude-code subfolders": scopes.subfolders,
 }
 HOST_CHECKS: dict[str, Callable[[Path, Adapter], Diagnosis | None]] = {
     "events": hosts.events,
@@ -37,8 +40,9 @@ HOST_CHECKS: dict[str, Callable[[Path, Adapter], Diagnosis | None]] = {
 
 def examine(root: Path, progress: Progress, *, with_tests: bool) -> list[DiagnosisRow]:
     checks = {name: partial(check, root) for name, check in CHECKS.items()}
-    for adapter in in_use(root):
-        checks |= {f"{adapter.name} {name}": partial(it, root, adapter) for name, it in HOST_CHECKS.items()}
+    for adapter in scopes.guarding(root):
+        names = HOST_CHECKS if adapter in in_use(root) else ("switches", "last call")
+        checks |= {f"{adapter.name} {name}": partial(HOST_CHECKS[name], root, adapter) for name in names}
     results = {name: _attempt(check) for name, check in checks.items()}
     is_ready = all(it and it.status != "fail" for it in (results["git"], results["config"]))
     if with_tests and is_ready:

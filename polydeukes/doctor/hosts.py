@@ -8,7 +8,7 @@ from pathlib import Path
 from pdks_core.errors import PdksError
 from pdks_core.text import counted
 from polydeukes.diagnosis import Diagnosis
-from polydeukes.hosts.adapters import in_use
+from polydeukes.doctor.scopes import guarding
 from polydeukes.hosts.base_adapter import Adapter, PluginAdapter
 from polydeukes.hosts.registry import registrable_names
 from polydeukes.hosts.without_pdks import source_in
@@ -34,7 +34,7 @@ def committed_commands(root: Path, adapter: Adapter) -> list[tuple[str, str]]:
 
 
 def any_registered(root: Path) -> Diagnosis:
-    if adapters := in_use(root):
+    if adapters := guarding(root):
         return Diagnosis("ok", ", ".join(adapter.name for adapter in adapters))
     fix = f"Run `pdks adapter {'|'.join(registrable_names())} init`."
     return Diagnosis("warn", "No agent has our hooks here.", fix)

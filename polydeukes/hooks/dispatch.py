@@ -23,6 +23,11 @@ if TYPE_CHECKING:
 
 def handle(host: Host, event: HookEvent, reply: HookReply) -> None:
     """Fill in the reply to one event."""
+    if event.scope or event.name in (events.START, events.PROMPT):
+        from polydeukes.hooks.scopes import is_left_to_another
+
+        if is_left_to_another(event):
+            return
     delivery = _Delivery(host, event, reply)
     _HANDLERS.get(event.name, _unknown_event)(delivery)
     if reply.asks:
@@ -89,7 +94,7 @@ def _before_tool(delivery: _Delivery) -> None:
     if calls := delivery.find_calls(action.paths()):
         in_other_worktrees = pre_tool.check_calls(calls)
         delivery.calls = [*_noted(calls), *in_other_worktrees]
-    else:
+    elif not event.scope:
         pre_tool.check_without_project(action, event, delivery.reply)
 
 
@@ -184,8 +189,8 @@ def _subagent_stop(delivery: _Delivery) -> None:
 
 def _config_change(delivery: _Delivery) -> None:
     for call in _noted(delivery.find_calls()):
-        path = call.event.text("file_path")
-        if any(host.switches_hooks_off(path, call.project.root) for host in HOSTS.values()):
+        path, root = call.event.text("file_path"), "" if call.event.scope else call.project.root
+        if any(host.switches_hooks_off(path, root) for host in HOSTS.values()):
             call.reply.blocks.append(
                 "This would switch the Polydeukes hooks off. It takes effect in a new session."
             )

@@ -7,6 +7,7 @@ import os
 from pdks_core.state import STATE_FOLDER
 from pdks_covenant.calls import SESSION
 from pdks_covenant.policy import Policy
+from polydeukes.hosts.base import PROJECT_VARIABLE
 from polydeukes.hosts.registry import HOSTS
 
 TYPE_CHECKING = False
@@ -27,6 +28,12 @@ def with_own_files(policy: Policy, project: Project) -> Policy:
         unwatched.append(os.path.join(project.common_dir, "hooks"))
     unwatched += [host.home() + os.sep + name for host in hosts for name in host.protected_in_home]
     inside = project.root + os.sep
+    # A host that was started in a subfolder takes its settings from there.
+    if (started := os.path.realpath(os.environ.get(PROJECT_VARIABLE, project.root))).startswith(inside):
+        unwatched += [os.path.join(started, path) for path in watched]
+    # A plugin from a local marketplace runs where it lies.
+    if (plugin := os.environ.get("CLAUDE_PLUGIN_ROOT")) and not plugin.startswith(inside):
+        unwatched.append(plugin)
     entries: list[ProtectedEntry] = [
         {"entry": path, "surfaces": [SESSION], "unlisted": True} for path in watched
     ]

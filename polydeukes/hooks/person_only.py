@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from polydeukes.hosts.claude_code import PLUGIN
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pdks_covenant.policy import Policy
@@ -41,7 +43,7 @@ def for_a_person(command: Command, policy: Policy) -> str | None:
         )
     if words[:1] == ["restore"] and any(not word.startswith("-") for word in words[1:]):
         return "Only a person can restore a file. Tell the user which one, and why."
-    if _changes_our_hooks(words):
+    if _changes_our_hooks(words) or _switches_our_plugin_off(command.words):
         return "Only a person can change these hooks. Tell the user what they keep you from doing."
     return None
 
@@ -55,6 +57,13 @@ def _changes_our_hooks(words: list[str]) -> bool:
         case ["githook", "install", *rest]:
             return "--shared" in rest
     return words[:1] == ["uninstall"]
+
+
+def _switches_our_plugin_off(words: list[str]) -> bool:
+    if words[:2] not in (["claude", "plugin"], ["claude", "plugins"]):
+        return False
+    names_ours = any(word.partition("@")[0] in (PLUGIN, "--all", "-a") for word in words)
+    return names_ours and not {"disable", "uninstall", "remove", "rm"}.isdisjoint(words)
 
 
 def _shares_the_ledger(command: Command) -> bool:

@@ -168,7 +168,10 @@ class Host:
         return settings
 
     def switches_hooks_off(self, path: str, root: str) -> bool:
-        """Say whether a settings file, which the host is about to reload, would turn our hooks off."""
+        """Say whether a settings file, which the host is about to reload, would turn our hooks off.
+
+        `root` is the project whose own registration is running, if one is.
+        """
         return False
 
     def has_a_person(self, first_row: dict[str, Any]) -> bool:

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 BEFORE, AFTER, FAILED = "PreToolUse", "PostToolUse", "PostToolUseFailure"
 START, PROMPT, STOP = "SessionStart", "UserPromptSubmit", "Stop"
 SUBAGENT_START, SUBAGENT_STOP, CONFIG_CHANGE = "SubagentStart", "SubagentStop", "ConfigChange"
+SCOPE_VARIABLE = "PDKS_SCOPE"
+"""Set by the plugin's launcher. It is no flag, which an older pdks would refuse."""
 DOCTOR_SESSION = "pdks-doctor"
 COMMAND_KEYS = ("command", "cmd", "commands", "command_line", "commandLine")
 _FOLDER_KEYS = ("cwd", "workdir", "working_directory", "workingDirectory")
@@ -37,6 +39,8 @@ class HookEvent:
         self.agent_id = self.text("agent_id")
         self.tool = self.text("tool_name")
         self.call_id = self.text("tool_use_id")
+        self.scope = ""
+        """`plugin` or `user`, if it came through a registration that serves every project."""
         self.args: Any = payload.get("tool_input")
         if isinstance(self.args, dict) and not self.args.keys().isdisjoint(COMMAND_KEYS):
             folder = next(filter(None, map(self.args.get, _FOLDER_KEYS)), None)

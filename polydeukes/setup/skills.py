@@ -18,7 +18,9 @@ def plan_skills(root: Path, folder: str, names: Iterable[str], *, remove: bool =
     said = []
     for name in names:
         shown = f"{folder}/{name}/SKILL.md"
-        wanted = None if remove else _sealed(_read(bundled_folder("skills") / name / "SKILL.md") or b"")
+        wanted = (
+            None if remove else _sealed(_read(bundled_folder("plugin/skills") / name / "SKILL.md") or b"")
+        )
         present = _read(root / shown)
         if present == wanted:
             said += [f"skipped {shown} (already present)"] if present else []

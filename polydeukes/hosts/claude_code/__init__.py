@@ -18,6 +18,20 @@ if TYPE_CHECKING:
     from polydeukes.hosts.event import HookEvent, HookReply
 
 SETTINGS, LOCAL_SETTINGS = ".claude/settings.json", ".claude/settings.local.json"
+USER_SETTINGS, LAUNCHER, INSTALLED_PLUGINS = (
+    "settings.json",
+    "polydeukes-hook.sh",
+    "plugins/installed_plugins.json",
+)
+"""In its home."""
+PLUGIN = "polydeukes"
+
+
+def plugin_switches(settings: dict[str, Any]) -> dict[str, object]:
+    """Return whether the settings enable our plugin, for each marketplace that they name."""
+    named = settings.get("enabledPlugins")
+    switches = named.items() if isinstance(named, dict) else ()
+    return {name: is_on for name, is_on in switches if name.partition("@")[0] == PLUGIN}
 
 
 class ClaudeCode(Host):
@@ -43,7 +57,7 @@ class ClaudeCode(Host):
     self_written_files = (LOCAL_SETTINGS,)
     home_folder = ".claude"
     home_variable = "CLAUDE_CONFIG_DIR"
-    protected_in_home = ("settings.json",)
+    protected_in_home = (USER_SETTINGS, LAUNCHER, INSTALLED_PLUGINS, f"plugins/cache/{PLUGIN}")
     journal_folders = ("projects",)
     human_mark = b'"human"'
 
@@ -72,7 +86,10 @@ class ClaudeCode(Host):
 
     def hook_switches(self, settings: bytes) -> object:
         data = parse_row(settings)
-        return [data.get(key) or None for key in ("disableAllHooks", "hooks", "env")]
+        return [
+            *(data.get(key) or None for key in ("disableAllHooks", "hooks", "env")),
+            plugin_switches(data),
+        ]
 
     def switches_hooks_off(self, path: str, root: str) -> bool:
         # Claude Code reloads its settings within seconds, maybe before the call that changed them ends.

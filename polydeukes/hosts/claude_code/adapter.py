@@ -10,7 +10,7 @@ from polydeukes.hosts.base_adapter import TOOL_TIMEOUT, Adapter, HookSwitch
 from polydeukes.hosts.claude_code import HOST, LOCAL_SETTINGS, SETTINGS
 from polydeukes.hosts.event import CONFIG_CHANGE, FAILED
 
-_READERS = "Read Grep Glob LSP WebFetch WebSearch ToolSearch Agent AskUserQuestion ExitPlanMode"
+READERS = "Read Grep Glob LSP WebFetch WebSearch ToolSearch Agent AskUserQuestion ExitPlanMode"
 
 
 class ClaudeCodeAdapter(Adapter):
@@ -25,11 +25,11 @@ class ClaudeCodeAdapter(Adapter):
     root_variables = (PROJECT_VARIABLE,)
     next_steps = (
         'Start Claude Code and accept "Trust this folder?". No hook runs before that.',
-        "Always start it in the project's root: in a subdirectory it does not load these hooks.",
+        "In a subdirectory it does not load these hooks. `pdks adapter claude-code init --user` covers that.",
     )
     server_file = ".mcp.json"
     server_settings = {"timeout": TOOL_TIMEOUT * 1000}
-    is_a_read = without_pdks.is_a_read(_READERS)
+    is_a_read = without_pdks.is_a_read(READERS)
 
     def hook_switch(self, root: Path, settings: Mapping[Path, Any]) -> HookSwitch:
         values = {path: data.get("disableAllHooks") for path, data in settings.items()}
