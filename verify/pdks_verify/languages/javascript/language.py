@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pdks_verify.languages.base import Language
+from pdks_verify.languages.javascript.packages import SUFFIXES
 from pdks_verify.languages.javascript.runner import NodeRunner
 from pdks_verify.languages.javascript.toolchain import NodeToolchain
 from pdks_verify.suites import SuiteLayout
 
 if TYPE_CHECKING:
+    from pdks_core.snapshot import Snapshot
+    from pdks_verify.api.language import ApiLanguage
     from pdks_verify.differential.language import SearchLanguage
     from pdks_verify.differential.search_context import SearchContext
     from pdks_verify.mutation.plan import MutationPlanner
@@ -28,6 +31,15 @@ class JavaScript(Language):
         from pdks_verify.languages.javascript.static.checks import CHECKS
 
         return CHECKS
+
+    def api(self, snapshot: Snapshot) -> ApiLanguage[Any] | None:
+        if not any(
+            it.old_path and it.old_path.endswith((*SUFFIXES, "package.json")) for it in snapshot.changes
+        ):
+            return None
+        from pdks_verify.languages.javascript.api.language import JavaScriptApi
+
+        return JavaScriptApi(snapshot)
 
     def differential(self, search: SearchContext) -> SearchLanguage:
         from pdks_verify.languages.javascript.differential.language import JavaScriptSearch

@@ -1,0 +1,1 @@
+"""Exports, parameters and package entries that a change took away."""
