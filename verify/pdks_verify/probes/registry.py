@@ -18,8 +18,8 @@ from pdks_verify.verdict import ProbeCoverage
 SEARCHES: dict[Search, str] = {
     "responses": "languages.python.responses.probe",
     "differential": "differential.probe",
-    "mutation": "mutation.probe",
     "api": "api.probe",
+    "mutation": "mutation.probe",
     "hollow-tests": "probes.hollow_tests",
 }
 """Modules with `async def probe(search: SearchContext) -> ProbeResult`. They load only with a budget."""
@@ -45,7 +45,7 @@ async def search(context: RunContext) -> ProbeResult:
     ]
     unable = _OF_PYTHON if of_python and all(map(could_not_start, of_python)) else ()
     if any(suite_language_of(change.path) == "JavaScript" for change in context.snapshot.changes):
-        unable = tuple(name for name in unable if name != "differential")
+        unable = tuple(name for name in unable if name not in ("differential", "api"))
     if {suite_language_of(change.path) for change in context.snapshot.changes} - {"Python", None}:
         unable = tuple(name for name in unable if name != "mutation")
     has_python = any(change.path.endswith(".py") for change in context.snapshot.changes)

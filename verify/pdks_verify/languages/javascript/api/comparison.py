@@ -68,7 +68,8 @@ class PackageComparison:
 
     def _is_unparsed(self, path: str) -> bool:
         if path.endswith(SUFFIXES):
-            return any(first_error_line(path, text_in(it.tree, path)) for it in (self.old, self.new))
+            sides = (it for it in (self.old, self.new) if path in it.files_read)
+            return any(first_error_line(path, text_in(it.tree, path)) for it in sides)
         package = packages_in(self.snapshot.head).by_folder.get(posixpath.dirname(path))
         return package is not None and not package.manifest
 

@@ -38,9 +38,9 @@ const errors = program
 _OWN_SETTINGS = """\
 const {{ config }} = ts.readConfigFile({config}, ts.sys.readFile);
 const own = ts.parseJsonConfigFileContent(config, ts.sys, resolve({folder})).options;
-const options = {{ ...own, strictNullChecks: true, noUnusedLocals: false, esModuleInterop: true }};"""
+const options = {{ ...own, types: [], strictNullChecks: true, noUnusedLocals: false, esModuleInterop: true }};"""
 _USUAL_SETTINGS = """\
-const options = { strict: true, esModuleInterop: true, target: ts.ScriptTarget.ES2020 };
+const options = { types: [], strict: true, esModuleInterop: true, target: ts.ScriptTarget.ES2020 };
 options.module = ts.ModuleKind.CommonJS;"""
 _LOAD = """\
 const user = mkdtempSync(resolve(tmpdir(), "user-"));
@@ -230,5 +230,6 @@ class ProofWriter:
         header = ["// @ts-nocheck"] * bool(re.search(r"\.[cm]?tsx?$", path)) + [
             f"{it};" for it in (*start, *imports)
         ]
-        test = f"{'it' if style.framework == 'mocha' else 'test'}({json.dumps(title)}, () => {{\n  {check};\n}});\n"
+        function = "it" if style.framework == "mocha" else "test"
+        test = f"{function}({json.dumps(title)}, () => {{\n  {check};\n}});\n"
         return ProofFile(path=path, content="\n\n".join(filter(None, ["\n".join(header), before, test])))

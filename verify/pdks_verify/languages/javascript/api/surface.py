@@ -49,6 +49,7 @@ class ScriptSurface:
     def __init__(self, tree: Tree) -> None:
         self.tree, self.modules = tree, Modules(tree)
         self.file_for = cache(self._file_for)
+        self.files_read: set[str] = set()
         self._members: dict[Binding, Members] = {}
         self._meanings: dict[Binding, Meaning | None] = {}
 
@@ -61,6 +62,7 @@ class ScriptSurface:
         return next((it for ending in _DECLARATIONS if (it := stem + ending) in self.tree), script)
 
     def exports(self, path: str) -> Binding:
+        self.files_read.add(path)
         return exports_of(path, text_in(self.tree, path))
 
     def at(self, path: str, access: Iterable[str] = ()) -> Meaning | None:
