@@ -40,7 +40,7 @@ exports = module.exports = function shop() {};
 exports.fee = function (total, rate) {};
 exports.cart = cart;
 """,
-    "lib/cart.js": "var cart = module.exports = {};\n/** Add. */\ncart.add = () => {};\ncart.sum = () => {};\n",
+    "lib/cart.js": "var cart = module.exports = {};\n/** Add. */\ncart.add = () => 1;\ncart.sum = () => 1;",
 }
 WORKSPACE = {
     **package(name="all", private=True, workspaces=["packages/*"]),

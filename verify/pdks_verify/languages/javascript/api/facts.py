@@ -62,7 +62,7 @@ class FactFinder:
         earlier = [it for it in self._before if next(self._files_through(it, found), None)]
         found, left = self._with_use_left(found)
         symbol = ".".join([*(found.names or [found.name]), *([found.call.parameter] if found.call else [])])
-        announced_by = rf"(?i){_DROPS}\bdefault export" if found.name == "default" else ""
+        announced_by = rf"(?i){_DROPS}\b(default export|export default)" if found.name == "default" else ""
         return BreakFacts(
             found,
             symbol,

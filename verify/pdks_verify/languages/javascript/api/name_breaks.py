@@ -107,7 +107,7 @@ class NameComparison:
             return
         for name, binding in self._old.members(was).by_name.items():
             member = self._old.meaning(binding)
-            if member and NAME.fullmatch(name) and not name.startswith("_") and not member.is_private:
+            if member and NAME.fullmatch(name) and name == name.strip("_") and not member.is_private:
                 is_for_types = owner.is_for_types or member.is_type
                 yield NameBreak(
                     owner.entry, (*owner.access, name), member, (*owner.owners, was), is_for_types
