@@ -1,6 +1,7 @@
 """What the API probe reports in JavaScript and TypeScript, and that its proofs hold."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +11,8 @@ from support.command import only_finding, pdks, verify
 from support.node import install_runners
 from support.searches import AMPLE_BUDGET
 from support.shop import NO_CHECKS
+
+PAGE = Path(__file__).parents[3] / "docs/probes.md"
 
 
 def package(folder="", **fields):
@@ -95,6 +98,7 @@ OF_MODULES = {
     "a type": ({}, core("export interface", "interface"), "shop.Order UNEXPLAINED"),
     "a method": ({}, core("add(", "put("), "shop.Cart.add UNEXPLAINED"),
     "a method made private": ({}, core("add(", "private add("), "shop.Cart.add UNEXPLAINED"),
+    "a field that is private by its name": (core("limit", "limit_"), core("limit = 3;"), ""),
     "a private method": ({}, core("private sum() {}"), ""),
     "a method that became a field": ({}, core("add(item: string) {}", "add = (item: string) => {};"), ""),
     "a method moved to a parent": (
@@ -212,6 +216,12 @@ def test_what_the_message_changes(repo, head, message, expected):
     assert standings(repo.branch(TYPED, head, message)) == expected
 
 
+def test_a_finding_points_at_the_export_and_not_at_a_comment(repo):
+    before = f"// cost\n{FEE}{REST}export {{ fee as cost }};\n"
+    repo.branch(TYPED | {CORE: before}, {CORE: f"// fee\n{FEE}{REST}"})
+    assert [language.spot(it.found) for language, it in weighed_breaks(repo)] == [(CORE, 12)]
+
+
 PARAMETERS = [
     ("a: number, b?: number", "a: number", "`b` was removed: `shop.f0(_, _)`"),
     ("a: number, b = 1", "a: number, b: number", "`b` is now required: `shop.f1(_)`"),
@@ -325,6 +335,7 @@ class TestProofs:
         assert finding["title"] == "`rate` is now required: `shop.fee(_)` compiled → now a type error"
         assert (finding["status"], finding["proof"]["base"]) == ("changed", "passed")
         assert "TS2554" in finding["proof"]["failure"]
+        assert finding["title"] in PAGE.read_text()
 
     @pytest.mark.parametrize(
         ("base", "head", "title"),

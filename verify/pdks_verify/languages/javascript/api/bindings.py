@@ -62,6 +62,11 @@ class Binding:
     """Only the type checker can tell that it is there."""
     is_private: bool = False
 
+    @property
+    def is_only_a_type(self) -> bool:
+        """Whether it is an interface or an alias, which no expression can name."""
+        return self.node is not None and self.node.type in _TYPES
+
 
 @lru_cache(maxsize=4096)
 def exports_of(path: str, text: str) -> Binding:

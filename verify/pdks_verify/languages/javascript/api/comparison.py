@@ -99,7 +99,11 @@ class PackageComparison:
                     self.unreadable.append(row)
             if (types := old.declarations(subpath)) and (types_now := new.declarations(subpath)):
                 pairs[types, types_now] = None
-            yield from (ScriptEntry(old, specifier, *pair) for pair in pairs)
+            for old_file, new_file in pairs:
+                whole = self.old.at(old_file)
+                yield ScriptEntry(
+                    old, specifier, old_file, new_file, bool(whole and self.old.is_common(whole))
+                )
 
 
 def _may_hold_api(path: str) -> bool:

@@ -4,21 +4,20 @@ import re
 from collections.abc import AsyncIterator, Hashable, Iterator
 from functools import cache
 
-from pdks_core.languages import lines_of
 from pdks_core.snapshot import Snapshot
 from pdks_core.text import one_line
 from pdks_verify.api.breaks import BreakFacts
 from pdks_verify.api.language import ApiLanguage
-from pdks_verify.api.spots import first_edit, spot_of_removal
 from pdks_verify.claims import ProofFile
 from pdks_verify.context import RunContext
 from pdks_verify.execution.budget import Deadline
-from pdks_verify.languages.javascript.api.bindings import BindingKind
+from pdks_verify.languages.javascript.api import proofs
 from pdks_verify.languages.javascript.api.comparison import PackageComparison, ScriptBreak
 from pdks_verify.languages.javascript.api.entry_breaks import EntryBreak, EntryFault
 from pdks_verify.languages.javascript.api.facts import FactFinder
 from pdks_verify.languages.javascript.api.name_breaks import NameBreak
-from pdks_verify.languages.javascript.api.proofs import ProofWriter
+from pdks_verify.languages.javascript.api.proof_writer import ProofWriter
+from pdks_verify.languages.javascript.api.spots import spot_of
 from pdks_verify.languages.javascript.node_modules import installed_package
 from pdks_verify.trial.failures import missing_name
 
@@ -30,7 +29,7 @@ class JavaScriptApi(ApiLanguage[ScriptBreak]):
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._comparison = snapshot, PackageComparison(snapshot)
-        self._writer = cache(lambda entries: ProofWriter(snapshot, self._comparison.old, entries))
+        self._writer = cache(lambda entries, checks: ProofWriter(snapshot, entries.package, checks))
         self.changed = [path for paths in self._comparison.changed.values() for path in paths]
         self.compared = self._comparison.compared
 
@@ -45,25 +44,7 @@ class JavaScriptApi(ApiLanguage[ScriptBreak]):
             yield from map(FactFinder(self._comparison, breaks, deadline).of, deadline.until(breaks))
 
     def spot(self, found: ScriptBreak) -> tuple[str, int]:
-        snapshot = self._snapshot
-        if isinstance(found, EntryBreak):
-            paths, line = [found.entries.manifest_path, found.file], None
-            word = found.conditions[0] if len(found.conditions) == 1 and found.is_declared else found.name
-            if found.fault is EntryFault.NO_FILE and found.file not in snapshot.head:
-                return found.file, 1
-        else:
-            now = found.now and found.now.definition
-            if now and now.node and snapshot.change_at(now.path) and now is not found.was.definition:
-                return now.path, lines_of(now.node).start
-            was, word = found.was.definition, found.call.parameter if found.call else found.name
-            links = (it.path for each in (found.was, *reversed(found.owners)) for it in each.chain)
-            types = (
-                self._comparison.names.files_of_types(self._comparison.old, was.path) if found.call else []
-            )
-            paths = [was.path, *links, *types, found.entry.entries.manifest_path]
-            line = lines_of(was.node).start if was.node else None
-        spot = spot_of_removal(snapshot, word, paths, line) or first_edit(snapshot, [*paths, *self.changed])
-        return spot or (paths[0], 1)
+        return spot_of(self._comparison, found)
 
     def cause(self, found: ScriptBreak) -> Hashable:
         path, _ = self.spot(found)
@@ -80,8 +61,7 @@ class JavaScriptApi(ApiLanguage[ScriptBreak]):
             )
             return f"{subject} worked → now {found.fault.value}"
         if call := found.call:
-            new = "new " * (found.was.definition.kind is BindingKind.CLASS)
-            shown = one_line(f"{new}{found.dotted}({call.arguments})", 160)
+            shown = one_line(found.call_of(found.dotted, call.arguments), 160)
             return f"`{call.parameter}` {call.what}: `{shown}` compiled → now a type error"
         if found.is_uncallable:
             return f"`{found.dotted}` was a function → now it cannot be called"
@@ -97,17 +77,21 @@ class JavaScriptApi(ApiLanguage[ScriptBreak]):
             return None
         if found.entry.new_file not in (None, found.entry.old_file):
             return "its entry moved, so no one test loads it on both sides"
-        folder, checkout = self._writer(found.entry.entries).folder, context.executor.environment.checkout
+        folder, checkout = self._writer_for(context, found).folder, context.executor.environment.checkout
         if found.is_for_types and installed_package("typescript", folder, checkout) is None:
             return "only the type checker shows it, and TypeScript is not installed"
         return None
 
     async def proofs(self, context: RunContext, found: ScriptBreak) -> AsyncIterator[ProofFile]:
+        writer = self._writer_for(context, found)
         if isinstance(found, EntryBreak):
-            yield self._writer(found.entries).by_entry(found)
+            yield (proofs.by_resolving if found.conditions else proofs.by_installing)(writer, found)
         else:
-            writer = self._writer(found.entry.entries)
-            yield writer.by_types(found) if found.is_for_types else writer.by_name(found)
+            yield (proofs.by_types if found.is_for_types else proofs.by_name)(writer, found)
+
+    def _writer_for(self, context: RunContext, found: ScriptBreak) -> ProofWriter:
+        entries = found.entries if isinstance(found, EntryBreak) else found.entry.entries
+        return self._writer(entries, tuple(context.executor.environment.check_commands))
 
     def is_shown_by(self, failure: str, found: ScriptBreak) -> bool:
         if isinstance(found, NameBreak) and not found.access and not found.now:

@@ -33,6 +33,8 @@ class ScriptEntry:
     specifier: str
     old_file: str
     new_file: str | None
+    is_common: bool
+    """On base it is CommonJS, or has `export =`."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,9 @@ class NameBreak:
     @property
     def name(self) -> str:
         return self.access[-1] if self.access else self.entry.specifier.rpartition("/")[2]
+
+    def call_of(self, callee: str, arguments: str) -> str:
+        return f"{'new ' * (self.was.definition.kind is BindingKind.CLASS)}{callee}({arguments})"
 
 
 class NameComparison:
