@@ -66,6 +66,12 @@ class Trace(BaseModel, frozen=True):
     """Source files, git state and programs that the traced test file itself inspected."""
     written: frozenset[str] = frozenset()
     arguments: tuple[Argument, ...] = ()
+    watched: frozenset[str] | None = None
+    """The only files that cannot have been used unseen. None if that is so of every file."""
+
+    def would_show(self, path: str) -> bool:
+        """Return whether a file, or a line of it, that the trace lacks is known to have gone unused."""
+        return self.watched is None or path in self.watched
 
 
 class FileLines(BaseModel, frozen=True):

@@ -132,6 +132,8 @@ class FailureEvidence:
         symbol = "" if self.fails_in_its_own_call else self.place.symbol
         if existed and not self._removed_name() and not runs_accused(file, symbol, self.base.trace):
             return "on base it passes without running the code it accuses; accuse the edit that leads there"
+        if not self.base.trace.would_show(self.proof_path):
+            return None
         lines = self.proof.content.split("\n")
         # Past the proof's own frames lie its callbacks, and calling one may be the very fault.
         stack = dropwhile(lambda frame: frame[0] != self.proof_path, self.failure.frames)

@@ -16,7 +16,7 @@ from pdks_verify.file_kinds import is_product
 from pdks_verify.runners.report import RecordedTest, Trace
 from pdks_verify.syntax.outline import Outline, Symbol, names_in, outline_in
 from pdks_verify.trial.places import place_at
-from pdks_verify.trial.related_edits import ChangedHunk, edits_in_reach, product_edits
+from pdks_verify.trial.related_edits import ChangedHunk, edits_in_reach, product_edits, runs_accused
 
 _KEYWORDS = frozenset(keyword.kwlist)
 _PLACEHOLDER = re.compile(r"%[sdifjop#$]|[$#]\{[^}]*\}|\$[\w.]+")
@@ -67,7 +67,19 @@ async def edits_run_by(executor: Executor, suite: Suite, tree: Tree, test: Recor
         return _edits_named_by(executor.snapshot, own, tree, test)
     trace = (await executor.test(suite, tree, only=(test,), traced=test.file or "-")).trace or Trace()
     scores = {edit: _closeness(executor.snapshot, edit, test, trace) for edit in edits}
-    return sorted(filter(scores.__getitem__, edits), key=scores.__getitem__, reverse=True)
+    seen = sorted(filter(scores.__getitem__, edits), key=scores.__getitem__, reverse=True)
+    if trace.watched is None:
+        return seen
+    named = _edits_named_by(executor.snapshot, own, tree, test)
+    return seen + [
+        edit for edit in named if edit not in seen and not _is_ruled_out(executor.snapshot, edit, trace)
+    ]
+
+
+def _is_ruled_out(snapshot: Snapshot, edit: ChangedHunk, trace: Trace) -> bool:
+    file = outline_in(snapshot.head, edit.change.path)
+    symbol = file.symbol_at(edit.hunk.new_start if edit.hunk else 0)
+    return not runs_accused(file, symbol.qualified if symbol else "", trace)
 
 
 def _edits_named_by(

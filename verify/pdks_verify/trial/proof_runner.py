@@ -50,9 +50,12 @@ class ProofRunner:
         return replace(self, only=(test,)) if self.suite.runner.selects else self
 
     def run(self, tree: Tree, repeat: int = 0, seconds: float | None = None) -> Awaitable[Report]:
+        """Run the proof. Only the first run on each side is traced, as no other trace is looked at."""
+        snapshot = self.executor.snapshot
+        traced = self.path if not repeat and tree.id in (snapshot.head.id, snapshot.base.id) else None
         tree = tree.with_entries({self.path: self.file})
         return self.executor.test(
-            self.suite, tree, repeat=repeat, only=self.only, traced=self.path, seconds=seconds
+            self.suite, tree, repeat=repeat, only=self.only, traced=traced, seconds=seconds
         )
 
     async def why_nothing_runs(self, tree: Tree) -> str | None:

@@ -56,7 +56,8 @@ def edits_in_reach(
         if edit.change.path == place.path and not place.symbol:
             return True
         if grammar_of(edit.change.path) is None:
-            return trace is None or not trace.data_read.isdisjoint(edit.change.paths)
+            is_unknown = trace is None or not trace.would_show(edit.change.path)
+            return is_unknown or bool(trace and trace.data_read.intersection(edit.change.paths))
         if edit.hunk is None or edit.change.status != "modified":
             return any(
                 symbol.name in names
@@ -83,7 +84,9 @@ def without(snapshot: Snapshot, edits: Sequence[ChangedHunk], *, whole_files: bo
 
 
 def runs_accused(file: Outline, symbol: str, trace: Trace, frames: Iterable[tuple[str, int]] = ()) -> bool:
-    """Return whether the accused code ran. Outside a function, loading or reading its file counts."""
+    """Return whether the accused code may have run. Outside a function, loading or reading the file does."""
+    if not trace.would_show(file.path):
+        return True
     lines = trace.lines.get(file.path, frozenset()) | {line for path, line in frames if path == file.path}
     if functions := [found for found in file.find(symbol) if found.is_function]:
         return any(line in function.lines for function in functions for line in lines)

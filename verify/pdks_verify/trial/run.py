@@ -56,7 +56,7 @@ async def _try_proof(
     head = await runner.run(snapshot.head)
     covers = (
         tuple(sorted({*head.trace.lines, *head.trace.data_read} & snapshot.head.entries.keys()))
-        if head.trace
+        if head.trace and head.trace.watched is None
         else ()
     )
     proof = proof.model_copy(

@@ -4,6 +4,7 @@ import json
 import posixpath
 import re
 from collections import Counter
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from pydantic import BaseModel
 
 from pdks_core.git.objects import Tree
 from pdks_verify.file_kinds import is_generated, is_test
-from pdks_verify.languages.javascript.spans import LineSpans, targets_of
+from pdks_verify.languages.javascript.spans import LineSpans, Position, targets_of
 from pdks_verify.runners.report import FileLines
 from pdks_verify.runners.results import read_record
 from pdks_verify.runners.runner import Finished, Invocation, WantedLines
@@ -21,7 +22,9 @@ _BUILD_FOLDER = re.compile(r"(^|/)(dist|build|out)/")
 _TYPESCRIPT = re.compile(r"\.[cm]?tsx?$")
 
 
-class _Record(BaseModel):
+class LogRecord(BaseModel):
+    """One line of the log that all watched processes share."""
+
     path: str = ""
     """A script that was loaded, from the project's root."""
     sources: list[str] = []
@@ -33,18 +36,34 @@ class _Record(BaseModel):
     ran: tuple[str, int] | None = None
     unwatched: bool = False
     """A process was started that may run the project's code out of our sight."""
+    read: str = ""
+    """A file that was read after the traced file was loaded."""
+    inspected: str = ""
+    """A watched file whose text the traced file itself asked for."""
+    written: str = ""
+    """A file that the traced file itself wrote."""
 
 
 def watching(invocation: Invocation, tree: Tree, wanted: WantedLines) -> Invocation:
-    copies = Counter(entry.id for entry in tree.entries.values())
-    files = {}
+    spans = {}
     for path in filter(tree.__contains__, wanted):
-        file = outline_in(tree, path)
-        targets = targets_of(file, wanted[path])
-        files[path] = {
-            "spans": [(line, *span) for line, target in targets.items() for span in target.spans],
-            "lengths": _lengths(file.text) if copies[tree.entries[path].id] == 1 else [],
+        targets = targets_of(outline_in(tree, path), wanted[path])
+        spans[path] = [(line, *span) for line, target in targets.items() for span in target.spans]
+    return with_spans(invocation, tree, spans)
+
+
+def with_spans(
+    invocation: Invocation, tree: Tree, spans: Mapping[str, list[tuple[int, Position, Position]]]
+) -> Invocation:
+    """Have each span watched, and logged as its line once it runs."""
+    copies = Counter(entry.id for entry in tree.entries.values())
+    files = {
+        path: {
+            "spans": spans[path],
+            "lengths": _lengths(tree.text(path) or "") if copies[tree.entries[path].id] == 1 else [],
         }
+        for path in filter(tree.__contains__, spans)
+    }
     return replace(
         invocation,
         variables={**invocation.variables, "PDKS_WATCH_LINES": "1"},
@@ -58,12 +77,16 @@ def _lengths(text: str) -> list[int]:
     return [length + returns + mark for returns in (0, text.count("\n")) for mark in (0, 1)]
 
 
-def read_watched(finished: Finished, wanted: WantedLines) -> dict[str, FileLines] | None:
+def read_log(finished: Finished) -> list[LogRecord]:
     records = []
     for line in read_record(finished.results / "lines.jsonl").split("\n"):
         with suppress(ValueError):
-            records.append(_Record.model_validate_json(line))
-    tree = finished.tree
+            records.append(LogRecord.model_validate_json(line))
+    return records
+
+
+def read_watched(finished: Finished, wanted: WantedLines) -> dict[str, FileLines] | None:
+    records, tree = read_log(finished), finished.tree
     if not any(record.path for record in records):
         return None
     located: dict[str, set[int]] = {}
@@ -73,7 +96,7 @@ def read_watched(finished: Finished, wanted: WantedLines) -> dict[str, FileLines
     ran = {record.ran for record in records}
     # A committed build that was made from an older text holds nothing of the change.
     unmapped = {path for it in records for path in it.unmapped if it.path == path or it.path not in tree}
-    may_hide_files = any(record.unwatched or _is_opaque(record, wanted, tree) for record in records)
+    may_hide_files = any(record.unwatched or is_opaque(record, wanted, tree) for record in records)
     found = {}
     for path, lines in wanted.items():
         if path in located:
@@ -91,14 +114,18 @@ def _file_lines(targets: dict[int, LineSpans], located: set[int], ran: set[int])
     return FileLines(ran=frozenset(ran), missed=frozenset(runnable - ran))
 
 
-def _is_opaque(script: _Record, wanted: WantedLines, tree: Tree) -> bool:
+def is_built(path: str) -> bool:
+    return is_generated(path) or _BUILD_FOLDER.search(path) is not None
+
+
+def is_opaque(script: LogRecord, wanted: Collection[str], tree: Tree) -> bool:
     """Say whether the script is a build that does not tell which files it was made from."""
     if not script.path or script.located or any(it != script.path and it in tree for it in script.sources):
         return False
     if script.path.startswith("../"):
         # Tools run modules of their own from outside. A build there has its source's name.
         return _stem(script.path) in map(_stem, wanted)
-    if script.path not in tree or is_generated(script.path) or _BUILD_FOLDER.search(script.path):
+    if script.path not in tree or is_built(script.path):
         return True
     compiled = [_stem(path) for path in wanted if _TYPESCRIPT.search(path)]
     return _stem(script.path) in compiled and not _TYPESCRIPT.search(script.path) and not is_test(script.path)

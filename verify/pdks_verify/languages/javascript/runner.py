@@ -14,9 +14,10 @@ from pdks_verify.languages.javascript.node_modules import changed_copies
 from pdks_verify.languages.javascript.packages import SUFFIXES, manifest, scripts
 from pdks_verify.languages.javascript.proofs import command_for_file, how_to_write, passing_test
 from pdks_verify.languages.javascript.report import read_sessions, without_stale_tests
-from pdks_verify.languages.javascript.selection import SELECTION_FILE, select
+from pdks_verify.languages.javascript.selection import SELECTION_FILE, SelectedTests, select
 from pdks_verify.languages.javascript.snippets import command_for_snippet
 from pdks_verify.languages.javascript.toolchain import node_needs
+from pdks_verify.languages.javascript.traces import read_trace, tracing
 from pdks_verify.runners.projects import DetectedProject
 from pdks_verify.runners.report import FileLines, RecordedTest, Results
 from pdks_verify.runners.runner import Finished, Invocation, Runner, WantedLines
@@ -33,6 +34,7 @@ class NodeRunner(Runner):
     id = "node"
     suffixes = SUFFIXES
     selects = True
+    traces = True
 
     def detect(self, tree: Tree) -> list[DetectedProject]:
         return detect_projects(tree)
@@ -46,19 +48,12 @@ class NodeRunner(Runner):
     def instrument(
         self, command: str, tree: Tree, only: tuple[RecordedTest, ...], traced: str | None
     ) -> Invocation:
-        if selection := select(only, tree):
-            shimmed = through_shim("node", command, {SELECTION_FILE: selection.model_dump_json()})
-            narrowing = {
-                "PDKS_SELECTION": SELECTION_FILE,
-                "PDKS_WATCH_LINTERS": "1",
-                "PDKS_PAST_LINTERS": "1",
-            }
-            return replace(shimmed, variables={**shimmed.variables, **narrowing})
-        in_passes = f'pdks_command() (\n{command}\n)\n. "$PDKS_TOOLS/pdks_node_passes.sh"'
-        return through_shim("node", in_passes if os.name == "posix" else command)
+        invocation = _recording(command, select(only, tree))
+        return tracing(invocation, self.checkout.snapshot, tree, traced) if traced else invocation
 
     def read(self, finished: Finished) -> Results:
-        return without_stale_tests(read_sessions(finished), self._changed_copies)
+        results = without_stale_tests(read_sessions(finished), self._changed_copies)
+        return results.model_copy(update={"trace": read_trace(finished, results)})
 
     @cached_property
     def _changed_copies(self) -> dict[str, str]:
@@ -97,3 +92,12 @@ class NodeRunner(Runner):
         found = {"scripts": {name: available[name] for name in names}}
         found |= {key: package.get(key, {}) for key in ("jest", "mocha", "ava")}
         return {key: value for key, value in found.items() if value} or None
+
+
+def _recording(command: str, selection: SelectedTests | None) -> Invocation:
+    if selection is None:
+        in_passes = f'pdks_command() (\n{command}\n)\n. "$PDKS_TOOLS/pdks_node_passes.sh"'
+        return through_shim("node", in_passes if os.name == "posix" else command)
+    shimmed = through_shim("node", command, {SELECTION_FILE: selection.model_dump_json()})
+    narrowing = {"PDKS_SELECTION": SELECTION_FILE, "PDKS_WATCH_LINTERS": "1", "PDKS_PAST_LINTERS": "1"}
+    return replace(shimmed, variables={**shimmed.variables, **narrowing})

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from tree_sitter import Node
@@ -12,13 +12,14 @@ from pdks_verify.syntax.statements import braceless_body
 
 Position = tuple[int, int]
 """A row and a column as V8 and source maps count them: from 0, and in UTF-16 units."""
+Span = tuple[Position, Position]
 
 _LINE_END = re.compile("\r\n|\r|\n|\u2028|\u2029".encode())
 _BLOCKS = frozenset({"program", "statement_block", "class_body", "switch_case", "switch_default"})
 _DECLARED_FUNCTIONS = frozenset(
     {"function_declaration", "generator_function_declaration", "method_definition"}
 )
-_FUNCTIONS = _DECLARED_FUNCTIONS | {"arrow_function", "function_expression", "generator_function"}
+FUNCTIONS = _DECLARED_FUNCTIONS | {"arrow_function", "function_expression", "generator_function"}
 _CLASSES = frozenset({"class_declaration", "abstract_class_declaration", "class"})
 _ALWAYS_CODE = frozenset(
     {
@@ -32,14 +33,14 @@ _ALWAYS_CODE = frozenset(
 class LineSpans:
     """The stretches of source that show whether a line ran."""
 
-    spans: tuple[tuple[Position, Position], ...]
+    spans: tuple[Span, ...]
     """The line ran if the first step of any of these did. With none, it runs when the file loads."""
     is_always_code: bool
     """No compiler erases it, so where a build lacks it, it was dropped as unused."""
 
 
-def targets_of(file: Outline, lines: Iterable[int]) -> dict[int, LineSpans]:
-    """Return a target for each of the lines that a statement starts on or lies across."""
+def positions_in(file: Outline) -> Callable[[int], Position]:
+    """Return a function that gives the position of a byte of the file."""
     source = file.text.encode()
     starts = [0, *(end.end() for end in _LINE_END.finditer(source))]
 
@@ -47,6 +48,12 @@ def targets_of(file: Outline, lines: Iterable[int]) -> dict[int, LineSpans]:
         row = bisect_right(starts, offset) - 1
         return row, len(source[starts[row] : offset].decode(errors="replace").encode("utf-16-le")) // 2
 
+    return position
+
+
+def targets_of(file: Outline, lines: Iterable[int]) -> dict[int, LineSpans]:
+    """Return a target for each of the lines that a statement starts on or lies across."""
+    position = positions_in(file)
     statements = _statements_by_line(file.root) if file.root else {}
     found = {}
     for line in lines:
@@ -54,6 +61,14 @@ def targets_of(file: Outline, lines: Iterable[int]) -> dict[int, LineSpans]:
             spans, is_always_code = _spans(*statements[line])
             found[line] = LineSpans(tuple((position(a), position(b)) for a, b in spans), is_always_code)
     return found
+
+
+def entry_spans(function: Node) -> list[tuple[int, int]]:
+    """Return stretches of bytes such that a call of the function runs the start of one at least."""
+    whole = _body_span(function)
+    body = function.child_by_field_name("body") or function
+    first = [child for child in body.named_children if child.start_byte == whole[0]]
+    return [whole, *(span for child in first for span in _spans(child, in_function=True)[0][1:])]
 
 
 def _statements_by_line(root: Node) -> dict[int, tuple[Node, bool]]:
@@ -65,7 +80,7 @@ def _statements_by_line(root: Node) -> dict[int, tuple[Node, bool]]:
         node, in_function, statement = pending.pop()
         found = starting if statement[0] == node and node != root else around
         found.setdefault(node.start_point.row + 1, statement)
-        in_function = node.type in _FUNCTIONS or (in_function and node.type != "class_body")
+        in_function = node.type in FUNCTIONS or (in_function and node.type != "class_body")
         for child in reversed(node.named_children):
             if child.type not in ("comment", "decorator"):
                 own = (child, in_function) if _is_statement(child, node) else statement
@@ -102,7 +117,7 @@ def _functions_on(statement: Node, row: int) -> Iterator[Node]:
     pending = [statement]
     while pending:
         node = pending.pop()
-        if node.type in _FUNCTIONS:
+        if node.type in FUNCTIONS:
             yield node
         else:
             pending += [child for child in node.named_children if child.start_point.row == row]

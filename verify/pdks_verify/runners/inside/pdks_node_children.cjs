@@ -27,8 +27,7 @@ function observe(owner, name, look) {
   });
 }
 
-exports.onUnwatchedProcess = function (report) {
-  const check = (words, variables) => isUnwatched(words, variables) && report(String(words[0]));
+function onProcess(check) {
   observe(children.ChildProcess.prototype, "spawn", ({ args, envPairs }) =>
     check(args, Object.fromEntries(envPairs.map((pair) => pair.split(/=(.*)/s)))),
   );
@@ -37,6 +36,12 @@ exports.onUnwatchedProcess = function (report) {
       check([program, ...(rest.find(Array.isArray) ?? [])], rest.find((it) => it?.env)?.env ?? process.env),
     );
   }
-};
+}
+
+function onUnwatchedProcess(report) {
+  onProcess((words, variables) => isUnwatched(words, variables) && report(String(words[0])));
+}
+
+module.exports = { observe, onProcess, onUnwatchedProcess };
 // Under this name, Node leaves the file out of the project's own coverage.
 //# sourceURL=node_modules/pdks/pdks_node_children.cjs

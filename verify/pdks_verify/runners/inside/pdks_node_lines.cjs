@@ -13,7 +13,7 @@ const { cacheJestScripts } = require("./pdks_node_script_cache.cjs");
 
 // Tests patch these, and we run while their patches are in place.
 const { parse, stringify } = JSON;
-const { PDKS_RESULTS, PDKS_PROJECT } = process.env;
+const { PDKS_RESULTS, PDKS_PROJECT, PDKS_TRACED_FILE } = process.env;
 const LOG = join(PDKS_RESULTS, "lines.jsonl");
 const RUNS_NO_TESTS = /\/(npm-cli|npx-cli|pnpm|yarn|corepack)\.[cm]?js$|\/typescript\/bin\/tsc$|\/bin\/(pnpm|yarn)$|\/node_modules\/(eslint|prettier)\/bin\//;
 
@@ -82,6 +82,7 @@ function watch(log) {
   const wanted = parse(readFileSync(join(PDKS_RESULTS, "wanted-lines.json"), "utf8"));
   log.catchUp();
   if (log.showsAll(wanted)) return;
+  const beginTrace = PDKS_TRACED_FILE && require("./pdks_node_trace.cjs")(log, Object.keys(wanted));
   // It is never disconnected: V8 would drop the counters of the project's own coverage.
   const session = new Session();
   session.connect();
@@ -104,6 +105,7 @@ function watch(log) {
     }
     const breakpoints = new Map();
     for (const [path, places] of Object.entries(log.scripts.get(key).located)) {
+      if (path === PDKS_TRACED_FILE) beginTrace();
       noteCompiled(script.scriptId, pathOf(script.url));
       for (const [line, lineNumber, columnNumber] of places) {
         if (log.ran.has(String([path, line]))) continue;
@@ -124,7 +126,12 @@ function watch(log) {
         if (!log.ran.has(String(ran))) log.add({ ran });
         log.ran.add(String(ran));
       }
+    }
+    // A line may have several, and a function stays slow while it has any.
+    for (const [breakpointId, lines] of linesAt) {
+      if (!lines.every((line) => log.ran.has(String(line)))) continue;
       ask("removeBreakpoint", { breakpointId });
+      linesAt.delete(breakpointId);
     }
     ask("resume");
   }

@@ -8,6 +8,8 @@ const { JEST_WRAPPER } = require("./pdks_node_script_cache.cjs");
 const { parse } = JSON;
 const INSTALLED = /(^|\/)(node_modules\/|\.yarn\/|\.pnp\.)/;
 const ISTANBUL_SETUP = [/function cov_\w+\(\) \{$/, /^\s*cov_\w+\(\);$/];
+// A trace must not miss a span whose first step is passed over, so it watches several.
+const IS_TRACED = Boolean(process.env.PDKS_TRACED_FILE);
 const LINE_END = /\r\n|[\r\n\u2028\u2029]/;
 
 const compare = (a, b) => a[0] - b[0] || a[1] - b[1];
@@ -26,19 +28,16 @@ function pathOf(url) {
   return url.startsWith("file://") ? fileURLToPath(url) : url.replace(/\?[\w=&.-]*$/, "");
 }
 
-// Returns the first step, in the script's order, that the span holds. `steps` are in the source's order.
-function firstStep(steps, start, end) {
+// Returns the steps that the span holds, in the script's order. `steps` are in the source's order.
+function stepsIn(steps, start, end) {
   let [low, high] = [0, steps.length];
   while (low < high) {
     const middle = (low + high) >> 1;
     if (compare(steps[middle].written, start) < 0) low = middle + 1;
     else high = middle;
   }
-  let first;
-  for (let index = low; index < steps.length && compare(steps[index].written, end) < 0; index++) {
-    if (!first || compare(steps[index].loaded, first) < 0) first = steps[index].loaded;
-  }
-  return first;
+  while (high < steps.length && compare(steps[high].written, end) < 0) high++;
+  return steps.slice(low, high).map((step) => step.loaded).sort(compare);
 }
 
 exports.pathOf = pathOf;
@@ -180,8 +179,9 @@ exports.Locator = class {
   #places(path, steps) {
     steps.sort((a, b) => compare(a.written, b.written));
     return this.wanted.get(path).spans.flatMap(([line, start, end]) => {
-      const step = firstStep(steps, start, end);
-      return step ? [[line, ...step]] : [];
+      const held = stepsIn(steps, start, end);
+      const chosen = IS_TRACED ? new Set([...held.slice(0, 3), ...held.slice(-1)]) : held.slice(0, 1);
+      return [...chosen].map((step) => [line, ...step]);
     });
   }
 };

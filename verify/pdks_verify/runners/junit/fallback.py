@@ -25,7 +25,7 @@ class JunitFallback(Runner):
         own, reported = self._own.read(finished), self._junit.read(finished)
         if not own.tests:
             is_own = own.complete and not reported.tests
-            return own if is_own else reported.model_copy(update={"runs_whole": True})
+            return own if is_own else reported.model_copy(update={"runs_whole": True, "trace": own.trace})
         others = [test for test in reported.tests if test.file and not test.file.endswith(self.suffixes)]
         runs_whole = own.runs_whole or bool(others)
         return own.model_copy(update={"tests": (*own.tests, *others), "runs_whole": runs_whole})
