@@ -115,6 +115,15 @@ def test_a_bundle_is_followed_through_its_map_and_else_proves_nothing(repo, opti
     assert found.lines.get("shop.js") == (set(range(9, 13)) if is_seen else None)
 
 
+def test_a_proof_that_runs_the_type_checker_is_not_held_to_running_code(repo):
+    source = "export const fee = (amount: %s) => 5;\n"
+    project(repo, {"shop.ts": source % "number"}, {"shop.ts": source % "string"}, "tsc && node --test")
+    check = 'const ts = require("typescript"); ts.sys.readFile("shop.ts"); fs.readFileSync("shop.ts");'
+    repo.write({"package.json": json.dumps({"scripts": {"test": "node --test"}})})
+    found = trace(repo, f'{NODE_TEST} const fs = require("fs"); test("compiles", () => {{ {check} }});')
+    assert (found.would_show("shop.ts"), found.source_read) == (False, set())
+
+
 def judge(repo, head, accused, body, path="shop.js"):
     project(repo, {"shop.js": SHOP}, head)
     proof = {"path": PROOF, "content": f'{NODE_TEST}{ASSERTS}test("holds", async () => {{\n{body}\n}});\n'}
@@ -142,6 +151,11 @@ TRUE_PROOFS = {
         "function label",
         'require("assert").doesNotThrow(() => shop.label());',
     ),
+    "export": (
+        {"shop.js": SHOP.replace(" old,", "")},
+        "return 1",
+        'require("assert").notStrictEqual(shop.old, undefined);',
+    ),
     "data": ({"rates.json": '{"rate": 6}'}, "{", "same(shop.fee(1), 5);", "rates.json"),
 }
 
@@ -154,7 +168,7 @@ def test_a_true_proof_holds_whatever_the_trace_saw(repo, case):
 
 def test_a_claim_about_a_removed_function_may_point_at_the_next_one(repo):
     gone = SHOP.replace("function old() {\n  return 1;\n}\n", "").replace(" old,", "")
-    finding = judge(repo, {"shop.js": gone}, "function label", "same(shop.old === undefined, false);")
+    finding = judge(repo, {"shop.js": gone}, "function label", "same(Boolean(shop.old), true);")
     assert finding["status"] != "rebutted", finding["reason"]
 
 

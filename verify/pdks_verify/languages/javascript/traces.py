@@ -18,6 +18,11 @@ from pdks_verify.syntax.outline import names_in, outline_in
 
 _PLAN_FILE = "trace-plan.json"
 _CHECKS_TYPES = re.compile(r"[\"'`](typescript|ts-morph|tsd)[\"'`/]|\b(expectTypeOf|assertType)\b")
+_ASKS_WHAT_EXISTS = re.compile(
+    r"\b(toBe(Defined|Undefined|InstanceOf|TypeOf)|toHaveProperty|instanceof|typeof|Reflect\.has|hasOwn\w*)\b"
+    r"|[=,] undefined\)|[\"'] in \w|\b(ok|assert)\([\w.]+\)"
+)
+"""A name that is gone raises no error, and asking for one runs no function."""
 _EVALUATES = re.compile(r"\b(eval|Function|runIn\w*Context|compileFunction|Script|JSDOM)\(")
 _BUNDLED_CONFIG = re.compile(r"\.timestamp-[\w-]+\.mjs$")
 
@@ -54,12 +59,13 @@ def trace_of(plan: TracePlan, log: list[LogRecord], tree: Tree, *, has_loaded: b
     loaded = {path for record in log for path in (record.path, *record.located) if path in tree}
     read = {record.read for record in log if record.read in tree}
     inspected = {record.inspected for record in log if record.inspected}
+    needs_a_call = has_loaded and not checks_types and not _ASKS_WHAT_EXISTS.search(text)
     return Trace(
         lines={path: _lines_run(plan, log, tree, path) for path in loaded},
         data_read=frozenset(path for path in read | loaded if not path.endswith(SUFFIXES)),
         source_read=frozenset(() if checks_types or _EVALUATES.search(text) else inspected),
         written=frozenset(record.written for record in log if record.written),
-        watched=frozenset(_in_sight(plan, log, tree, read) if has_loaded and not checks_types else ()),
+        watched=frozenset(_in_sight(plan, log, tree, read) if needs_a_call else ()),
     )
 
 
