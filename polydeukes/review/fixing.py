@@ -19,11 +19,11 @@ from pdks_core.text import one_line, shorten
 from pdks_verify.file_kinds import is_harness, is_product
 from pdks_verify.protocols import Progress
 from pdks_verify.replay import Replay
+from pdks_verify.trial import patching
 from pdks_verify.verdict import FileFix, Finding, Proof
 from polydeukes.ledger import records
 from polydeukes.ledger.store import Ledger
 from polydeukes.reports.repair_diff import repair_diff
-from polydeukes.review import patching
 from polydeukes.review.applied_repairs import AppliedRepairs
 from polydeukes.review.file_writes import FileWrite, content_of, is_inside, write_all
 from polydeukes.review.follow_up import StoredProof

@@ -10,6 +10,7 @@ from pdks_verify.execution.executor import Executor, Suite
 from pdks_verify.file_kinds import is_product, is_test, is_tooling
 from pdks_verify.languages.javascript.builds import missing_build
 from pdks_verify.languages.javascript.packages import manifest_in, scripts
+from pdks_verify.languages.javascript.scripts import LINT_SCRIPT
 from pdks_verify.probes.blame import Blame, can_narrow, counterpart
 from pdks_verify.runners.layout import starting_folder
 from pdks_verify.runners.report import RecordedTest, Report
@@ -20,7 +21,6 @@ from pdks_verify.trial.sandbox_causes import hidden_variables, needs_variable, s
 _MOST_FILES_RERUN = 5
 _LEAVE_OUT = "fix it on the base branch, or mark it as skipped or expected to fail"
 _RUNS_TESTS = re.compile(r"\b(py\.?test|unittest|jest|vitest|mocha|test)\b")
-_LINT_SCRIPT = re.compile(r"\btest:(lint|format|types?|type-?check)\b")
 _NPM_TEST = re.compile(r"\b(?:npm|pnpm|yarn) (?:run )?test(?![\w:-])")
 
 
@@ -159,5 +159,5 @@ def _may_stop_short(snapshot: Snapshot, suite: Suite) -> bool:
     own = scripts(manifest_in(starting_folder(suite.command), snapshot.head))
     expanded = " && ".join(own[name] for name in ("test", "posttest") if name in own)
     chain = " ".join(words(_NPM_TEST.sub(lambda found: expanded or found[0], suite.command))).split(" && ")
-    earlier = (_LINT_SCRIPT.sub("", command) for command in chain[:-1] if not command.startswith("cd "))
+    earlier = (LINT_SCRIPT.sub("", command) for command in chain[:-1] if not command.startswith("cd "))
     return any(map(_RUNS_TESTS.search, earlier))

@@ -13,6 +13,7 @@ from pdks_verify.cases import Place
 from pdks_verify.claims import Edit, Repair
 from pdks_verify.file_kinds import is_code, is_harness, is_product
 from pdks_verify.trial.literals import literals_in, singled_out
+from pdks_verify.trial.patching import patched_text
 from pdks_verify.trial.places import resolve_path
 from pdks_verify.verdict import FileFix, FixHunk
 
@@ -49,13 +50,8 @@ def apply_repair(snapshot: Snapshot, repair: Repair, place: Place) -> Repaired:
 
 def fixed_tree(head: Tree, fix: Iterable[FileFix]) -> Tree:
     """Return head with a checked repair applied again."""
-    entries = {}
-    for file in fix:
-        lines = split_lines(head.text(file.path) or "")
-        for hunk in reversed(file.hunks):
-            lines[hunk.line - 1 : hunk.line - 1 + len(hunk.old)] = hunk.new
-        entries[file.path] = head.entry_with_text(file.path, "".join(f"{line}\n" for line in lines))
-    return head.with_entries(entries)
+    texts = {file.path: patched_text(head.text(file.path) or "", file.hunks) for file in fix}
+    return head.with_entries({path: head.entry_with_text(path, text) for path, text in texts.items()})
 
 
 def special_case(snapshot: Snapshot, fix: Iterable[FileFix], proof: str, promise: str) -> str | None:

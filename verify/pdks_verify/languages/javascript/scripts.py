@@ -44,7 +44,7 @@ _LINT = re.compile(
     r"(eslint|prettier|oxlint|oxfmt|biome|stylelint|(semi)?standard|xo|jshint|tslint|tsd|knip|publint"
     r"|svelte-check|markdownlint(-cli2)?|next lint|(vue-)?tsc .*--noEmit)( |$)"
 )
-_LINT_SCRIPT = re.compile(r"(test:)?(lint|format|fmt|types?|type-?check|check-types)\b")
+LINT_SCRIPT = re.compile(r"(test:)?(lint|format|fmt|types?|type-?check|check-types)\b")
 BUILD_SCRIPT = re.compile(r"(build|compile|generate|codegen)\b")
 _NOTHING = re.compile(r"(echo|exit|true|:)( |$)")
 _WRAPPER = re.compile(r"\w+=.*|env|cross-env|npx|pnpx|bunx|exec|dlx|--no-install|--", re.DOTALL)
@@ -94,7 +94,7 @@ class Step:
             return StepKind.RECORDED_TESTS
         if _WATCHES.search(command):
             return StepKind.BROWSER_OR_WATCHER
-        return StepKind.LINT if any(map(_LINT_SCRIPT.match, self.through)) else StepKind.OTHER
+        return StepKind.LINT if any(map(LINT_SCRIPT.match, self.through)) else StepKind.OTHER
 
 
 def steps_of(name: str, scripts: Mapping[str, str]) -> list[Step]:

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pdks_core.errors import PdksError
+from pdks_verify.trial.patching import PatchError, after, patched_file, patched_text
 from pdks_verify.verdict import FixHunk
 from polydeukes.review.file_writes import FileWrite, write_all
-from polydeukes.review.patching import PatchError, after, patched_file, patched_text
 from polydeukes.review.proof_places import marked
 
 
