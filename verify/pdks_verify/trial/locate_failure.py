@@ -71,6 +71,8 @@ async def edits_run_by(executor: Executor, suite: Suite, tree: Tree, test: Recor
     if trace.watched is None:
         return seen
     named = _edits_named_by(executor.snapshot, own, tree, test)
+    # Code that such a trace could not watch counts as run, so the test's own words settle a tie.
+    seen.sort(key=lambda edit: (scores[edit], edit in named), reverse=True)
     return seen + [
         edit for edit in named if edit not in seen and not _is_ruled_out(executor.snapshot, edit, trace)
     ]

@@ -67,6 +67,9 @@ def entry_spans(function: Node) -> list[tuple[int, int]]:
     """Return stretches of bytes such that a call of the function runs the start of one at least."""
     whole = _body_span(function)
     body = function.child_by_field_name("body") or function
+    if body.type != "statement_block":
+        # Where it gives a plain value, its only step is the return, just past the end.
+        return [(body.start_byte, body.end_byte + 1)]
     first = [child for child in body.named_children if child.start_byte == whole[0]]
     return [whole, *(span for child in first for span in _spans(child, in_function=True)[0][1:])]
 
