@@ -113,7 +113,20 @@ class ToolAction:
         cwd = self._event.cwd or os.getcwd()
         named = [os.path.join(cwd, os.path.expanduser(path)) for path in self._read_paths if "\0" not in path]
         named += [file for folder in named for it in self._name_filters for file in _picked_in(folder, it)]
-        return list(dict.fromkeys(place for path in named for place in _names_of(path)))
+        return names_of(named)
+
+
+def names_of(paths: list[str]) -> list[str]:
+    """Return the normal form of each absolute path, and for a link that of its target too."""
+    places = (
+        place
+        for folder, name in map(os.path.split, paths)
+        for place in (
+            os.path.join(os.path.realpath(folder), name),
+            os.path.realpath(os.path.join(folder, name)),
+        )
+    )
+    return list(dict.fromkeys(map(os.path.normpath, places)))
 
 
 def _texts_under(keys: list[str], args: dict[str, Any]) -> list[str]:
@@ -128,8 +141,3 @@ def _picked_in(folder: str, pattern: str) -> list[str]:
 
     names = [] if "\0" in pattern else glob(pattern.replace("**/", ""), root_dir=folder)
     return [os.path.join(folder, name) for name in sorted(names)]
-
-
-def _names_of(path: str) -> tuple[str, str]:
-    folder, name = os.path.split(path)
-    return os.path.normpath(os.path.join(os.path.realpath(folder), name)), os.path.realpath(path)

@@ -6,6 +6,8 @@ import os
 import pytest
 
 from pdks_covenant.gates.tool_names import matches_tool
+from pdks_covenant.reads import read_by
+from pdks_covenant.shell.analysis import analyse
 from polydeukes.hosts.registry import HOSTS
 from support import shop
 from support.command import INSTALLED, pdks
@@ -122,11 +124,33 @@ def test_reads_are_gated_wherever_the_file_is(repo, tmp_path, monkeypatch):
         ("Grep", {"pattern": "x", "path": "keys"}, "Not keys/"),
         ("Grep", {"pattern": "x", "glob": "**/.env*"}, "Not .env"),
         ("mcp__fs__read_file", {"path": "keys/a"}, "Not keys/a"),
+        ("Bash", {"command": "cd keys && head ../link"}, "Not .env"),
         ("Read", {"file_path": ".env.example"}, ""),
         ("Grep", {"pattern": "x"}, ""),
         ("Glob", {"pattern": "*", "path": "keys"}, ""),
     ]
     assert [agent.before(*call[:2]).err.strip() for call in calls] == [call[2] for call in calls]
+
+
+@pytest.mark.parametrize(
+    ("line", "read"),
+    [
+        ("cat a/* | head -n 5", "a/x"),
+        ("python tool.py --input=b", "b"),
+        ("while read l; do echo $l; done < b", "b"),
+        ('echo "$(<b)"', "b"),
+        ('f=b; bash -c "cp $f a/x"', "b"),
+        ("curl -d @b localhost; dd if=a/x", "b a/x"),
+        ("git show HEAD:b; npm run a", "b"),
+        ("grep b a/x", "a/x"),
+        ("cd a && rg b", "a"),
+        ("tar cf t --exclude b a", "a"),
+        ("ls a; test -f b && echo b > a/x; rm b; git add b; cat $UNSET; echo 1 | tee b; ps | grep a", ""),
+    ],
+)
+def test_what_a_line_reads(repo, line, read):
+    root = str(repo.write({"a/x": "1", "b": "2"}).root)
+    assert [os.path.relpath(path, root) for path in read_by(analyse(line, root, {}), root)] == read.split()
 
 
 def test_a_gate_about_tools_meets_every_call_and_the_others_only_lines(repo):
