@@ -10,7 +10,6 @@ from pdks_covenant.gates.config.settings import AgentEvents, GateSettings, GitHo
 from pdks_covenant.gates.config.soundness import conditions_in
 from pdks_covenant.gates.event import BLOCKING_EVENTS, BRANCH_CHANGE
 from polydeukes.hosts.base import ADVICE, EXIT_CODE, SIDE_EVENTS
-from polydeukes.hosts.event import BEFORE, HookEvent
 from polydeukes.hosts.registry import HOSTS
 
 _ORDER = [BRANCH_CHANGE, *AgentEvents.model_fields, *(f"git:{event}" for event in GitHookEvents.model_fields)]
@@ -63,8 +62,7 @@ def explain_gates(settings: GateSettings) -> Iterator[str]:
 def _without_a_prompt(gate: Placed) -> str:
     if gate.event.startswith("git:"):
         return "an agent's git, and git with no terminal"
-    ahead = HookEvent({"hook_event_name": BEFORE})
-    return ", ".join([*(name for name, host in HOSTS.items() if not host.can_ask(ahead)), "any headless run"])
+    return ", ".join([*(name for name, host in HOSTS.items() if not host.has_prompt), "any headless run"])
 
 
 def _limits(gate: Placed) -> Iterator[str]:

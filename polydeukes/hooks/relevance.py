@@ -85,6 +85,6 @@ def _has_gates_for_reads(call: HookCall) -> bool:
 
 
 def _needed(gate: GateData, name: str) -> list[str]:
-    """Return the values of one of its conditions. None, if it lacks that or they have a placeholder."""
+    """Return the values of one of its conditions; nothing if it lacks that or they have a placeholder."""
     values: list[str] = next((each["value"] for each in gate["when"] if each["name"] == name), [])
     return [] if any("{" in value for value in values) else values

@@ -6,7 +6,7 @@ import json
 import os
 
 from pdks_core.text import for_terminal, shorten
-from polydeukes.hosts.event import PROMPT, STOP, SUBAGENT_STOP, HookEvent
+from polydeukes.hosts.event import BEFORE, PROMPT, STOP, SUBAGENT_STOP, HookEvent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,6 +56,8 @@ class Host:
     """For each need of a gate that it cannot meet, such as `ADVICE`, what `pdks explain` says."""
     runs_git_hooks = True
     """False if it switches git's hooks off for its agent's commands, so that no check is left to them."""
+    has_prompt = False
+    """Whether a hook can have it ask the person ahead of a tool. `can_ask` decides for one event."""
     advises_before_a_tool = True
     """False if only text that comes with a tool's result reaches its model. Advice is then held back."""
 
@@ -109,7 +111,7 @@ class Host:
 
         Where it cannot, each ask has become a block before `answer` sees the reply.
         """
-        return False
+        return self.has_prompt and event.name == BEFORE
 
     def answer(self, event: str, reply: HookReply) -> tuple[int, str, str]:
         """Return the exit status, stdout and stderr.

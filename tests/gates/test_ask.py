@@ -220,7 +220,7 @@ def test_config_check_names_what_cannot_work(repo, event, entry, problem):
 def test_explain_says_where_an_ask_blocks(repo):
     lines = pdks(configure(repo, {"on": {"pre_command": [PUBLISH]}}), "explain").out.splitlines()
     limit = next(line for line in lines if "nobody can be asked" in line)
-    assert (any("ask: Publish?" in line for line in lines), "codex" in limit, "claude" in limit) == (
+    assert (any("ask: Publish?" in line for line in lines), "codex" in limit, "gemini" in limit) == (
         True,
         True,
         False,

@@ -111,7 +111,7 @@ class GateEvaluator:
         elif outcome == BLOCKED and self._override.lifts(_to_lift(gate, gate_event, subject)):
             outcome, reason = WITNESSED, f"A person allowed this: {reason}"
         elif is_question:
-            reason = f"{reason}\n{NOBODY_TO_ASK}"
+            reason = f"{reason}\n{NOBODY_TO_ASK} Tell the user, who can take the step themselves."
         elif guard and can_block and (guard.releases(gate) or is_spent):
             outcome = ADVISED
             self.notices.append(

@@ -39,6 +39,7 @@ class ClaudeCode(Host):
 
     name = "claude-code"
     marker_variables = ("CLAUDECODE",)
+    has_prompt = True
     shells = ("Bash", "Monitor")
     foreign_shells = ("PowerShell",)
     editors = {
@@ -60,9 +61,6 @@ class ClaudeCode(Host):
     protected_in_home = (USER_SETTINGS, LAUNCHER, INSTALLED_PLUGINS, f"plugins/cache/{PLUGIN}")
     journal_folders = ("projects",)
     human_mark = b'"human"'
-
-    def can_ask(self, event: HookEvent) -> bool:
-        return event.name == BEFORE
 
     def answer(self, event: str, reply: HookReply) -> tuple[int, str, str]:
         """Give a refusal as JSON too. With stderr alone, Claude Code quotes our whole command before it."""

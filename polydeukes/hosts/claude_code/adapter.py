@@ -25,7 +25,7 @@ class ClaudeCodeAdapter(Adapter):
     root_variables = (PROJECT_VARIABLE,)
     next_steps = (
         'Start Claude Code and accept "Trust this folder?". No hook runs before that.',
-        "In a subdirectory it does not load these hooks. `pdks adapter claude-code init --user` covers that.",
+        "In a subdirectory it loads only the hooks of the plugin or of `init --user`: `pdks docs plugin`.",
     )
     server_file = ".mcp.json"
     server_settings = {"timeout": TOOL_TIMEOUT * 1000}

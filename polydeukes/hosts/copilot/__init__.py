@@ -35,6 +35,7 @@ class Copilot(Host):
 
     name = "copilot"
     marker_variables = ("COPILOT_CLI",)
+    has_prompt = True
     shells = ("bash",)
     editors = {"edit": or_by_path(edit)}
     foreign_shells = ("powershell",)
@@ -52,10 +53,6 @@ class Copilot(Host):
     def has_own_hook(self, payload: dict[str, Any]) -> bool:
         root = os.environ.get(ROOT_VARIABLE) or os.getcwd()
         return has_text(os.path.join(root, HOOKS_FILE), f"hook {self.name}")
-
-    def can_ask(self, event: HookEvent) -> bool:
-        """Say yes, since it refuses the step itself when nobody is there."""
-        return event.name == BEFORE
 
     def read(self, payload: dict[str, Any]) -> HookEvent:
         # It does not name this one event.

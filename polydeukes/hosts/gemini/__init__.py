@@ -38,6 +38,7 @@ class Gemini(Host):
     marker_variables = ("GEMINI_CLI",)
     runs_git_hooks = False
     advises_before_a_tool = False
+    has_prompt = True
     shells = ("run_shell_command",)
     editors = {"write_file": or_by_path(write), "replace": _replace}
     readers = {"read_file": ("file_path",), "read_many_files": ("include",), "grep_search": ("dir_path",)}
@@ -60,7 +61,7 @@ class Gemini(Host):
     def can_ask(self, event: HookEvent) -> bool:
         from polydeukes.hosts.gemini.protocol import is_interactive
 
-        return event.name == BEFORE and is_interactive()
+        return super().can_ask(event) and is_interactive()
 
     def answer(self, event: str, reply: HookReply) -> tuple[int, str, str]:
         """Give a block after a call as advice, since it would hide the result."""
