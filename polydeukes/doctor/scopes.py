@@ -16,13 +16,15 @@ from polydeukes.setup.adapters.registration import registered
 from polydeukes.setup.adapters.settings import read_settings, read_text
 from polydeukes.setup.adapters.user_registration import launcher_text
 
-_INSTALL_PLUGIN = "install the plugin: see `pdks docs plugin`"
+_INSTALL_PLUGIN = "install the plugin for yourself: see `pdks docs plugin`"
 
 
 def guarding(root: Path) -> list[Adapter]:
     """List the adapters of the hosts that have our hooks here, by any registration."""
     own = in_use(root)
-    is_covered = ADAPTER not in own and has_config(str(root)) and _serves_every_project(root)
+    is_covered = (
+        ADAPTER not in own and has_config(str(root)) and (_enabled_plugins(root) or _has_user_hooks())
+    )
     return [ADAPTER, *own] if is_covered else own
 
 
@@ -53,14 +55,12 @@ def user_hooks(root: Path) -> Diagnosis | None:
 
 
 def subfolders(root: Path) -> Diagnosis | None:
-    if ADAPTER not in in_use(root) or _serves_every_project(root):
+    """Warn unless the user's own settings bring our hooks. A project's enable the plugin only in its root."""
+    has_plugin = any(plugin_switches(load_json(str(USER_ADAPTER.settings))).values())
+    if ADAPTER not in guarding(root) or has_plugin or _has_user_hooks():
         return None
     detail = f"{ADAPTER.title} loads no hook if it is started below the project's root."
     return Diagnosis("warn", detail, f"Run {USER_ADAPTER.init_command}, or {_INSTALL_PLUGIN}.")
-
-
-def _serves_every_project(root: Path) -> bool:
-    return bool(_enabled_plugins(root)) or _has_user_hooks()
 
 
 def _if_pdks_is_found(root: Path, detail: str) -> Diagnosis:

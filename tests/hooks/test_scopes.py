@@ -148,3 +148,9 @@ def test_doctor_knows_both(repo, home):
     repo.write({".claude/settings.local.json": '{"enabledPlugins": {"polydeukes@polydeukes": true}}'})
     found = doctor(repo)
     assert (found["user hooks"], found["plugin"]) == ("fail", "warn")
+
+
+def test_a_plugin_that_only_the_project_enables_covers_no_subfolder(repo):
+    configure(repo, RULES).write({".claude/settings.json": '{"enabledPlugins": {"polydeukes@team": true}}'})
+    found = doctor(repo)
+    assert (found["hosts"], found["subfolders"]) == ("ok", "warn")
