@@ -125,15 +125,17 @@ class _Prover:
                 break
             self._tried += 1
             others = [each for each in members[index + 1 :] if each.found.is_certain]
-            shown = None
+            shown, why = None, "no test could show it"
             async for proof in language.proofs(self._context, candidate.found):
                 claim = _claim(language, candidate, others, proof)
                 case = await try_claim(self._context, claim, NAME, by_probe=True)
                 shown, differs = case.trial.proof, case.trial.showing is TrialOutcome.DIFFERENCE
                 if differs and shown and language.is_shown_by(shown.failure, candidate.found):
                     return [_judged(case, candidate)]
+                if case.trial.showing is TrialOutcome.VOID:
+                    why = f"its test could not run: {one_line(case.trial.reason, 300)}"
             if not (shown and shown.head == "passed"):
-                self._leave([candidate], "no test could show it")
+                self._leave([candidate], why)
         return []
 
     def _leave(self, members: list[Weighed[Any]], why: str) -> None:
