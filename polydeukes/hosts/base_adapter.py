@@ -93,13 +93,19 @@ class Adapter:
             refusal = self.denial(reason) if self.refuses_in_json else reason
             on_failure = without_pdks.pass_reads(self.is_a_read, refusal, self.allowance)
         elif event == START:
-            on_failure = without_pdks.tell_the_person(source, in_json=self.shows_system_messages)
+            text = without_pdks.warning(source)
+            on_failure = without_pdks.tell_the_person(
+                self.notice(text) if self.shows_system_messages else text
+            )
         else:
             on_failure = without_pdks.PASS_IF_MISSING
         return self._line(f" || {on_failure}")
 
     def denial(self, reason: str) -> dict[str, str]:
         return {"decision": "deny", "reason": reason}
+
+    def notice(self, text: str) -> dict[str, str]:
+        return {"systemMessage": text}
 
     def earlier_command(self, event: str) -> str:
         """Return the line that release 0.1 registered, which still works, but blocks reads without pdks."""

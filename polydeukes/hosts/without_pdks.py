@@ -41,13 +41,16 @@ def reason(source: str) -> str:
     return f"If pdks is missing or crashed, only reads work. Ask the user to reinstall it: {_how(source)}"
 
 
-def tell_the_person(source: str, *, in_json: bool) -> str:
+def tell_the_person(notice: Mapping[str, str] | str) -> str:
     """Return what follows a failed start of a session."""
-    notice = (
+    return f'{{ echo "{notice}" >&2; exit 1; }}' if isinstance(notice, str) else _echo_json(notice)
+
+
+def warning(source: str) -> str:
+    return (
         "This project checks agents with Polydeukes, and its program pdks is missing or crashed. "
         f"Until you install it, the agent can only read: {_how(source)}"
     )
-    return _echo_json({"systemMessage": notice}) if in_json else f'{{ echo "{notice}" >&2; exit 1; }}'
 
 
 def source_in(text: str) -> str:

@@ -75,16 +75,29 @@ class Copilot(Host):
         )
 
     def answer(self, event: str, reply: HookReply) -> tuple[int, str, str]:
-        """Answer in JSON, since its model never sees stderr. A block after a call would hide the result."""
-        said = message(reply.blocks + reply.context)
-        if reply.blocks and event in (BEFORE, ""):
-            return json_answer({"permissionDecision": "deny", "permissionDecisionReason": said}, refusal=said)
-        if reply.blocks and event in (STOP, SUBAGENT_STOP, PROMPT):
-            reason = said if event == PROMPT else f"{STOP_FEEDBACK}\n{said}"
-            return json_answer({"decision": "block", "reason": reason}, refusal=said)
-        asked = {"permissionDecision": "ask", "permissionDecisionReason": message(reply.asks)}
-        told = {"additionalContext": said, "systemMessage": message(reply.notices)}
-        return json_answer(asked | told if reply.asks else told)
+        """Put the notices on a line of progress, which is all that it shows to the person."""
+        code, out, err = _verdict(event, reply)
+        # VS Code loads the same file, and takes one object only.
+        if reply.notices and "COPILOT_CLI" in os.environ:
+            out = json_answer(progress(message(reply.notices)))[1] + out
+        return code, out, err
+
+
+def progress(text: str) -> dict[str, str]:
+    return {"type": "progress", "message": text}
+
+
+def _verdict(event: str, reply: HookReply) -> tuple[int, str, str]:
+    """Answer in JSON, since its model never sees stderr. A block after a call would hide the result."""
+    said = message(reply.blocks + reply.context)
+    if reply.blocks and event in (BEFORE, ""):
+        return json_answer({"permissionDecision": "deny", "permissionDecisionReason": said}, refusal=said)
+    if reply.blocks and event in (STOP, SUBAGENT_STOP, PROMPT):
+        reason = said if event == PROMPT else f"{STOP_FEEDBACK}\n{said}"
+        return json_answer({"decision": "block", "reason": reason}, refusal=said)
+    asked = {"permissionDecision": "ask", "permissionDecisionReason": message(reply.asks)}
+    told = {"additionalContext": said, "systemMessage": message(reply.notices)}
+    return json_answer(asked | told if reply.asks else told)
 
 
 def _mcp_name(name: str) -> str:

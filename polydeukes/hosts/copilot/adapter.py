@@ -7,7 +7,8 @@ from typing import Any
 from polydeukes.diagnosis import Diagnosis
 from polydeukes.hosts import without_pdks
 from polydeukes.hosts.base_adapter import HOOK_TIMEOUT, SHARED_SKILLS, TOOL_TIMEOUT, Adapter, HookSwitch
-from polydeukes.hosts.copilot import HOOKS_FILE, HOST, ROOT_VARIABLE, SETTINGS_FILES
+from polydeukes.hosts.claude_code import LOCAL_SETTINGS, SETTINGS
+from polydeukes.hosts.copilot import HOOKS_FILE, HOST, ROOT_VARIABLE, SETTINGS_FILES, progress
 from polydeukes.hosts.event import FAILED
 from polydeukes.hosts.folder_trust import diagnose_trust, is_within, stored_settings
 
@@ -36,10 +37,12 @@ class CopilotAdapter(Adapter):
     }
     is_a_read = without_pdks.is_a_read("Read Grep Glob WebFetch WebSearch Agent AskUserQuestion")
     refuses_in_json = True
-    shows_system_messages = False
 
     def denial(self, reason: str) -> dict[str, str]:
         return {"permissionDecision": "deny", "permissionDecisionReason": reason}
+
+    def notice(self, text: str) -> dict[str, str]:
+        return progress(text)
 
     def handler(self, event: str, source: str = "") -> dict[str, object]:
         return {"type": "command", "command": self.command(event, source), "timeoutSec": HOOK_TIMEOUT}
@@ -48,7 +51,9 @@ class CopilotAdapter(Adapter):
         return "Write", {"path": str(path), "file_text": text}
 
     def hook_switch(self, root: Path, settings: Mapping[Path, Any]) -> HookSwitch:
-        files = [root / self.file, *(root / name for name in SETTINGS_FILES), self.home() / "settings.json"]
+        # It obeys the switch in Claude Code's files too.
+        names = (self.file, *SETTINGS_FILES, LOCAL_SETTINGS, SETTINGS)
+        files = [*(root / name for name in names), self.home() / "settings.json"]
         values = {path: stored_settings(path).get("disableAllHooks") for path in files}
         return HookSwitch('`"disableAllHooks": true`', off=True, values=values)
 
