@@ -86,8 +86,9 @@ class JsonText:
         comma = own_comma if own_comma >= 0 else self._bare.find(",", before, item.start)
         rest = self._splice(comma, comma + 1, "") if comma >= 0 else self
         start, end = (each - (0 <= comma < item.start) for each in (item.start, item.end))
-        ends_its_line = _REST_OF_LINE.match(rest.text, end)
-        return rest._splice(len(rest.text[:start].rstrip()) if ends_its_line else start, end, "")
+        # The line break before it may be all that ends a comment.
+        takes_its_margin = _REST_OF_LINE.match(rest.text, end) or not self._has_comment(before, item.start)
+        return rest._splice(len(rest.text[:start].rstrip()) if takes_its_margin else start, end, "")
 
     def _appended(self, last_end: int, new: str) -> "JsonText":
         """Add an item after the last one, and after a comment that ends its line."""

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from polydeukes.hosts.codex import HOST as CODEX
-from polydeukes.hosts.event import HookEvent
+from polydeukes.hosts.copilot import HOST as COPILOT
+from polydeukes.hosts.event import HookEvent, HookReply
 from polydeukes.hosts.grok.anchored_edits import edited
 from polydeukes.hosts.registry import sender_of
 from polydeukes.hosts.tools import ToolAction
@@ -33,10 +34,10 @@ def project(repo):
     return configure(repo, RULES).write({"a.py": "x\ny\n", "locked.txt": "", "keys/a": ""})
 
 
-def send(repo, client, event, **fields):
+def send(repo, client, event, registered_for="claude-code", **fields):
     place = {"cwd": str(repo.root)} if client == "copilot" else {"workspace_roots": [str(repo.root)]}
     payload = {**ENVELOPES[client], **place, "hook_event_name": event, **fields}
-    return pdks(repo, "hook", "claude-code", stdin=json.dumps(payload))
+    return pdks(repo, "hook", registered_for, stdin=json.dumps(payload))
 
 
 def grok(repo, event, tool, arguments, **fields):
@@ -56,6 +57,43 @@ def test_copilots_recorded_session_passes_and_is_not_taken_for_claude_codes(proj
         run = pdks(project, "hook", "claude-code", stdin=payload)
         assert (run.code, run.out, run.err) == (0, "", "")
     assert [last_call(str(project.root), it) is None for it in ("claude-code", "copilot")] == [True, False]
+
+
+@pytest.mark.parametrize("client", ENVELOPES)
+def test_a_client_with_its_own_registration_is_judged_by_that_alone(project, client):
+    call = {"tool_name": "Write", "tool_input": {"file_path": "locked.txt", "content": ""}}
+    event = "PreToolUse" if client == "copilot" else "preToolUse"
+    project.write({".cursor/hooks.json": '{"version": 1}', ".github/hooks/theirs.json": "{}"})
+    assert send(project, client, event, **call).code == 2
+    assert pdks(project, "adapter", client, "init").code == 0
+    assert [send(project, client, event, to, **call).code for to in ("claude-code", client)] == [0, 2]
+
+
+@pytest.mark.parametrize(
+    ("sent", "name"),
+    [
+        ("github-mcp-server-get_file", "mcp__github-mcp-server__get_file"),
+        ("fs-write-file", "mcp__fs__write-file"),
+        ("read_bash", "read_bash"),
+    ],
+)
+def test_copilots_mcp_tools_are_named_as_everywhere(sent, name):
+    assert COPILOT.read({"hook_event_name": "PreToolUse", "tool_name": sent}).tool == name
+
+
+def test_copilot_asks_the_person_and_shows_them_notices(monkeypatch):
+    monkeypatch.setenv("COPILOT_CLI", "1")
+    reply = HookReply()
+    reply.asks, reply.notices = ["Really?"], ["A file changed."]
+    shown, verdict = map(json.loads, COPILOT.answer("PreToolUse", reply)[1].splitlines())
+    assert shown == {"type": "progress", "message": "A file changed."}
+    assert (verdict["permissionDecision"], verdict["permissionDecisionReason"]) == ("ask", "Really?")
+
+
+def test_cursors_advice_comes_with_the_result(project):
+    call = {"tool_name": "Write", "tool_input": {"file_path": "b", "content": "TODO"}, "tool_use_id": "c"}
+    assert send(project, "cursor", "preToolUse", **call).json == {"permission": "allow"}
+    assert "no-todo" in send(project, "cursor", "postToolUse", **call).json["additional_context"]
 
 
 def test_claude_code_started_from_copilots_shell_is_still_claude_code():
