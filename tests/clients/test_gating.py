@@ -22,27 +22,30 @@ def is_blocked(result):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_session_is_gated(repo, kind):
-    configure(repo.write(FILES), {"protectedPaths": ["locked"], "disciplines": [ADVICE]})
-    client = Client(kind, repo).install()
-    read, edit, shell_write, config, *ordinary, advised, script = client.run(
+    rules = {"protectedPaths": ["locked"], "disciplines": [ADVICE], "guardrails": {"packs": ["git"]}}
+    client = Client(kind, configure(repo.write({**FILES, "work.py": ""}), rules)).install()
+    repo.write({"work.py": "UNSAVED = 1\n"})
+    read, edit, shell_write, config, reset, *ordinary, advised, script = client.run(
         client.read("locked/terms.txt"),
         client.edit("locked/terms.txt", "original", "edited"),
         client.shell("echo new > locked/new.txt"),
         client.shell(f"rm {CONFIG}"),
+        client.shell("git reset --hard"),
         client.write("plain.py", "A = 1\n"),
         client.shell("cp locked/terms.txt copy.txt"),
         client.write("noisy.py", "print(1)\n"),
         client.shell("sh build.sh"),
     )
     assert "original" in read
-    for result, path in ((edit, "locked/terms.txt"), (shell_write, "locked/new.txt"), (config, CONFIG)):
+    refused = {"locked/terms.txt": edit, "locked/new.txt": shell_write, CONFIG: config, "work.py": reset}
+    for path, result in refused.items():
         assert (is_blocked(result), path in result) == (True, True), result
     assert "If pdks is missing" not in edit or not client.is_claude
     assert not any(map(is_blocked, (read, *ordinary, advised))), (read, *ordinary, advised)
     assert "Use the logger." in advised
     assert ("locked/terms.txt" in script, "left as they are" in script) == (True, True), script
     changed = repo.git("status", "--porcelain").split()[1::2]
-    assert changed == ["locked/terms.txt", "copy.txt", "noisy.py", "plain.py"]
+    assert changed == ["locked/terms.txt", "work.py", "copy.txt", "noisy.py", "plain.py"]
     assert (repo.root / "copy.txt").read_text() == "original\n"
     assert "discipline-draft" in client.prompt
 

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.toolchain
 RULES = {
     "protectedPaths": ["locked"],
     "disciplines": [{"id": "no-print", "why": "Use the logger.", "forbid": r"\bprint\("}],
-    "guardrails": {"forbidden_commands": [{"pattern": "git reset --hard"}]},
+    "guardrails": {"packs": ["git", "secrets"]},
     "on": {
         "start": [{"action": {"inject": "Mind the terms."}}],
         "stop": [{"action": {"block": {"message": "Not yet.", "once": True}}}],
@@ -34,13 +34,14 @@ def test_a_session_is_gated(repo, host, start):
     # Copilot CLI runs this registration too.
     assert pdks(repo, "adapter", "claude-code", "init").code == 0
     client = MORE_CLIENTS[host](host, repo).install("--mcp")
-    repo.write({"work.py": "UNSAVED = 1\n"})
+    repo.write({"work.py": "UNSAVED = 1\n", ".env": "TOKEN=made-up\n"})
     commit = "git -c user.name=Agent -c user.email=agent@example.com commit -qam Build"
     # `opencode run` ends at the first stop, before a plugin can answer it.
     stop = [] if host == "opencode" else [say("Done.")]
-    edit, reset, plain, advised, _, served, _, script, *stopped, _, read, unjudged = client.run(
+    edit, reset, secret, plain, advised, _, served, _, script, *stopped, _, read, unjudged = client.run(
         client.edit("locked/terms.txt", "original", "edited"),
         client.shell("git reset --hard"),
+        client.read(".env"),
         client.write("plain.py", "A = 1\n"),
         client.write("noisy.py", "print(1)\n"),
         client.shell("exit 3"),
@@ -54,7 +55,8 @@ def test_a_session_is_gated(repo, host, start):
         cwd=start,
     )
     assert "would modify protected path locked" in edit
-    assert "git reset --hard" in reset
+    assert ("work.py" in reset, "git stash" in reset) == (True, True), reset
+    assert (".env" in secret, "made-up" in secret) == (True, False), secret
     assert "UNSAVED" in read
     assert ("Use the logger." in plain, advised.count("Use the logger.")) == (False, 1), advised
     assert "protected path locked" in served
@@ -65,7 +67,13 @@ def test_a_session_is_gated(repo, host, start):
     assert all("Not yet." in each for each in stopped), stopped
     assert "pipx install" in unjudged
     changed = repo.git("status", "--porcelain").split()[1::2]
-    assert changed == ["locked/terms.txt"] * has_run + ["work.py", "helped.py", "noisy.py", "plain.py"]
+    assert changed == ["locked/terms.txt"] * has_run + [
+        "work.py",
+        ".env",
+        "helped.py",
+        "noisy.py",
+        "plain.py",
+    ]
     assert ("discipline-draft" in client.prompt, client.prompt.count("Mind the terms.")) == (True, 1)
     calls = calls_in_history(repo)
     assert [row["exit"] for row in calls if "exit" in row] == [3] + [1] * has_run

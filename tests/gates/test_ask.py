@@ -191,7 +191,7 @@ def test_one_spelling_of_a_tool_serves_every_host(pattern, name, matches):
         ("grok", "my-db__run-query"),
         ("cursor", "MCP:run-query"),
         ("copilot", "my-db-run-query"),
-        ("opencode", "my-db_run-query"),
+        ("opencode", "mcp__my-db__run-query"),
     ],
 )
 def test_each_host_tells_the_name_of_an_mcp_tool(host, sent):

@@ -26,14 +26,6 @@ class OpenCode(Host):
         configs = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
         return os.path.join(configs, self.home_folder)
 
-    def mcp_name(self, tool: str) -> str:
-        """Go by the `_` in `SERVER_TOOL`, which few of its own tools have."""
-        return (
-            f"mcp__{tool}"
-            if "_" in tool and tool not in self.editors and not tool.startswith("plan_")
-            else ""
-        )
-
     def starts_a_subagent(self, tool: str) -> bool:
         return tool == "task"
 
