@@ -10,7 +10,7 @@ from typer import Argument, Option
 from pdks_core.errors import PdksError
 from polydeukes.cli import output
 from polydeukes.config.discovery import project_root
-from polydeukes.hosts.registry import registrable_names
+from polydeukes.hosts.registry import HOSTS
 
 
 class AdapterAction(StrEnum):
@@ -21,7 +21,7 @@ class AdapterAction(StrEnum):
 
 
 def adapter(
-    host: Annotated[str, Argument(metavar="HOST", help=f"One of {', '.join(registrable_names())}.")],
+    host: Annotated[str, Argument(metavar="HOST", help=f"One of {', '.join(HOSTS)}.")],
     action: Annotated[AdapterAction, Argument(metavar="init|remove", help="A second run changes nothing.")],
     mcp: Annotated[
         bool, Option("--mcp", help="With init, register `pdks mcp` too. With remove, take out only that.")

@@ -9,7 +9,7 @@ import sys
 from pdks_core.errors import PdksError
 from polydeukes.hooks import deadline
 from polydeukes.hosts.event import BEFORE, SCOPE_VARIABLE, HookReply, PayloadError
-from polydeukes.hosts.registry import HOSTS, registrable_names, sender_of
+from polydeukes.hosts.registry import HOSTS, sender_of
 from polydeukes.stdin import read_stdin
 
 TYPE_CHECKING = False
@@ -25,7 +25,7 @@ def run(words: list[str]) -> int:
     if words == ["--help"]:
         print(_usage())
         return 0
-    if len(words) != 1 or words[0] not in registrable_names():
+    if len(words) != 1 or words[0] not in HOSTS:
         raise PdksError(_usage())
     host, event_name, reply = HOSTS[words[0]], "", HookReply()
     payload: dict[str, Any] = {}
@@ -62,7 +62,7 @@ def run(words: list[str]) -> int:
 
 def _usage() -> str:
     return (
-        f"usage: pdks hook {'|'.join(registrable_names())}\n\n"
+        f"usage: pdks hook {'|'.join(HOSTS)}\n\n"
         "Answer the host's event on stdin. `pdks adapter HOST init` registers it."
     )
 

@@ -10,7 +10,7 @@ from pdks_core.text import counted
 from polydeukes.diagnosis import Diagnosis
 from polydeukes.doctor.scopes import guarding
 from polydeukes.hosts.base_adapter import Adapter, PluginAdapter
-from polydeukes.hosts.registry import registrable_names
+from polydeukes.hosts.registry import HOSTS
 from polydeukes.hosts.without_pdks import source_in
 from polydeukes.json_text import JsonText
 from polydeukes.project.places import last_call
@@ -36,7 +36,7 @@ def committed_commands(root: Path, adapter: Adapter) -> list[tuple[str, str]]:
 def any_registered(root: Path) -> Diagnosis:
     if adapters := guarding(root):
         return Diagnosis("ok", ", ".join(adapter.name for adapter in adapters))
-    fix = f"Run `pdks adapter {'|'.join(registrable_names())} init`."
+    fix = f"Run `pdks adapter {'|'.join(HOSTS)} init`."
     return Diagnosis("warn", "No agent has our hooks here.", fix)
 
 

@@ -5,18 +5,18 @@ from pathlib import Path
 
 from pdks_core.errors import PdksError
 from polydeukes.hosts.base_adapter import Adapter
-from polydeukes.hosts.registry import load_part, registrable_names
+from polydeukes.hosts.registry import HOSTS, load_part
 
 
 def all_adapters() -> list[Adapter]:
-    return list(map(adapter_for, registrable_names()))
+    return list(map(adapter_for, HOSTS))
 
 
 def adapter_for(name: str) -> Adapter:
-    if name not in registrable_names():
+    if name not in HOSTS:
         from pdks_core.sections import nearest
 
-        raise PdksError(f"There is no adapter for `{name}`.", nearest(name, registrable_names(), "hosts"))
+        raise PdksError(f"There is no adapter for `{name}`.", nearest(name, list(HOSTS), "hosts"))
     adapter: Adapter = load_part(name, "adapter").ADAPTER
     return adapter
 

@@ -29,11 +29,6 @@ HOSTS: dict[str, Host] = {
 }
 
 
-def registrable_names() -> list[str]:
-    """Name the hosts, as `pdks hook HOST` and `pdks adapter HOST` take them."""
-    return list(HOSTS)
-
-
 def sender_of(payload: dict[str, Any], registered_for: str, environment: Mapping[str, str]) -> str:
     """Name the host that sent a payload, which may have run the hook that was registered for another."""
     senders = (name for name, host in HOSTS.items() if host.has_sent(payload, registered_for, environment))
