@@ -140,8 +140,8 @@ class PackRuleData(TypedDict):
     check: str | None
     on: list[str]
     commands: list[ShapeData]
-    programs: list[str]
-    """Those that `commands` names; git with its subcommand."""
+    programs: dict[str, list[str]]
+    """Those that `commands` names, git with its subcommand, each with words of which a line must hold one."""
     prefixes: list[str]
     """For a name that has a `*`: what comes before it."""
     hints: list[str]

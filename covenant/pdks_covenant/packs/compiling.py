@@ -7,7 +7,7 @@ from typing import cast
 
 from pdks_covenant.calls import CHANGE_SET, SESSION
 from pdks_covenant.gates.config.settings import Guardrails
-from pdks_covenant.packs.format import Pack, PackRule
+from pdks_covenant.packs.format import CommandShape, Pack, PackRule
 from pdks_covenant.packs.names import longest_piece
 from pdks_covenant.policy import Policy
 from pdks_covenant.policy_types import PackRuleData, PacksData, ProtectedEntry
@@ -54,7 +54,18 @@ def _rule(name: str, rule: PackRule, action: str, lists: dict[str, list[str]]) -
     pieces = set(map(longest_piece, globs))
     hints = sorted(piece for piece in pieces if not any(other in piece for other in pieces - {piece}))
     data = {**rule.model_dump(exclude={"mentions"}), "id": name, "action": action, "hints": hints}
-    runs = [run.split() for shape in rule.commands for run in shape.run]
-    programs = sorted({" ".join(words[:2]) if words[0] == "git" else words[0] for words in runs})
+    programs: dict[str, list[str]] = {}
+    for shape in rule.commands:
+        for words in map(str.split, shape.run):
+            program = " ".join(words[:2]) if words[0] == "git" else words[0]
+            programs.setdefault(program, []).extend(_needed_words(words, shape))
     prefixes = [re.split(r"[*?[]", it)[0] for it in programs if it == "git" or re.search(r"[*?[]", it)]
     return cast(PackRuleData, {**data, "programs": programs, "prefixes": prefixes})
+
+
+def _needed_words(run: list[str], shape: CommandShape) -> list[str]:
+    """Return words of which a fitting command holds one. A short or git's option has many spellings."""
+    options = [option.partition("=")[0].lower() for option in shape.options]
+    if run[0] != "git" and options and all(len(option) > 2 for option in options):
+        return options
+    return [run[-1].lower()]

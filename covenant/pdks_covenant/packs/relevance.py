@@ -37,7 +37,7 @@ def rules_for_line(rules: list[PackRuleData], analysis: Analysis) -> list[PackRu
     return [
         rule
         for rule in rules
-        if (any(map(happens.get, rule["on"])) or _names_a_program(rule, names)) and _is_hinted(rule, text)
+        if (any(map(happens.get, rule["on"])) or _names_a_program(rule, names, text)) and _is_hinted(rule, text)
     ]
 
 
@@ -45,10 +45,11 @@ def _deletes(analysis: Analysis) -> bool:
     return any(not FIND_DELETES.isdisjoint(command.words) for command in analysis.commands)
 
 
-def _names_a_program(rule: PackRuleData, names: set[str]) -> bool:
-    return not names.isdisjoint(rule["programs"]) or any(
-        name.startswith(start) for start in rule["prefixes"] for name in names
-    )
+def _names_a_program(rule: PackRuleData, names: set[str], text: str) -> bool:
+    for name in names:
+        if name in rule["programs"] and any(map(text.__contains__, rule["programs"][name])):
+            return True
+    return bool(rule["prefixes"]) and any(name.startswith(tuple(rule["prefixes"])) for name in names)
 
 
 def _is_hinted(rule: PackRuleData, text: str) -> bool:
