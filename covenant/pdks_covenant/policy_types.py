@@ -123,11 +123,11 @@ class ShapeData(TypedDict):
     """One form of command that a pack's rule is about. `packs.format.CommandShape` explains the keys."""
 
     run: list[str]
-    options: list[str]
-    without: list[str]
-    operands: list[str]
-    config: list[str]
-    valued: list[str]
+    options: NotRequired[list[str]]
+    without: NotRequired[list[str]]
+    operands: NotRequired[list[str]]
+    config: NotRequired[list[str]]
+    valued: NotRequired[list[str]]
 
 
 class PackRuleData(TypedDict):

@@ -14,6 +14,10 @@ def start() -> None:
     """Run the installed command. A hook skips the interpreter's teardown, which takes as long as judging."""
     # At its usual pace, the collector spends a tenth of a run on objects that stay to the end.
     gc.set_threshold(100_000)
+    if sys.argv[1:2] in (["hook"], ["githook"]):
+        from polydeukes.cli import quick_imports
+
+        quick_imports.install()
     try:
         return main()
     except SystemExit as end:

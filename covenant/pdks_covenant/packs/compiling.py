@@ -54,11 +54,12 @@ def _rule(name: str, rule: PackRule, action: str, lists: dict[str, list[str]]) -
     pieces = set(map(longest_piece, globs))
     hints = sorted(piece for piece in pieces if not any(other in piece for other in pieces - {piece}))
     data = {**rule.model_dump(exclude={"mentions"}), "id": name, "action": action, "hints": hints}
+    data["commands"] = [shape.model_dump(exclude_defaults=True) for shape in rule.commands]
     programs: dict[str, list[str]] = {}
     for shape in rule.commands:
         for words in map(str.split, shape.run):
             program = " ".join(words[:2]) if words[0] == "git" else words[0]
-            programs.setdefault(program, []).extend(_needed_words(words, shape))
+            programs[program] = sorted({*programs.get(program, ()), *_needed_words(words, shape)})
     prefixes = [re.split(r"[*?[]", it)[0] for it in programs if it == "git" or re.search(r"[*?[]", it)]
     return cast(PackRuleData, {**data, "programs": programs, "prefixes": prefixes})
 

@@ -39,7 +39,7 @@ def _read(command: Command, subcommands: list[str], shape: ShapeData) -> Step | 
             return None
         rest, operands = subcommands[1:], git.options.operands
         return Step(command, git.options, operands[len(rest) :]) if operands[: len(rest)] == rest else None
-    options = CommandOptions(command.arguments, " ".join(shape["valued"]))
+    options = CommandOptions(command.arguments, " ".join(shape.get("valued", ())))
     operands = options.operands
     while (
         subcommands and operands and operands[0] != subcommands[0] and _follows_option(operands[0], command)
@@ -59,10 +59,10 @@ def _follows_option(word: str, command: Command) -> bool:
 def _fits(step: Step, shape: ShapeData) -> bool:
     settings = [setting.lower() for setting in step.command.git_options.values("-c")]
     return (
-        (not shape["options"] or any(_has_option(step, option) for option in shape["options"]))
-        and not any(_has_option(step, option) for option in shape["without"])
-        and (not shape["operands"] or _any_matches(list(map(as_typed, step.operands)), shape["operands"]))
-        and (not shape["config"] or _any_matches(settings, shape["config"]))
+        ("options" not in shape or any(_has_option(step, option) for option in shape["options"]))
+        and not any(_has_option(step, option) for option in shape.get("without", ()))
+        and ("operands" not in shape or _any_matches(list(map(as_typed, step.operands)), shape["operands"]))
+        and ("config" not in shape or _any_matches(settings, shape["config"]))
     )
 
 
