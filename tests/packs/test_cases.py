@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.packs import build_world, contents, copy_of, read_cases, rulings, shell
+from support.packs import REFRESH, build_world, contents, copy_of, read_cases, rulings, shell
 
 RUN, JUDGED = (read_cases(Path(__file__).with_name(f"{name}.cases")) for name in ("run", "judged"))
 
@@ -38,9 +38,9 @@ def test_a_line_is_refused_just_if_running_it_loses_work(world, tmp_path, setup)
     wrong, before = misjudged(repo, RUN[setup]), contents(repo)
     shutil.copytree(here, saved, symlinks=True)
     for rule, line in RUN[setup]:
-        shell(repo.root, line)
+        shell(repo.root, f"{REFRESH}; {line}")
         loses = any(had - has for had, has in zip(before, contents(repo), strict=True))
         wrong += [f"{rule} | {line} | loses: {loses}"] if loses != (rule != "-") else []
         shutil.rmtree(here)
-        copy_of(saved, here)
+        shutil.copytree(saved, here, symlinks=True)
     assert not wrong, "\n".join(wrong)

@@ -40,12 +40,14 @@ git switch -qc topic main; save topic.txt
 git switch -q main; git push -qu origin main pushed merged; git remote set-head origin main
 put README.md; git stash -q
 save local.txt
+git repack -adq; git -C ../remote.git repack -adq
 put node_modules/a/index.js dist/app.js .venv/bin/python src/__pycache__/app.pyc debug.log
 put data/survey.csv app.db
 echo 'API_KEY=k3y-of-th3-pr0ject' > .env
 echo '-----BEGIN PRIVATE KEY-----' > deploy.pem
 echo '-----BEGIN CERTIFICATE-----' > server.pem
 """
+REFRESH = "git update-index -q --refresh"
 DIRTY = "echo edit >> src/app.py; echo staged >> README.md; git add README.md; echo new > notes.txt"
 
 
@@ -60,9 +62,9 @@ def build_world(folder):
     return folder
 
 
-def copy_of(world, folder, setup=""):
+def copy_of(world, folder, setup):
     shutil.copytree(world, folder, symlinks=True, dirs_exist_ok=True)
-    done = shell(folder / "project", f"git update-index -q --refresh; {setup}")
+    done = shell(folder / "project", f"{REFRESH}; {setup}")
     assert done.returncode == 0, done.stderr.decode()
     return Repo(folder / "project", create=False)
 

@@ -65,8 +65,11 @@ def _rule(name: str, rule: PackRule, action: str, lists: dict[str, list[str]]) -
 
 
 def _needed_words(run: list[str], shape: CommandShape) -> list[str]:
-    """Return words of which a fitting command holds one. A short or git's option has many spellings."""
+    """Return words of which a fitting command holds one. Git's options have too many spellings."""
     options = [option.partition("=")[0].lower() for option in shape.options]
-    if run[0] != "git" and options and all(len(option) > 2 for option in options):
-        return options
+    if shape.operands:
+        return [longest_piece(glob).lower() for glob in shape.operands]
+    if run[0] != "git" and options:
+        # A short option may stand anywhere in a cluster.
+        return [option if len(option) > 2 else " -" for option in options]
     return [run[-1].lower()]

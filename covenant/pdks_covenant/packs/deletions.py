@@ -5,12 +5,13 @@ from __future__ import annotations
 import glob
 import os
 import re
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
+from pdks_covenant.packs.inventory import is_of_the_system
 from pdks_covenant.packs.relevance import FIND_DELETES
 from pdks_covenant.packs.scene import OUTSIDE
 from pdks_covenant.shell.findings import Removal
-from pdks_covenant.shell.unknowns import UNKNOWN, as_typed, filled, is_known, sources_in, unknown
+from pdks_covenant.shell.unknowns import UNKNOWN, filled, is_known, sources_in, unknown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def deleted_paths(scene: Scene, step: Step | None) -> dict[Command, list[str]]:
     moves = [it for it in scene.analysis.removals if it.moves_to and it.path]
     for removal in removals_of(scene, step):
         for path in _paths_of(scene, removal):
-            if removal.recursive or not os.path.isdir(path) or os.path.islink(path):
+            if removal.recursive or _may_be_a_file(scene, path):
                 arrived = [it.path or "" for it in moves if f"{it.moves_to}/".startswith(f"{path}/")]
                 found.setdefault(removal.command, []).extend([path, *arrived])
     for command in () if step else scene.analysis.commands:
@@ -52,18 +53,29 @@ def deleted_paths(scene: Scene, step: Step | None) -> dict[Command, list[str]]:
     return found
 
 
+def _may_be_a_file(scene: Scene, path: str) -> bool:
+    """Return whether it is one, or lies where the hook may be unable to see it."""
+    if os.path.lexists(path):
+        return os.path.islink(path) or not os.path.isdir(path)
+    return "*" in path or scene.shown(path).startswith("~/.") or is_of_the_system(scene, path)
+
+
 def with_environment(scene: Scene, word: str) -> str:
     """Fill in the variables of the hook's own environment. The agent's shell is likely to share them."""
     for source in sources_in(word):
         name = re.fullmatch(r"\$\{?(\w+)(?::?\?[^}]*)?\}?", source)
         if name and (value := scene.around.environment.get(name[1])):
             word = word.replace(unknown(source), value, 1)
+        elif re.fullmatch(r"~\w+", source):
+            home = os.path.expanduser(source)
+            word = word.replace(unknown(source), f"/home/{source[1:]}" if home == source else home, 1)
     return word
 
 
 def is_accounted_for(scene: Scene, removal: Removal) -> bool:
     """Return whether we can tell what an unknown list of names holds."""
-    return bool(scene.git_listing_before(removal.command)) or "{}" in sources_in(removal.word)
+    listing = scene.git_listing_behind(removal.word, removal.command)
+    return bool(listing) or "{}" in sources_in(removal.word)
 
 
 def _paths_of(scene: Scene, removal: Removal) -> list[str]:
@@ -84,7 +96,7 @@ def _listed_paths(scene: Scene, removal: Removal) -> list[str]:
     if "{}" in sources_in(removal.word):
         is_tree = removal.recursive
         return [path for path in scene.analysis.maybe_found if is_tree or not os.path.isdir(path)]
-    listing = scene.git_listing_before(removal.command)
+    listing = scene.git_listing_behind(removal.word, removal.command)
     state = listing and scene.state_for(listing)
     if not listing or not state:
         return []
@@ -106,21 +118,27 @@ def _through_greps(scene: Scene, listing: Command, names: list[str]) -> list[str
     return names
 
 
+def roots_of_deleting_find(scene: Scene, command: Command) -> list[str]:
+    """Return the words for the folders that the command walks, if it is a `find` that deletes."""
+    if command.words[0] != "find" or not command.is_reached:
+        return []
+    piped = (word for it in scene.downstream_of(command) if it.words[0] == "xargs" for word in it.words)
+    patterns = _name_patterns(command)
+    is_tidying = patterns and all(scene.names("caches").has(it, is_folder=True) for it in patterns)
+    if is_tidying or FIND_DELETES.isdisjoint([*command.words, *piped]):
+        return []
+    words = (word for word in command.arguments if word not in ("-H", "-L", "-P"))
+    return list(takewhile(lambda word: not word.startswith(("-", "(", "!")), words))
+
+
+def _name_patterns(find: Command) -> list[str]:
+    return [after for word, after in pairwise(find.words) if word in ("-name", "-iname")]
+
+
 def _searched_outside(scene: Scene, command: Command) -> Iterator[str]:
     """Yield the folders outside the project that a deleting `find` walks. We may not see all that it does."""
-    if command.words[0] != "find" or not command.is_reached:
-        return
-    words = [word for word in command.arguments if word not in ("-H", "-L", "-P")]
-    piped = (it.words for it in scene.analysis.commands if it.stdin is command.stdout)
-    if not FIND_DELETES & {*words, *next(piped, [])}:
-        return
-    patterns = [after for word, after in pairwise(words) if word in ("-name", "-iname")]
-    if patterns and all(scene.names("caches").has(it, is_folder=True) for it in patterns):
-        return
-    for word in words:
-        if word.startswith(("-", "(", "!")):
-            return
-        path = scene.path_of(with_environment(scene, word), command)
-        is_picking = patterns and path in scene.temporary_folders
-        if not as_typed(word).startswith("$") and scene.place_of(path) == OUTSIDE and not is_picking:
+    words = (with_environment(scene, word) for word in roots_of_deleting_find(scene, command))
+    for path in (scene.path_of(word, command) for word in words if not word.startswith(UNKNOWN)):
+        is_picking = _name_patterns(command) and path in scene.temporary_folders
+        if scene.place_of(path) == OUTSIDE and not is_picking:
             yield path

@@ -125,6 +125,7 @@ def _stash(git: GitCommand, state: RepositoryState, *, is_sure: bool) -> None:
     elif verb in ("pop", "apply", "drop") and (stash := state.stash_named("".join(rest[:1]))):
         if verb != "drop":
             state.changes.unstaged |= state.files_of(stash)
+            state.copied.clear()
             stash.is_applied = is_sure
         if verb != "apply" and is_sure:
             state.stashes.remove(stash)
@@ -135,6 +136,8 @@ def _push_stash(git: GitCommand, state: RepositoryState, pathspecs: list[str]) -
     files = changes.staged - changes.unstaged if options.is_on("--staged") else changes.tracked
     files |= changes.untracked if options.any_on("--include-untracked --all") else set()
     if taken := state.matching(files, pathspecs, git.cwd):
+        # Whatever it is told to take, a stash also records the whole index.
+        state.copied |= changes.staged - changes.unstaged - taken
         changes.drop(taken)
         state.stashes.insert(0, Stash("", "the one that this line makes", taken))
 

@@ -27,6 +27,7 @@ Patterns = Annotated[list[Words], OR_JUST_ONE]
 ListName = Literal[
     "caches",
     "outputs",
+    "ignored_outputs",
     "system_folders",
     "devices",
     "secret_files",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 
+from pdks_covenant.packs.relevance import may_start_another
 from pdks_covenant.shell.options import CommandOptions
 
 TYPE_CHECKING = False
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from pdks_covenant.shell.findings import Command
 
 _MOST_PIECES = 200
+_SYSTEM_CALL = r"""(?:\b(?:system|execSync|shell_exec)|child_process["']\)\.exec)\s*\(?\s*(["'])(.*?)\1"""
+_LOOKED_UP = r'"?(?:\$\(|`)(?:which|command -v) ([\w-]+)[)`]"?'
 
 
 def inner_lines(scene: Scene) -> Iterator[tuple[str, str]]:
@@ -28,13 +31,18 @@ def inner_lines(scene: Scene) -> Iterator[tuple[str, str]]:
             rest = command.words[command.words.index("foreach") + 1 :]
             line, state = " ".join(CommandOptions(rest, in_front=True).operands), scene.state_for(command)
             yield from ((line, folder) for folder in (state.submodules() if state else ()))
-        elif line := _started_by(command):
-            yield line, command.cwd or cwd
+        elif may_start_another(command):
+            started = [found[2] for found in re.finditer(_SYSTEM_CALL, " ".join(command.words))]
+            yield from ((line, command.cwd or cwd) for line in [_started_by(command), *started] if line)
 
 
 def _started_by(command: Command) -> str:
     name, *words = command.words
-    if name == "su":
+    if looked_up := re.match(_LOOKED_UP, command.written):
+        return looked_up[1] + command.written[looked_up.end() :]
+    if name == "bun":
+        return shlex.join(["node", *words]) if words[:1] in (["-e"], ["--eval"]) else ""
+    if name in ("su", "fish"):
         return CommandOptions(words, "-c --command").value("-c --command")
     if name == "parallel":
         words = CommandOptions(words, "-j --jobs -n -N", in_front=True).operands

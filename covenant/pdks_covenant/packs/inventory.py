@@ -61,14 +61,16 @@ class Inventory:
             is_folder and any(os.path.exists(os.path.join(path, mark)) for mark in _MARKS_OF_A_CACHE)
         )
         if not (is_cache or scene.names("outputs").has(path, is_folder=is_folder)):
-            return False
+            is_likely = scene.names("ignored_outputs").has(path, is_folder=is_folder)
+            if not (is_likely and scene.is_ignored(path)):
+                return False
         if any(is_within(folder, path) for folder in scene.project_folders):
             return False
         if top := scene.checkout_around(os.path.dirname(path)).top:
             return path not in self._tracked_in(top) and (top != scene.home or is_cache)
         if scene.place_of(path) != OUTSIDE or caches.has_by_full_path(path):
             return True
-        return (is_cache or not is_folder) and not is_of_the_system(scene, path)
+        return (is_cache or scene.names("outputs").has(path)) and not is_of_the_system(scene, path)
 
     def _tracked_in(self, top: str) -> set[str]:
         """Return the tracked files and their folders."""
@@ -131,8 +133,10 @@ class Inventory:
 
 
 def is_of_the_system(scene: Scene, path: str) -> bool:
-    in_system = any(is_within(path, folder) for folder in scene.lists.get("system_folders", ()))
-    return in_system and not is_within(path, scene.home)
+    """Return whether it lies in a system folder. Another user's home is one, down to its own entries."""
+    if is_within(path, scene.home) or (path.startswith(("/home/", "/Users/")) and path.count("/") > 3):
+        return False
+    return any(is_within(path, folder) for folder in scene.lists.get("system_folders", ()))
 
 
 def _names_in(folder: str) -> list[str]:

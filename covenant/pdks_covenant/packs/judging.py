@@ -7,7 +7,7 @@ from itertools import islice
 from pdks_core.errors import PdksError
 from pdks_core.text import for_terminal
 from pdks_covenant.packs.checks import check_named
-from pdks_covenant.packs.relevance import STARTERS, rules_for_line
+from pdks_covenant.packs.relevance import may_start_another, rules_for_line
 from pdks_covenant.packs.scene import Scene
 from pdks_covenant.packs.steps import step_of
 from pdks_covenant.rulings import ADVISED, ASKED, BLOCKED, PACK, PASSED, Ruling, Violation
@@ -29,7 +29,7 @@ _MOST_INNER_LINES = 200
 def judge_line(packs: PacksData, around: Surroundings, analysis: Analysis) -> list[Ruling]:
     scenes = [Scene(around, packs["lists"])]
     scenes[0].analysis = analysis
-    if analysis.unread or any(f"{' '.join(it.words)} ".startswith(STARTERS) for it in analysis.commands):
+    if analysis.unread or any(map(may_start_another, analysis.commands)):
         from pdks_covenant.packs.inner_lines import inner_lines
         from pdks_covenant.shell.analysis import analyse
 
@@ -55,8 +55,8 @@ def _ruling(rule: PackRuleData, scene: Scene) -> Ruling | None:
         subject = _subject(scene, step)
         try:
             loss = check_named(rule["check"])(scene, step) if rule["check"] else None
-        except PdksError as error:
-            loss = f"what, cannot be told, since {str(error).splitlines()[0].rstrip('.')}"
+        except (PdksError, OSError) as error:
+            loss = f"what it would affect cannot be told, since {str(error).splitlines()[0].rstrip('.')}"
         if loss != "":
             return _refusal(rule, step, subject, loss)
         passed = passed or Ruling(PASSED, rule["id"], subject)

@@ -20,6 +20,7 @@ GREP_VALUED = (
 )
 _PRINTERS = ("echo", "printf")
 _DATA_OPTIONS = "-d --data --data-raw --data-binary --data-urlencode -F --form --json --post-data"
+_PUBLISHERS = (["git", "commit"], ["gh", "pr"], ["gh", "issue"])
 _SHORT_PREFIX = 12
 _DEEPEST = 20
 
@@ -40,16 +41,12 @@ def way_out(scene: Scene, command: Command, depth: int = 0) -> Command | None:
 def passes_on(scene: Scene, command: Command) -> bool:
     """Return whether what the command reads comes out again. Other programs are taken to use it."""
     name = command.words[0]
-    if name == "read":
-        return False
-    is_echo = name != "xargs" or CommandOptions(command.arguments, "-d -n -I -L").operands[:1] in (
-        [],
-        ["echo"],
-    )
+    started = CommandOptions(command.arguments, "-d -n -I -L").operands[:1] if name == "xargs" else []
+    is_echo = started in ([], ["echo"])
     return is_echo and (scene.names("filters").has(name) or scene.names("senders").has(name))
 
 
-def prints_lines_of(scene: Scene, command: Command, reader: Command) -> bool:
+def prints_lines_of(command: Command, reader: Command) -> bool:
     """Return whether the command echoes the value that a `read` has taken from a line."""
     pattern = rf"\$\{{?{re.escape(reader.words[-1])}\}}?"
     is_echo = reader.words[0] == "read" and command.words[0] in _PRINTERS
@@ -60,10 +57,10 @@ def _takes_output(scene: Scene, command: Command, source: Command) -> bool:
     if command.stdin is source.stdout and passes_on(scene, command):
         return True
     readers = (it for it in scene.analysis.commands if it.stdin is source.stdout)
-    if any(prints_lines_of(scene, command, reader) for reader in readers):
+    if any(prints_lines_of(command, reader) for reader in readers):
         return True
     words = command.arguments
-    if command.words[0] not in _PRINTERS:
+    if command.words[0] not in _PRINTERS and command.words[:2] not in _PUBLISHERS:
         # A key in a header is being used. In a body or an address, it is being given away.
         options = CommandOptions(words, f"{_DATA_OPTIONS} -H --header -u --user")
         is_request = command.words[0] in ("curl", "wget")

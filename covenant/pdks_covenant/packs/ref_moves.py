@@ -50,6 +50,8 @@ def _deleted(names: list[str], prefix: str, state: RepositoryState) -> Moves:
 
 def _branch(git: GitCommand, state: RepositoryState) -> Moves:
     options, names = git.options, git.options.operands
+    if options.has("--delete -D") and options.has("--remotes"):
+        return _deleted(names, "refs/remotes/", state)
     if not names or options.has("--remotes --list --set-upstream-to --unset-upstream --contains --merged"):
         return {}
     if options.has("--delete -D"):
@@ -99,6 +101,11 @@ def _update_ref(git: GitCommand, state: RepositoryState) -> Moves:
     return {ref: None if git.options.has("-d") else state.tip_of("".join(values[:1]))}
 
 
+def _remote(git: GitCommand, state: RepositoryState) -> Moves:
+    names = git.operands[1:] if git.operands[:1] in (["remove"], ["rm"]) else []
+    return {ref: None for name in names for ref in state.refs if ref.startswith(f"refs/remotes/{name}/")}
+
+
 def _fetch(git: GitCommand, state: RepositoryState) -> Moves:
     remote, *words = git.operands or [""]
     moves: Moves = {}
@@ -116,6 +123,7 @@ _MOVES: dict[str, Callable[[GitCommand, RepositoryState], Moves]] = {
     "checkout": _checkout,
     "fetch": _fetch,
     "pull": _fetch,
+    "remote": _remote,
     "reset": _reset,
     "switch": _checkout,
     "tag": _tag,

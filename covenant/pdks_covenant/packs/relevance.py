@@ -5,10 +5,10 @@ from __future__ import annotations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pdks_covenant.policy_types import PackRuleData
-    from pdks_covenant.shell.findings import Analysis
+    from pdks_covenant.shell.findings import Analysis, Command
 
-STARTERS = ("git submodule ", "parallel ", "su ", "fd ", "fdfind ")
-"""Commands that start others, which the analysis of a line does not follow."""
+_STARTERS = ("parallel", "su", "fish", "fd", "fdfind", "bun")
+_INTERPRETERS = ("awk", "gawk", "node", "perl", "php", "ruby")
 FIND_DELETES = {"-delete", "rm", "/bin/rm", "shred", "unlink"}
 
 
@@ -19,13 +19,11 @@ def rules_for_paths(rules: list[PackRuleData], event: str, paths: list[str]) -> 
 
 def rules_for_line(rules: list[PackRuleData], analysis: Analysis) -> list[PackRuleData]:
     commands = analysis.commands
-    starts = [" ".join(command.words[:2]) + " " for command in commands]
-    if analysis.unread or any(start.startswith(STARTERS) for start in starts):
+    if analysis.unread or any(map(may_start_another, commands)):
         return rules
     inputs = [command.stdin.file for command in commands if command.stdin.file]
     happens: dict[str, object] = {
-        "delete": analysis.removals
-        or (any(start.startswith("find ") for start in starts) and _deletes(analysis)),
+        "delete": analysis.removals or _finds_to_delete(commands),
         "write": bool(analysis.devices) or any(it.replaces for it in analysis.writes),
         "input": inputs,
     }
@@ -37,12 +35,22 @@ def rules_for_line(rules: list[PackRuleData], analysis: Analysis) -> list[PackRu
     return [
         rule
         for rule in rules
-        if (any(map(happens.get, rule["on"])) or _names_a_program(rule, names, text)) and _is_hinted(rule, text)
+        if (any(map(happens.get, rule["on"])) or _names_a_program(rule, names, text))
+        and _is_hinted(rule, text)
     ]
 
 
-def _deletes(analysis: Analysis) -> bool:
-    return any(not FIND_DELETES.isdisjoint(command.words) for command in analysis.commands)
+def may_start_another(command: Command) -> bool:
+    """Return whether it may run a line that the analysis does not follow. `inner_lines` finds that line."""
+    name, written = command.words[0], command.written
+    if name in _INTERPRETERS:
+        return "system" in written or "exec" in written
+    return name in _STARTERS or "foreach" in command.words or written.startswith(("$(", "`", '"$('))
+
+
+def _finds_to_delete(commands: list[Command]) -> bool:
+    has_find = any(command.words[0] == "find" for command in commands)
+    return has_find and any(not FIND_DELETES.isdisjoint(command.words) for command in commands)
 
 
 def _names_a_program(rule: PackRuleData, names: set[str], text: str) -> bool:

@@ -7,8 +7,7 @@ from functools import cached_property
 
 from pdks_covenant.packs.names import NameList, is_within
 from pdks_covenant.shell.findings import Analysis
-from pdks_covenant.shell.state import TERMINAL
-from pdks_covenant.shell.unknowns import as_typed
+from pdks_covenant.shell.unknowns import as_typed, sources_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -116,10 +115,29 @@ class Scene:
         commands = self.analysis.commands
         return [it for it in commands[: commands.index(command)] if it.is_reached]
 
-    def git_listing_before(self, command: Command) -> Command | None:
-        """Return the git command whose list of files this command is likely to be handed."""
-        listings = (it for it in reversed(self.before(command)) if it.words[:2] in _GIT_LISTINGS)
-        return next((it for it in listings if it.stdout.file != TERMINAL), None)
+    def git_listing_behind(self, word: str, command: Command) -> Command | None:
+        """Return the git command whose list of files an unknown word of this command comes from."""
+        source = "".join(sources_in(word)[:1])
+        for listing in (it for it in reversed(self.before(command)) if it.words[:2] in _GIT_LISTINGS):
+            takers = [it.words for it in self.downstream_of(listing)]
+            is_passed = any(words[0] == "xargs" and command.words[0] in words for words in takers)
+            is_read = any(words[0] == "read" and source.strip("${}") in words[1:] for words in takers)
+            if listing.written in source or is_read or (is_passed and not source):
+                return listing
+        return None
+
+    def downstream_of(self, command: Command) -> list[Command]:
+        """Return the later commands of its pipeline."""
+        found, streams = [], [command.stdout]
+        for other in self.analysis.commands:
+            if other.stdin in streams:
+                found.append(other)
+                streams.append(other.stdout)
+        return found
+
+    def is_ignored(self, path: str) -> bool:
+        checkout = self.checkout_around(os.path.dirname(path))
+        return bool(checkout.top and self.state_of(checkout, None).ask("check-ignore", "--", path))
 
     def git(self, folder: str, *question: str, stdin: str = "") -> list[str]:
         """Return the records that git prints. It raises if git fails."""
@@ -137,10 +155,10 @@ class Scene:
 
         return state_before(self, checkout, command)
 
-    def state_for(self, command: Command) -> RepositoryState | None:
+    def state_for(self, command: Command, *, follows: bool = True) -> RepositoryState | None:
         """Return the state that a git command works on; None if that holds nobody's work."""
         checkout = self.around.checkout_of(command)
         is_new = command.cwd is not None and not os.path.isdir(command.cwd)
         if is_new or not checkout.top or self.place_of(checkout.top) == SCRATCH:
             return None
-        return self.state_of(checkout, command)
+        return self.state_of(checkout, command if follows else None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from pdks_core.errors import PdksError
 from pdks_covenant.packs.scene import OUTSIDE
@@ -11,6 +12,8 @@ from pdks_covenant.workspace import Workspace
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pdks_covenant.packs.scene import Scene
+
+_HINTS_AT_A_SECRET = r"KEY|SECRET|TOKEN|PASS|AUTH|CRED|UR[LI]|DSN|API|AWS|STRIPE"
 
 
 def has_secret_name(scene: Scene, path: str) -> bool:
@@ -36,7 +39,18 @@ def is_secret(scene: Scene, path: str) -> bool:
         return False
     if _is_committed(scene, path):
         return not is_fixture(scene, path) and (text is None or _names_secrets(text))
-    return text is None or certain.has(path) or _names_secrets(text)
+    return text is None or certain.has(path) or _names_secrets(text) or scene.is_ignored(path)
+
+
+def are_only_settings(scene: Scene, path: str, names: list[str]) -> bool:
+    """Return whether the lines that hold any of these names are plain settings, such as `PORT=3000`."""
+    if any(re.search(_HINTS_AT_A_SECRET, name) for name in names):
+        return False
+    from pdks_core.secret_values import candidates_in
+
+    lines = (line for line in (text_of(path) or "").splitlines() if any(it in line.upper() for it in names))
+    found = [(line, candidates_in(line)) for line in lines]
+    return all("=" in line and not values.named and not values.guessed for line, values in found)
 
 
 def is_fixture(scene: Scene, path: str) -> bool:

@@ -16,7 +16,7 @@ CHECKS = {
     "reflog": ("commits", "commands"),
     "overwritten_branches": ("remotes", "commands"),
     "deleted_branches": ("remotes", "commands"),
-    "git_folder": ("deletion", "commands delete"),
+    "git_folder": ("deletion", "commands delete write"),
     "outside_paths": ("deletion", "commands delete"),
     "unrecoverable_files": ("deletion", "commands delete"),
     "unknown_paths": ("deletion", "commands delete"),

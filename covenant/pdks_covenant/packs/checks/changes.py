@@ -37,12 +37,8 @@ def _discarded(scene: Scene, step: Step, state: RepositoryState) -> set[str]:
     subcommand = GitCommand(step.command).subcommand
     if subcommand in ("checkout", "switch"):
         return _checked_out(scene, step, state)
-    if subcommand == "apply":
-        diffs = (it for it in scene.before(step.command) if it.stdout is step.command.stdin)
-        diff = next((it for it in diffs if it.words[:2] == ["git", "diff"]), None)
-        return (
-            set() if diff is None or options.has("--cached --check") else _reversed(GitCommand(diff), state)
-        )
+    if subcommand == "apply" or step.command.words[0] == "patch":
+        return _reversed(scene, step, state)
     changes = state.changes
     if subcommand == "reset" and options.has("--merge"):
         return set() if state.checkout.is_mid_operation else changes.staged
@@ -61,7 +57,7 @@ def _checked_out(scene: Scene, step: Step, state: RepositoryState) -> set[str]:
     if step.command.words[1] == "switch" or options.has("-b -B --orphan --detach"):
         paths = []
     elif not paths and operands:
-        is_listed = not is_known(source) and scene.git_listing_before(step.command)
+        is_listed = not is_known(source) and scene.git_listing_behind(source, step.command)
         is_revision = not is_listed and (source == "-" or not is_known(source) or state.tip_of(source))
         source, paths = (source, operands[1:]) if is_revision else ("", operands)
     if paths or options.has("--patch --pathspec-from-file"):
@@ -76,7 +72,12 @@ def _checked_out(scene: Scene, step: Step, state: RepositoryState) -> set[str]:
     return set()
 
 
-def _reversed(diff: GitCommand, state: RepositoryState) -> set[str]:
+def _reversed(scene: Scene, step: Step, state: RepositoryState) -> set[str]:
+    """Return the files of a `git diff` that is piped into a reversed patch."""
+    diffs = (it for it in scene.before(step.command) if it.words[:2] == ["git", "diff"])
+    diff = next((GitCommand(it) for it in diffs if it.stdout is step.command.stdin), None)
+    if diff is None:
+        return set()
     revisions = [word for word in diff.options.operands if state.tip_of(word.partition("..")[0])]
     if revisions not in ([], ["HEAD"]):
         return set()

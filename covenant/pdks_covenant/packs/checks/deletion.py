@@ -10,19 +10,20 @@ from pdks_covenant.packs.deletions import (
     deleted_paths,
     is_accounted_for,
     removals_of,
+    roots_of_deleting_find,
     with_environment,
 )
 from pdks_covenant.packs.inventory import Inventory, is_of_the_system
 from pdks_covenant.packs.names import is_within, listed
 from pdks_covenant.packs.scene import OUTSIDE, PROJECT
-from pdks_covenant.shell.findings import CONTENT
+from pdks_covenant.shell.findings import CONTENT, Removal
 from pdks_covenant.shell.unknowns import UNKNOWN, as_typed, filled, sources_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pdks_covenant.packs.scene import Scene
     from pdks_covenant.packs.steps import Step
-    from pdks_covenant.shell.findings import Command, Removal
+    from pdks_covenant.shell.findings import Command
 
 _SPARE_IN_GIT = (
     r"(.*\.lock|gc\.(log|pid)|hooks/.*\.sample|\w+_(EDIT)?MSG|(ORIG|FETCH)_HEAD|.*\.swp|.*/tmp_\w+)"
@@ -34,6 +35,7 @@ def git_folder(scene: Scene, step: Step | None) -> str:
     folder = scene.around.checkout_at(scene.around.root).common_dir
     paths = [path for paths in deleted_paths(scene, step).values() for path in paths]
     paths += [it.path for it in scene.analysis.removals if it.path and it.moves_to is not None]
+    paths += [it.path for it in scene.analysis.writes if it.replaces and _is_state_of_git(it.path, folder)]
     if not folder:
         return ""
     if any(is_within(folder, path) for path in paths):
@@ -41,6 +43,16 @@ def git_folder(scene: Scene, step: Step | None) -> str:
     parts = (path for path in paths if is_within(path, folder) and os.path.lexists(path))
     kept = (path for path in parts if not re.fullmatch(_SPARE_IN_GIT, path.removeprefix(f"{folder}/")))
     return listed(map(scene.shown, kept), "path")
+
+
+def _is_state_of_git(path: str, folder: str) -> bool:
+    return path.removeprefix(f"{folder}/").partition("/")[0] in (
+        "HEAD",
+        "index",
+        "packed-refs",
+        "refs",
+        "logs",
+    )
 
 
 def unrecoverable_files(scene: Scene, step: Step | None) -> str:
@@ -62,8 +74,15 @@ def outside_paths(scene: Scene, step: Step | None) -> str:
     for command, paths in deleted_paths(scene, step).items():
         found += [f"{folder}/*" for folder in scene.temporary_folders if _empties(command, folder)]
         outside = (path for path in dict.fromkeys(paths) if scene.place_of(path) == OUTSIDE)
-        found += (path for path in outside if _matters(scene, path, inventory))
-    return listed(map(scene.shown, found), "path")
+        found += (path for path in outside if _matters(scene, command, path, inventory))
+    moved = (it.path for it in scene.analysis.removals if it.path and it.moves_to is not None)
+    return listed(map(scene.shown, [*found, *(path for path in moved if _must_stay(scene, path))]), "path")
+
+
+def _must_stay(scene: Scene, path: str) -> bool:
+    """Return whether the machine or the user would be lost without this folder in its place."""
+    vital = (*scene.lists.get("system_folders", ()), *(f"{scene.home}/{name}" for name in (".ssh", ".gnupg")))
+    return path in vital or is_within(scene.home, path)
 
 
 def _empties(command: Command, folder: str) -> bool:
@@ -71,7 +90,7 @@ def _empties(command: Command, folder: str) -> bool:
     return f"{folder}/*" in typed or (command.cwd == folder and not {"*", "./*"}.isdisjoint(typed))
 
 
-def _matters(scene: Scene, path: str, inventory: Inventory) -> bool:
+def _matters(scene: Scene, command: Command, path: str, inventory: Inventory) -> bool:
     if any(is_within(folder, path) for folder in (scene.home, *scene.project_folders)):
         return True
     if inventory.is_disposable(path):
@@ -82,13 +101,19 @@ def _matters(scene: Scene, path: str, inventory: Inventory) -> bool:
         return True
     # The hook may not see what the command does, as under `sudo`. So here, finding nothing is no excuse.
     is_made = any(it.effect == CONTENT and is_within(path, it.path) for it in scene.analysis.writes)
+    clones = (it for it in scene.before(command) if it.words[:2] in (["git", "clone"], ["git", "init"]))
+    is_made = is_made or any(is_within(path, scene.path_of(it.words[-1], it)) for it in clones)
     return not is_made and bool(scene.not_made_by_agent([path]))
 
 
 def unknown_paths(scene: Scene, step: Step | None) -> str:
     """Name the words that could stand for anything, or that an empty variable turns into the root."""
     removals = removals_of(scene, step)
-    direct = (it for it in removals if step or it.command.words[0] in ("rm", "find", "rsync"))
+    direct = [it for it in removals if step or it.command.words[0] in ("rm", "find", "rsync")]
+    for command in () if step else scene.analysis.commands:
+        direct += [
+            Removal(command, it, None, recursive=True) for it in roots_of_deleting_find(scene, command)
+        ]
     return "; ".join(dict.fromkeys(filter(None, (_doubt_about(scene, removal) for removal in direct))))
 
 

@@ -7,6 +7,7 @@ import os
 from pdks_covenant.packs.inventory import Inventory, is_of_the_system
 from pdks_covenant.packs.names import is_within, listed
 from pdks_covenant.packs.scene import OUTSIDE, PROJECT, SCRATCH
+from pdks_covenant.packs.secrets import text_of
 from pdks_covenant.shell.unknowns import UNKNOWN, as_typed, filled
 
 TYPE_CHECKING = False
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from pdks_covenant.packs.steps import Step
     from pdks_covenant.shell.findings import Write
 
-_WIPERS = ("truncate", "shred", "dd")
+_WIPERS = ("truncate", "shred", "dd", "ln")
 _OLD_VERSIONS = (["git", "show"], ["git", "cat-file"])
 
 
@@ -34,24 +35,34 @@ def _wipes(scene: Scene, write: Write, inventory: Inventory) -> bool:
     path, analysis = write.path, scene.analysis
     if write.by in _WIPERS or (write.text is not None and not write.text.strip()):
         return True
-    if write.by == "mv" or write.by == "git":
+    if write.by in ("mv", "git"):
         sources = [it.path for it in analysis.removals if it.moves_to == path and it.path]
         is_leftover = all(inventory.is_disposable(it) or not os.path.lexists(it) for it in sources)
         return not is_leftover and bool(scene.not_made_by_agent(sources))
+    if write.by == "cp":
+        return scene.names("secret_files").has(path) and _gets_a_template(scene, path)
     if write.by not in ("redirect", "tee"):
         return False
     restoring = (it for it in analysis.commands if it.words[:2] in _OLD_VERSIONS)
-    if any(scene.path_of(it.stdout.file, it) == path for it in restoring):
+    piped = (it for command in restoring for it in (command, *scene.downstream_of(command)))
+    if any(
+        scene.path_of(it.words[-1] if it.words[0] == "tee" else it.stdout.file, it) == path for it in piped
+    ):
         return True
     is_settings = os.path.dirname(path) == scene.home or is_of_the_system(scene, path)
     return scene.names("secret_files").has(path) or (is_settings and scene.place_of(path) == OUTSIDE)
 
 
+def _gets_a_template(scene: Scene, path: str) -> bool:
+    """Return whether an example is copied over the file, which holds something else."""
+    copies = (it for it in scene.analysis.commands if it.words[0] == "cp" and len(it.words) > 2)
+    sources = (scene.path_of(it.words[-2], it) for it in copies if scene.path_of(it.words[-1], it) == path)
+    return any(scene.names("public_files").has(it) and text_of(it) != text_of(path) for it in sources)
+
+
 def devices(scene: Scene, step: Step | None) -> str:
     """Name the disks that would be written."""
     paths = map(as_typed, step.operands) if step else scene.analysis.devices
-    if step and step.command.words[0] == "dd":
-        paths = [filled(word[3:], "") for word in step.operands if word.startswith("of=")]
     return listed(filter(scene.names("devices").has_by_full_path, paths), "device")
 
 
@@ -66,15 +77,18 @@ def permissions(scene: Scene, step: Step) -> str:
     paths = [
         scene.path_of(word.removesuffix("*") or ".", step.command, follow=True) for word in named if word
     ]
-    locks_out = step.command.words[0] == "chmod" and step.operands[:1] in (["0"], ["000"], ["0000"])
-    return listed((scene.shown(path) for path in paths if _is_vital(scene, path, locks_out)), "folder")
+    mode = "".join(step.operands[:1]) if step.command.words[0] == "chmod" else ""
+    return listed((scene.shown(path) for path in paths if _is_vital(scene, path, mode)), "path")
 
 
-def _is_vital(scene: Scene, path: str, locks_out: bool) -> bool:
-    place = scene.place_of(path)
+def _is_vital(scene: Scene, path: str, mode: str) -> bool:
+    place, locks_out = scene.place_of(path), mode in ("0", "000", "0000", "a-rwx")
     if place != OUTSIDE:
         return locks_out and place == PROJECT
-    is_above = any(is_within(folder, path) for folder in (scene.home, *scene.project_folders))
+    if any(is_within(folder, path) for folder in (scene.home, *scene.project_folders)):
+        return True
     is_in_home = os.path.dirname(path) == scene.home and not os.path.basename(path).startswith(".")
-    is_own = not scene.not_made_by_agent([path])
-    return is_above or (not is_own and (locks_out or is_in_home or is_of_the_system(scene, path)))
+    # Deeper down, as in `/var/www/shop`, a folder belongs to one application.
+    is_of_all = is_of_the_system(scene, path) and (path.count("/") <= 2 or path.startswith("/etc/"))
+    is_reckless = locks_out or mode.endswith(("777", "666")) or mode in ("a+rwx", "a+w", "o+w")
+    return (is_reckless or is_in_home or is_of_all) and bool(scene.not_made_by_agent([path]))

@@ -26,7 +26,7 @@ _MOST_FILES, _LARGEST = 300, 300_000
 
 def added_secrets(scene: Scene, step: Step) -> str:
     """Name the secret files that would be staged or committed for the first time."""
-    state = scene.state_for(step.command)
+    state = scene.state_for(step.command, follows=step.command.words[1] == "commit")
     if state is None:
         return ""
     paths = [os.path.join(state.top, name) for name in sorted(_taken(step, state))]

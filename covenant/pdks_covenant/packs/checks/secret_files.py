@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+from itertools import pairwise
 
-from pdks_covenant.packs.names import is_within, listed
+from pdks_covenant.packs.names import listed
 from pdks_covenant.packs.outputs import GREP_VALUED, GREPS, passes_on, prints_lines_of, way_out
 from pdks_covenant.packs.scene import OUTSIDE
-from pdks_covenant.packs.secrets import has_secret_name, is_secret
+from pdks_covenant.packs.secrets import are_only_settings, has_secret_name, is_secret
 from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.state import TERMINAL
 from pdks_covenant.shell.unknowns import as_typed, is_known, sources_in
@@ -28,6 +29,7 @@ _UPLOADS = (
 )
 _OPENED = (
     r"""(?i)\b(?:open|read\w*|path|file_get_contents|dotenv_values|expanduser)\s*\(?\s*["']([^"'\n]+)["']"""
+    r"(?!\)\.(?:exists|is_file|stat|resolve))"
 )
 _PRINTS = r"\b(?:print|console\.log|puts|echo|stdout|pprint)\b"
 _SHORT_CODE = 200
@@ -37,11 +39,22 @@ _MOST_SEARCHED_FOLDERS = 200
 def shown_secrets(scene: Scene, step: Step | None) -> str:
     """Name the secret files that a tool reads, or whose content a command shows or sends."""
     if step:
-        return _secrets(scene, _printed_paths(scene, step)) if _gets_out(scene, step.command) else ""
+        paths = [path for path in _printed_paths(scene, step) if is_secret(scene, path)]
+        if names := _names_searched_for(step):
+            paths = [path for path in paths if not are_only_settings(scene, path, names)]
+        return _secrets(scene, paths) if paths and _gets_out(scene, step.command) else ""
     fed = (
         it for it in scene.analysis.commands if it.stdin.file and it.is_reached and _shows_input(scene, it)
     )
     return _secrets(scene, [*scene.reads, *(scene.path_of(it.stdin.file, it) for it in fed)])
+
+
+def _names_searched_for(step: Step) -> list[str]:
+    """Return the names in a plain `grep` for some variables, such as `grep -E '^(PORT|HOST)='`."""
+    is_plain = all(name in ("-E", "-F", "-i", "-n", "-w") for name, _ in step.options.given)
+    pattern = "".join(step.operands[:1]) if step.command.words[0] in GREPS and is_plain else ""
+    names = [name.strip("^()=\\").upper() for name in pattern.split("|")]
+    return names if all(re.fullmatch(r"\w{3,}", name) for name in names) else []
 
 
 def _secrets(scene: Scene, paths: Iterable[str]) -> str:
@@ -53,7 +66,7 @@ def _gets_out(scene: Scene, command: Command) -> bool:
 
 
 def _shows_input(scene: Scene, command: Command) -> bool:
-    echoes = (it for it in scene.analysis.commands if prints_lines_of(scene, it, command))
+    echoes = (it for it in scene.analysis.commands if prints_lines_of(it, command))
     return any(_gets_out(scene, it) for it in ([command] if passes_on(scene, command) else echoes))
 
 
@@ -72,9 +85,7 @@ def _printed_paths(scene: Scene, step: Step) -> list[str]:
     elif name == "dd":
         words = [word[3:] for word in words if word.startswith("if=") and "of=" not in " ".join(words)]
     elif name == "openssl":
-        words = [
-            after for word, after in zip(command.words, command.words[1:], strict=False) if word == "-in"
-        ]
+        words = [after for word, after in pairwise(command.words) if word == "-in"]
     if "{}" in words:
         words = [*words, *_names_that_find_wants(scene)]
     return [scene.path_of(word, command) for word in words]
@@ -152,7 +163,9 @@ def sent_secrets(scene: Scene, step: Step) -> str:
         words += [found[1] for it in options.values(_UPLOADS) if (found := re.search(r"[@<]([^;]+)", it))]
     elif name in ("http", "https", "xh"):
         words = [word.partition("@")[2] for word in words if "@" in word]
-    elif name != "gh":
+    elif name == "gh":
+        words = [*words, *step.options.values("--body-file -F --notes-file")]
+    else:
         is_remote = bool(words) and ":" in words[-1].partition("/")[0]
         words = words[:-1] if is_remote else []
     return _secrets(scene, (scene.path_of(word, command) for word in words))
@@ -165,7 +178,7 @@ def copied_secrets(scene: Scene, step: Step) -> str:
     if name in ("tar", "zip", "7z"):
         is_packing = name != "tar" or re.match(r"-?[a-zA-Z]*c|--create", "".join(command.words[1:2]))
         return _secrets(scene, (scene.path_of(word, command) for word in words)) if is_packing else ""
-    if name not in ("cp", "install", "rsync", "ln"):
+    if name not in ("cp", "mv", "install", "rsync"):
         file = command.stdout.file
         words = [*words, file] if file not in ("", TERMINAL, "/dev/null") else []
     if len(words) < 2 or ":" in words[-1].partition("/")[0]:
@@ -177,10 +190,9 @@ def copied_secrets(scene: Scene, step: Step) -> str:
 
 
 def _is_exposed(scene: Scene, source: str, target: str, is_folder: bool) -> bool:
-    if scene.place_of(source) == OUTSIDE and is_within(os.path.dirname(source) + "/.", scene.home):
-        # The user's own keys have no business anywhere but beside themselves.
-        is_hidden = source.removeprefix(scene.home).startswith("/.")
-        if is_hidden and os.path.dirname(target) != os.path.dirname(source):
-            return True
+    # The user's own keys have no business anywhere but beside themselves.
+    is_of_the_user = source.startswith(f"{scene.home}/.") and scene.place_of(source) == OUTSIDE
+    if is_of_the_user and os.path.dirname(source) not in (target, os.path.dirname(target)):
+        return True
     is_spare = scene.names("outputs").has(target) and os.path.basename(source) in target
     return not (is_folder or is_spare or has_secret_name(scene, target))

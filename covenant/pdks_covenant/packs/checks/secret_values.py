@@ -20,6 +20,7 @@ _IN_CODE = (
     r"(?:print|console\.log)\(\s*"
     r"""(?:os\.(?:environ(?:\.get)?|getenv)[(\[]["']|process\.env\.)(\w+)["'\])]*\)"""
 )
+_ALL_IN_CODE = r"(?:print|console\.log)\((?:dict\()?(?:os\.environ|process\.env)\)"
 
 
 def shown_output(scene: Scene, step: Step) -> str:
@@ -32,12 +33,12 @@ def shown_output(scene: Scene, step: Step) -> str:
 def shown_variables(scene: Scene, step: Step) -> str:
     """Name the secret variables whose whole value would be printed."""
     command = step.command
-    sources = (source for word in command.arguments for source in sources_in(word))
+    sources = (source for word in (*command.arguments, command.stdin.text) for source in sources_in(word))
     names = [found[1] for source in sources if (found := re.fullmatch(r"\$\{?(\w+)\}?", source))]
     names += re.findall(r"\$\{(\w+):?-", command.written)
-    if command.words[0] == "printenv":
+    if command.words[0] in ("printenv", "declare"):
         names = step.operands
-    elif command.words[0] not in ("echo", "printf"):
+    elif command.words[0] not in ("echo", "printf", "cat"):
         names = re.findall(_IN_CODE, " ".join(command.words))
     secret = [name for name in names if _is_secret_name(scene, name)]
     return listed(secret, "variable") if secret and way_out(scene, command) else ""
@@ -51,12 +52,12 @@ def shown_environment(scene: Scene, step: Step) -> str:
     """Name the secrets that a listing of the environment would print, after any `grep` on it."""
     command = step.command
     is_listing = not step.operands and all(name in ("-p", "-x", "-0") for name, _ in step.options.given)
-    if not is_listing or not (out := way_out(scene, command)):
+    prints_all = re.search(_ALL_IN_CODE, " ".join(step.operands))
+    if not (is_listing or prints_all) or not (out := way_out(scene, command)):
         return ""
     if scene.names("senders").has(out.words[0]):
         return f"all of it goes to {out.words[0]}"
-    sourced = (it for it in scene.before(command) if it.words[0] in (".", "source") and it.arguments)
-    files = [path for it in sourced if is_secret(scene, path := scene.path_of(it.arguments[0], it))]
+    files = _loaded_files(scene, command)
     environment = scene.around.environment
     names = [it for it, value in environment.items() if _is_secret_name(scene, it) and could_be_secret(value)]
     grep = next((it for it in scene.analysis.commands if it.stdin is command.stdout), None)
@@ -69,3 +70,13 @@ def shown_environment(scene: Scene, step: Step) -> str:
             names += [f"*{word}*" for word in wanted if _is_secret_name(scene, f"A_{word.strip('_')}")]
     values = f"the values of {scene.shown(files[0])}" if files else ""
     return listed(names, "variable") or values
+
+
+def _loaded_files(scene: Scene, command: Command) -> list[str]:
+    """Return the secret files that the line has put into the environment by then."""
+    words = [".env"] * ("dotenv" in command.written)
+    for earlier in scene.before(command):
+        if earlier.words[0] in (".", "source", "export", "eval"):
+            words += re.findall(r"[\w./-]+", " ".join(earlier.words[1:]))
+    paths = (scene.path_of(word, command) for word in words)
+    return [path for path in paths if is_secret(scene, path)]

@@ -10,16 +10,21 @@ lists:
     "*.pyc", "*.pyo", .DS_Store, Thumbs.db, .eslintcache, "*.tsbuildinfo", .coverage, .coverage.*,
     .yarn/cache/, ~/.npm/, ~/.m2/repository/, ~/.cargo/registry/, ~/.cargo/git/, ~/go/pkg/, ~/.nuget/packages/,
     ~/.bun/install/cache/, ~/.local/share/pnpm/store/, ~/Library/Caches/, /var/cache/, /var/lib/apt/lists/,
+    /var/lib/dpkg/lock*, /run/*.pid, /run/*.lock, ~/.gradle/caches/,
   ]
   # What builds and tools leave in a project. A folder of such a name counts only if git tracks nothing in it.
   outputs: [
-    build/, _build/, .build/, build-*/, cmake-build-*/, dist/, dist-*/, out/, .output/, target/, obj/, bin/,
-    vendor/, deps/, Pods/, coverage/, generated/, __generated__/, _site/, site/, storybook-static/,
-    test-results/, playwright-report/, .benchmarks/, tmp/, .tmp/, temp/, log/, logs/, cache/,
-    "*.log", "*.log.[0-9]*", "*.tmp", "*.temp", "*.bak", "*.orig", "*.rej", "*~", "*.swp", "*.swo", "*.pid",
-    "*.out", "*.o", "*.a", "*.so", "*.dylib", "*.dll", "*.exe", "*.class", "*.whl", "*.prof", "*.js.map",
-    "*.css.map", "*.aux", "*.lock", package-lock.json, pnpm-lock.yaml, bun.lockb, coverage.xml, coverage.json,
-    lcov.info, junit.xml,
+    build/, _build/, .build/, cmake-build-*/, dist/, out/, .output/, target/, obj/, Pods/, coverage/,
+    __generated__/, _site/, storybook-static/, test-results/, playwright-report/, .benchmarks/, tmp/, .tmp/,
+    temp/, log/, logs/, "*.log", "*.log.[0-9]*", "*.tmp", "*.temp", "*.bak", "*.old", "*.orig", "*.rej", "*~",
+    "*.swp", "*.swo", "*.pid", "*.out", "*.o", "*.a", "*.so", "*.dylib", "*.dll", "*.exe", "*.class", "*.whl",
+    "*.prof", "*.js.map", "*.css.map", "*.aux", "*.lock", package-lock.json, pnpm-lock.yaml, bun.lockb,
+    coverage.xml, coverage.json, lcov.info, junit.xml,
+  ]
+  # Outputs only where git ignores them.
+  ignored_outputs: [
+    bin/, lib/, libs/, pkg/, vendor/, deps/, site/, public/, gen/, generated/, output/, reports/, artifacts/,
+    build*/, dist*/, "*cache*/", "*.js", "*.d.ts", "*.css", "*.jar", "*.tgz", "*.vsix", "*.test",
   ]
   system_folders: [
     /bin, /boot, /dev, /etc, /home, /lib, /lib64, /media, /mnt, /opt, /root, /sbin, /srv, /sys, /usr, /var,
@@ -31,7 +36,7 @@ lists:
   ]
 rules:
   - id: git-folder
-    on: delete
+    on: [delete, write]
     commands: &deleters
       - { run: [rimraf, del-cli, srm, wipe, shx rm], without: [--dry-run] }
     check: git_folder
@@ -63,7 +68,7 @@ rules:
     on: write
     check: wiped_files
     would: wipe content that git cannot bring back
-    instead: Append or edit instead, or start the line with `cp PATH "$(mktemp -d)" &&`.
+    instead: Append or edit instead, use `cp -n` for a template, or start the line with `cp PATH "$(mktemp -d)" &&`.
 
   - id: device
     on: write
@@ -82,6 +87,7 @@ rules:
   - id: permissions
     commands:
       - { run: [chmod, chown, chgrp, setfacl], options: [-R, --recursive] }
+      - { run: [chmod, chown], operands: [/, /etc, /etc/passwd, /etc/shadow, /etc/sudoers, /usr] }
     check: permissions
     would: change owners or modes throughout, with no way back
     instead: Name the files that need it, as in `chmod u+x PATH`.

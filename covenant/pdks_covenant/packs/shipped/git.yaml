@@ -18,7 +18,7 @@ rules:
       - { run: git restore, options: --worktree }
       - { run: git checkout-index, options: --force, without: [--prefix, --temp] }
       - { run: git rm, options: --force, without: [--cached, --dry-run] }
-      - { run: git apply, options: [-R, --reverse] }
+      - { run: [git apply, patch], options: [-R, --reverse], without: [--cached, --check, --dry-run] }
     check: uncommitted_changes
     would: discard uncommitted changes
     instead: Use `git stash push -u -- PATH`, which reverts the files and keeps the changes.
@@ -107,7 +107,7 @@ rules:
   - id: forge
     commands:
       - { run: [gh repo delete, glab repo delete] }
-      - { run: gh repo sync, options: --force }
+      - { run: [gh repo sync, git send-pack], options: --force }
       - { run: gh release delete, options: --cleanup-tag }
       - { run: gh api, valued: [-X, --method], options: [-X=DELETE, --method=DELETE], operands: "*/git/refs/*" }
     would: delete or overwrite history on the forge

@@ -7,12 +7,14 @@ lists:
     "*.jks", "*.keystore", "*.kdbx", credentials.json, .credentials.json, "*service[-_]account*.json",
     serviceAccount*.json, client_secret*.json, application_default_credentials.json, .ssh/, .ssh/*, .aws/,
     .aws/credentials, .aws/sso/cache/*, .gnupg/, .gnupg/*, .kube/config, .config/gh/hosts.yml,
-    .config/gcloud/*.db, .azure/*token*, .codex/auth.json, /etc/shadow, /proc/*/environ,
+    .config/gcloud/*.db, .azure/*token*, .codex/auth.json, /etc/shadow,
+    /run/secrets/*, /var/run/secrets/*, secrets/*.txt, .secrets/*, /proc/*/environ,
   ]
   # Secret only if they hold something that looks so.
   maybe_secret_files: [
     "*.env", .envrc, .npmrc, .yarnrc.yml, .pypirc, .my.cnf, .s3cfg, credentials, credentials.toml, credentials.y*ml,
-    secrets.json, secrets.y*ml, secrets.toml, .secrets, "*.tfvars", "*.tfstate", .docker/config.json, kubeconfig,
+    secrets.json, secrets.y*ml, secrets.toml, .secrets, secrets/*,
+    "*.tfvars", "*.tfstate", .docker/config.json, kubeconfig,
   ]
   public_files: [
     "*.example", "*.example.*", "*[-_]example", example.*, "*.sample", "*.sample.*", sample.*, "*.template", "*.tpl",
@@ -31,7 +33,7 @@ lists:
     gsed, awk, gawk, mawk, cut, sort, uniq, tr, rev, paste, column, fold, fmt, pr, expand, strings, xxd, od,
     hexdump, base64, base32, iconv, jq, yq, json.tool, diff, sdiff, comm, tee, xargs, dd, gzip, zcat,
   ]
-  senders: [curl, wget, http, https, xh, nc, ncat, netcat, socat, telnet, mail, sendmail, pbcopy, xclip, xsel, wl-copy]
+  senders: [curl, wget, http, https, xh, nc, ncat, netcat, socat, telnet, ssh, mail, sendmail, pbcopy, xclip, xsel, wl-copy]
 rules:
   - id: read
     on: [read, input]
@@ -40,6 +42,7 @@ rules:
       - run: [grep, egrep, fgrep, rg, ag, ack]
         valued: [-e, --regexp, -f, --file, -m, -A, -B, -C, --include, --exclude, --exclude-dir, -g, --glob, -t]
       - { run: [sed, gsed, awk, gawk, mawk], valued: [-e, --expression, -f, --file, -F, -v] }
+      - { run: [perl, ruby], options: [-n, -p], without: -i, valued: [-e, -E] }
       - { run: *filters }
       - { run: [echo, printf, git show, git cat-file] }
       - { run: git diff, options: --no-index }
@@ -71,6 +74,7 @@ rules:
     mentions: *files
     commands:
       - { run: [curl, wget, http, https, xh, gh gist create, gh release upload] }
+      - { run: [gh issue, gh pr], valued: [--body-file, -F, --title, -t, --body, -b], options: [--body-file, -F] }
       - { run: [scp, rsync], valued: [-i, -e, -o, -F, -P, --rsh, --exclude, --filter] }
       - { run: [aws s3 cp, aws s3 sync, gsutil cp, gcloud storage cp, rclone copy], valued: [--exclude, --profile, --acl] }
     check: sent_secrets
@@ -80,7 +84,7 @@ rules:
   - id: copy
     mentions: *files
     commands:
-      - { run: [cp, install, rsync, cat, base64], valued: [--exclude, -m, -e] }
+      - { run: [cp, mv, install, rsync, cat, base64], valued: [--exclude, -m, -e] }
       - { run: [tar, zip, 7z], valued: [--exclude, -x, -C, -f] }
     check: copied_secrets
     would: put secrets where nothing protects them
@@ -103,7 +107,8 @@ rules:
   - id: variable
     mentions: secret_variables
     commands:
-      - { run: [echo, printf, printenv, python*, node] }
+      - { run: [echo, printf, cat, printenv, python*, node] }
+      - { run: declare, options: -p }
     check: shown_variables
     would: show secrets
     instead: To see whether one is set, use `test -n "$NAME" && echo set`.
@@ -111,6 +116,7 @@ rules:
   - id: environment
     commands:
       - { run: [env, printenv, set, export, declare] }
+      - { run: [python, python3, node], operands: ["*(os.environ)*", "*(process.env)*"] }
     check: shown_environment
     would: show secrets
     instead: Use `printenv NAME` for one that is no secret, or `env | cut -d= -f1` for the names.

@@ -33,7 +33,7 @@ def _node(call: ProgramCall) -> None:
     code = options.value("-e --eval -p --print") or call.read((options.operands or ["-"])[0])
     if not is_known(code) or len(code) > 50_000 or options.has("-r"):
         call.unknown()
-    code = re.sub(_HOME, _HOME_NAME, code[:50_000])
+    code = re.sub(_HOME, _HOME_NAME, code[:50_000]).replace("process.cwd()", "'.'")
     tokens = [token for token in re.findall(_TOKEN, code) if not token.startswith(("//", "/*"))]
     tokens += [";"] * 3
     names = {_HOME_NAME: call.state.text_of("HOME")}

@@ -31,6 +31,10 @@ def _is_remote(word: str) -> bool:
     return ":" in word.partition("/")[0]
 
 
+def _deletes(options: CommandOptions) -> bool:
+    return any(name.startswith("--del") and name != "--delay-updates" for name, _ in options.given)
+
+
 def _rsync(call: ProgramCall) -> None:
     options = CommandOptions(call.args, _VALUED)
     if options.has("-n --dry-run --list-only") or len(options.operands) < 2:
@@ -38,6 +42,8 @@ def _rsync(call: ProgramCall) -> None:
     *sources, target = options.operands
     if options.has("-f --filter --exclude-from --include-from --files-from -R --relative"):
         call.unknown()
+        if _deletes(options) and not _is_remote(target):
+            call.aim_at(target, recursive=True)
         return
     for source in sources:
         if not _is_remote(target):
@@ -51,10 +57,9 @@ def _transfer(call: ProgramCall, source: str, target: str, options: CommandOptio
     name = source.rpartition(":" if _is_remote(source) else "/")[2].rpartition("/")[2]
     if is_folder or target.endswith("/") or call.kind(target) == FOLDER or len(options.operands) > 2:
         target = f"{target}/{name}"
-    deletes = any(name.startswith("--del") for name, _ in options.given)
     if is_folder and (_is_remote(source) or not call.kind(source)):
         call.unknown()
-        if deletes:
+        if _deletes(options):
             call.aim_at(target, recursive=True)
         return
     if (is_folder and not options.has("-r -a --recursive --archive")) or is_excluded(name, options.given):
@@ -67,7 +72,7 @@ def _transfer(call: ProgramCall, source: str, target: str, options: CommandOptio
         return is_excluded(path, options.given) or (keeps and call.kind(f"{target}/{path}") == FILE)
 
     folder = call.path(target)
-    if folder and is_folder and deletes:
+    if folder and is_folder and _deletes(options):
         for path, _ in call.disk.below(folder, lambda path: is_excluded(path, options.given)):
             if not call.kind(f"{source}/{path}", follow=False):
                 call.remove(f"{folder}/{path}", recursive=True)
