@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from pdks_covenant.packs.relevance import rules_for_line, rules_for_paths
 from pdks_covenant.rulings import Judgment
 
@@ -9,6 +11,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pdks_covenant.rulings import Ruling
     from polydeukes.hooks.call import HookCall
+
+_GLOB_KEYS = ("glob", "include", "include_pattern")
+
+
+def concerns_a_pack(call: HookCall) -> bool:
+    """Say whether a rule may concern what the call reads."""
+    return bool(rules_for_paths(call.policy.packs["rules"], "read", _reads(call)))
 
 
 def judge_packs(call: HookCall) -> Judgment:
@@ -38,7 +47,7 @@ def _of_line(call: HookCall) -> list[Ruling]:
 
 def _of_tool(call: HookCall) -> list[Ruling]:
     packs, action = call.policy.packs, call.action
-    on_reads = rules_for_paths(packs["rules"], "read", action.reads())
+    on_reads = rules_for_paths(packs["rules"], "read", _reads(call))
     on_edits = rules_for_paths(packs["rules"], "edit", call.edited_paths())
     if not (on_reads or on_edits):
         return []
@@ -47,5 +56,14 @@ def _of_tool(call: HookCall) -> list[Ruling]:
     from polydeukes.hooks.pack_surroundings import CallSurroundings
 
     scene = Scene(CallSurroundings(call), packs["lists"])
-    scene.reads, scene.edits = action.reads(), action.changes()
+    scene.reads, scene.edits = _reads(call), action.changes()
     return judge_scene(on_reads + on_edits, scene)
+
+
+def _reads(call: HookCall) -> list[str]:
+    """Return what a tool reads, and the names that a search's glob picks in a folder, such as `.env*`."""
+    paths, args = call.action.reads(), call.event.args
+    globs = [args.get(key) for key in _GLOB_KEYS] if paths and isinstance(args, dict) else []
+    picked = [it.rpartition("/")[2] for it in globs if isinstance(it, str) and not it.startswith("!")]
+    names = [name for it in picked for name in (it, it.strip("*")) if name]
+    return paths + [os.path.join(path, name) for path in paths for name in names if os.path.isdir(path)]

@@ -13,6 +13,7 @@ from pdks_covenant.workspace import Workspace
 from polydeukes.config.compiled import load_policy
 from polydeukes.config.discovery import NAMES, has_config
 from polydeukes.hooks.asking import refuse_if_nobody_answers, take_asks
+from polydeukes.hooks.packs import judge_packs
 from polydeukes.hooks.relevance import has_gates_before_tool
 from polydeukes.hosts.registry import foreign_shell_tools, shell_tools
 from polydeukes.project.places import projects_above
@@ -136,7 +137,6 @@ def _check_commit(call: HookCall) -> None:
 def _check_packs(call: HookCall) -> None:
     if call.policy.packs["rules"]:
         from polydeukes.hooks.call_notes import note_call
-        from polydeukes.hooks.packs import judge_packs
 
         if (judgment := judge_packs(call)).rulings:
             _report(call, judgment)

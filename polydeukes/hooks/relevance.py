@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pdks_core.errors import PdksError
-from pdks_covenant.packs.relevance import rules_for_paths
+from polydeukes.hooks.packs import concerns_a_pack
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,11 +35,7 @@ def has_gates_after_tool(call: HookCall) -> bool:
 
 def concerns_a_read(call: HookCall) -> bool:
     """Say whether anything could object to a call that changes no file. A broken config never does."""
-    if load_gates(call) is None:
-        return False
-    return bool(rules_for_paths(call.policy.packs["rules"], "read", call.action.reads())) or (
-        has_gates_before_tool(call)
-    )
+    return load_gates(call) is not None and (concerns_a_pack(call) or has_gates_before_tool(call))
 
 
 def has_gates_before_tool(call: HookCall) -> bool:

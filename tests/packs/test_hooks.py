@@ -65,7 +65,8 @@ def test_a_read_or_search_tool_cannot_open_a_secret(agent):
         assert (refused.code, "k3y" in refused.err) == (2, False)
         assert "would show secrets" in refused.err
     assert agent.before("Read", {"file_path": ".env.example"}).code == 0
-    assert agent.before("Grep", {"pattern": "K"}).code == 0
+    assert agent.before("Grep", {"pattern": "K", "glob": "**/.env*"}).code == 2
+    assert agent.before("Grep", {"pattern": "K", "glob": "*.py"}).code == 0
 
 
 def test_the_environment_may_be_listed_unless_it_holds_a_secret(agent, monkeypatch):

@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pdks_covenant.packs.scene import Scene
     from pdks_covenant.packs.steps import Step
+    from pdks_covenant.shell.findings import Command
 
 _IN_CODE = (
     r"(?:print|console\.log)\(\s*"
