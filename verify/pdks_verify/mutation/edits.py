@@ -95,7 +95,7 @@ class EditableFile:
 
     def _changes(self, node: Node, function: Node) -> Iterator[_Change]:
         if node.type in ("binary_expression", "binary"):
-            yield from self._swapped(node)
+            yield from self._swapped(node, function)
         elif node.type in self._rules.choices:
             yield from _negated(node)
         elif _CONSTANTS.fullmatch(node.type) or text_of(node) in ("true", "false"):
@@ -105,13 +105,13 @@ class EditableFile:
         if value := self._returned(node, function):
             yield from self._other_result(value, function)
 
-    def _swapped(self, node: Node) -> Iterator[_Change]:
+    def _swapped(self, node: Node, function: Node) -> Iterator[_Change]:
         sign = node.child_by_field_name("operator")
         if sign is None or text_of(sign) not in _SWAPS:
             return
         operator, new = _SWAPS[text_of(sign)]
         if operator is Operator.BOUNDARY:
-            is_idle = equivalents.has_idle_boundary(node, self._rules)
+            is_idle = equivalents.has_idle_boundary(node, function, self._rules)
         elif operator is Operator.ARITHMETIC:
             neutral = "0" if new in "+-" else "1"
             is_text = any("string" in part.type for part in walk(node))
@@ -179,7 +179,7 @@ class EditableFile:
         if new is None or new == text_of(value) or _LITERAL.fullmatch(text_of(value)) or value.is_extra:
             return
         drops_names = self._rules.refuses_unused_names and "CODE" not in new
-        if not (drops_names and equivalents.holds_a_last_use(value, function)):
+        if not (drops_names and equivalents.holds_a_last_use(value, function, self._file.text)):
             yield Operator.RESULT, value, new
 
 
@@ -188,17 +188,13 @@ def _negated(choice: Node) -> Iterator[_Change]:
     if test and test.type == "parenthesized_expression":
         test = next((it for it in test.named_children if not it.is_extra), None)
     # What binds a name cannot be negated, and an equality has a shorter edit.
-    if test is None or test.type.startswith("let_") or _is_equality(test):
+    if test is None or test.type.startswith("let_") or equivalents.is_equality(test):
         return
     if "unary" in test.type and text_of(test).startswith("!"):
         yield Operator.NEGATION, test.children[0], ""
     else:
         is_simple = re.fullmatch(r"[\w$@.?]+(\([^()]*\))?", text_of(test))
         yield Operator.NEGATION, test, "!CODE" if is_simple else "!(CODE)"
-
-
-def _is_equality(node: Node) -> bool:
-    return text_of(node.child_by_field_name("operator")).startswith(("==", "!="))
 
 
 def _edit(node: Node, template: str) -> Splice:

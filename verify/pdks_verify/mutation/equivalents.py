@@ -12,6 +12,7 @@ from pdks_verify.syntax.outline import names_in
 
 _LOOP = re.compile(r"(for|while|until|do)(_statement|_expression|_clause|_modifier)?")
 _LENGTH = re.compile(r"len|size|count|^end$|^n$", re.IGNORECASE)
+_IMPORTED = re.compile(r'^\s*(?:import )?"(?:[^"\n]*/)?(\w+)"$', re.MULTILINE)
 _CONSTRUCTOR = re.compile(r"constructor|initialize|__construct")
 _NOTHING = re.compile(r"null|nil|None|undefined|false|0|''|\"\"")
 
@@ -20,15 +21,23 @@ def operands(node: Node) -> tuple[str, str]:
     return text_of(node.child_by_field_name("left")), text_of(node.child_by_field_name("right"))
 
 
-def has_idle_boundary(comparison: Node, rules: EditRules) -> bool:
+def is_equality(node: Node) -> bool:
+    return text_of(node.child_by_field_name("operator")).startswith(("==", "!="))
+
+
+def has_idle_boundary(comparison: Node, function: Node, rules: EditRules) -> bool:
     """Return whether both ways give the same at the boundary.
 
-    So it is in `if a > b { a = b }` and its kin, and often in a loop that reads one place past the end.
+    So it is in `if a > b { a = b }` and its kin, once the function has dealt with equal values, and often in
+    a loop that reads one place past the end.
     """
     holder = comparison.parent
     while holder and re.match("parenthesized|binary", holder.type):
         holder = holder.parent
     sides = set(operands(comparison))
+    earlier = (it for it in walk(function) if it.start_byte < comparison.start_byte)
+    if any(is_equality(it) and set(operands(it)) == sides for it in earlier):
+        return True
     if holder and _LOOP.fullmatch(holder.type):
         return any(map(_LENGTH.search, sides))
     if holder is None or holder.type not in rules.choices:
@@ -78,7 +87,7 @@ def is_idle_assignment(assignment: Node, function: Node) -> bool:
     """Return whether it throws a value away, or gives a new object what an unset field reads as."""
     target, value = operands(assignment)
     name = text_of(function.child_by_field_name("name"))
-    return target == "_" or bool(_CONSTRUCTOR.fullmatch(name) and _NOTHING.fullmatch(value))
+    return not target.strip("_, ") or bool(_CONSTRUCTOR.fullmatch(name) and _NOTHING.fullmatch(value))
 
 
 def drives_a_loop(statement: Node) -> bool:
@@ -93,17 +102,13 @@ def drives_a_loop(statement: Node) -> bool:
     return False
 
 
-def holds_a_last_use(value: Node, function: Node) -> bool:
-    """Return whether a variable or an import may be unused without this value."""
-    root = function
-    while root.parent:
-        root = root.parent
+def holds_a_last_use(value: Node, function: Node, source: str) -> bool:
+    """Return whether a variable or an import of Go may be unused without this value."""
     own, body = _name_counts(value), _name_counts(function.child_by_field_name("body") or function)
-    text, parameters = text_of(root), names_in(text_of(function.child_by_field_name("parameters")))
+    imported, parameters = _IMPORTED.findall(source), function.child_by_field_name("parameters")
     return any(
-        text.count(f"{name}.") <= count if re.search(rf'["/]{name}"', text) else body[name] - count == 1
-        for name, count in own.items()
-        if name not in parameters
+        source.count(f"{name}.") <= own[name] if name in imported else body[name] - own[name] == 1
+        for name in own.keys() - names_in(text_of(parameters))
     )
 
 

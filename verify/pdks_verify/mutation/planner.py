@@ -10,7 +10,7 @@ from pdks_verify.execution.checks import project_checks
 from pdks_verify.file_kinds import suite_language_of
 from pdks_verify.mutation.edits import EditableFile
 from pdks_verify.mutation.grammars import rules_of
-from pdks_verify.mutation.mutant import Mutant
+from pdks_verify.mutation.mutant import Mutant, Operator
 from pdks_verify.mutation.plan import (
     NOT_RUN,
     WHOLE_SUITE_SHARE,
@@ -82,6 +82,8 @@ class ParsedPlanner:
                         trap=file.trap(mutant) if self.may_run_a_stale_build or not ran else None,
                     )
                 )
+        # Few mutants fit in the time, and nearly any test that runs a line notices its negation.
+        planned.sort(key=lambda it: (it.mutant.operator is Operator.NEGATION, it.mutant.operator))
         return MutationPlan(planned, left, unread)
 
     def _sites(self, path: str) -> Iterator[tuple[str, Mutant, EditableFile]]:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 
 from pdks_core.snapshot import Snapshot
 from pdks_core.text import counted, some_of
@@ -28,7 +29,7 @@ async def probe(search: SearchContext) -> ProbeResult:
     context = search.context
     languages = (it for it in context.executor.environment.languages if isinstance(it, Mutable))
     plans = await asyncio.gather(*(it.mutation(search).plan() for it in languages))
-    mutants = sorted((it for plan in plans for it in plan.mutants), key=lambda it: it.mutant.operator)
+    mutants = [it for turn in zip_longest(*(plan.mutants for plan in plans)) for it in turn if it]
     share = _SHARE_BESIDE_SEARCH if mutants and _has_differential_work(search) else _SHARE_ALONE
     mutation = MutationSearch(context, share * context.settings.budget)
     await search.in_time(mutation.run(mutants))

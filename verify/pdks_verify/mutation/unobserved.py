@@ -21,7 +21,7 @@ _UNOBSERVED_CALL = re.compile(
 )
 _MAKES_A_MESSAGE = re.compile(r"(error|exception|errorf|errors\.(new|wrapf?)|(^|\.)(panic|raise|fail))$")
 _UNOBSERVED_NAME = re.compile(
-    r"(?<![a-z])(cached?|memo(ized?)?|node_env|goos|goarch)(?![a-z])|\bmeta\.vitest|\bcfg!"
+    r"(?<![a-z])(cached?|memo(ized?)?|node_env|goos|goarch|size_of)(?![a-z])|\bmeta\.vitest|\bcfg!"
     r"|not_implemented|\b__dev__"
 )
 _MESSAGE = re.compile(r"(?<![a-z])(msg|message)$")

@@ -49,7 +49,7 @@ class PythonPlanner:
             else:
                 left.append(((path, mutant.line), NOT_RUN if coverage.complete else OUT_OF_TIME))
         # The fewer tests run a line, the likelier a gap, and the cheaper the try.
-        planned.sort(key=lambda it: it.tests_that_ran or 0)
+        planned.sort(key=lambda it: (it.mutant.operator, it.tests_that_ran))
         return MutationPlan(planned, left, unread)
 
 
