@@ -144,6 +144,7 @@ def test_a_mark_reaches_no_further_than_it_says():
         ("js", "const c = a > b ? a : b", "const c = !(a > b) ? a : b"),
         ("go", "if a < 0 { a = 0 }", "if !(a < 0) { a = 0 }"),
         ("ts", "if (a === b) return false; return a > b", "if (a !== b) return false; return a > b"),
+        ("js", "const c = a < b ? g(a) : g(b)", "const c = !(a < b) ? g(a) : g(b)"),
         ("go", "c := a == 1 || a == 2", "c := a != 1 || a == 2"),
     ],
 )

@@ -123,7 +123,7 @@ def test_tests_that_run_a_committed_build_let_no_mutant_survive(repo, loaded, su
     head = {"shop.js": source, "shop.test.js": test}
     findings, row = mutated(repo, "node", base, head)
     assert [it["path"] for it in findings] == ["shop.js"] * survivors
-    assert any("shop.js:1 (no test fails even on an error" in it for it in row["not_reached"]) != survivors
+    assert any("shop.js:1 (no test fails even if" in it for it in row["not_reached"]) != survivors
 
 
 @pytest.mark.toolchain

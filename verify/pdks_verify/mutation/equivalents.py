@@ -42,10 +42,13 @@ def has_idle_boundary(comparison: Node, function: Node, rules: EditRules) -> boo
         return any(map(_LENGTH.search, sides))
     if holder is None or holder.type not in rules.choices:
         return False
-    sides |= {f"-{side}" for side in sides} if "0" in sides else set()
     condition = holder.child_by_field_name("condition")
-    branches = (it for it in holder.named_children if it != condition)
-    return any(not sides.isdisjoint(_outcomes(branch, rules)) for branch in branches)
+    branches = [
+        list(_outcomes(it, rules)) for it in holder.named_children if it != condition and not it.is_extra
+    ]
+    alike = [[it.replace(*operands(comparison)) for it in branch] for branch in branches]
+    sides |= {f"-{side}" for side in sides} if "0" in sides else set()
+    return (len(alike) == 2 and alike[0] == alike[1]) or any(not sides.isdisjoint(it) for it in branches)
 
 
 def _outcomes(branch: Node, rules: EditRules) -> Iterator[str]:

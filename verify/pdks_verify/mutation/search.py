@@ -15,7 +15,7 @@ _SLOWDOWN_OF_TESTS = 4
 _SLOWDOWN_OF_SUITE = 2
 _UNUSABLE = "with the edit, the tests did not compile, load or finish"
 _UNCONFIRMED = "the whole suite did not confirm that the mutant survives"
-_UNREACHED = "no test fails even on an error there, so edits may not reach the tests"
+_UNREACHED = "no test fails even if it raises an error"
 
 
 @dataclass
