@@ -1,0 +1,1 @@
+"""Lessons: short records in the project, each tied to some code. Hooks import this package."""
