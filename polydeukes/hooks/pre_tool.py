@@ -238,9 +238,7 @@ def _what_to_do(ruling: Ruling) -> str | None:
         advice = "Go on without changing it; reading it is fine. If it must change, ask the user to do that."
         return advice if ruling.subject != "-" else None
     if ruling.breaks and ruling.breaks[0].relation == PACK:
-        return (
-            "Nothing was run. If the user wants just this, they can do it or allow it; do not work around it."
-        )
+        return "Nothing was run. Take the safe way or ask the user; do not work around the rule."
     if ruling.is_unjudged:
         return "If the file is at fault, fix it in the same step. If the rule is, tell the user."
     return "Nothing was changed. Redo this step so that the rule holds; do not work around it."

@@ -158,6 +158,11 @@ def test_a_line_is_refused_if_git_cannot_tell_what_it_would_lose(agent):
     assert "cannot be told" in rulings(agent.repo, "Bash", command="git reset --hard")["git.reset"]
 
 
+def test_a_loop_over_many_files_is_judged_in_time(agent):
+    agent.repo.write({f"many/{number}": "x" for number in range(300)}).commit()
+    assert agent.ask("for f in many/*; do git checkout -- $f; git rm -f $f; done").code == 0
+
+
 def test_a_team_pack_applies_and_is_protected_and_pinned(agent):
     repo, path = configure(agent.repo, TEAM_CONFIG), "guard/infra.yaml"
     repo.write({path: ("\ufeff" + TEAM_PACK.replace("\n", "\r\n")).encode("utf-16-le"), "scratchpad/a": "x"})

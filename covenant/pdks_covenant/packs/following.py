@@ -24,7 +24,7 @@ _ONLY_SAVE = (*_MAY_FAIL, "diff")
 def state_before(scene: Scene, checkout: Checkout, command: Command | None) -> RepositoryState:
     state = RepositoryState(checkout, scene.git)
     for earlier in scene.before(command) if command else ():
-        if command and earlier.words[0] == "git" and scene.around.checkout_of(earlier).top == checkout.top:
+        if command and _may_matter(earlier) and scene.around.checkout_of(earlier).top == checkout.top:
             git = GitCommand(earlier)
             is_sure = command.needs(earlier) or (
                 git.subcommand not in _MAY_FAIL and has_run_before(earlier, command)
@@ -32,6 +32,18 @@ def state_before(scene: Scene, checkout: Checkout, command: Command | None) -> R
             if not git.is_idle and not git.options.is_on("--dry-run"):
                 _follow(git, earlier, state, is_sure=is_sure)
     return state
+
+
+def _may_matter(command: Command) -> bool:
+    """Return False for what leaves the model as it is. A loop may check out a thousand paths, one by one."""
+    match command.words:
+        case ["git", "checkout", *rest]:
+            return "--" not in rest[:-1]
+        case ["git", "restore", *rest]:
+            return any(word.startswith("-") and word != "--" for word in rest)
+        case ["git", "rm", *rest]:
+            return "--cached" in rest
+    return command.words[0] == "git"
 
 
 def has_run_before(earlier: Command, command: Command) -> bool:

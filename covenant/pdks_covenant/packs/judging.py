@@ -84,6 +84,6 @@ def _refusal(rule: PackRuleData, step: Step | None, subject: str, loss: str | No
     who = f"`{written}`" if 0 < len(written) <= _LONGEST_COMMAND else f"`{subject}`" if step else "this step"
     said = for_terminal(f"{who} would {rule['would']}" + (f": {loss}" if loss else "")).replace("\n", "\\n")
     violation = Violation(said, None)
-    violation.relation, violation.key = PACK, loss or ""
+    violation.relation, violation.key, violation.value = PACK, rule["check"] or "", loss or rule["would"]
     headline = f"rule '{rule['id']}': {said}. {rule['instead']}"
     return Ruling(_OUTCOMES[rule["action"]], rule["id"], subject, headline, [violation])

@@ -87,5 +87,6 @@ def reflog(scene: Scene, step: Step) -> str:
     if state is None:
         return ""
     logged = state.ask("rev-list", "--walk-reflogs", "--all", "--max-count=5000")
-    commits = listed(state.commits_only_on(logged, [state.head, *state.refs.values()]), "commit")
+    keeping = [state.head, *state.refs.values(), *(stash.commit for stash in state.stashes[:1])]
+    commits = listed(state.commits_only_on(logged, keeping), "commit")
     return f"{commits} that no branch has" if commits else "whatever was dropped, reset or once staged"
