@@ -33,7 +33,8 @@ def config(root: Path) -> Diagnosis:
     loaded = load(str(root))
     if failures := list(map(loaded.describe, failed_examples(loaded.config, loaded.policy))):
         return Diagnosis("fail", "\n".join(failures), "Fix the rule or its example.")
-    return Diagnosis("ok", f"{loaded.source.name}, {counted(len(loaded.policy.rules), 'rule')}")
+    packs = f", {counted(len(loaded.packs), 'pack')}" if loaded.packs else ""
+    return Diagnosis("ok", f"{loaded.source.name}, {counted(len(loaded.policy.rules), 'rule')}{packs}")
 
 
 def state(root: Path) -> Diagnosis:

@@ -7,7 +7,7 @@ import re
 from fnmatch import translate
 from functools import cache
 
-from pdks_core.text import counted, some_of
+from pdks_core.text import some_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,12 +45,13 @@ def is_within(path: str, folder: str) -> bool:
     return bool(folder) and f"{path}/".startswith(f"{folder.rstrip('/')}/")
 
 
-def listed(names: Iterable[str], noun: str) -> str:
+def listed(names: Iterable[str], noun: str, plural: str = "") -> str:
     """Return a count and the first names, or an empty text if there are none."""
     found = list(dict.fromkeys(names))
+    noun = noun if len(found) == 1 else plural or f"{noun}s"
     if len(found) >= MOST_COUNTED:
-        return f"{counted(MOST_COUNTED, noun)} or more, such as {', '.join(found[:_MOST_NAMED])}"
-    return f"{counted(len(found), noun)} ({some_of(found, _MOST_NAMED)})" if found else ""
+        return f"{MOST_COUNTED} {noun} or more, such as {', '.join(found[:_MOST_NAMED])}"
+    return f"{len(found)} {noun} ({some_of(found, _MOST_NAMED)})" if found else ""
 
 
 def _is_pattern(glob: str) -> bool:

@@ -67,7 +67,8 @@ def stashes(scene: Scene, step: Step) -> str:
             if not _is_kept(stash, state, trusts_disk=trusts_disk) and (files := state.files_of(stash))
         ),
         "stash",
-    ).replace(" stashs ", " stashes ", 1)
+        "stashes",
+    )
 
 
 def _is_kept(stash: Stash, state: RepositoryState, *, trusts_disk: bool) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pdks_covenant.shell import limits
-from pdks_covenant.shell.syntax.binding import bash_parser
 from pdks_covenant.shell.syntax.nodes import Node, UnreadableError
 
 TYPE_CHECKING = False
@@ -11,6 +10,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node as Parsed
 
 _COMMAND_ENDS = ("c", "fi", "done", "esac", "}", ")")
+_FLAT_OPERATORS = {"&&", "||", "|", ";"}
 
 
 class ScriptOutline:
@@ -55,6 +55,25 @@ class ScriptOutline:
     def tree(self) -> Node:
         if self._pieces in (["c"], ["c", ";"]) and not self._negated:
             return self.nodes[0]
+        return self.flat_tree() or self.parsed_tree()
+
+    def flat_tree(self) -> Node | None:
+        """Return the tree if the script is only commands and operators. Loading the parser takes longer."""
+        pieces = self._pieces
+        if self._negated or set(pieces[::2]) != {"c"} or not set(pieces[1::2]) <= _FLAT_OPERATORS:
+            return None
+        if pieces[-1] not in ("c", ";"):
+            return None
+        statements, start, nodes = [], 0, list(self.nodes.values())
+        operators = [*pieces[1::2], ";"][: len(nodes)]
+        for end in (at for at, operator in enumerate(operators) if operator == ";"):
+            statements.append(_joined(nodes[start : end + 1], operators[start:end], set()))
+            start = end + 1
+        return Node("sequence", statements)
+
+    def parsed_tree(self) -> Node:
+        from pdks_covenant.shell.syntax.binding import bash_parser
+
         root = bash_parser().parse(" ".join(self._pieces).encode()).root_node
         if root.has_error:
             raise UnreadableError
@@ -71,7 +90,9 @@ class ScriptOutline:
 
     def _statement(self, parsed: Parsed) -> Node:
         kind = parsed.type
-        if kind != "list" and parsed.start_byte in self._negated:
+        if kind in ("list", "pipeline"):
+            return self._chain(parsed)
+        if parsed.start_byte in self._negated:
             self._negated.remove(parsed.start_byte)
             return Node("negation", [self._statement(parsed)])
         if kind == "command":
@@ -79,10 +100,6 @@ class ScriptOutline:
             if parsed.end_byte - parsed.start_byte != 1:
                 raise UnreadableError
             return self._placeholder(parsed)
-        if kind == "list":
-            return self._chain(parsed)
-        if kind == "pipeline":
-            return self._pipeline(parsed)
         if kind == "function_definition":
             node = self._placeholder(parsed)
             node.children = [self._statement(parsed.children[-1])]
@@ -98,21 +115,21 @@ class ScriptOutline:
         return self.nodes[parsed.start_byte]
 
     def _chain(self, parsed: Parsed) -> Node:
-        node = Node("chain")
-        while parsed.type == "list":
-            parsed, operator, right = parsed.children
-            node.operators.append(operator.type)
-            node.children.append(self._statement(right))
-        node.children.append(self._statement(parsed))
-        node.children.reverse()
-        node.operators.reverse()
-        return node
-
-    def _pipeline(self, parsed: Parsed) -> Node:
-        stages: list[Node] = []
-        for stage in map(self._statement, parsed.named_children):
-            stages += stage.children if stage.kind == "pipeline" else [stage]
-        return Node("pipeline", stages)
+        """Group the commands anew, since the grammar reads `a | b | c && d` as `a | (b | c && d)`."""
+        commands, operators, negated = list[Node](), list[str](), set[int]()
+        pending = [parsed]
+        while pending:
+            piece = pending.pop()
+            if piece.type in ("list", "pipeline"):
+                pending += piece.children[::-1]
+            elif not piece.is_named:
+                operators.append(piece.type.replace("|&", "|"))
+            else:
+                if piece.start_byte in self._negated and operators[-1:] != ["|"]:
+                    self._negated.remove(piece.start_byte)
+                    negated.add(len(commands))
+                commands.append(self._statement(piece))
+        return _joined(commands, operators, negated)
 
     def _compound(self, parsed: Parsed) -> Node:
         kind, children = parsed.type, parsed.children
@@ -148,3 +165,14 @@ class ScriptOutline:
                 else:
                     groups[-1].append(piece)
         return [self._sequence(group) for group in groups]
+
+
+def _joined(commands: list[Node], operators: list[str], negated: set[int]) -> Node:
+    """Join commands into pipelines, and those into a chain. `negated` has the pipelines' first commands."""
+    chain, start = Node("chain"), 0
+    chain.operators = [operator for operator in operators if operator != "|"]
+    for end in (at for at, operator in enumerate([*operators, ""]) if operator != "|"):
+        link = Node("pipeline", commands[start : end + 1]) if end > start else commands[start]
+        chain.children.append(Node("negation", [link]) if start in negated else link)
+        start = end + 1
+    return chain if chain.operators else chain.children[0]
