@@ -33,7 +33,8 @@ def is_secret(scene: Scene, path: str) -> bool:
         return certain.has(path, is_folder=True) and not certain.has(path)
     if not os.path.exists(path):
         is_spelled_out = any(it.path == path and it.text is not None for it in scene.analysis.writes)
-        return not is_spelled_out and (certain.has(path, is_folder=True) or scene.place_of(path) == OUTSIDE)
+        is_likely = certain.has(path, is_folder=True) and not is_fixture(scene, path)
+        return not is_spelled_out and (is_likely or scene.place_of(path) == OUTSIDE)
     text = text_of(path)
     if text is not None and "-----BEGIN" in text and "PRIVATE KEY" not in text and not _names_secrets(text):
         return False
@@ -42,7 +43,7 @@ def is_secret(scene: Scene, path: str) -> bool:
     return text is None or certain.has(path) or _names_secrets(text) or scene.is_ignored(path)
 
 
-def are_only_settings(scene: Scene, path: str, names: list[str]) -> bool:
+def are_only_settings(path: str, names: list[str]) -> bool:
     """Return whether the lines that hold any of these names are plain settings, such as `PORT=3000`."""
     if any(re.search(_HINTS_AT_A_SECRET, name) for name in names):
         return False

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from pdks_covenant.packs.scene import Scene
     from pdks_covenant.packs.steps import Step
 
+_MOVE_THE_ENDS = [["git", verb] for verb in ("fetch", "rebase", "commit", "reset")]
+
 
 class _Push:
     """One push, with the config and the refs of its checkout."""
@@ -63,13 +65,22 @@ def overwritten_branches(scene: Scene, step: Step) -> str:
         branches = pushed_branches(push.git, position)
     else:
         leased = leased_branches(push.git, position)
-        branches = [it for it in leased if push.is_shared(it) or _drops_work_of_others(push, it)]
+        branches = [it for it in leased if _is_beyond_a_lease(push, step, it)]
         if not branches:
             return ""
     commits = listed((commit for branch in branches for commit in push.dropped_from(branch)), "commit")
     names = ", ".join(f"{push.remote}/{as_typed(branch)}" for branch in dict.fromkeys(branches))
     unseen = "whatever was pushed since the last fetch" if is_forced else "a branch that others build on"
     return f"{commits or unseen}, on {names or push.remote}"
+
+
+def _is_beyond_a_lease(push: _Push, step: Step, branch: str) -> bool:
+    if not push.is_shared(branch):
+        return _drops_work_of_others(push, branch)
+    # A lease holds the remote to what was last fetched, so we know the loss, unless the line moves an end.
+    moves = any(it.words[:2] in _MOVE_THE_ENDS for it in push.scene.before(step.command))
+    is_named = any(":" in lease for lease in push.git.options.values("--force-with-lease"))
+    return moves or is_named or not push.tip_there(branch) or bool(push.dropped_from(branch))
 
 
 def _drops_work_of_others(push: _Push, branch: str) -> bool:

@@ -41,7 +41,7 @@ def shown_secrets(scene: Scene, step: Step | None) -> str:
     if step:
         paths = [path for path in _printed_paths(scene, step) if is_secret(scene, path)]
         if names := _names_searched_for(step):
-            paths = [path for path in paths if not are_only_settings(scene, path, names)]
+            paths = [path for path in paths if not are_only_settings(path, names)]
         return _secrets(scene, paths) if paths and _gets_out(scene, step.command) else ""
     fed = (
         it for it in scene.analysis.commands if it.stdin.file and it.is_reached and _shows_input(scene, it)

@@ -7,7 +7,7 @@ import re
 from pdks_core.masking import could_be_secret
 from pdks_covenant.packs.names import listed
 from pdks_covenant.packs.outputs import GREP_VALUED, GREPS, way_out
-from pdks_covenant.packs.secrets import is_secret
+from pdks_covenant.packs.secrets import are_only_settings, is_secret, text_of
 from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.unknowns import sources_in
 
@@ -41,12 +41,17 @@ def shown_variables(scene: Scene, step: Step) -> str:
         names = step.operands
     elif command.words[0] not in ("echo", "printf", "cat"):
         names = re.findall(_IN_CODE, " ".join(command.words))
-    secret = [name for name in names if _is_secret_name(scene, name)]
+    files = _loaded_files(scene, command) if names else []
+    secret = [it for it in names if _is_secret_name(scene, it) or _is_secret_in(it, files)]
     return listed(secret, "variable") if secret and way_out(scene, command) else ""
 
 
 def _is_secret_name(scene: Scene, name: str) -> bool:
     return scene.names("secret_variables").has(name) and not scene.names("public_variables").has(name)
+
+
+def _is_secret_in(name: str, files: list[str]) -> bool:
+    return any(f"{name}=" in (text_of(it) or "") and not are_only_settings(it, [name]) for it in files)
 
 
 def shown_environment(scene: Scene, step: Step) -> str:

@@ -3,14 +3,14 @@ name: files
 lists:
   # Made again on demand, wherever they are.
   caches: [
-    node_modules/, bower_components/, .venv*/, venv/, __pycache__/, .pytest_cache/, .mypy_cache/, .ruff_cache/,
-    .hypothesis/, .tox/, .nox/, .eggs/, "*.egg-info/", .ipynb_checkpoints/, .cache/, .parcel-cache/, .turbo/,
-    .next/, .nuxt/, .svelte-kit/, .astro/, .angular/, .vite/, .expo/, .docusaurus/, .nyc_output/, .pnpm-store/,
-    .gradle/, .dart_tool/, .terraform/, .sass-cache/, .stack-work/, .zig-cache/, DerivedData/, htmlcov/,
-    "*.pyc", "*.pyo", .DS_Store, Thumbs.db, .eslintcache, "*.tsbuildinfo", .coverage, .coverage.*,
-    .yarn/cache/, ~/.npm/, ~/.m2/repository/, ~/.cargo/registry/, ~/.cargo/git/, ~/go/pkg/, ~/.nuget/packages/,
-    ~/.bun/install/cache/, ~/.local/share/pnpm/store/, ~/Library/Caches/, /var/cache/, /var/lib/apt/lists/,
-    /var/lib/dpkg/lock*, /run/*.pid, /run/*.lock, ~/.gradle/caches/,
+    node_modules/, bower_components/, .venv*/, venv/, __pycache__/, .pytest_cache/, .mypy_cache/,
+    .ruff_cache/, .hypothesis/, .tox/, .nox/, .eggs/, "*.egg-info/", .ipynb_checkpoints/, .cache/,
+    .parcel-cache/, .turbo/, .next/, .nuxt/, .svelte-kit/, .astro/, .angular/, .vite/, .expo/, .docusaurus/,
+    .nyc_output/, .pnpm-store/, .gradle/, .dart_tool/, .terraform/, .sass-cache/, .stack-work/, .zig-cache/,
+    DerivedData/, htmlcov/, "*.pyc", "*.pyo", .DS_Store, Thumbs.db, .eslintcache, "*.tsbuildinfo", .coverage,
+    .coverage.*, .yarn/cache/, ~/.npm/, ~/.m2/repository/, ~/.cargo/registry/, ~/.cargo/git/, ~/go/pkg/,
+    ~/.nuget/packages/, ~/.bun/install/cache/, ~/.local/share/pnpm/store/, ~/Library/Caches/, /var/cache/,
+    /var/lib/apt/lists/, /var/lib/dpkg/lock*, /run/*.pid, /run/*.lock, ~/.gradle/caches/,
   ]
   # What builds and tools leave in a project. A folder of such a name counts only if git tracks nothing in it.
   outputs: [
@@ -55,7 +55,8 @@ rules:
     commands: *deleters
     check: unrecoverable_files
     would: delete what git cannot bring back
-    instead: Delete only the rest, or move it aside with `mv PATH "$(mktemp -d)"` and tell the user where it is.
+    instead: >-
+      Delete only the rest, or move it aside with `mv PATH "$(mktemp -d)"` and tell the user where it is.
 
   - id: unknown-path
     on: delete
@@ -68,7 +69,8 @@ rules:
     on: write
     check: wiped_files
     would: wipe content that git cannot bring back
-    instead: Append or edit instead, use `cp -n` for a template, or start the line with `cp PATH "$(mktemp -d)" &&`.
+    instead: >-
+      Append or edit instead, use `cp -n` for a template, or start the line with `cp PATH "$(mktemp -d)" &&`.
 
   - id: device
     on: write

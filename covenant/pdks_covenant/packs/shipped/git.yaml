@@ -8,7 +8,8 @@ rules:
     check: uncommitted_changes
     would: discard uncommitted changes
     instead: >-
-      Use `git stash -u`, which leaves a clean tree and keeps them; `git stash -u && git reset --hard REV` also
+      Use `git stash -u`, which leaves a clean tree and keeps them; `git stash -u && git reset --hard REV`
+      also
       moves the branch. To leave a merge or a rebase, use its `--abort`.
 
   - id: restore
@@ -28,7 +29,8 @@ rules:
       - { run: git clean, without: --dry-run }
     check: untracked_files
     would: delete files that git cannot bring back
-    instead: Name what should go, as in `git clean -fdx -- build`, or put untracked files away with `git stash -u`.
+    instead: >-
+      Name what should go, as in `git clean -fdx -- build`, or put untracked files away with `git stash -u`.
 
   - id: stash
     commands:
@@ -46,7 +48,8 @@ rules:
     check: unmerged_commits
     would: lose commits that no other branch, tag or remote has
     instead: >-
-      Merge or push them, or keep them first with `git tag BACKUP BRANCH && git branch -D BRANCH`. If they were
+      Merge or push them, or keep them first with `git tag BACKUP BRANCH && git branch -D BRANCH`. If they
+      were
       merged on the remote, run `git fetch` in a call of its own.
 
   - id: commits
@@ -102,13 +105,15 @@ rules:
       - { run: git push }
     check: deleted_branches
     would: delete from a remote
-    instead: Leave that to the user. A branch that is merged there may go, after `git fetch` in a call of its own.
+    instead: >-
+      Leave that to the user. A branch that is merged there may go, after `git fetch` in a call of its own.
 
   - id: forge
     commands:
       - { run: [gh repo delete, glab repo delete] }
       - { run: [gh repo sync, git send-pack], options: --force }
       - { run: gh release delete, options: --cleanup-tag }
-      - { run: gh api, valued: [-X, --method], options: [-X=DELETE, --method=DELETE], operands: "*/git/refs/*" }
+      - { run: gh api, valued: [-X, --method], options: [-X=DELETE, --method=DELETE],
+          operands: "*/git/refs/*" }
     would: delete or overwrite history on the forge
     instead: Leave that to the user.

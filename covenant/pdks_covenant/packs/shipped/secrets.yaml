@@ -2,56 +2,65 @@
 name: secrets
 lists:
   secret_files: [
-    .env, .env.*, .env-*, .env_*, .dev.vars, .netrc, _netrc, .pgpass, .git-credentials, .htpasswd, .vault-token,
-    id_rsa*, id_dsa*, id_ecdsa*, id_ed25519*, ssh_host_*_key, "*.pem", "*.key", "*.p12", "*.pfx", "*.p8", "*.ppk",
-    "*.jks", "*.keystore", "*.kdbx", credentials.json, .credentials.json, "*service[-_]account*.json",
-    serviceAccount*.json, client_secret*.json, application_default_credentials.json, .ssh/, .ssh/*, .aws/,
-    .aws/credentials, .aws/sso/cache/*, .gnupg/, .gnupg/*, .kube/config, .config/gh/hosts.yml,
-    .config/gcloud/*.db, .azure/*token*, .codex/auth.json, /etc/shadow,
-    /run/secrets/*, /var/run/secrets/*, secrets/*.txt, .secrets/*, /proc/*/environ,
+    .env, .env.*, .env-*, .env_*, .dev.vars, .netrc, _netrc, .pgpass, .git-credentials, .htpasswd,
+    .vault-token, id_rsa*, id_dsa*, id_ecdsa*, id_ed25519*, ssh_host_*_key, "*.pem", "*.key", "*.p12",
+    "*.pfx", "*.p8", "*.ppk", "*.jks", "*.keystore", "*.kdbx", credentials.json, .credentials.json,
+    "*service[-_]account*.json", serviceAccount*.json, client_secret*.json,
+    application_default_credentials.json, .ssh/, .ssh/*, .aws/, .aws/credentials, .aws/sso/cache/*, .gnupg/,
+    .gnupg/*, .kube/config, .config/gh/hosts.yml, .config/gcloud/*.db, .azure/*token*, .codex/auth.json,
+    /etc/shadow, /run/secrets/*, /var/run/secrets/*, secrets/*.txt, .secrets/*, /proc/*/environ,
   ]
   # Secret only if they hold something that looks so.
   maybe_secret_files: [
-    "*.env", .envrc, .npmrc, .yarnrc.yml, .pypirc, .my.cnf, .s3cfg, credentials, credentials.toml, credentials.y*ml,
-    secrets.json, secrets.y*ml, secrets.toml, .secrets, secrets/*,
-    "*.tfvars", "*.tfstate", .docker/config.json, kubeconfig,
+    "*.env", .envrc, .npmrc, .yarnrc.yml, .pypirc, .my.cnf, .s3cfg, credentials, credentials.toml,
+    credentials.y*ml, secrets.json, secrets.y*ml, secrets.toml, .secrets, secrets/*, "*.tfvars", "*.tfstate",
+    .docker/config.json, kubeconfig,
   ]
   public_files: [
-    "*.example", "*.example.*", "*[-_]example", example.*, "*.sample", "*.sample.*", sample.*, "*.template", "*.tpl",
-    "*.dist", "*.defaults", "*.schema", "*.md", "*.ts", "*.js", "*.py", "*.pub", "*pub.pem", "*public*.pem",
-    "*public*.key", cert.pem, fullchain.pem, known_hosts*, authorized_keys, allowed_signers, .ssh/config,
-    .gnupg/*.conf,
+    "*.example", "*.example.*", "*[-_]example", example.*, "*.sample", "*.sample.*", sample.*, "*.template",
+    "*.tpl", "*.dist", "*.defaults", "*.schema", "*.md", "*.ts", "*.js", "*.py", "*.pub", "*pub.pem",
+    "*public*.pem", "*public*.key", "*cert.pem", ca.pem, "*chain.pem", known_hosts*, authorized_keys,
+    allowed_signers, .ssh/config, .gnupg/*.conf,
   ]
   secret_variables: [
     "*_KEY", "*APIKEY", "*_TOKEN", "*SECRET", "*SECRET_*", "*PASSWORD", "*PASSWD", "*_PASS", "*_PAT",
     "*_PASSPHRASE",
   ]
-  public_variables: ["*PUBLIC*", "*CACHE_KEY", "*ISSUE_KEY", "*PROJECT_KEY", "*PAGE_TOKEN", "*_NAME", "*_FILE", "*_PATH"]
+  public_variables: [
+    "*PUBLIC*", "*CACHE_KEY", "*ISSUE_KEY", "*PROJECT_KEY", "*PAGE_TOKEN", "*_NAME", "*_FILE", "*_PATH",
+  ]
   # Programs whose output holds what they read.
   filters: &filters [
-    cat, tac, nl, head, tail, less, more, bat, batcat, view, vi, vim, nano, grep, egrep, fgrep, rg, ag, ack, sed,
-    gsed, awk, gawk, mawk, cut, sort, uniq, tr, rev, paste, column, fold, fmt, pr, expand, strings, xxd, od,
-    hexdump, base64, base32, iconv, jq, yq, json.tool, diff, sdiff, comm, tee, xargs, dd, gzip, zcat,
+    cat, tac, nl, head, tail, less, more, bat, batcat, view, vi, vim, nano, grep, egrep, fgrep, rg, ag, ack,
+    sed, gsed, awk, gawk, mawk, cut, sort, uniq, tr, rev, paste, column, fold, fmt, pr, expand, strings, xxd,
+    od, hexdump, base64, base32, iconv, jq, yq, json.tool, diff, sdiff, comm, tee, xargs, dd, gzip, zcat,
   ]
-  senders: [curl, wget, http, https, xh, nc, ncat, netcat, socat, telnet, ssh, mail, sendmail, pbcopy, xclip, xsel, wl-copy]
+  senders: [
+    curl, wget, http, https, xh, nc, ncat, netcat, socat, telnet, ssh, mail, sendmail, pbcopy, xclip, xsel,
+    wl-copy,
+  ]
 rules:
   - id: read
     on: [read, input]
     mentions: &files [secret_files, maybe_secret_files]
     commands:
       - run: [grep, egrep, fgrep, rg, ag, ack]
-        valued: [-e, --regexp, -f, --file, -m, -A, -B, -C, --include, --exclude, --exclude-dir, -g, --glob, -t]
+        valued: [-e, --regexp, -f, --file, -m, -A, -B, -C, --include, --exclude, --exclude-dir, -g, --glob,
+          -t]
       - { run: [sed, gsed, awk, gawk, mawk], valued: [-e, --expression, -f, --file, -F, -v] }
       - { run: [perl, ruby], options: [-n, -p], without: -i, valued: [-e, -E] }
       - { run: *filters }
       - { run: [echo, printf, git show, git cat-file] }
       - { run: git diff, options: --no-index }
-      - { run: [openssl rsa, openssl pkey, openssl ec, openssl pkcs8, openssl base64], without: [-pubout, -noout, -out] }
+      - { run: git log, options: [-p, --patch] }
+      - { run: [openssl rsa, openssl pkey, openssl ec, openssl pkcs8, openssl base64], without: [-pubout,
+          -noout, -out] }
       - { run: [openssl rsa, openssl pkey, openssl ec], options: -text, without: [-pubin, -out] }
     check: shown_secrets
     would: show secrets
     instead: &use >-
-      Let the program load them, as with `source .env` or `--env-file .env`. `cut -d= -f1 .env` lists the names, and
+      Let the program load them, as with `source .env` or `--env-file .env`. `cut -d= -f1 .env` lists the
+      names, and
       `grep -q '^NAME=' .env` tests for one.
 
   - id: search
@@ -74,9 +83,11 @@ rules:
     mentions: *files
     commands:
       - { run: [curl, wget, http, https, xh, gh gist create, gh release upload] }
-      - { run: [gh issue, gh pr], valued: [--body-file, -F, --title, -t, --body, -b], options: [--body-file, -F] }
+      - { run: [gh issue, gh pr], valued: [--body-file, -F, --title, -t, --body, -b], options: [--body-file,
+          -F] }
       - { run: [scp, rsync], valued: [-i, -e, -o, -F, -P, --rsh, --exclude, --filter] }
-      - { run: [aws s3 cp, aws s3 sync, gsutil cp, gcloud storage cp, rclone copy], valued: [--exclude, --profile, --acl] }
+      - { run: [aws s3 cp, aws s3 sync, gsutil cp, gcloud storage cp, rclone copy], valued: [--exclude,
+          --profile, --acl] }
     check: sent_secrets
     would: send secrets off this machine
     instead: Leave that to the user.
@@ -105,7 +116,7 @@ rules:
     instead: Read it from the environment. A made-up one needs a word such as `example` on its line.
 
   - id: variable
-    mentions: secret_variables
+    mentions: [secret_variables, secret_files]
     commands:
       - { run: [echo, printf, cat, printenv, python*, node] }
       - { run: declare, options: -p }
@@ -129,10 +140,12 @@ rules:
           aws ecr get-login-password, heroku auth:token, git credential fill, op read, vault kv get]
       - { run: gh auth status, options: [-t, --show-token] }
       - { run: aws configure get, operands: ["*secret*", "*token*"] }
-      - { run: [kubectl get secret, kubectl get secrets], valued: [-o, --output], options: [-o=yaml, -o=json*, --output=yaml, --output=json*] }
+      - { run: [kubectl get secret, kubectl get secrets], valued: [-o, --output], options: [-o=yaml, -o=json*,
+          --output=yaml, --output=json*] }
       - { run: kubectl config view, options: --raw }
       - { run: [security find-generic-password, security find-internet-password], options: [-w, -g] }
-      - { run: [gpg, gpg2], options: [--export-secret-keys, --export-secret-key, --export-secret-subkeys], without: [-o, --output] }
+      - { run: [gpg, gpg2], options: [--export-secret-keys, --export-secret-key, --export-secret-subkeys],
+          without: [-o, --output] }
     check: shown_output
     would: show a credential
     instead: Hand it straight to the program that needs it, as in `GH_TOKEN=$(gh auth token) make release`.

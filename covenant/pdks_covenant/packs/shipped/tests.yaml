@@ -2,14 +2,14 @@
 name: tests
 lists:
   test_files: [
-    test/*, tests/*, __tests__/*, spec/*, testdata/*, fixtures/*, __fixtures__/*, test_*, "*_test.*", "*.test.*",
-    "*.spec.*", "*_spec.*", "*Test.*", "*Tests.*",
+    test/*, tests/*, __tests__/*, spec/*, testdata/*, fixtures/*, __fixtures__/*, test_*, "*_test.*",
+    "*.test.*", "*.spec.*", "*_spec.*", "*Test.*", "*Tests.*",
   ]
   skip_marks: [
     mark.skip, mark.xfail, pytest.skip(, pytest.xfail(, unittest.skip, "@skip", skipTest(, expectedFailure,
-    it.skip, test.skip, describe.skip, test.fixme, it.only, test.only, describe.only, this.skip(, xit(, xtest(,
-    xdescribe(, fit(, fdescribe(, "xit '", 'xit "', "skip: true", t.Skip, "#[ignore", "@Disabled", "@Ignore",
-    "[Ignore", "(Skip =", markTestSkipped,
+    it.skip, test.skip, describe.skip, test.fixme, it.only, test.only, describe.only, this.skip(, xit(,
+    xtest(, xdescribe(, fit(, fdescribe(, "xit '", 'xit "', "skip: true", t.Skip, "#[ignore", "@Disabled",
+    "@Ignore", "[Ignore", "(Skip =", markTestSkipped,
   ]
 rules:
   - id: skip
