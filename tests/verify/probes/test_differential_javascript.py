@@ -135,3 +135,12 @@ def test_code_loads_with_set_up_files_aliases_and_a_function_from_a_table(repo):
     install_runners(repo)
     finding = claimed(compare(repo, files, "src/shop.js", (" ?? null", "")))[0]
     assert finding["title"] == "first via await head([]): null → undefined"
+
+
+def test_a_script_that_damages_a_built_in_does_not_spoil_the_next(repo):
+    source = "exports.wipe = () => delete Object.keys;\nexports.count = (it) => Object.keys(it).length;\n"
+    files = plain(
+        source, 'test("a", () => { shop.count({ a: 1 }); });\ntest.skip("b", () => { shop.wipe(); });'
+    )
+    finding = claimed(compare(repo, files, "shop.js", (".length", ".length || 1")))[0]
+    assert finding["title"] == "shop.count({}): 0 → 1"

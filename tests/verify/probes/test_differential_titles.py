@@ -40,6 +40,13 @@ def test_a_call_that_was_written_over_several_lines_is_titled_on_one():
     assert title_of(differing(1, 2), "f", "f(\n  [\n    1,\n  ],\n  2,\n)") == "f([1], 2): 1 → 2"
 
 
+def test_a_varied_line_that_opens_a_callback_is_closed_in_the_title():
+    old, new = (f"wait(() => {{\n  return run({it}, (x) => {{\n    go()\n  }})\n}})" for it in "12")
+    assert title_of(differing(1, 2, [new, "f()"], [old, "f()"]), "f", "f()").startswith(
+        "f() with run(2, (x) => {…}):"
+    )
+
+
 def assertion(difference, has_pytest=True):
     return Writer(Catalogue([]), has_pytest).write(difference, "it").splitlines()[-1].strip()
 

@@ -71,7 +71,8 @@ class Abridger:
         kept = (it for it in blocks if len(it) == 1 or not self._known.isdisjoint(filter(None, map(str, it))))
         lines = (line for block in kept for line in block)
         varied = [it for it in lines if self._known and str(it) not in self._known and self._is_new(it)]
-        return [self.abridge(str(it).removeprefix("@").removesuffix(":"), width) for it in varied]
+        told = (re.sub(r"^(@|return )|[:;,]$", "", str(it)) for it in varied if re.search(r"\w", str(it)))
+        return [_closed(self.abridge(it, width)) for it in told]
 
     def new_values(self, steps: Iterable[str]) -> set[str]:
         """Return the innermost arguments and elements that were varied."""
@@ -132,6 +133,14 @@ def common_start(one: str, other: str) -> int:
     """Return how many characters two texts start with alike."""
     parting = (index for index, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
     return next(parting, min(len(one), len(other)))
+
+
+def _closed(line: str) -> str:
+    """Return the line with a mark and the closing brackets in place of the lines that it opens."""
+    item, closings = _read(line), ""
+    while item.pieces and isinstance(last := item.pieces[-1], _Brackets) and not last.closing:
+        item, closings = last.items[-1], _CLOSING[_OPENING.index(last.opening)] + closings
+    return f"{line}…{closings}" if closings else line
 
 
 def _read(code: str) -> _Item:

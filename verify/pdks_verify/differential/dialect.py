@@ -55,6 +55,10 @@ class Dialect(ABC):
         """Return whether the value describes an error, so that a difference is only one of wording."""
         return False
 
+    def is_nothing(self, shown: str) -> bool:
+        """Return whether it is what the language gives in silence where there is no proper value."""
+        return False
+
     def has_size(self, shown: str) -> bool:
         """Return whether the value is a text or a collection."""
         return False

@@ -86,7 +86,7 @@ class Difference:
             self.kind,
             was,
             now,
-            _direction(was, self.was, self.now) if was == now else _truth(self.was, was),
+            _direction(self.dialect, self.was, self.now) if was == now else _truth(self.was, was),
         )
 
 
@@ -176,7 +176,8 @@ def _truth(shown: str, shape: str) -> str:
     return shown if shape == "bool" else ""
 
 
-def _direction(shape: str, was: str, now: str) -> str:
+def _direction(dialect: Dialect, was: str, now: str) -> str:
+    shape = dialect.shape(was)
     if shape in ("int", "float"):
         return ""
     if shape == "bool":
@@ -185,5 +186,8 @@ def _direction(shape: str, was: str, now: str) -> str:
         return "more space" if len(now) > len(was) else "less space"
     if was.lower() == now.lower():
         return "case"
+    old, new = (set(dialect.items(it) or ()) for it in (was, now))
+    if old and new and (old < new or old > new):
+        return "longer" if old < new else "shorter"
     _, lost, gained = differing_parts(was, now)
     return "replaced" if lost and gained else "longer" if gained else "shorter"

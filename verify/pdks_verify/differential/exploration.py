@@ -56,6 +56,7 @@ class Exploration:
             for spot in changed.spots | ({changed.near} if changed.near else set()):
                 self._symbols_at.setdefault(spot, []).append(number)
         self._edited = frozenset[Spot]().union(*(changed.edited for changed in language.changed_symbols))
+        self._telling = self._edited.union(*(it.edited_branches for it in language.changed_symbols))
         self._old_edited = frozenset[Spot]().union(
             *(changed.old_edited for changed in language.changed_symbols)
         )
@@ -146,7 +147,7 @@ class Exploration:
 
     def cause(self, difference: Difference) -> Hashable:
         error = difference.after.error
-        lines = (difference.hits & self._edited, difference.old_hits & self._old_edited)
+        lines = (difference.hits & self._telling, difference.old_hits & self._old_edited)
         return difference.manner, error.frames[-1:] if error else lines, bool(difference.after.variable)
 
     def _symbols_near(self, spots: Iterable[Spot]) -> list[ChangedSymbol]:

@@ -64,7 +64,8 @@ class Ranker:
         blamed = self.blamed(difference)
         if blamed and self.intent.declares(blamed[0].symbol):
             return "its Behaviour-Change trailer"
-        if any(self._is_like(difference, own) for own in self.own):
+        alike = [own.hits for own in self.own if self._is_like(difference, own)]
+        if alike and self._branches(difference) <= frozenset().union(*alike):
             return "its own tests"
         error = difference.before.error
         if difference.kind is DifferenceKind.ACCEPTED and error and not error.is_deliberate:
@@ -82,7 +83,9 @@ class Ranker:
         ):
             score -= 4
         if difference.kind is DifferenceKind.VALUE:
-            if difference.manner[1] != difference.manner[2]:
+            if difference.dialect.is_nothing(difference.was):
+                score -= 1
+            elif difference.manner[1] != difference.manner[2]:
                 score += 1
             if difference.dialect.is_field(difference.facet):
                 score -= 2
@@ -128,6 +131,9 @@ class Ranker:
     def is_worth_showing(self, difference: Difference) -> bool:
         is_wording = all(difference.dialect.holds_an_error(side) for side in (difference.was, difference.now))
         return not is_wording and self.surprise(difference) >= _LEAST_SURPRISE
+
+    def _branches(self, difference: Difference) -> set[Spot]:
+        return {spot for it in self.changed_symbols for spot in it.edited_branches & difference.hits}
 
     def _edited(self, spots: Sequence[Spot] | frozenset[Spot]) -> set[Spot]:
         return {spot for changed in self.changed_symbols for spot in changed.edited.intersection(spots)}

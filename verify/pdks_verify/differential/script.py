@@ -133,3 +133,5 @@ class ChangedSymbol:
     is_new: bool = False
     is_at_place: bool = False
     """A difference is blamed on `place`, whichever of its lines ran."""
+    edited_branches: frozenset[Spot] = frozenset()
+    """The parts of edited lines that may be skipped. They tell paths apart, and are never blamed."""

@@ -11,6 +11,7 @@ from pdks_verify.languages.javascript.packages import manifest_in
 from pdks_verify.runners.projects import contains
 
 _NOT_PLAIN = re.compile(r"(?<!\.d)\.[cm]?ts$|\.[jt]sx$")
+_COMPILER = re.compile(r"tsx|ts-node|ts-jest|swc|esbuild|babel|sucrase")
 _BABEL_CONFIG = re.compile(r"(^|/)(\.babelrc|babel\.config)(\.\w+)?$")
 
 
@@ -20,7 +21,8 @@ def command_for_snippet(path: str, tree: Tree, checks: Sequence[str]) -> str:
     setup = launch.setup
     for_node, for_loader = (setup.options, []) if setup.framework == "node:test" else ([], setup.options)
     files = (it for it in tree.entries if contains(setup.folder, it))
-    is_compiled = "babel" in manifest_in(setup.folder, tree) or any(map(_calls_for_a_compiler, files))
+    is_named = "babel" in manifest_in(setup.folder, tree) or _COMPILER.search(" ".join(for_loader))
+    is_compiled = is_named or any(map(_calls_for_a_compiler, files))
     start = [
         *(["env", *setup.assignments] if setup.assignments else []),
         *(["yarn"] if launch.start[0] == "yarn" else []),

@@ -29,6 +29,7 @@ class Modules {
     this.loader = loader;
     this.plan = plan;
     this.loaded = new Map();
+    this.loadable = new Set();
     this.requests = 0;
     this.loading = { took: 0, endedAt: 0 };
   }
@@ -58,18 +59,35 @@ class Modules {
     const target = own ? path.join(process.env.PDKS_PROJECT, own) : source;
     try {
       this.loaded.set(quoted, { exports: await this.exportsOf(target, isRequired) });
+      this.loadable.add(quoted);
     } catch (error) {
+      // A script has damaged this process, and the supervisor starts another.
+      if (this.loadable.has(quoted)) process.exit(1);
       this.loaded.set(quoted, { own, problem: String(error?.message ?? error).replace(/:\n/, ": ").split("\n")[0].slice(0, 200) });
     }
   }
 
   async exportsOf(target, isRequired) {
-    if (globalThis.pdksVite && !isRequired) return this.loader.import(target);
+    if (globalThis.pdksVite && !isRequired) return this.throughVite(target);
     try {
       return this.loader.require(target);
     } catch (error) {
       if (!/ESM|ASYNC_MODULE|NOT_EXPORTED|await|import\.meta|SyntaxError/.test(`${error?.code} ${error}`)) throw error;
       return this.loader.import(path.isAbsolute(target) ? pathToFileURL(target).href : target);
+    }
+  }
+
+  // Vitest also takes CommonJS, and names imported from it, which Vite alone refuses.
+  async throughVite(target) {
+    try {
+      return await this.loader.import(target);
+    } catch (error) {
+      try {
+        globalThis.pdksCompileRequired();
+        return this.loader.require(target);
+      } catch {
+        throw error;
+      }
     }
   }
 
@@ -122,6 +140,7 @@ async function serve(loader) {
   const modules = new Modules(loader, plan);
   findAsPlanned(plan.aliases);
   surroundings.install(Number(process.env.PDKS_SEED));
+  await modules.loadFor({ scripts: [] });
   for await (const line of createInterface({ input: process.stdin })) {
     const request = JSON.parse(line);
     await modules.loadFor(request);

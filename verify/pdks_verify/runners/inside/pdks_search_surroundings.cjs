@@ -9,7 +9,9 @@ const DAY = 24 * 3600 * 1000;
 // Another seed moves every part of the date, so that a result which depends on the clock shows itself.
 const SHIFT = 400 * DAY + 5 * 3600 * 1000 + 7 * 60 * 1000 + 11_013;
 const WRITES = /^(writeFile|appendFile|rm|rmdir|unlink|rename|mkdir|truncate|copyFile|cp|createWriteStream)(Sync)?$/;
-const PROTOTYPES = [Object.prototype, Array.prototype, Function.prototype];
+const BUILT_INS = [Object, Array, Function].flatMap((it) => [it, it.prototype]);
+const { defineProperty, deleteProperty, getOwnPropertyDescriptor, ownKeys } = Reflect;
+const { assign, create, is } = Object;
 
 let script;
 let seed = 0;
@@ -69,14 +71,24 @@ exports.install = (given) => {
   }
 };
 
+// Returns a function that undoes what was since added to the object, altered or deleted.
+function remember(object) {
+  const known = new Map(ownKeys(object).map((key) => [key, assign(create(null), getOwnPropertyDescriptor(object, key))]));
+  return () => {
+    for (const key of ownKeys(object)) if (!known.has(key)) deleteProperty(object, key);
+    known.forEach((was, key) => {
+      const now = getOwnPropertyDescriptor(object, key);
+      if (!now || !is(now.value, was.value)) defineProperty(object, key, was);
+    });
+  };
+}
+
 // Runs a script, and says why it was refused if it was.
 exports.around = async (run) => {
   const own = (script = { ticks: 0, chance: 123456789 + seed * 7654321 * (++scripts % 97), clock: new Clock() });
-  const known = PROTOTYPES.map((it) => Object.keys(it));
+  const restorers = BUILT_INS.map(remember);
   const result = await run(own.clock);
   script = undefined;
-  PROTOTYPES.forEach((it, index) => {
-    for (const key of Object.keys(it)) if (!known[index].includes(key)) delete it[key];
-  });
+  for (const restore of restorers) restore();
   return { result, refused: own.refused };
 };

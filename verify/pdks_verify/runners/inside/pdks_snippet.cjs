@@ -6,6 +6,7 @@ const { createServer: createHttpServer } = require("http");
 const path = require("path");
 const { createRequire } = require("module");
 const { pathToFileURL } = require("url");
+const compilers = require("./pdks_snippet_compilers.cjs");
 const errors = require("./pdks_snippet_errors.cjs");
 
 const DEFINE_REQUIRE =
@@ -77,6 +78,11 @@ async function throughVite(vite) {
   await server.watcher.close();
   errors.mendStack = (error) => server.ssrFixStacktrace(error);
   globalThis.pdksVite = server;
+  globalThis.pdksCompileRequired = () => {
+    globalThis.pdksCompileRequired = () => {};
+    const compiler = source === "compiled" && compilers.find((name) => installed(name) ?? installed(name, vite));
+    if (compiler) compilers.install(compiler);
+  };
   await server.ssrLoadModule(file);
 }
 
@@ -94,6 +100,12 @@ function throughTsx(cli) {
   process.exitCode = ended.status ?? 1;
 }
 
+function throughCompiler(compiler) {
+  const file = save("", "");
+  compilers.install(compiler, file);
+  require(file);
+}
+
 function chooseWay() {
   const vitest = framework === "vitest" && (imports || !requires) && installed("vitest/package.json");
   const vite = vitest && installed("vite/package.json", vitest);
@@ -102,9 +114,8 @@ function chooseWay() {
   const tsx = installed("tsx/cli");
   if (tsx) return () => throughTsx(tsx);
   const isNative = framework === "node:test" && process.features.typescript;
-  const compilers = require("./pdks_snippet_compilers.cjs");
   const compiler = !isNative && compilers.find(installed);
-  return compiler ? () => compilers.run(compiler, save("", "")) : throughNode;
+  return compiler ? () => throughCompiler(compiler) : throughNode;
 }
 
 if (framework === "jest" || framework === "vitest") process.env.NODE_ENV ??= "test";

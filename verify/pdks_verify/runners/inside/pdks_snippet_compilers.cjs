@@ -59,7 +59,7 @@ exports.find = (installed) => {
   return ts ? typescript(require(ts)) : tool && esbuild(require(tool));
 };
 
-exports.run = (compiler, snippet) => {
+exports.install = (compiler, snippet) => {
   const [loadPlain, resolve] = [Module._extensions[".js"], Module._resolveFilename];
   let isCompiling = false;
   function load(module, file) {
@@ -86,5 +86,4 @@ exports.run = (compiler, snippet) => {
     }
   };
   process.setSourceMapsEnabled?.(true);
-  require(snippet);
 };

@@ -22,7 +22,7 @@ SEEN = "seen"
 WAIT = "await new Promise((resolve) => setTimeout(resolve, "
 """The start of the step that stands for the advance of a fake timer."""
 _ASSERTS = re.compile(
-    r"(expect|expectTypeOf|(t\.)?assert\w*|should|(deep|not)?([sS]trict)?(Deep)?[eE]qual|deepStrictEqual|throws)"
+    r"(expect|expectTypeOf|(t\.)?assert\w*|should|(deep|not)?([sS]trict)?(Deep)?[eE]qual|ok|throws)"
     r"(\.\w+)*|t\.(is|not|ok|true|false|same|equal|deepEqual|throws)"
 )
 _EXPECTS_AN_ERROR = re.compile(r"[tT]hrow|[rR]eject")

@@ -1,5 +1,6 @@
 """What a change alters in one package, and which of the project's files bear on it."""
 
+import math
 import posixpath
 import re
 from collections import Counter
@@ -73,17 +74,16 @@ class ScriptChange:
     def tests(self) -> list[str]:
         """Return the test files and helpers that lead to the change, the most promising first."""
         changed = {it.new.path for it in self.functions}
-        distances = self.modules.distances(changed, self._files)
-        stems = {posixpath.basename(it).partition(".")[0] for it in changed}
+        has_tests = any(map(is_test_module, self._files))
+        distances = self.modules.distances(changed, self._files if has_tests else self._files_in(""))
+        by_stem = {_stem(it): far for it, far in reversed(distances.items()) if not is_test(it)}
 
-        def remoteness(path: str) -> tuple[int, int, str]:
+        def remoteness(path: str) -> tuple[int, float, int, str]:
             words = set(NAME.findall(self.snapshot.head.text(path) or ""))
-            signs = (
-                self.snapshot.change_at(path),
-                posixpath.basename(path).partition(".")[0] in stems,
-                words & self.names,
-            )
-            return -sum(map(bool, signs)), distances[path], path
+            # Where every test imports the package's entry, only its name tells what it is about.
+            subject = by_stem.get(_stem(path), math.inf)
+            signs = (self.snapshot.change_at(path), subject == 0, words & self.names)
+            return -sum(map(bool, signs)), subject, distances[path], path
 
         tests = (it for it in distances if is_test(it) and not re.search(r"[.-](d|bench)\.\w+$", it))
         return sorted(tests, key=remoteness)[:_MOST_TESTS]
@@ -120,7 +120,15 @@ class ScriptChange:
 
     @cached_property
     def _files(self) -> list[str]:
-        paths = (
-            it for it in self.snapshot.head.entries if it.endswith(SUFFIXES) and "node_modules/" not in it
-        )
-        return [it for it in paths if contains(self.folder, it)]
+        return self._files_in(self.folder)
+
+    def _files_in(self, folder: str) -> list[str]:
+        paths = (it for it in self.snapshot.head.entries if it.endswith(SUFFIXES))
+        return [it for it in paths if contains(folder, it) and "node_modules/" not in it]
+
+
+def _stem(path: str) -> str:
+    """Return what a file is named for: its folder, if its own name says nothing."""
+    folder, name = posixpath.split(path)
+    stem = name.partition(".")[0]
+    return posixpath.basename(folder) if stem in ("index", "test") else stem

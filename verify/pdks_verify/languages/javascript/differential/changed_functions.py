@@ -135,13 +135,23 @@ def with_marks(text: str, functions: Iterable[SourceFunction], spots: list[Spot]
 
 
 def _edited(change: FileChange, new: SourceFunction, old: SourceFunction | None) -> ChangedFunction:
-    added = new.spots_on({line for hunk in change.hunks for line in hunk.new_lines})
+    new_lines = {line for hunk in change.hunks for line in hunk.new_lines}
+    added = new.spots_on(new_lines)
     old_lines = {line for hunk in change.hunks for line in hunk.old_lines}
     removed = old.spots_on(old_lines) | old.branches_on(old_lines) if old else frozenset()
     edited_spots = added or new.spots_on({hunk.new_start for hunk in change.hunks})
     place = min(edited_spots, default=(new.path, _line_of(new.marked[0])))
     old_spots = old.spots if old else frozenset()
-    symbol = ChangedSymbol(new.name, place, new.spots, edited_spots, old_spots, removed, is_new=old is None)
+    symbol = ChangedSymbol(
+        new.name,
+        place,
+        new.spots,
+        edited_spots,
+        old_spots,
+        removed,
+        is_new=old is None,
+        edited_branches=new.branches_on(new_lines),
+    )
     return ChangedFunction(symbol, new, old)
 
 

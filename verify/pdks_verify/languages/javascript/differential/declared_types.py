@@ -161,6 +161,8 @@ class DeclaredTypes:
             return tuple(form for it in parts for form in self._union(it, depth))
         if node.type == "predefined_type" or text in ("undefined", "null", "bigint"):
             return (Form(_KEYWORDS.get(text, text), items=UNCLEAR if text == "object" else None),)
+        if text == "PropertyKey":
+            return Form("string"), Form("number")
         if node.type == "literal_type":
             return (Form(kind_of(parts[0]) or "unclear", text),)
         if node.type in ("array_type", "tuple_type"):
@@ -177,7 +179,7 @@ class DeclaredTypes:
 
     def _generic(self, name: Node, arguments: list[Node], depth: int) -> Union:
         last = arguments[-1] if arguments else None
-        if text_of(name) in ("Array", "ReadonlyArray"):
+        if text_of(name) in ("Array", "ReadonlyArray", "ArrayLike"):
             return (Form("array", items=self._union(last, depth + 2)),)
         if text_of(name) == "Record":
             return (Form("object", items=self._union(last, depth + 2)),)

@@ -37,8 +37,15 @@ class JavaScriptDialect(Dialect):
         )
         return [text_of(it) for it in parts_of(parts_of(step.node)[0])] if step else None
 
+    def is_opaque(self, shown: str) -> bool:
+        """Return whether it holds a stack trace, which any edit moves."""
+        return "\\n    at " in shown
+
     def holds_an_error(self, shown: str) -> bool:
         return re.match(r'"\w*Error: ', shown) is not None
+
+    def is_nothing(self, shown: str) -> bool:
+        return shown in ("undefined", "null", "NaN", "new Date(NaN)")
 
     def has_size(self, shown: str) -> bool:
         return self.shape(shown) in ("str", "Array")

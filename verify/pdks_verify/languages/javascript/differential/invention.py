@@ -11,7 +11,7 @@ from pdks_verify.languages.javascript.differential.syntax import as_key, quoted
 
 _PIECES = (*" /.-_:,=#?&%+*@$\\\"'\n\t01aAzZ", "..", "é", "😀", "\r\n", "  ", "10", "%20", "false")
 _WHOLE_STRINGS = ("", "", " ", "a", "0", "1", "-1", "1.5", "true", "false", "null", "constructor", "toString")
-_NUMBERS = (0, 0, 1, -1, 2, 3, 10, 100, 0.5, -0.5, 1.5, 1000)
+_NUMBERS = (0, 0, 1, -1, 2, 3, 10, 100, 0.5, -0.5, 1.5, 1000, 0.1, 12, 31, 60, 256, 1e6)
 _KEYS = ("a", "b", "0", "", "a.b", "length", "constructor", "toString", "value", "type")
 ANY_VALUES = ("null", "undefined", "0", '""', "false", "true", "[]", "{}", "1", '"a"', "[1, 2]", "{ a: 1 }")
 _RARER_VALUES = (
@@ -87,10 +87,19 @@ class Inventor:
                 text[:start] + text[start:end].swapcase() + text[end:],
                 text[:end] + donor[random.randint(0, len(donor)) :],
             ),
-            *(text + donor, random.choice(_WHOLE_STRINGS)),
+            *(text + donor, donor, random.choice(_WHOLE_STRINGS)),
+            *self._with_other_digits(text) * 3,
             *([other, other[:cut], other[cut:], other + piece, other + text] if others else []),
         )
         return random.choice(edits)
+
+    def _with_other_digits(self, text: str) -> list[str]:
+        """Return the text with one of its numbers changed, if it has any."""
+        run = self.random.choice([*re.finditer(r"\d{1,15}", text)] or [None])
+        if run is None:
+            return []
+        digits = self.number_near(int(run[0])).zfill(self.random.choice((0, len(run[0]))))
+        return [text[: run.start()] + digits + text[run.end() :]]
 
     def number_near(self, number: float, others: Sequence[float] = ()) -> str:
         """Return a number near this one, one of the code's, or one of the `others` in its script."""

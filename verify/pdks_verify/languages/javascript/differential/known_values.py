@@ -28,6 +28,7 @@ Slot = tuple[str, str]
 _WEIGHT_OF_EDITED = 4
 _LONGEST = 300
 _LONGEST_CALL, _MOST_CALLS_OF_A_NAME = 120, 4
+_READS_CODES = re.compile(r"charCodeAt|codePointAt")
 _MOST_IN_A_SLOT = 200
 _TYPE_NAMES = ("string", "number", "object", "function", "boolean", "undefined", "symbol", "use strict")
 
@@ -55,7 +56,7 @@ class CodeValues:
     """The literals and property names of a changed function. Those on edited lines are listed more often."""
 
     def __init__(self, function: ChangedFunction, neighbours: Iterable[tuple[str, Node]]) -> None:
-        """Read the function, and those of its file's named constants and functions that it uses."""
+        """Read the function, and those of the named constants and functions that it uses."""
         self.strings: list[str] = []
         self.patterns: list[str] = []
         self.numbers: list[float] = []
@@ -70,6 +71,8 @@ class CodeValues:
         for weight, nodes in ((1, used), (_WEIGHT_OF_EDITED, function.constants)):
             for node in (it for constant in nodes for it in walk(constant)):
                 self._learn(node, weight)
+        if any(side and _READS_CODES.search(text_of(side.node)) for side, _ in sides):
+            self.strings += [chr(int(it)) for it in self.numbers if ord("\t") <= it <= ord("~")]
 
     @property
     def telling_strings(self) -> list[str]:

@@ -39,7 +39,7 @@ from pdks_verify.runners.runner import Invocation
 _LARGEST_SCRIPT = 6000
 _WEIGHT_OF_A_HIT = 3
 _MOST_NEIGHBOURS, _MOST_AT_BOUNDARIES = 120, 60
-_MOST_OWN_READ = 40
+_MOST_OWN_READ, _MOST_IMPORTS_READ = 40, 8
 
 
 class JavaScriptSearch(SearchLanguage):
@@ -58,6 +58,7 @@ class JavaScriptSearch(SearchLanguage):
         """The scripts of tests, and those with one value moved to a boundary of the code."""
         self._code_values = cache(self._read_code_values)
         self._neighbours = cache(self._plan_neighbours)
+        self._constants_in, self._functions_in = cache(constants_in), cache(functions_in)
         self._misuses = cache(self._count_misuses)
         self.unread = self._change.unread
         self.has_all_seeds = False
@@ -183,11 +184,15 @@ class JavaScriptSearch(SearchLanguage):
     def _function_of(self, changed: ChangedSymbol) -> ChangedFunction:
         return next(it for it in self._change.functions if it.symbol == changed)
 
+    def _with_its_imports(self, path: str) -> list[str]:
+        return [path, *islice(self._change.modules.imports_of(path).values(), _MOST_IMPORTS_READ)]
+
     def _plan_neighbours(self, changed: ChangedSymbol) -> Neighbours:
         function, snapshot = self._function_of(changed), self._snapshot
-        old = constants_in(snapshot.base, function.old.path) if function.old else {}
-        sides = (constants_in(snapshot.head, function.new.path), old)
-        boundaries = boundaries_of(function, *sides)
+        old = self._constants_in(snapshot.base, function.old.path) if function.old else {}
+        paths = reversed(self._with_its_imports(function.new.path))
+        new = {name: it for path in paths for name, it in self._constants_in(snapshot.head, path).items()}
+        boundaries = boundaries_of(function, new, old)
         self._inputs.learn_texts(boundaries.strings)
         return Neighbours(self._value_types, boundaries, self._code_values(changed).telling_strings)
 
@@ -196,11 +201,11 @@ class JavaScriptSearch(SearchLanguage):
 
     def _read_code_values(self, changed: ChangedSymbol) -> CodeValues:
         function = self._function_of(changed)
+        files = [(self._snapshot.head, it) for it in self._with_its_imports(function.new.path)]
         neighbours: list[tuple[str, Node]] = []
-        for tree, side in ((self._snapshot.head, function.new), (self._snapshot.base, function.old)):
-            if side:
-                neighbours += constants_in(tree, side.path).items()
-                neighbours += [(it.name, it.node) for it in functions_in(tree, side.path).values()]
+        for tree, path in files + ([(self._snapshot.base, function.old.path)] if function.old else []):
+            neighbours += self._constants_in(tree, path).items()
+            neighbours += [(it.name, it.node) for it in self._functions_in(tree, path).values()]
         values = CodeValues(function, neighbours)
         self._inputs.learn_texts(values.strings)
         return values

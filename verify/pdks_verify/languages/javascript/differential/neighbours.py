@@ -1,7 +1,7 @@
 """Plan the plain edits of a script's values and arguments, which a careful tester would always try."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
 from tree_sitter import Node
 
@@ -36,7 +36,7 @@ _PLAIN = {
     "object": ("{}",),
     "any": ANY_VALUES,
 }
-_MOST_PIECES, _MOST_PARTS = 5, 6
+_MOST_PIECES, _MOST_PARTS, _MOST_LIMITS = 5, 6, 24
 
 
 class Neighbours:
@@ -47,11 +47,17 @@ class Neighbours:
         self._pieces = list(dict.fromkeys(pieces))[:_MOST_PIECES]
 
     def of(self, sources: Sequence[str]) -> Iterator[Draft]:
-        """Yield the first edit of every place before the second of any."""
-        return _in_turns(sources, lambda it: [*it.literals, *it.of_type("arguments")], self._replacements)
+        """Yield the numbers at the code's limits, then each place's first edit before any one's second."""
+        yield from islice(
+            _in_turns(sources, lambda it: it.of_type("number"), self._at_boundaries), _MOST_LIMITS
+        )
+        yield from _in_turns(sources, lambda it: [*it.literals, *it.of_type("arguments")], self._replacements)
 
     def at_boundaries(self, sources: Sequence[str]) -> Iterator[Draft]:
-        return _in_turns(sources, lambda it: it.literals, lambda it: _alike(self._boundaries.for_literal(it)))
+        return _in_turns(sources, lambda it: it.literals, self._at_boundaries)
+
+    def _at_boundaries(self, node: Node) -> Iterator[Replacement]:
+        return _alike(self._boundaries.for_literal(node))
 
     def _replacements(self, node: Node) -> Iterator[Replacement]:
         if node.type == "arguments":
@@ -60,6 +66,8 @@ class Neighbours:
         near, others = self._near(node), _plain_values(self._types.allowed_at(node))
         texts = filter(None, chain(*zip_longest(near, others, self._boundaries.for_literal(node))))
         yield from ((it, self._types.realism_of(it, node)) for it in texts)
+        if kind_of(node) == "number":
+            yield from ((it, Realism.UNUSUAL) for it in ("Infinity", "NaN"))
         if node.type in ("object", "array"):
             is_open = self._types.takes_anything(node)
             yield from ((it, Realism.UNUSUAL) for it in siblings_of(text_of(node), with_collections=is_open))
@@ -76,7 +84,9 @@ class Neighbours:
         fewer = [[*parts[:at], *parts[at + 1 :]] for at in range(min(len(parts), _MOST_PARTS))]
         if node.type == "array":
             others = [[], parts[:1], parts[::-1], parts + parts[:1], *fewer]
-            return [*(listed(node, it) for it in others), f"[{text_of(node)}]"]
+            kinds = {form.kind for item in parts_of(node)[:1] for form in self._types.allowed_at(item)}
+            nested = [[text_of(node)]] if kinds & {"array", "any"} else []
+            return (listed(node, it) for it in (*others, *nested))
         if node.type == "object":
             more = ([*parts, it] for it in self._unset_options(node))
             return (listed(node, it) for it in ([], *fewer, *more))

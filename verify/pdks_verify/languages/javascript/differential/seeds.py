@@ -29,6 +29,7 @@ _IMPORT_FOR_EFFECT = re.compile(r"""^import ["']([^"'\n]+)["']""", re.MULTILINE)
 _VALUE_NAMES = ("identifier", "shorthand_property_identifier")
 _LIFTING_SHARE, _RECORDING_SHARE, _FILLING_SHARE = 0.12, 0.3, 0.08
 _MOST_FILES_RECORDED = 10
+_ENOUGH_NAMED = 5
 _MOST_SEEDS = 1000
 _ROW_LINES = 3
 _LARGEST_SCRIPT = 5000
@@ -124,13 +125,13 @@ async def gather(
     snapshot, deadline = search.context.snapshot, search.budget.deadline(_LIFTING_SHARE)
     files = (LiftedFile(snapshot, modules, path) for path in deadline.until(tests))
     drafts = [draft for file in files for draft in deadline.until(file.drafts())]
-    rows, is_whole = await _recorded(search, modules, drafts)
+    mention = re.compile(rf"\b({'|'.join(map(re.escape, names))})\b")
+    rows, is_whole = await _recorded(search, modules, _worth_recording(drafts, mention))
     by_file: dict[str, list[list[_Row]]] = {}
     for number, draft in enumerate(drafts):
         wanted = len(draft.blanks.expressions)
         given = [it for it in rows.get(number, ()) if len(it) == wanted] if wanted else [[]]
         by_file.setdefault(draft.file.path, []).append([(draft, it) for it in given])
-    mention = re.compile(rf"\b({'|'.join(map(re.escape, names))})\b")
     ordered = sorted(
         _in_turns(map(_in_turns, by_file.values())),
         key=lambda it: (not it[0].is_own(it[1]), not mention.search(" ".join(it[0].excerpt.steps))),
@@ -142,12 +143,23 @@ async def gather(
     return list(unique.values()), is_whole and not (deadline.was_missed or filling.was_missed)
 
 
+def _worth_recording(drafts: list[_Draft], mention: re.Pattern[str]) -> dict[int, _Draft]:
+    """Return the drafts with blanks, by number. Where the changed code has tests of its own, only theirs."""
+    named = [it for it in drafts if mention.search(" ".join(it.excerpt.steps))]
+    files = {it.file for it in (named if len(named) >= _ENOUGH_NAMED else drafts)}
+    return {
+        number: it
+        for number, it in enumerate(drafts)
+        if it.blanks.expressions and (it.file in files or it.file.added)
+    }
+
+
 async def _recorded(
-    search: SearchContext, modules: Modules, drafts: list[_Draft]
+    search: SearchContext, modules: Modules, drafts: dict[int, _Draft]
 ) -> tuple[dict[int, list[list[str]]], bool]:
     edits: dict[LiftedFile, list[Edit]] = {}
-    for number, draft in enumerate(drafts):
-        if draft.blanks.expressions and (draft.file in edits or len(edits) < _MOST_FILES_RECORDED):
+    for number, draft in drafts.items():
+        if draft.file in edits or len(edits) < _MOST_FILES_RECORDED:
             notes = note_edits(number, draft.excerpt.place, draft.blanks, draft.file.public_values)
             edits.setdefault(draft.file, []).extend(notes)
     if not edits:

@@ -11,7 +11,7 @@ from pdks_verify.languages.javascript.differential.steps import ScriptStep, read
 from pdks_verify.languages.javascript.differential.syntax import listed, parts_of, quoted, string_value
 
 _MOST_CUTS = 12
-_SHORT_TEXT = 10
+_SHORT_TEXT = 24
 
 
 def with_fewer_steps(sources: Sequence[str], index: int) -> Iterator[list[str]]:

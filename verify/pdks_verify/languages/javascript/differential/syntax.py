@@ -200,7 +200,8 @@ def key_of(member: Node) -> str:
 
 def number_value(node: Node) -> float | None:
     with suppress(ValueError):
-        return float(text_of(node).replace("_", ""))
+        text = text_of(node).replace("_", "")
+        return float(int(text, 16) if text.startswith("0x") else text)
     return None
 
 

@@ -34,6 +34,7 @@ from pdks_verify.languages.javascript.differential.syntax import (
 from pdks_verify.languages.javascript.differential.value_types import ValueTypes
 
 Draft = tuple[list[str], Realism]
+_PRIMITIVES = ("string", "number", "boolean", "null", "undefined")
 
 
 @lru_cache(maxsize=4096)
@@ -108,7 +109,12 @@ class Variation:
 
     def _with_other_call(self, index: int, step: ScriptStep) -> Draft | None:
         call = self._random.choice(step.building_calls)
-        return self._edited(index, call, recombined(call, self._inventor.inputs, self._random))
+        if all(it.kind in _PRIMITIVES for it in self._types.at(call)):
+            return None
+        # Nothing here knows what type a call returns.
+        return self._edited(
+            index, call, recombined(call, self._inventor.inputs, self._random), Realism.UNUSUAL
+        )
 
     def _known_at(self, node: Node) -> str | None:
         return self._random.choice(self._inventor.inputs.by_slot.get(slot_of(node)) or [None])
@@ -161,13 +167,13 @@ class Variation:
         return random.choice([fewer, fewer, [], renamed, renamed, parts[::-1]])
 
     def _other_items(self, node: Node) -> list[str]:
-        """Return items that are all of one other type, or else the array as its own item."""
+        """Return other items, all of one of the types that may stand there."""
         union = self._allowed.allowed_at(parts_of(node)[0])
         if self._allowed.takes_anything(parts_of(node)[0]):
             union = (Form("string"), Form("number"), Form("array", items=(Form("number"),)))
         form = self._random.choice(union)
         items = [self._inventor.of_type((form,)) for _ in range(self._random.randint(2, 3))]
-        return list(filter(None, items)) or [text_of(node)]
+        return list(filter(None, items))
 
     def _key(self) -> str:
         """Return a key of the changed code's, or one that the script already has somewhere."""
