@@ -27,11 +27,13 @@ def boundaries(body, *, is_edited=True):
     return boundaries_of(ChangedFunction(symbol, function, None), constants_in(tree, "a.ts"))
 
 
-def neighbours(source, call, known=()):
+def neighbours(source, call, known=(), later=()):
     inputs = InputValues()
     inputs.learn([call, *known])
     types = ValueTypes(DeclaredTypes(Files({"a.ts": source}), ["a.ts"]), inputs)
-    return {steps[0]: realism for steps, realism in Neighbours(types, Boundaries(), ["#"]).of([call])}
+    return {
+        steps[0]: realism for steps, realism in Neighbours([call, *later], types, Boundaries(), ["#"]).all()
+    }
 
 
 @pytest.mark.parametrize(
@@ -62,6 +64,11 @@ def test_each_value_and_option_gets_its_plain_edits():
         "f('x', [-4])",
         "f('x', [4], { mode: 'slow' })",
     }
+
+
+def test_a_variable_has_the_type_of_the_argument_that_it_becomes():
+    found = neighbours("function f(a: { deep?: boolean }) {}", "const given = {}", later=["f(given)"])
+    assert "const given = { deep: true }" in found
 
 
 def test_where_anything_is_allowed_a_type_that_no_test_passes_is_unusual():

@@ -182,17 +182,21 @@ def _gist(manner: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def most_telling(ranker: Ranker, differences: Sequence[Difference], count: int) -> list[Difference]:
-    """Choose the most surprising, but another kind or another function before more of the same."""
+    """Choose the most surprising, but another kind, function or test before more of the same."""
     waiting = [(ranker.surprise(it), it.manner, ranker.blamed(it), it) for it in differences]
     chosen: list[Difference] = []
-    manners, symbols = Counter[object](), Counter[object]()
+    manners, symbols, seeds = Counter[object](), Counter[object](), set[tuple[str, ...]]()
     while waiting and len(chosen) < count:
         scores = [
-            score - 2 * manners[manner] - symbols[blamed and blamed[0].symbol]
-            for score, manner, blamed, _ in waiting
+            score
+            - 2 * manners[manner]
+            - symbols[blamed and blamed[0].symbol]
+            - 2 * (it.pair.script.original in seeds)
+            for score, manner, blamed, it in waiting
         ]
         _, manner, blamed, difference = waiting.pop(scores.index(max(scores)))
         manners[manner] += 1
         symbols[blamed and blamed[0].symbol] += 1
+        seeds.update(filter(None, [difference.pair.script.original]))
         chosen.append(difference)
     return chosen

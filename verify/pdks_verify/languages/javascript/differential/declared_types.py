@@ -112,16 +112,24 @@ class DeclaredTypes:
         signatures = self.signatures(callee_name(call))
         return bool(signatures) and not any(it.allows(arguments_of(call)) for it in signatures)
 
-    def at(self, value: Node) -> Union:
-        """Return the type that is declared for a value in a call's arguments."""
+    def at(self, value: Node, passed: Mapping[str, Node]) -> Union:
+        """Return the type that is declared for a value in a call's arguments.
+
+        `passed` has the argument that each variable becomes.
+        """
         holder = value.parent
         if holder and holder.type == "arguments" and holder.parent:
             return self.of_argument(holder.parent, parts_of(holder).index(value))
         if holder and holder.type == "array":
-            return _inside(self.at(holder), "array", "")
+            return _inside(self.at(holder, passed), "array", "")
         if holder and holder.type == "pair" and holder.parent:
-            return _inside(self.at(holder.parent), "object", key_of(holder))
-        return UNCLEAR
+            return _inside(self.at(holder.parent, passed), "object", key_of(holder))
+        use = (
+            passed.get(text_of(field(holder, "name")))
+            if holder and holder.type == "variable_declarator"
+            else None
+        )
+        return self.at(use, {}) if use else UNCLEAR
 
     def of_argument(self, call: Node, index: int) -> Union:
         signatures = self.signatures(callee_name(call))

@@ -15,7 +15,7 @@ from pdks_verify.differential.language import SearchLanguage
 from pdks_verify.differential.script import ChangedSymbol, Pair, Realism, Script, Side
 from pdks_verify.differential.search_context import SearchContext
 from pdks_verify.languages.javascript.differential import follow_ups, seeds, simplifying
-from pdks_verify.languages.javascript.differential.boundaries import boundaries_of
+from pdks_verify.languages.javascript.differential.boundaries import Boundaries, boundaries_of
 from pdks_verify.languages.javascript.differential.change import ScriptChange
 from pdks_verify.languages.javascript.differential.changed_functions import (
     ChangedFunction,
@@ -57,7 +57,7 @@ class JavaScriptSearch(SearchLanguage):
         self._covered: list[tuple[str, ...]] = []
         """The scripts of tests, and those with one value moved to a boundary of the code."""
         self._code_values = cache(self._read_code_values)
-        self._neighbours = cache(self._plan_neighbours)
+        self._boundaries = cache(self._read_boundaries)
         self._constants_in, self._functions_in = cache(constants_in), cache(functions_in)
         self._misuses = cache(self._count_misuses)
         self.unread = self._change.unread
@@ -118,7 +118,7 @@ class JavaScriptSearch(SearchLanguage):
     def neighbours(self, pair: Pair, changed: ChangedSymbol) -> Iterable[Script]:
         steps = follow_ups.with_counted_handlers(pair.script.steps) or pair.script.steps
         yield from self._tidied(pair.script, [steps], Realism.ALIKE)
-        for draft, realism in islice(self._neighbours(changed).of(steps), _MOST_NEIGHBOURS):
+        for draft, realism in islice(self._neighbours(steps, changed).all(), _MOST_NEIGHBOURS):
             yield from self._tidied(pair.script, [draft], realism)
 
     def at_boundaries(self, script: Script) -> Iterable[Script]:
@@ -126,8 +126,8 @@ class JavaScriptSearch(SearchLanguage):
         has_one_value = sum(len(it.literals) for it in read_steps(script.steps)) == 1
         if not self._is_word_by_type or not (script.realism is Realism.REAL or has_one_value):
             return ()
-        planned = map(self._neighbours, self.changed_symbols)
-        drafts = (draft for it in planned for draft, _ in it.at_boundaries(script.steps))
+        planned = (self._neighbours(script.steps, it) for it in self.changed_symbols)
+        drafts = (draft for it in planned for draft, _ in it.at_boundaries())
         scripts = list(self._tidied(script, islice(drafts, _MOST_AT_BOUNDARIES), Realism.ALIKE))
         self._covered += (it.steps for it in scripts)
         return scripts
@@ -187,14 +187,18 @@ class JavaScriptSearch(SearchLanguage):
     def _with_its_imports(self, path: str) -> list[str]:
         return [path, *islice(self._change.modules.imports_of(path).values(), _MOST_IMPORTS_READ)]
 
-    def _plan_neighbours(self, changed: ChangedSymbol) -> Neighbours:
+    def _neighbours(self, steps: Sequence[str], changed: ChangedSymbol) -> Neighbours:
+        pieces = self._code_values(changed).telling_strings
+        return Neighbours(steps, self._value_types, self._boundaries(changed), pieces)
+
+    def _read_boundaries(self, changed: ChangedSymbol) -> Boundaries:
         function, snapshot = self._function_of(changed), self._snapshot
         old = self._constants_in(snapshot.base, function.old.path) if function.old else {}
         paths = reversed(self._with_its_imports(function.new.path))
         new = {name: it for path in paths for name, it in self._constants_in(snapshot.head, path).items()}
         boundaries = boundaries_of(function, new, old)
         self._inputs.learn_texts(boundaries.strings)
-        return Neighbours(self._value_types, boundaries, self._code_values(changed).telling_strings)
+        return boundaries
 
     def _inventor(self, changed: ChangedSymbol, random: Random) -> Inventor:
         return Inventor(self._code_values(changed), self._inputs, random)

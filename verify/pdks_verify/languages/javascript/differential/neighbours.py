@@ -40,21 +40,24 @@ _MOST_PIECES, _MOST_PARTS, _MOST_LIMITS = 5, 6, 24
 
 
 class Neighbours:
-    """Edits one value at a time. `pieces` are the texts that the changed code looks for."""
+    """Edits one value of a script at a time. `pieces` are the texts that the changed code looks for."""
 
-    def __init__(self, types: ValueTypes, boundaries: Boundaries, pieces: Iterable[str]) -> None:
-        self._types, self._boundaries = types, boundaries
-        self._pieces = list(dict.fromkeys(pieces))[:_MOST_PIECES]
+    def __init__(
+        self, sources: Sequence[str], types: ValueTypes, boundaries: Boundaries, pieces: Sequence[str]
+    ) -> None:
+        self._sources, self._types = sources, types.within(sources)
+        self._boundaries, self._pieces = boundaries, pieces[:_MOST_PIECES]
 
-    def of(self, sources: Sequence[str]) -> Iterator[Draft]:
+    def all(self) -> Iterator[Draft]:
         """Yield the numbers at the code's limits, then each place's first edit before any one's second."""
-        yield from islice(
-            _in_turns(sources, lambda it: it.of_type("number"), self._at_boundaries), _MOST_LIMITS
+        limits = _in_turns(self._sources, lambda it: it.of_type("number"), self._at_boundaries)
+        yield from islice(limits, _MOST_LIMITS)
+        yield from _in_turns(
+            self._sources, lambda it: [*it.literals, *it.of_type("arguments")], self._replacements
         )
-        yield from _in_turns(sources, lambda it: [*it.literals, *it.of_type("arguments")], self._replacements)
 
-    def at_boundaries(self, sources: Sequence[str]) -> Iterator[Draft]:
-        return _in_turns(sources, lambda it: it.literals, self._at_boundaries)
+    def at_boundaries(self) -> Iterator[Draft]:
+        return _in_turns(self._sources, lambda it: it.literals, self._at_boundaries)
 
     def _at_boundaries(self, node: Node) -> Iterator[Replacement]:
         return _alike(self._boundaries.for_literal(node))
@@ -94,7 +97,7 @@ class Neighbours:
 
     def _unset_options(self, node: Node) -> Iterator[str]:
         given = set(map(key_of, parts_of(node)))
-        return _options(self._types.declared.at(node), given)
+        return _options(self._types.declared_at(node), given)
 
     def _other_arguments(self, node: Node) -> Iterator[str]:
         call, given = node.parent, list(map(text_of, parts_of(node)))

@@ -1,13 +1,15 @@
 """Tell which types may stand at a place in a script, from declarations and from what tests pass there."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from tree_sitter import Node
 
+from pdks_core.languages import text_of
 from pdks_verify.differential.script import Realism
 from pdks_verify.languages.javascript.differential.declared_types import DeclaredTypes, Form, Union, is_open
 from pdks_verify.languages.javascript.differential.known_values import InputValues, slot_of
-from pdks_verify.languages.javascript.differential.steps import read_step
+from pdks_verify.languages.javascript.differential.steps import read_step, read_steps
 from pdks_verify.languages.javascript.differential.syntax import kind_of, parts_of
 
 _KINDS_FOR_ANYTHING = 3
@@ -19,9 +21,19 @@ class ValueTypes:
 
     declared: DeclaredTypes
     inputs: InputValues
+    passed: Mapping[str, Node] = field(default_factory=dict)
+    """Where each of the script's variables is first an argument."""
+
+    def within(self, sources: Sequence[str]) -> "ValueTypes":
+        lists = (it for step in reversed(read_steps(sources)) for it in step.of_type("arguments"))
+        given = (it for arguments in lists for it in parts_of(arguments) if it.type == "identifier")
+        return replace(self, passed={text_of(it): it for it in given})
+
+    def declared_at(self, value: Node) -> Union:
+        return self.declared.at(value, self.passed)
 
     def allowed_at(self, value: Node) -> Union:
-        union = self.declared.at(value)
+        union = self.declared_at(value)
         if not is_open(union):
             return union
         kinds = sorted(self.inputs.kinds.get(slot_of(value), ()))

@@ -56,7 +56,7 @@ class Variation:
         self, inventor: Inventor, types: ValueTypes, sources: Sequence[str], weights: Sequence[int]
     ) -> None:
         self._inventor, self._random = inventor, inventor.random
-        self._allowed, self._types = types, types.declared
+        self._types = types.within(sources)
         self._sources, self._steps, self._weights = list(sources), read_steps(sources), weights
 
     def make(self) -> Draft | None:
@@ -109,7 +109,7 @@ class Variation:
 
     def _with_other_call(self, index: int, step: ScriptStep) -> Draft | None:
         call = self._random.choice(step.building_calls)
-        if all(it.kind in _PRIMITIVES for it in self._types.at(call)):
+        if all(it.kind in _PRIMITIVES for it in self._types.declared_at(call)):
             return None
         # Nothing here knows what type a call returns.
         return self._edited(
@@ -121,22 +121,22 @@ class Variation:
 
     def _of_another_type(self, node: Node) -> tuple[str | None, Realism] | None:
         """Return a value of another type, where a declaration or the tests show that one may be passed."""
-        inventor, random, is_open = self._inventor, self._random, self._allowed.takes_anything(node)
+        inventor, random, is_open = self._inventor, self._random, self._types.takes_anything(node)
         if node.type in ("object", "array") and random.random() < 0.4:
             return random.choice(siblings_of(text_of(node), with_collections=is_open)), Realism.UNUSUAL
         if not is_open:
-            return inventor.of_type(self._allowed.allowed_at(node)), Realism.ALIKE
+            return inventor.of_type(self._types.allowed_at(node)), Realism.ALIKE
         if random.random() < 0.25:
             return inventor.rarity(), Realism.UNUSUAL
         own = text_of(random.choice([it for step in self._steps for it in step.literals]))
         nested = random.choice([f"[{text_of(node)}]", f"{{ {as_key(self._key())}: {text_of(node)} }}"])
         text = random.choice([inventor.anything(), inventor.anything(), own, nested])
-        return text, self._allowed.realism_of(text, node)
+        return text, self._types.realism_of(text, node)
 
     def _near(self, node: Node) -> str | None:
         inventor, literals = self._inventor, [it for step in self._steps for it in step.literals]
-        if any(it.literal for it in self._types.at(node)) and self._random.random() < 0.8:
-            return inventor.of_type(self._types.at(node))
+        if any(it.literal for it in self._types.declared_at(node)) and self._random.random() < 0.8:
+            return inventor.of_type(self._types.declared_at(node))
         if (text := string_value(node)) is not None:
             others = [other for it in literals if (other := string_value(it)) and other != text]
             return quoted(inventor.string_near(text, others))
@@ -168,8 +168,8 @@ class Variation:
 
     def _other_items(self, node: Node) -> list[str]:
         """Return other items, all of one of the types that may stand there."""
-        union = self._allowed.allowed_at(parts_of(node)[0])
-        if self._allowed.takes_anything(parts_of(node)[0]):
+        union = self._types.allowed_at(parts_of(node)[0])
+        if self._types.takes_anything(parts_of(node)[0]):
             union = (Form("string"), Form("number"), Form("array", items=(Form("number"),)))
         form = self._random.choice(union)
         items = [self._inventor.of_type((form,)) for _ in range(self._random.randint(2, 3))]
@@ -183,11 +183,13 @@ class Variation:
     def _new_item(self, node: Node) -> str | None:
         if model := self._random.choice(parts_of(node) or [None]):
             return self._near(model) if kind_of(model) else text_of(model)
-        return self._inventor.of_type(tuple(form for it in self._types.at(node) for form in it.items or ()))
+        return self._inventor.of_type(
+            tuple(form for it in self._types.declared_at(node) for form in it.items or ())
+        )
 
     def _new_pair(self, node: Node) -> str | None:
         random, inventor = self._random, self._inventor
-        declared = [pair for form in self._types.at(node) for pair in form.fields.items()]
+        declared = [pair for form in self._types.declared_at(node) for pair in form.fields.items()]
         known = inventor.inputs.pairs.get(slot_of(node))
         if declared and random.random() < 0.7:
             key, union = random.choice(declared)
@@ -209,11 +211,13 @@ class Variation:
         known = self._inventor.inputs.by_slot
         if given and self._random.random() < 0.35:
             at = self._random.randrange(len(given))
-            is_optional = any(it.kind == "undefined" for it in self._types.of_argument(call, len(given) - 1))
+            is_optional = any(
+                it.kind == "undefined" for it in self._types.declared.of_argument(call, len(given) - 1)
+            )
             other = self._random.choice(known.get((callee_name(call), str(at))) or given[at : at + 1])
             replaced = [*given[:at], other, *given[at + 1 :]]
             return self._edited(index, node, listed(node, given[:-1] if is_optional and at else replaced))
-        made = self._inventor.of_type(self._types.of_argument(call, len(given)))
+        made = self._inventor.of_type(self._types.declared.of_argument(call, len(given)))
         added = self._random.choice(
             [made, self._random.choice(known.get((callee_name(call), str(len(given)))) or [made])]
         )
