@@ -40,7 +40,7 @@ for command in (work.start, work.verify, work.finish):
 def list_entries(as_json: AsJson = False) -> None:
     """List every entry, oldest first, and then the work that is open in any worktree."""
     from polydeukes.ledger.chain import oldest_first
-    from polydeukes.review.work import all_work
+    from polydeukes.ledger.work_entries import all_work
 
     ledger = _open()
     entries = oldest_first(ledger.entries())
@@ -65,8 +65,8 @@ def show(
 ) -> None:
     """Show one entry in full, or one finding."""
     from polydeukes.ledger import records
+    from polydeukes.ledger.work_entries import all_work
     from polydeukes.reports import formats, terminal
-    from polydeukes.review.work import all_work
 
     ledger = _open()
     data: object

@@ -4,9 +4,8 @@ import os
 import re
 import secrets
 import shlex
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 from pdks_core.errors import PdksError
 from pdks_core.git.objects import scratch_store
@@ -23,50 +22,11 @@ from polydeukes.ledger import start_trees
 from polydeukes.ledger.chain import Entry
 from polydeukes.ledger.layout import is_intact
 from polydeukes.ledger.store import CHECK_IT, Ledger
+from polydeukes.ledger.work_entries import FINISH, START, VERIFY, Work, all_work
 from polydeukes.project.open_calls import is_within_a_call
 
-START, VERIFY, FINISH = "work-start", "work-verify", "work-finish"
 _COMMAND_SECONDS = 3600
 _MOST_LISTED = 20
-
-
-@dataclass
-class Work:
-    """One named piece of work, as its ledger entries tell it."""
-
-    name: str
-    entries: list[Entry] = field(default_factory=list)
-    """Since it was last begun."""
-
-    @property
-    def is_open(self) -> bool:
-        return bool(self.entries[-1]["kind"] != FINISH)
-
-    @property
-    def starts(self) -> list[Entry]:
-        return [entry for entry in self.entries if entry["kind"] == START]
-
-    @property
-    def terms(self) -> Entry:
-        return self.starts[-1]
-
-    def amendments(self) -> list[str]:
-        return [
-            f"`{command}` was dropped by {entry['by'] or 'someone'}: {entry['why']}"
-            for entry in self.entries
-            for command in entry.get("dropped", ())
-        ]
-
-
-def all_work(entries: Iterable[Entry]) -> dict[str, Work]:
-    found: dict[str, Work] = {}
-    for entry in (entry for entry in entries if "work" in entry):
-        name = str(entry["work"])
-        if entry["kind"] == START and not (name in found and found[name].is_open):
-            found[name] = Work(name)
-        if name in found:
-            found[name].entries.append(entry)
-    return found
 
 
 class Tracker:

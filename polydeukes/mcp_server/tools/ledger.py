@@ -12,9 +12,9 @@ from polydeukes.gates.attestation import attestation_of
 from polydeukes.gates.project_facts import ProjectFacts
 from polydeukes.ledger.chain import Entry, oldest_first
 from polydeukes.ledger.store import Ledger
+from polydeukes.ledger.work_entries import Work, all_work
 from polydeukes.mcp_server.tool import Answer, Json, McpTool, NoArguments, in_a_thread
 from polydeukes.project.places import Project
-from polydeukes.review.work import Work, all_work
 
 _MOST_VERDICTS = 5
 _ATTESTED = "The present content has an attested verdict."
