@@ -38,6 +38,7 @@ benchmark: .venv/.installed-test
 	PYTHONPATH=tests $(BIN)/python benchmarks/hooks.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/gates.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/memory.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/lessons.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/habits.py
 
 review-benchmark: .venv/.installed

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 STATE_FOLDER = ".polydeukes"
+LESSONS_FOLDER = ".lessons"
 _LONGEST_WAIT = 2.0
 _BLOCK = 1 << 16
 

@@ -169,6 +169,5 @@ class PolicyData(TypedDict):
     log_path: str | None
     git_posture: str | None
     packs: NotRequired[PacksData]
-    precedent: NotRequired[bool]
-    """Whether an agent is told of precedent when it first edits a file. The assembler adds this."""
-    memory: NotRequired[dict[str, Any]]
+    tells_lessons: NotRequired[bool]
+    """Whether an agent is told a file's lessons when it first edits it. The assembler adds this."""

@@ -87,6 +87,6 @@ class MemorySettings(ConfigSection):
     ticket: list[TicketRule] = Field(default_factory=list)
     obligations: list[ObligationRule] = Field(default_factory=list)
     supersedes: list[SupersessionRule] = Field(default_factory=list)
-    tell_on_first_edit: bool = Field(default=False, alias="tellOnFirstEdit")
+    tell_on_first_edit: bool = Field(default=True, alias="tellOnFirstEdit")
     ranking: Literal["lexical", "semantic"] = "lexical"
     models: ModelSettings = Field(default_factory=ModelSettings)

@@ -29,6 +29,8 @@ def precedent_text(result: Json) -> str:
     """Return the passage, after a warning if its document no longer holds."""
     if successors := result.get("supersededBy"):
         return f"(Superseded by {', '.join(successors)}.) {result['passage']}"
+    if result.get("stale"):
+        return f"(Stale: its code is gone.) {result['passage']}"
     warning = "(Deprecated.) " if result.get("status") == "deprecated" else ""
     return f"{warning}{result['passage']}"
 

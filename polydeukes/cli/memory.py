@@ -17,12 +17,13 @@ from pdks_core.errors import PdksError
 from pdks_core.redaction import Redactor
 from pdks_memory import text_forms
 from pdks_memory.text_forms import Json
-from polydeukes.cli import output
+from polydeukes.cli import lessons, output
 
 if TYPE_CHECKING:
     from polydeukes.precedent.memory import Memory
 
 app = typer.Typer(help="Search the project's documents, findings and fixes.", no_args_is_help=True)
+app.command()(lessons.add)
 
 AsJson = Annotated[bool, Option("--json", help="Print one line of JSON.")]
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from types import ModuleType
 
-_OURS = ("polydeukes.", "pdks_core.", "pdks_covenant.")
+_OURS = ("polydeukes.", "pdks_core.", "pdks_covenant.", "pdks_memory.")
 _SUFFIX = f".{sys.implementation.cache_tag}.pyc"
 _HEADER_SIZE = 16
 

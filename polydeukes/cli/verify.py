@@ -295,6 +295,7 @@ def dismiss(
 
     entry = follow_up.dismiss(Repository.discover(Path.cwd()), finding, why)
     output.show(f"{entry['finding']} is dismissed until its code changes (ledger {entry['id']}).")
+    output.tell(f"To keep the reason as a lesson: `pdks memory add --from {entry['finding']}`.")
     output.tell("Run `pdks verify` again for a new verdict.")
 
 

@@ -46,9 +46,7 @@ class Loaded:
         )
         policy = add_packs(policy, self.packs, self.config.guardrails)
         memory = self.config.memory
-        policy.data["precedent"] = bool(memory and memory.tell_on_first_edit)
-        if memory and memory.tell_on_first_edit:
-            policy.data["memory"] = memory.model_dump(mode="json", by_alias=True, exclude_unset=True)
+        policy.data["tells_lessons"] = memory is None or memory.tell_on_first_edit
         return policy
 
     def describe(self, problem: Problem) -> str:

@@ -4,6 +4,13 @@ from __future__ import annotations
 
 import _signal as signal  # type: ignore[import-not-found]  # `signal` builds enums, a twentieth of a call
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    Result = TypeVar("Result")
+
 SECONDS = 30
 SECONDS_WITH_GATES = 780
 """Their runs may take ten minutes. The hooks are registered with fifteen."""
@@ -22,6 +29,18 @@ def start(seconds: int | None = None) -> None:
 def stop() -> None:
     if hasattr(signal, "alarm"):
         signal.alarm(0)
+
+
+def within(seconds: int, work: Callable[[], Result]) -> Result:
+    """Do work that the answer can do without. Its seconds do not count against the hook's own."""
+    left = signal.alarm(0) if hasattr(signal, "alarm") else 0
+    start(seconds)
+    try:
+        return work()
+    finally:
+        stop()
+        if left:
+            start(left)
 
 
 def _overdue(*_: object) -> None:

@@ -130,10 +130,12 @@ def _after_tool(delivery: _Delivery) -> None:
 def _session_start(delivery: _Delivery) -> None:
     from polydeukes.hooks.clearing import clear_old_files
     from polydeukes.hooks.gates import session_events
+    from polydeukes.hooks.starting import prepare_agent
 
     for call in _noted(delivery.find_calls()):
         if relevance.load_gates(call, warns=True):
             session_events.at_start(call)
+            prepare_agent(call)
         clear_old_files(call.project)
 
 

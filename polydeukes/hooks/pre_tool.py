@@ -14,7 +14,7 @@ from polydeukes.config.compiled import load_policy
 from polydeukes.config.discovery import NAMES, has_config
 from polydeukes.hooks.asking import refuse_if_nobody_answers, take_asks
 from polydeukes.hooks.packs import judge_packs
-from polydeukes.hooks.relevance import has_gates_before_tool
+from polydeukes.hooks.relevance import has_gates_before_tool, has_lessons
 from polydeukes.hosts.registry import foreign_shell_tools, shell_tools
 from polydeukes.project.places import projects_above
 
@@ -41,7 +41,7 @@ def check_calls(calls: list[HookCall]) -> list[HookCall]:
         (_check_habits, judged),
         (_check_commit, judged + visited),
         (_check_gates, judged),
-        (_tell_precedent, judged),
+        (_tell_lessons, judged),
         (_begin_watch, judged + visited),
     )
     try:
@@ -157,11 +157,13 @@ def _check_gates(call: HookCall) -> None:
         answering.apply_gates(call, tool_events.before_tool)
 
 
-def _tell_precedent(call: HookCall) -> None:
-    if call.action.is_edit and call.policy.data.get("precedent"):
-        from polydeukes.hooks.precedent import tell_precedent
+def _tell_lessons(call: HookCall) -> None:
+    if not has_lessons(call):
+        return
+    if written := [it.path for it in call.analysis.writes] if call.action.is_shell else call.action.paths():
+        from polydeukes.hooks.lessons import tell_lessons
 
-        tell_precedent(call)
+        tell_lessons(call, written)
 
 
 def _begin_watch(call: HookCall) -> None:

@@ -1,8 +1,11 @@
-"""Say whether any gate could apply to an event, without loading what evaluates gates."""
+"""Say whether any gate or lesson could apply to an event, without loading the code for those."""
 
 from __future__ import annotations
 
+import os
+
 from pdks_core.errors import PdksError
+from pdks_core.state import LESSONS_FOLDER
 from polydeukes.hooks.packs import concerns_a_pack
 
 TYPE_CHECKING = False
@@ -24,6 +27,12 @@ def load_gates(call: HookCall, *, warns: bool = False) -> GatesData | None:
 def has_session_gates(call: HookCall, *, warns: bool = False) -> bool:
     gates = load_gates(call, warns=warns)
     return bool(gates and (gates["events"] or gates["requirements"]))
+
+
+def has_lessons(call: HookCall) -> bool:
+    return os.path.isdir(f"{call.project.root}/{LESSONS_FOLDER}") and call.policy.data.get(
+        "tells_lessons", True
+    )
 
 
 def has_gates_after_tool(call: HookCall) -> bool:

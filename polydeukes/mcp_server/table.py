@@ -3,7 +3,7 @@
 from typing import Any
 
 from polydeukes.mcp_server.tool import McpTool
-from polydeukes.mcp_server.tools import accept, covenants, docs, fix, ledger, memory, suggest, verify
+from polydeukes.mcp_server.tools import accept, covenants, docs, fix, ledger, lessons, memory, suggest, verify
 
 _ALL: tuple[McpTool[Any], ...] = (
     verify.VERIFY,
@@ -14,6 +14,7 @@ _ALL: tuple[McpTool[Any], ...] = (
     memory.SEARCH,
     memory.SHOW,
     memory.PRECEDENT,
+    lessons.ADD,
     ledger.STATUS,
     suggest.SUGGEST,
     docs.DOCS,

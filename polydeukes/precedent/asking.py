@@ -15,6 +15,8 @@ from pdks_core.redaction import Redactor, map_strings
 from pdks_core.snapshot import Selection, take_snapshot
 from pdks_memory.documents.source import Documents
 from pdks_memory.index.store import Index
+from pdks_memory.lessons.folder import is_lesson
+from pdks_memory.lessons.lookups import Lessons, with_stale_marked
 from pdks_memory.precedent import lookups
 from pdks_memory.precedent.commits import Commits
 from pdks_memory.precedent.lookups import Code, Result
@@ -61,10 +63,16 @@ class Precedents:
 
     def _for_code(self, asked: str, code: Code, folder: str = "") -> dict[str, Any]:
         inside = {path.removeprefix(folder): code[path] for path in code if path.startswith(folder)}
-        return self._answer(asked, lambda db: lookups.for_code(db, inside, self._limit))
+        lessons = Lessons(str(self._root)).about(inside)
+
+        def question(db: Connection) -> list[Result]:
+            others = (it for it in lookups.for_code(db, inside, self._limit) if not is_lesson(it["path"]))
+            return [*lessons, *others][: self._limit]
+
+        return self._answer(asked, question)
 
     def _answer(self, asked: str, question: Callable[[Connection], list[Result]]) -> dict[str, Any]:
-        results, redact = self.index.read(question), Redactor(os.environ)
+        results, redact = with_stale_marked(str(self._root), self.index.read(question)), Redactor(os.environ)
         UsageLog(self._root, redact).append("precedent", asked, (result["id"] for result in results))
         return {"results": map_strings(redact, results)}
 

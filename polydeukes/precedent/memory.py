@@ -13,6 +13,7 @@ from pdks_core.text import well_formed
 from pdks_memory.documents import lookups
 from pdks_memory.documents.source import DOCUMENT, Documents
 from pdks_memory.index.store import Index
+from pdks_memory.lessons.lookups import Lessons, with_stale_marked
 from pdks_memory.search import hits
 from pdks_memory.search.lexical import SearchScope
 from pdks_memory.settings import MemorySettings
@@ -50,7 +51,7 @@ class Memory:
 
     def ingest(self, *, rebuild: bool = False) -> int:
         self.index.ingest(rebuild=rebuild)
-        if self.settings.tell_on_first_edit or self.index.path.with_stem("precedent").exists():
+        if self.index.path.with_stem("precedent").exists():
             self.precedents().index.ingest(rebuild=rebuild)
         if self.settings.ranking == "semantic":
             self.index.read(self._semantic_ranking().embed_openings)
@@ -62,6 +63,7 @@ class Memory:
         rerank = self._semantic_ranking() if use_models else None
         scope, most = SearchScope((DOCUMENT,), self.settings.weights), limit or hits.DEFAULT_LIMIT
         answer = self._dated(lambda db: {"results": hits.search(db, query, scope, most, rerank)})
+        answer["results"] = with_stale_marked(str(self.root), answer["results"])
         found = (hit["id"] for hit in answer["results"])
         UsageLog(self.root, Redactor(os.environ)).append("search", query, found)
         return answer
@@ -78,7 +80,9 @@ class Memory:
     def lint(self) -> Json:
         from pdks_memory.documents.lint import violations
 
-        return self._dated(lambda db: {"violations": violations(db)})
+        return self._dated(
+            lambda db: {"violations": [*violations(db), *Lessons(str(self.root)).violations()]}
+        )
 
     def stats(self) -> Json:
         return self._dated(lookups.stats)

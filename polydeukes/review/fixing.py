@@ -69,7 +69,9 @@ class FixResult:
         outcome = saved if self.saved else "Its proof passes." if self.changed else "Nothing was changed."
         staged = "Nothing is staged. " if self.changed or self.saved else ""
         then = f"{staged}Next, run `pdks verify` for a new verdict."
-        parts = (f"{named}: {one_line(self.finding.title)}", repair_diff(self.changed), f"{outcome}\n{then}")
+        lesson = f"To keep it as a lesson: `pdks memory add --from {self.finding.id}`."
+        ending = f"{outcome}\n{lesson}\n{then}"
+        parts = (f"{named}: {one_line(self.finding.title)}", repair_diff(self.changed), ending)
         return "\n\n".join(filter(None, parts))
 
 

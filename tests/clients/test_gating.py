@@ -7,12 +7,14 @@ import re
 import pytest
 
 from support.clients import KINDS, Client
+from support.command import pdks
 from support.rules import CONFIG, configure
 
 pytestmark = pytest.mark.toolchain
 
 ADVICE = {"id": "no-print", "why": "Use the logger.", "forbid": r"\bprint\("}
 FILES = {"locked/terms.txt": "original\n", "build.sh": "echo overwritten > locked/terms.txt\n"}
+LESSON = {"fees.py": "FREE = 50\n", ".lessons/fees.md": "---\npaths: [fees.py]\n---\nSales set this.\n"}
 BLOCKED = ("hook error", "blocked by PreToolUse hook")
 
 
@@ -23,9 +25,10 @@ def is_blocked(result):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_session_is_gated(repo, kind):
     rules = {"protectedPaths": ["locked"], "disciplines": [ADVICE], "guardrails": {"packs": ["git"]}}
-    client = Client(kind, configure(repo.write({**FILES, "work.py": ""}), rules)).install()
+    client = Client(kind, configure(repo.write({**FILES, **LESSON, "work.py": ""}), rules)).install()
+    pdks(repo, "ledger", "start", "PAY-7", "--accept", "true")
     repo.write({"work.py": "UNSAVED = 1\n"})
-    read, edit, shell_write, config, reset, *ordinary, advised, script = client.run(
+    read, edit, shell_write, config, reset, *ordinary, advised, _, taught, script = client.run(
         client.read("locked/terms.txt"),
         client.edit("locked/terms.txt", "original", "edited"),
         client.shell("echo new > locked/new.txt"),
@@ -34,6 +37,8 @@ def test_a_session_is_gated(repo, kind):
         client.write("plain.py", "A = 1\n"),
         client.shell("cp locked/terms.txt copy.txt"),
         client.write("noisy.py", "print(1)\n"),
+        client.read("fees.py"),
+        client.edit("fees.py", "FREE = 50", "FREE = 60"),
         client.shell("sh build.sh"),
     )
     assert "original" in read
@@ -43,9 +48,11 @@ def test_a_session_is_gated(repo, kind):
     assert "If pdks is missing" not in edit or not client.is_claude
     assert not any(map(is_blocked, (read, *ordinary, advised))), (read, *ordinary, advised)
     assert "Use the logger." in advised
+    assert "Sales set this." in taught
+    assert "pdks ledger finish PAY-7" in client.prompt
     assert ("locked/terms.txt" in script, "left as they are" in script) == (True, True), script
     changed = repo.git("status", "--porcelain").split()[1::2]
-    assert changed == ["locked/terms.txt", "work.py", "copy.txt", "noisy.py", "plain.py"]
+    assert changed == ["fees.py", "locked/terms.txt", "work.py", "copy.txt", "noisy.py", "plain.py"]
     assert (repo.root / "copy.txt").read_text() == "original\n"
     assert "discipline-draft" in client.prompt
 

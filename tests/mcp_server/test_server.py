@@ -24,6 +24,7 @@ ARGUMENTS = {
     "memory_search": {"query", "limit"},
     "memory_show": {"id"},
     "memory_precedent": {"query", "paths", "base", "limit"},
+    "memory_add": {"text", "paths", "finding", "anyway"},
     "ledger_status": set(),
     "suggest": {"steps"},
     "docs": {"query", "page", "section"},
@@ -61,6 +62,7 @@ def test_it_offers_these_tools_and_arguments_and_no_more(served):
         "verify",
         "verify_fix",
         "verify_accept",
+        "memory_add",
     ]
     assert {tool.input_schema["additionalProperties"] for tool in tools} == {False}
 

@@ -1,14 +1,9 @@
-"""`pdks memory precedent`, the hook that tells it, and the log of its use."""
-
-import json
-import subprocess
-import sys
+"""`pdks memory precedent`, and the log of its use."""
 
 import pytest
 
 from pdks_memory.precedent.fixes import is_fix
 from support.command import only_finding, pdks, verify
-from support.hooks import Agent, context
 from support.shop import BROKEN, NO_CHECKS, SHOP, claim
 
 KEY = "sk-ant-" + "a1" * 12
@@ -104,17 +99,6 @@ def test_an_empty_repository_has_no_precedent_and_bad_questions_are_refused(proj
         assert cause in project.refusal("precedent", *question)
 
 
-def test_an_agent_is_told_once_for_each_file_and_session(project, fix):
-    project.track({}, tellOnFirstEdit=True)
-    agent = Agent(project.repo)
-    told = context(agent.write("shop.py"))
-    assert (fix in told, "Free shipping" in told, KEY in told) == (True, True, False)
-    assert context(agent.write("shop.py")) == ""
-    project.track({}, tellOnFirstEdit=True, include=["other.md"])
-    assert "Free shipping" not in (told := context(Agent(project.repo, session_id="s2").write("shop.py")))
-    assert fix in told
-
-
 def test_the_skills_that_we_install_are_not_the_projects_records(repo):
     repo.commit(
         {"pyproject.toml": "", ".claude/skills/deploy/SKILL.md": "# Deploy\n\nRun pdks verify first.\n"}
@@ -126,23 +110,6 @@ def test_the_skills_that_we_install_are_not_the_projects_records(repo):
     for command in ("search", "precedent"):
         found = pdks(repo, "memory", command, "pdks verify config rule", "--json").json["results"]
         assert {hit["id"].partition("#")[0] for hit in found} == {".claude/skills/deploy/SKILL"}
-
-
-def test_a_failed_lookup_is_told_to_the_person_and_blocks_nothing(project, fix):
-    project.track({}, tellOnFirstEdit=True)
-    (project.root / ".git/polydeukes/ledger.jsonl").mkdir(parents=True)
-    reply = Agent(project.repo).write("shop.py")
-    assert (reply.code, "could not look up precedent" in reply.json["systemMessage"]) == (0, True)
-
-
-def test_switched_off_the_hook_imports_nothing_of_it(project, fix):
-    agent = Agent(project.track({}, ranking="lexical").repo)
-    assert context(agent.write("shop.py")) == ""
-    payload = json.dumps({**agent.always, **agent.call, "hook_event_name": "PreToolUse"})
-    command = [sys.executable, "-v", "-m", "polydeukes", "hook", "claude-code"]
-    done = subprocess.run(command, cwd=project.root, input=payload, capture_output=True, text=True)
-    assert (done.returncode, "polydeukes.hooks.pre_tool" in done.stderr) == (0, True)
-    assert ("hooks.precedent" in done.stderr, "pdks_memory" in done.stderr) == (False, False)
 
 
 def test_gain_shows_what_found_nothing_and_what_was_cited(project, fix):

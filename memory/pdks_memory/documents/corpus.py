@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pdks_core.errors import PdksError
 from pdks_core.git.repository import GitError, Repository, fields
+from pdks_memory.lessons.folder import is_lesson, lesson_files
 from pdks_memory.settings import MemorySettings
 
 # A file this young can change again without its times moving, on the coarsest file systems.
@@ -19,7 +20,7 @@ _OUR_SKILL = re.compile(r"(^|/)\.(claude|agents|grok)/skills/(pdks-[\w-]+|discip
 
 def markdown_paths(root: Path, settings: MemorySettings) -> list[str]:
     found = _reached(root, settings.include) if settings.include else _tracked(root)
-    paths = sorted({path for path in found if _is_a_record(path)})
+    paths = sorted({path for path in (*found, *lesson_files(str(root))) if _is_a_record(path)})
     if settings.exclude:
         paths = _without(paths, settings.exclude)
     real_root = root.resolve()
@@ -32,7 +33,7 @@ def among(paths: list[str], settings: MemorySettings) -> list[str]:
     paths = sorted(path for path in paths if _is_a_record(path))
     if settings.include:
         not_included = set(_without(paths, settings.include))
-        paths = [path for path in paths if path not in not_included]
+        paths = [path for path in paths if path not in not_included or is_lesson(path)]
     return _without(paths, settings.exclude) if settings.exclude else paths
 
 

@@ -4,27 +4,30 @@ from __future__ import annotations
 
 import os
 
+from pdks_core.state import LESSONS_FOLDER
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from pdks_memory.lessons.lesson import Lesson
 
-FOLDER = ".lessons"
 _MOST_BYTES = 100_000
 
 
 def is_lesson(path: str) -> bool:
     folder, _, name = path.rpartition("/")
-    return folder == FOLDER and name.endswith(".md") and name != "README.md"
+    return folder == LESSONS_FOLDER and name.endswith(".md") and name != "README.md"
 
 
 def lesson_files(root: str) -> dict[str, os.DirEntry[str]]:
     """Return each lesson's file by its path in the project. A link could lead anywhere, so it is none."""
-    folder = os.path.join(root, FOLDER)
+    folder = os.path.join(root, LESSONS_FOLDER)
     if os.path.islink(folder) or not os.path.isdir(folder):
         return {}
-    found = {f"{FOLDER}/{it.name}": it for it in os.scandir(folder) if it.is_file(follow_symlinks=False)}
+    found = {
+        f"{LESSONS_FOLDER}/{it.name}": it for it in os.scandir(folder) if it.is_file(follow_symlinks=False)
+    }
     return {path: found[path] for path in sorted(found) if is_lesson(path)}
 
 

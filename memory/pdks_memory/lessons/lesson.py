@@ -77,5 +77,5 @@ def _unquoted(item: str) -> str:
 
 
 def _quoted(item: str) -> str:
-    is_plain = re.fullmatch(r"[\w./-]+(::[\w.]+)?", item) and re.search(r"[^\W\d]\w*[./]|\.[^\W\d]", item)
-    return item if is_plain else json.dumps(item)
+    """Quote all but a usual path, since YAML reads `true`, `1.5` or `a: b` as something else."""
+    return item if re.fullmatch(r"[^\W\d][\w-]*[./][\w./-]+(::[\w.]+)?", item) else json.dumps(item)

@@ -55,7 +55,7 @@ class Lessons:
 
 def with_stale_marked(root: str, results: list[Json]) -> list[Json]:
     """Return the results of a search, with `stale` set on each lesson whose code is gone."""
-    if not any(is_lesson(result["path"]) for result in results):
+    if not any(is_lesson(result["path"]) and result["kind"] != LESSON for result in results):
         return results
     lessons = Lessons(root)
     stale = {lesson.path for lesson in lessons.all if lessons.is_stale(lesson)}

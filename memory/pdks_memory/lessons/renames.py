@@ -55,6 +55,6 @@ class _Trail:
         with scratch_store(self._repository) as store:
             after = commit or working_tree(store).tree.id
             listed = fields(
-                store.git("diff-tree", "-rz", "-M", "--diff-filter=R", "--name-status", before, after)
+                store.git("diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status", before, after)
             )
         return dict(zip(listed[1::3], listed[2::3], strict=True))

@@ -1,0 +1,1 @@
+"""Write lessons into the project."""
