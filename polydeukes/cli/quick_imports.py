@@ -20,10 +20,12 @@ if TYPE_CHECKING:
 _OURS = ("polydeukes.", "pdks_core.", "pdks_covenant.", "pdks_memory.")
 _SUFFIX = f".{sys.implementation.cache_tag}.pyc"
 _HEADER_SIZE = 16
+# PEP 552: Python itself never compares such bytecode with its source.
+_UNCHECKED = MAGIC_NUMBER + b"\1\0\0\0"
 
 
 def install() -> None:
-    if not (sys.flags.optimize or sys.pycache_prefix or getattr(sys, "frozen", False)):
+    if not (sys.flags.optimize or sys.pycache_prefix):
         sys.meta_path.insert(0, BytecodeFinder())
 
 
@@ -52,17 +54,21 @@ class _BytecodeLoader(SourceFileLoader):
 def _spec(name: str, folder: str, stem: str) -> ModuleSpec | None:
     source, cached = f"{folder}{os.sep}{stem}.py", f"{folder}{os.sep}__pycache__{os.sep}{stem}{_SUFFIX}"
     try:
-        status = os.stat(source)
         with open(cached, "rb", buffering=0) as file:
             data = file.read()
+        if not data.startswith(_UNCHECKED) and not data.startswith(_header_for(source)):
+            return None
     except OSError:
-        return None
-    # PEP 552: no flags, and then the source's time and size.
-    stamp = (int(status.st_mtime) & 0xFFFFFFFF) << 32 | (status.st_size & 0xFFFFFFFF) << 64
-    if data[:_HEADER_SIZE] != MAGIC_NUMBER + stamp.to_bytes(12, "little"):
         return None
     loader = _BytecodeLoader(name, source)
     loader.bytecode = data[_HEADER_SIZE:]
     spec = ModuleSpec(name, loader, origin=source)
     spec.has_location, spec.cached = True, cached
     return spec
+
+
+def _header_for(source: str) -> bytes:
+    """Return the header of fresh bytecode: no flags, and then the source's time and size."""
+    status = os.stat(source)
+    stamp = (int(status.st_mtime) & 0xFFFFFFFF) << 32 | (status.st_size & 0xFFFFFFFF) << 64
+    return MAGIC_NUMBER + stamp.to_bytes(12, "little")

@@ -21,3 +21,5 @@ def test_only_fresh_bytecode_of_our_own_is_taken(tmp_path):
     assert find("other.part", [str(tmp_path)]) is None
     source.write_text("ANSWER = 22")
     assert find("polydeukes.part", [str(tmp_path)]) is None
+    py_compile.compile(source, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
+    assert find("polydeukes.part", [str(tmp_path)]).origin == str(source)
