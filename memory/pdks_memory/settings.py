@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 from regress import Regex, RegressError
 
+from pdks_core.digest import digest
 from pdks_core.sections import ConfigSection, key_error
 
 
@@ -90,3 +91,13 @@ class MemorySettings(ConfigSection):
     tell_on_first_edit: bool = Field(default=True, alias="tellOnFirstEdit")
     ranking: Literal["lexical", "semantic"] = "lexical"
     models: ModelSettings = Field(default_factory=ModelSettings)
+
+    @property
+    def rules(self) -> str:
+        """A digest of what decides how a file is read."""
+        parsing = self.model_dump(include={"type_map", "ticket", "obligations", "supersedes"})
+        return digest(parsing, bool(self.include))
+
+    @property
+    def whole(self) -> "MemorySettings":
+        return self

@@ -16,12 +16,12 @@ from pdks_memory.index.store import Index
 from pdks_memory.lessons.lookups import Lessons, with_stale_marked
 from pdks_memory.search import hits
 from pdks_memory.search.lexical import SearchScope
-from pdks_memory.settings import MemorySettings
 from pdks_memory.usage import UsageLog
-from polydeukes.config.loading import load_project
+from polydeukes.precedent.kept_settings import KeptSettings
 
 if TYPE_CHECKING:
     from pdks_memory.semantic.ranking import SemanticRanking
+    from pdks_memory.settings import MemorySettings
     from polydeukes.precedent.asking import Precedents
 
 Json = dict[str, Any]
@@ -44,10 +44,13 @@ class Memory:
     def __init__(self, root: Path, tell: Callable[[str], None] = lambda progress: None) -> None:
         if not root.is_dir():
             raise PdksError(f"{root} is not a folder.", "Name the project's root.")
-        config = load_project(root)
-        self.root, self._tell = root, tell
-        self.settings = (config and config.memory) or MemorySettings()
-        self.index = Index(root, [Documents(root, self.settings)])
+        self.root, self._tell, self._kept = root, tell, KeptSettings(root)
+        self._warnings: list[str] = []
+        self.index = Index(root, [Documents(root, self._kept, self._warn)])
+
+    @property
+    def settings(self) -> "MemorySettings":
+        return self._kept.whole
 
     def ingest(self, *, rebuild: bool = False) -> int:
         self.index.ingest(rebuild=rebuild)
@@ -59,14 +62,14 @@ class Memory:
 
     def search(self, query: str, limit: int | None = None, *, semantic: bool | None = None) -> Json:
         _check_limit(limit)
-        use_models = self.settings.ranking == "semantic" if semantic is None else semantic
+        use_models = self._kept.ranking == "semantic" if semantic is None else semantic
         rerank = self._semantic_ranking() if use_models else None
-        scope, most = SearchScope((DOCUMENT,), self.settings.weights), limit or hits.DEFAULT_LIMIT
+        scope, most = SearchScope((DOCUMENT,), self._kept.weights), limit or hits.DEFAULT_LIMIT
         answer = self._dated(lambda db: {"results": hits.search(db, query, scope, most, rerank)})
         answer["results"] = with_stale_marked(str(self.root), answer["results"])
         found = (hit["id"] for hit in answer["results"])
         UsageLog(self.root, Redactor(os.environ)).append("search", query, found)
-        return answer
+        return answer | ({"warnings": list(self._warnings)} if self._warnings else {})
 
     def precedents(self, limit: int | None = None) -> "Precedents":
         from polydeukes.precedent.asking import Precedents
@@ -94,6 +97,11 @@ class Memory:
 
     def supersession(self, document: str) -> Json:
         return self._dated(lambda db: lookups.supersession(db, well_formed(document)))
+
+    def _warn(self, warning: str) -> None:
+        if warning not in self._warnings:
+            self._warnings.append(warning)
+            self._tell(f"pdks memory: {warning}")
 
     def _dated(self, question: Callable[[Connection], Json]) -> Json:
         def answer(db: Connection) -> Json:

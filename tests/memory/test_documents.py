@@ -170,7 +170,7 @@ SCRAPS += ["## Status\n", "Superseded by ", "12", "한", "\r", "`", "\\", "|", "
 
 @given(st.lists(st.sampled_from(SCRAPS) | st.text(max_size=3), max_size=40).map("".join))
 def test_any_markdown_gives_distinct_sections_that_know_their_lines(text):
-    record = parse_document("a", f"x\n{text}".encode(), MemorySettings())
+    record = parse_document("a", "a.md", f"x\n{text}".encode(), MemorySettings())
     lines = f"x\n{text}".replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").split("\n")
     assert len({section.anchor for section in record.sections}) == len(record.sections)
     for section in record.sections:

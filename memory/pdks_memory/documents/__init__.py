@@ -1,1 +1,1 @@
-"""Read Markdown files as records, and answer questions about them."""
+"""Read the project's documents as records, and answer questions about them."""

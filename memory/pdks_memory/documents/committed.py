@@ -1,8 +1,7 @@
-"""Read the Markdown files of a git tree, whatever the working tree holds."""
+"""Read the documents of a git tree, whatever the working tree holds."""
 
 from pdks_core.git.objects import LARGEST_TEXT, Tree
-from pdks_core.text import well_formed
-from pdks_memory.documents import corpus
+from pdks_memory.documents import formats, listing
 from pdks_memory.documents.source import Documents
 from pdks_memory.settings import MemorySettings
 
@@ -14,14 +13,12 @@ class CommittedDocuments(Documents):
         super().__init__(tree.store.repository.root, settings)
         self._store = tree.store
         files = {path: it.id for path, it in tree.entries.items() if it.is_file}
-        self._blobs = {
-            well_formed(path.removesuffix(".md")): files[path]
-            for path in corpus.among(list(files), settings)
-            if tree.size(path) <= LARGEST_TEXT
-        }
+        paths = listing.among(list(files), settings.include, settings.exclude)
+        self._blobs = {path: files[path] for path in paths if tree.size(path) <= LARGEST_TEXT}
+        self._paths = formats.by_id(self._blobs)
 
     def stamps(self) -> dict[str, str]:
-        return self._blobs
+        return {name: f"{self._blobs[path]} {path!a}" for name, path in self._paths.items()}
 
-    def content(self, record_id: str) -> bytes | None:
-        return self._store.read_blob(self._blobs[record_id])
+    def _read(self, path: str) -> bytes | None:
+        return self._store.read_blob(self._blobs[path])

@@ -85,7 +85,7 @@ def _find(db: Connection, document_id: str) -> Row | None:
 
 
 def _unknown(wanted: str) -> PdksError:
-    fix = "(An id is a path without `.md`, as `pdks memory search` prints it.)"
+    fix = "(An id is a path, without `.md` if it has that, as `pdks memory search` prints it.)"
     return PdksError(f"unknown memory id: {wanted}", fix)
 
 

@@ -2,15 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from pdks_memory.documents.names import slug
-from pdks_memory.records import Fact, RecordSection
+from pdks_memory.documents.formats import markup_of
+from pdks_memory.documents.mdx import as_markdown
+from pdks_memory.documents.names import LABEL, slug
+from pdks_memory.documents.outlines import (
+    STATUS_FIELD,
+    STATUS_HEADING,
+    DocumentOutline,
+    sections_of,
+    unique_anchor,
+)
+from pdks_memory.records import Fact
 
 _SECTION_START = re.compile(r" {0,3}##(?:[ \t]|$)")
 _NAMED_ANCHOR = re.compile(r"\{#([^\s{}]+)\}$")
@@ -20,19 +28,9 @@ _ATTACHMENT = re.compile(
     r"\.(base|canvas|avif|bmp|gif|jpe?g|png|svg|webp|flac|m4a|mp3|ogg|wav|webm|3gp|mkv|mov|mp4|ogv|pdf)$",
     re.IGNORECASE,
 )
-_STATUS_HEADING = re.compile(r"[\W\d_]*status[\W_]*(?:$|(?<=:)|(?<=: ))", re.IGNORECASE)
-_STATUS_FIELD = re.compile(r"^[|*_ \t]*status[*_ \t]*[:|](.*(?:\n(?![^\n:|]*[:|]).*)*)", re.I | re.M)
-
-
-@dataclass
-class DocumentOutline:
-    """A document's title, sections, links and statements of status."""
-
-    title: str = ""
-    sections: list[RecordSection] = field(default_factory=list)
-    links: list[Fact] = field(default_factory=list)
-    statuses: list[str] = field(default_factory=list)
-    """Each paragraph under a Status heading, and each `Status:` field."""
+# Sphinx's `:ref:` can reach such a label of MyST.
+_LABEL = re.compile(r"\(([\w.-]+)\)=")
+_LINKED_FILE = re.compile(r"#|\.(md|markdown|re?st|adoc|asciidoc)")
 
 
 class _Parser(MarkdownIt):
@@ -51,40 +49,40 @@ def _wiki_link(state: StateInline, silent: bool) -> bool:
 
 
 # Inline parsing is most of the cost, so it is done apart, and only where a link can be.
-_BLOCKS = _Parser("commonmark", {"html": False, "maxNesting": 100})
-_BLOCKS.disable(["inline", "text_join", "reference"])
+_BLOCKS, _MDX_BLOCKS = (
+    _Parser("commonmark", {"html": False, "maxNesting": 100}).disable(
+        ["inline", "text_join", "reference", *more]
+    )
+    for more in ([], ["code"])
+)
 _INLINE = _Parser("commonmark", {"html": False}).disable("emphasis")
 _INLINE.inline.ruler.before("link", "wiki_link", _wiki_link)
 
 
-def outline(text: str, first_line: int = 1) -> DocumentOutline:
+def outline(text: str, first_line: int, *, is_mdx: bool) -> DocumentOutline:
+    text, parser = (as_markdown(text), _MDX_BLOCKS) if is_mdx else (text, _BLOCKS)
     lines, found = text.split("\n"), DocumentOutline()
     starts, taken = [(-1, "", "")], {"": 0}
     under_status = False
-    for opening, inline in pairwise(_BLOCKS.parse(text)):
+    for opening, inline in pairwise(parser.parse(text)):
         if inline.type != "inline" or not opening.map:
             continue
         content = inline.content
         if opening.type == "heading_open":
-            under_status = bool(_STATUS_HEADING.match(content))
+            under_status = bool(STATUS_HEADING.match(content))
             if opening.tag == "h1" and opening.level == 0 and not found.title:
                 found.title = " ".join(content.split("\n"))
         if under_status:
             found.statuses.append(content)
         elif len(starts) == 1:
-            found.statuses += _STATUS_FIELD.findall(content)
+            found.statuses += STATUS_FIELD.findall(content)
         if opening.markup == "##" and _SECTION_START.match(lines[opening.map[0]]):
             starts.append((opening.map[0], *_anchor_and_title(content, taken)))
-        elif "[[" in content or ("](" in content and (".md" in content or "#" in content)):
+        elif "[[" in content or ("](" in content and _LINKED_FILE.search(content)):
             found.links += (Fact("link", link, starts[-1][1]) for link in _links(content))
-    for (at, anchor, title), (end, _, _) in pairwise([*starts, (len(lines), "", "")]):
-        body = lines[at + 1 : end]
-        filled = [number for number, line in enumerate(body) if line.strip()]
-        if filled or anchor:
-            top, bottom = (filled[0], filled[-1] + 1) if filled else (-1, -1)
-            found.sections.append(
-                RecordSection(anchor, title, "\n".join(body[top:bottom]), first_line + at + 1 + top)
-            )
+        elif label := _LABEL.fullmatch(content):
+            found.links.append(Fact(LABEL, label[1].lower()))
+    found.sections = sections_of(lines, starts, first_line)
     found.links = list(dict.fromkeys(found.links))
     return found
 
@@ -108,12 +106,7 @@ def _tokens(inline: str) -> list[Token]:
 def _anchor_and_title(heading: str, taken: dict[str, int]) -> tuple[str, str]:
     named = _NAMED_ANCHOR.search(heading)
     title = heading[: named.start()].rstrip() if named else heading
-    anchor = wanted = named[1] if named else slug(title)
-    while anchor in taken:
-        taken[wanted] += 1
-        anchor = f"{wanted}-{taken[wanted]}"
-    taken[anchor] = 0
-    return anchor, title
+    return unique_anchor(named[1] if named else slug(title), taken), title
 
 
 def _links(inline: str) -> Iterator[str]:
@@ -125,7 +118,7 @@ def _links(inline: str) -> Iterator[str]:
         elif token.type == "link_open" and "title" not in token.attrs:
             target = str(token.attrs["href"])
             path = target.partition("#")[0]
-            if target and not _SCHEME.match(target) and (not path or path.endswith(".md")):
+            if target and not _SCHEME.match(target) and (not path or markup_of(path)):
                 yield target
 
 

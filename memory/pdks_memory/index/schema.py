@@ -6,7 +6,7 @@ import unicodedata
 from pdks_core.errors import PdksError
 from pdks_memory.index.terms import TOKENIZER
 
-FORMAT = 3
+FORMAT = 4
 # A row leaves a contentless table by repeating its terms, so both must be cut by the same tables.
 EDITION = f"{FORMAT} unicode {unicodedata.unidata_version} sqlite {sqlite3.sqlite_version}"
 

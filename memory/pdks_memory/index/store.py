@@ -5,21 +5,21 @@ value stored inside it, and a file that anything else has written to no longer m
 """
 
 import os
-import shutil
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from sqlite3 import Connection
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from pdks_core.errors import PdksError
-from pdks_core.files import place_inside, state_folder
 from pdks_core.state import STATE_FOLDER
 from pdks_memory.index.schema import EDITION, create_tables
 from pdks_memory.index.writing import SourceListing, update
-from pdks_memory.records import RecordSource
+
+if TYPE_CHECKING:
+    from pdks_memory.records import RecordSource
 
 Answer = TypeVar("Answer")
 
@@ -30,7 +30,7 @@ _SECONDS_FOR_A_NEWER_INDEX, _SECONDS_FOR_A_FIRST_INDEX, _SECONDS_FOR_A_TURN = 1,
 class Index:
     """A project's index. Records of kinds that are not among `sources` stay as they are."""
 
-    def __init__(self, root: Path, sources: Sequence[RecordSource], name: str = "memory") -> None:
+    def __init__(self, root: Path, sources: Sequence["RecordSource"], name: str = "memory") -> None:
         self.root, self.sources, self._name = root, sources, name
         self.path = root.absolute() / STATE_FOLDER / f"{name}.db"
 
@@ -104,6 +104,8 @@ class Index:
             self._replace(listings, None)
 
     def _replace(self, listings: list[SourceListing], old: Connection | None) -> None:
+        import shutil
+
         if old:
             with closing(old):
                 listings = [listing for listing in listings if not listing.is_in(old)]
@@ -129,6 +131,8 @@ class Index:
             yield
 
     def _state_file(self, ending: str) -> Path:
+        from pdks_core.files import place_inside, state_folder
+
         return place_inside(state_folder(self.root.absolute()), f"{self._name}.{ending}")
 
 

@@ -9,15 +9,16 @@ HANGUL = "\uac00-\ud7a3"
 _KANA, _THAI_AND_LAO = "\u3041-\u3096\u30a1-\u30fa\u30fc", "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ecd"
 UNSPACED = HAN + HANGUL + _KANA + _THAI_AND_LAO
 
-_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+# Slow to compile, and so left as text until something is not ASCII.
+_UNSPACED_RUN = f"[{UNSPACED}]+"
 _MAYBE_COMPOUND = re.compile(r"\b\w[^\WA-Z_]*+[A-Z_]\w*")
 _JOINT = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # Soft hyphens, joiners and emoji selectors would else split a word or stick to it.
-_INVISIBLE = re.compile("[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\ufeff]")
+_INVISIBLE = "[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\ufeff]"
 
 
 def folded(text: str) -> str:
-    return text if text.isascii() else unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+    return text if text.isascii() else unicodedata.normalize("NFKC", re.sub(_INVISIBLE, "", text))
 
 
 def parts_of(identifier: str) -> list[str]:
@@ -38,5 +39,5 @@ def searchable(text: str) -> str:
         return " ".join(parts)
 
     if not text.isascii():
-        text = _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", folded(text))
+        text = re.sub(_UNSPACED_RUN, lambda run: f" {' '.join(run[0])} ", folded(text))
     return " ".join([_MAYBE_COMPOUND.sub(split, text), *wholes])

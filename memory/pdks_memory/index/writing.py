@@ -2,21 +2,23 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
 from functools import cached_property
 from sqlite3 import Connection
+from typing import TYPE_CHECKING
 
+from pdks_memory.documents.formats import without_suffix
 from pdks_memory.index.passages import OPENING_LENGTH, spans
 from pdks_memory.index.terms import searchable
-from pdks_memory.records import IndexRecord, RecordSource
+
+if TYPE_CHECKING:
+    from pdks_memory.records import IndexRecord, RecordSource
 
 
-@dataclass(frozen=True)
 class SourceListing:
     """What a source held at one moment."""
 
-    source: RecordSource
-    stamps: dict[str, str]
+    def __init__(self, source: "RecordSource", stamps: dict[str, str]) -> None:
+        self.source, self.stamps = source, stamps
 
     @cached_property
     def summary(self) -> tuple[str, str, str]:
@@ -53,7 +55,7 @@ def update(db: Connection, listing: SourceListing) -> None:
     db.execute("INSERT OR REPLACE INTO source VALUES (?, ?, ?)", listing.summary)
 
 
-def _add(db: Connection, kind: str, record: IndexRecord, stamp: str, version: str) -> None:
+def _add(db: Connection, kind: str, record: "IndexRecord", stamp: str, version: str) -> None:
     described = (record.id, record.type, record.path, record.title, record.ticket, record.status)
     key = db.execute(
         "INSERT INTO record VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -85,8 +87,8 @@ def _remove(db: Connection, key: int) -> None:
 
 def _write_terms(db: Connection, key: int, command: str | None) -> None:
     path, title = db.execute("SELECT path, title FROM record WHERE key = ?", (key,)).fetchone()
-    folder, _, name = path.removesuffix(".md").rpartition("/")
-    is_untitled = path == f"{title}.md"
+    folder, _, name = without_suffix(path).rpartition("/")
+    is_untitled = title in (path, without_suffix(path))
     names = searchable(name if is_untitled else f"{title} {name}"), searchable(folder)
     sections = {
         row["key"]: (searchable(row["title"]), row["body"])

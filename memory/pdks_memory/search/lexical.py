@@ -6,8 +6,8 @@ The whole record's score picks the candidates.
 import json
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from sqlite3 import Connection
+from typing import NamedTuple
 
 from pdks_memory.search.query import SearchQuery, Term
 
@@ -23,17 +23,15 @@ _PASSAGE_SCORE = "-bm25(passage_terms)"
 _AMONG = "+rowid IN (SELECT value FROM json_each(?))"
 
 
-@dataclass(frozen=True)
-class SearchScope:
+class SearchScope(NamedTuple):
     """The kinds of record to search, and the weights that adjust their scores."""
 
     kinds: tuple[str, ...]
-    weights: Mapping[str, float] = field(default_factory=dict)
+    weights: Mapping[str, float] = {}
     """Added to the score, by the record's type."""
 
 
-@dataclass(frozen=True)
-class LexicalMatch:
+class LexicalMatch(NamedTuple):
     """A section that matched, by its best passage. The numbers are keys of the index."""
 
     record: int
@@ -50,7 +48,7 @@ def with_prefixes(db: Connection, query: SearchQuery) -> SearchQuery:
         known = "SELECT 1 FROM record_terms(?) LIMIT 1"
         return is_word and not db.execute(known, (term.expression,)).fetchone()
 
-    return replace(query, terms=[replace(term, is_prefix=is_unknown(term)) for term in query.terms])
+    return query._replace(terms=[term._replace(is_prefix=is_unknown(term)) for term in query.terms])
 
 
 def rank(db: Connection, query: SearchQuery, scope: SearchScope, wanted: int) -> list[LexicalMatch]:
@@ -105,7 +103,7 @@ def _best_records(
     beyond_half = "SELECT 1 FROM record_terms(?) LIMIT 1 OFFSET ?"
     rare = [term for term in query.terms if not db.execute(beyond_half, (term.expression, half)).fetchone()]
     can_skip = 0 < len(rare) < len(query.terms) and not scope.weights
-    best = _scored_as_wholes(db, replace(query, terms=rare), scope, limit) if can_skip else {}
+    best = _scored_as_wholes(db, query._replace(terms=rare), scope, limit) if can_skip else {}
     if len(best) < limit:
         best = _scored_as_wholes(db, query, scope, limit)
     for key, score in db.execute(

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice, pairwise
+from typing import NamedTuple
 
 from pdks_core.text import squash, well_formed
 from pdks_memory.index.terms import HAN, HANGUL, UNSPACED, folded, parts_of
@@ -20,18 +20,19 @@ _STOP_WORDS = frozenset(
 )
 # `\w` leaves out the marks that Hebrew, Arabic and the Indic scripts write inside words.
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0df3"
-_WORD = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|(?:[^\W{UNSPACED}]|[{_MARKS}])+")
+# The patterns for other scripts take as long to compile as a search does, so ASCII has its own.
+_WORD = rf"(?P<unspaced>[{UNSPACED}]+)|(?:[^\W{UNSPACED}]|[{_MARKS}])+"
+_ASCII_WORD = r"(?P<unspaced>(?!))|\w+"
 _CONTRACTION = re.compile(
     r"\b(?:ca|wo)n['\u2019]t\b|(?<=\w)(?:n['\u2019]t|['\u2019](?:s|re|ll|ve|d|m))\b", re.I
 )
 # A word of one character: a kanji between kana, or a Korean syllable before its particle.
-_LONE_CHARACTER = re.compile(
+_LONE_CHARACTER = (
     rf"(?<![{HAN}])[{HAN}](?![{HAN}])|^[{HANGUL}](?=(?:[은는이가을를의에로와과도만]|에서|으로)$)"
 )
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(NamedTuple):
     """One word or phrase of a query."""
 
     phrase: str
@@ -44,8 +45,7 @@ class Term:
         return f'"{self.phrase}"*' if self.is_prefix else f'"{self.phrase}"'
 
 
-@dataclass(frozen=True)
-class SearchQuery:
+class SearchQuery(NamedTuple):
     """A question, as the terms to search for."""
 
     text: str
@@ -76,10 +76,14 @@ def parse_query(text: str) -> SearchQuery:
 
 def literal_query(names: list[str]) -> SearchQuery:
     """Return a query for any of these names, each with all its words in a row."""
-    rows = ([part for word in _WORD.finditer(folded(name)) for part in _parts(word)] for name in names)
+    rows = ([part for word in _words(folded(name)) for part in _parts(word)] for name in names)
     phrases = dict.fromkeys(phrase for row in rows if (phrase := " ".join(row).lower()))
     terms = [Term(phrase, frozenset([phrase])) for phrase in phrases if phrase not in _STOP_WORDS]
     return SearchQuery(" ".join(names), terms[:_MOST_TERMS], is_keywords=False)
+
+
+def _words(text: str) -> Iterator[re.Match[str]]:
+    return re.finditer(_ASCII_WORD if text.isascii() else _WORD, text)
 
 
 def _parts(word: re.Match[str]) -> list[str]:
@@ -96,12 +100,12 @@ def _distinct(chunks: list[str], dropped: frozenset[str]) -> list[Term]:
 def _terms(chunk: str, dropped: frozenset[str]) -> Iterator[Term]:
     """Yield a chunk's terms: for `io::read_line`, each of its words, `readline`, and the words in a row."""
     in_a_row = []
-    for word in _WORD.finditer(chunk):
+    for word in _words(chunk):
         if run := word["unspaced"]:
             # With no dictionary to find words by, every two neighbours may be one.
             phrases = [" ".join(pair) for pair in pairwise(run)] or [run]
             yield from (Term(phrase, frozenset([phrase])) for phrase in phrases)
-            yield from (Term(lone, frozenset()) for lone in _LONE_CHARACTER.findall(run))
+            yield from (Term(lone, frozenset()) for lone in re.findall(_LONE_CHARACTER, run))
             in_a_row += list(run)
             continue
         parts = [part.lower() for part in parts_of(word[0])]

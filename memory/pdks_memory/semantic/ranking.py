@@ -99,6 +99,6 @@ def _distinct(*matches: LexicalMatch | None) -> Iterable[LexicalMatch]:
 
 def _reading(path: str, title: str, heading: str, text: str) -> str:
     """Return a passage as a model sees it: under its titles, and without addresses."""
-    if path == f"{title}.md":
+    if path in (title, f"{title}.md"):
         title = re.sub(r"^[0-9]+|[-_]", " ", title.rpartition("/")[2])
     return squash(f"{title}. {heading}: {_ADDRESS.sub(' ', text)}")
