@@ -67,6 +67,11 @@ def _run(words: list[str]) -> int:
         from polydeukes.cli import docs
 
         return docs.run(words[1:])
+    if words[:2] == ["memory", "search"]:
+        from polydeukes.cli import memory_search
+
+        if request := memory_search.read_request(words[2:]):
+            return memory_search.run(request)
     from polydeukes.cli import commands
 
     return commands.run()
