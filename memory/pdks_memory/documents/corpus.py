@@ -21,8 +21,11 @@ LARGEST_DOCUMENT = 4_000_000
 class CorpusSettings(Protocol):
     """The settings that say whether the index is up to date. Only parsing needs the `whole`."""
 
-    include: list[str] | None
-    exclude: list[str]
+    @property
+    def include(self) -> list[str] | None: ...
+
+    @property
+    def exclude(self) -> list[str]: ...
 
     @property
     def rules(self) -> str: ...

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from pdks_core.errors import PdksError
 from pdks_core.git.repository import GitError, Repository, fields
+from pdks_core.state import LESSONS_FOLDER
 from pdks_memory.documents.formats import may_be_a_document
-from pdks_memory.lessons import folder as lessons
+from pdks_memory.lessons.folder import is_lesson, lesson_files
 
 
 def on_disk(
@@ -23,15 +24,15 @@ def on_disk(
     else:
         tracked, watched = _tracked(root)
         paths = _documents(tracked, include)
-    paths = _without(sorted({*paths, *lessons.lesson_files(str(root))}), exclude)
-    return {"paths": paths, "unmatched": unmatched}, watched and [*watched, str(root / lessons.FOLDER)]
+    paths = _without(sorted({*paths, *lesson_files(str(root))}), exclude)
+    return {"paths": paths, "unmatched": unmatched}, watched and [*watched, str(root / LESSONS_FOLDER)]
 
 
 def among(paths: list[str], include: list[str] | None, exclude: list[str]) -> list[str]:
     """Return those in a list of files that need not be on disk."""
     paths = sorted(_documents(paths, include))
     not_included = set(_without(paths, include)) if include else set()
-    return _without([path for path in paths if path not in not_included or lessons.is_lesson(path)], exclude)
+    return _without([path for path in paths if path not in not_included or is_lesson(path)], exclude)
 
 
 def _documents(paths: list[str], include: list[str] | None) -> list[str]:

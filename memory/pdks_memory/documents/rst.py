@@ -110,9 +110,9 @@ def _headings(parent: nodes.Element, lines: list[str], level: int) -> Iterator[T
 
 def _links(tree: nodes.document) -> Iterator[tuple[int, str, str]]:
     for block in tree.findall(nodes.container):
-        yield from ((block["at"], target, target) for target in block.get("targets", ()) if target)
+        yield from ((block["at"], entry, entry) for entry in block["targets"] if entry)
     for prose in tree.findall(nodes.inline):
-        for link in _LINK.finditer(prose.rawsource if "at" in prose else ""):
+        for link in _LINK.finditer(prose.rawsource):
             target = (
                 _sphinx_target(link["role"], link["name"]) if link["role"] else _file_target(link["file"])
             )
