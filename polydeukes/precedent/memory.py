@@ -13,7 +13,7 @@ from pdks_core.text import well_formed
 from pdks_memory.documents import lookups
 from pdks_memory.documents.source import DOCUMENT, Documents
 from pdks_memory.index.store import Index
-from pdks_memory.lessons.lookups import Lessons, with_stale_marked
+from pdks_memory.lessons.lookups import with_lessons_linted, with_stale_marked
 from pdks_memory.search import hits
 from pdks_memory.search.lexical import SearchScope
 from pdks_memory.usage import UsageLog
@@ -83,9 +83,7 @@ class Memory:
     def lint(self) -> Json:
         from pdks_memory.documents.lint import violations
 
-        return self._dated(
-            lambda db: {"violations": [*violations(db), *Lessons(str(self.root)).violations()]}
-        )
+        return self._dated(lambda db: {"violations": with_lessons_linted(str(self.root), violations(db))})
 
     def stats(self) -> Json:
         return self._dated(lookups.stats)

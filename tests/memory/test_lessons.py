@@ -69,7 +69,8 @@ def test_a_rewording_is_the_same_lesson_and_another_fact_is_not():
 
 @pytest.mark.parametrize("settings", [{}, {"include": ["docs"]}])
 def test_a_new_lesson_is_found_before_git_tracks_it(project, settings):
-    added = project.track({}, **settings).run("add", TEXT, "--path", "../shop.py", "--json", cwd="docs").json
+    project.track({"docs/a.md": "---\ntype: guide\n---\n"}, **settings)
+    added = project.run("add", TEXT, "--path", "../shop.py", "--json", cwd="docs").json
     assert (project.root / added["path"]).read_text() == f"---\npaths:\n  - shop.py::fee\n---\n\n{TEXT}\n"
     assert [(hit["path"], hit["stale"]) for hit in project.hits("sales")] == [(added["path"], False)]
     results = project.ask("precedent", "--path", "shop.py")["results"]
@@ -78,7 +79,6 @@ def test_a_new_lesson_is_found_before_git_tracks_it(project, settings):
 
 
 def test_the_manuals_lesson_is_what_its_command_writes(project):
-    project.repo.write({"src/shop.py": shop.SHOP})
     text, path = re.search(r"pdks memory add '(.*)' --path (\S+)", MANUAL).groups()
     assert project.run("add", text, "--path", path).out in MANUAL
     assert next((project.root / ".lessons").iterdir()).read_text() in MANUAL
@@ -95,9 +95,14 @@ def test_a_near_duplicate_is_named_and_can_be_kept(project):
 def test_secrets_reach_neither_the_file_nor_its_name(project):
     project.repo.write({".gitignore": ".env\n.lessons\n", ".env": "DB_PASSWORD=correct9horse\n"})
     key = "sk-ant-" + "a1" * 12
-    added = project.ask("add", f"correct9horse and {key} work, as does `mysql --password=hunter22 shop`")
+    text = (
+        f"correct9horse, {key}, `mysql --password=hunter22`. The password is Tr0ub4dor. The token is base64."
+    )
+    added = project.ask("add", text)
     written = added["path"] + (project.root / added["path"]).read_text()
-    assert [it for it in ("correct9horse", key, "hunter22") if it in written] == []
+    assert [it for it in ("correct9horse", key, "hunter22", "0ub4dor", "base64") if it in written] == [
+        "base64"
+    ]
     assert ("[redacted]" in added["summary"], "Git ignores it" in added["summary"]) == (True, True)
 
 

@@ -62,6 +62,16 @@ def with_stale_marked(root: str, results: list[Json]) -> list[Json]:
     return [result | {"stale": True} if result["path"] in stale else result for result in results]
 
 
+def with_lessons_linted(root: str, violations: list[dict[str, str]]) -> list[dict[str, str]]:
+    """Add the stale lessons to the documents' faults. A lesson needs no type, and no link to its ticket."""
+    kept = (
+        it
+        for it in violations
+        if it["rule"] not in ("untyped", "unlinked") or not is_lesson(f"{it['id']}.md")
+    )
+    return [*kept, *Lessons(root).violations()]
+
+
 def _renames(root: str, lessons: list[Lesson]) -> dict[str, str]:
     if not (missing := missing_among(root, {file for lesson in lessons for file in lesson.files})):
         return {}
