@@ -26,13 +26,14 @@ def precedent(answer: Json, *, for_people: bool) -> Iterator[str]:
 
 
 def precedent_text(result: Json) -> str:
-    """Return the passage, after a warning if its document no longer holds."""
+    """Return the passage, after why it is shown and a warning if its document no longer holds."""
+    why = f"({squash(result['why'])}) " if "why" in result else ""
     if successors := result.get("supersededBy"):
-        return f"(Superseded by {', '.join(successors)}.) {result['passage']}"
+        return f"{why}(Superseded by {', '.join(successors)}.) {result['passage']}"
     if result.get("stale"):
         return f"(Stale: its code is gone.) {result['passage']}"
     warning = "(Deprecated.) " if result.get("status") == "deprecated" else ""
-    return f"{warning}{result['passage']}"
+    return f"{why}{warning}{result['passage']}"
 
 
 def show(answer: Json) -> Iterator[str]:

@@ -71,6 +71,8 @@ def precedent(
         print_answer(answer, as_json, partial(text_forms.precedent, for_people=sys.stdout.isatty()))
     else:
         output.tell("No precedent was found.")
+    if "note" in answer:
+        output.tell(answer["note"])
 
 
 @app.command()

@@ -1,10 +1,8 @@
 """`pdks memory precedent`: what the project knows about a question, a file or the present change."""
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from sqlite3 import Connection
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -18,8 +16,9 @@ from pdks_memory.index.store import Index
 from pdks_memory.lessons.folder import is_lesson
 from pdks_memory.lessons.lookups import Lessons, with_stale_marked
 from pdks_memory.precedent import lookups
-from pdks_memory.precedent.commits import Commits
-from pdks_memory.precedent.lookups import Code, Result
+from pdks_memory.precedent.commits import shallow_note
+from pdks_memory.precedent.kinds import Result
+from pdks_memory.precedent.messages import CommitLog
 from pdks_memory.records import RecordSource
 from pdks_memory.settings import MemorySettings
 from pdks_memory.usage import UsageLog
@@ -29,52 +28,60 @@ from polydeukes.precedent.sources import Dismissals, FindingSource
 
 
 class Precedents:
-    """In an index of its own: sharing one, a new commit would shift the ranks of `search`."""
+    """In an index of its own: sharing one, a new finding would shift the ranks of `search`."""
 
     def __init__(self, root: Path, settings: MemorySettings, limit: int | None = None) -> None:
         self._root, self._settings, self._limit = root, settings, limit or lookups.DEFAULT_LIMIT
+        self._repository: Repository | None = None
+        self._commits: CommitLog | None = None
         sources: list[RecordSource] = [Documents(root, settings)]
         # With `memory.include`, documents need no repository.
         with suppress(GitError):
-            repository = Repository.discover(root)
-            folder = _folder_of(root, repository)
+            self._repository = repository = Repository.discover(root)
             archive = Archive(Ledger(repository))
-            commits = Commits(repository, find_commit(repository, "HEAD"), folder)
-            sources += [commits, FindingSource(archive), Dismissals(archive)]
+            self._commits = CommitLog(repository, find_commit(repository, "HEAD"), _folder_of(root, repository))
+            sources += [FindingSource(archive), Dismissals(archive)]
         self.index = Index(root, sources, "precedent")
 
     def for_query(self, query: str) -> dict[str, Any]:
-        return self._answer(
-            query, lambda db: lookups.for_query(db, query, self._limit, self._settings.weights)
-        )
+        indexed = self.index.read(lambda db: lookups.for_query(db, query, self._limit, self._settings.weights))
+        commits = self._commits.for_query(query, self._limit) if self._commits else []
+        return self._answer(query, lookups.in_turns(indexed, commits))
 
     def for_files(self, files: list[Path]) -> dict[str, Any]:
         paths = list(map(self._inside, files))
-        return self._for_code(" ".join(f"--path {path}" for path in paths), dict.fromkeys(paths, ()))
+        commits = self._commits.for_files(paths, self._limit) if self._commits else []
+        results = self.index.read(lambda db: lookups.for_files(db, paths, commits, self._limit))
+        results = [*Lessons(str(self._root)).about(paths), *(it for it in results if not is_lesson(it["path"]))]
+        return self._answer(" ".join(f"--path {path}" for path in paths), results)
 
     def for_change(self, base: str | None) -> dict[str, Any]:
+        """Return what a reviewer of the whole change is handed."""
+        from pdks_verify.agents.scope import ReadableFiles
+        from polydeukes.precedent.for_agents import ReviewPrecedent
+        from polydeukes.precedent.prior_runs import branch_of, verdicts_on
+
         repository = Repository.discover(self._root)
+        folder, archive = _folder_of(self._root, repository), Archive(Ledger(repository))
         with (
             TemporaryDirectory(prefix="pdks-") as scratch,
             take_snapshot(repository, Selection(base), Path(scratch)) as snapshot,
         ):
-            code = lookups.changed_code(snapshot.changes, snapshot.base)
-        return self._for_code("--diff", code, _folder_of(self._root, repository))
+            results = ReviewPrecedent(
+                snapshot,
+                settings=self._settings,
+                scope=ReadableFiles(snapshot, ()),
+                redact=Redactor(os.environ),
+                archive=archive,
+                own_verdicts={it.id for it in verdicts_on(snapshot, branch_of(snapshot, None), archive)},
+            ).on_changed_lines([change.path for change in snapshot.changes if change.path.startswith(folder)])
+        return self._answer("--diff", [it | {"path": it["path"].removeprefix(folder)} for it in results])
 
-    def _for_code(self, asked: str, code: Code, folder: str = "") -> dict[str, Any]:
-        inside = {path.removeprefix(folder): code[path] for path in code if path.startswith(folder)}
-        lessons = Lessons(str(self._root)).about(inside)
-
-        def question(db: Connection) -> list[Result]:
-            others = (it for it in lookups.for_code(db, inside, self._limit) if not is_lesson(it["path"]))
-            return [*lessons, *others][: self._limit]
-
-        return self._answer(asked, question)
-
-    def _answer(self, asked: str, question: Callable[[Connection], list[Result]]) -> dict[str, Any]:
-        results, redact = with_stale_marked(str(self._root), self.index.read(question)), Redactor(os.environ)
+    def _answer(self, asked: str, results: list[Result]) -> dict[str, Any]:
+        results, redact = with_stale_marked(str(self._root), results[: self._limit]), Redactor(os.environ)
         UsageLog(self._root, redact).append("precedent", asked, (result["id"] for result in results))
-        return {"results": map_strings(redact, results)}
+        note = shallow_note(self._repository) if self._repository else ""
+        return {"results": map_strings(redact, results)} | ({"note": note} if note else {})
 
     def _inside(self, file: Path) -> str:
         """Return the file's path within the project.

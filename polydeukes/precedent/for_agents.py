@@ -1,6 +1,5 @@
 """The precedent that the agents of verify are given, and can search."""
 
-import re
 import sqlite3
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
@@ -12,18 +11,22 @@ from pdks_core.snapshot import Snapshot
 from pdks_memory.documents.committed import CommittedDocuments
 from pdks_memory.index.store import Index
 from pdks_memory.precedent import lookups
-from pdks_memory.precedent.commits import Commits
-from pdks_memory.precedent.kinds import COMMIT
-from pdks_memory.precedent.lookups import Result
+from pdks_memory.precedent.closeness import ChangedPlace, CloseCommit, close_commits
+from pdks_memory.precedent.commits import shallow_note
+from pdks_memory.precedent.kinds import Result
+from pdks_memory.precedent.messages import CommitLog
+from pdks_memory.precedent.statements import documents_stating
 from pdks_memory.settings import MemorySettings
 from pdks_memory.text_forms import precedent_text
 from pdks_memory.usage import UsageLog
 from pdks_verify.agents.scope import ReadableFiles
+from pdks_verify.file_kinds import is_test
 from pdks_verify.protocols import PastRecord
 from polydeukes.precedent.archive import Archive
+from polydeukes.precedent.changed_code import changed_places, history_of
 from polydeukes.precedent.sources import Dismissals, FindingSource
 
-_MOST_RECORDS = 6
+_MOST_RECORDS, _MOST_FINDINGS, _MOST_DOCUMENTS = 6, 3, 2
 _MOST_CHARACTERS = 6000
 
 
@@ -45,51 +48,76 @@ class ReviewPrecedent:
     ) -> None:
         self._snapshot, self._settings, self._scope, self._redact = snapshot, settings, scope, redact
         self._findings, self._dismissals = FindingSource(archive, own_verdicts), Dismissals(archive)
+        self._commits = CommitLog(snapshot.repository, snapshot.base_commit)
         self._for_paths: dict[tuple[str, ...], list[PastRecord]] = {}
         self._is_broken = False
         self.notes: list[str] = []
 
     def for_paths(self, paths: Sequence[str]) -> Sequence[PastRecord]:
-        snapshot, key = self._snapshot, tuple(paths)
+        key = tuple(paths)
         if key not in self._for_paths:
-            code = lookups.changed_code(filter(None, map(snapshot.change_at, paths)), snapshot.base)
-            self._for_paths[key] = self._ask(None, lambda db: lookups.for_code(db, code, 2 * _MOST_RECORDS))
+            self._for_paths[key] = self._records(lambda: self.on_changed_lines(paths))
         return self._for_paths[key]
 
     def search(self, query: str) -> Sequence[PastRecord]:
-        return self._ask(
-            query, lambda db: lookups.for_query(db, query, 2 * _MOST_RECORDS, self._settings.weights)
-        )
-
-    @cached_property
-    def _index(self) -> Index:
-        snapshot = self._snapshot
-        documents = CommittedDocuments(snapshot.base, self._settings)
-        commits = Commits(snapshot.repository, snapshot.base_commit)
-        return Index(
-            snapshot.repository.root, [documents, commits, self._findings, self._dismissals], "review"
-        )
-
-    def _ask(self, query: str | None, question: Callable[[Connection], list[Result]]) -> list[PastRecord]:
-        try:
-            results = [] if self._is_broken else self._index.read(question)
-        except (PdksError, OSError, sqlite3.Error) as error:
-            self.notes.append(f"The reviewers had no precedent, as the memory could not be read: {error}")
-            self._is_broken, results = True, []
-        records = _within_budget([_record(result) for result in results if self._may_show(result)])
-        if query is not None and not self._is_broken:
+        records = self._records(lambda: self._matching(query))
+        if not self._is_broken:
             log = UsageLog(self._snapshot.repository.root, self._redact)
             log.append("verify", query, (record.id for record in records))
         return records
 
-    def _may_show(self, result: Result) -> bool:
-        """Return whether the result names only files that a model may read.
+    def on_changed_lines(self, paths: Sequence[str]) -> list[Result]:
+        """Return the records that bear on the change to these files, each with `why`, the closest first."""
+        snapshot = self._snapshot
+        changes = list(filter(None, map(snapshot.change_at, sorted(paths))))
+        places = changed_places(snapshot, changes, self._scope.may_read)
+        if not places:
+            return []
+        if (note := shallow_note(snapshot.repository)) and note not in self.notes:
+            self.notes.append(note)
+        commits = close_commits(places, history_of(snapshot, places, self._scope.may_read), is_test)
+        findings, documents = self._index.read(lambda db: (_found_in(db, places), documents_stating(db, places)))
+        return [
+            *self._shown([_result(commit) for commit in commits if commit.is_on_the_lines]),
+            *self._shown(findings)[:_MOST_FINDINGS],
+            *self._shown([_result(commit) for commit in commits if not commit.is_on_the_lines]),
+            *self._shown(documents)[:_MOST_DOCUMENTS],
+        ]
 
-        A commit's passage lists each file that it edited, with the names of the symbols there.
-        """
-        listed = re.findall(r"(\S+): ", result["passage"]) if result["kind"] == COMMIT else []
-        paths = (path for path in listed if path in self._snapshot.base)
-        return all(map(self._scope.may_read, (result["path"], *paths)))
+    def _matching(self, query: str) -> list[Result]:
+        most, weights = 2 * _MOST_RECORDS, self._settings.weights
+        indexed = self._index.read(lambda db: lookups.for_query(db, query, most, weights))
+        return lookups.in_turns(self._shown(indexed), self._shown(self._commits.for_query(query, most)))
+
+    @cached_property
+    def _index(self) -> Index:
+        documents = CommittedDocuments(self._snapshot.base, self._settings)
+        return Index(self._snapshot.repository.root, [documents, self._findings, self._dismissals], "review")
+
+    def _records(self, look_up: Callable[[], list[Result]]) -> list[PastRecord]:
+        try:
+            return [] if self._is_broken else _within_budget(list(map(_record, look_up())))
+        except (PdksError, OSError, sqlite3.Error) as error:
+            self.notes.append(f"The reviewers had no precedent, as the memory could not be read: {error}")
+            self._is_broken = True
+            return []
+
+    def _shown(self, results: list[Result]) -> list[Result]:
+        """Return the results that name only files that a model may read."""
+        return [it for it in results if all(map(self._scope.may_read, (it["path"], *it.get("files", ()))))]
+
+
+def _found_in(db: Connection, places: Sequence[ChangedPlace]) -> list[Result]:
+    return [
+        result | {"why": f"It was raised in {place.symbol}, which this change edits."}
+        for place in places
+        if place.symbol and not place.imitated_by
+        for result in lookups.in_function(db, place.path, place.symbol)
+    ]
+
+
+def _result(close: CloseCommit) -> Result:
+    return close.commit.as_result(close.path, close.why)
 
 
 def _record(result: Result) -> PastRecord:

@@ -1,17 +1,20 @@
 """What the ledger and git know of a change's past. It never opens the index."""
 
+import os
 from itertools import takewhile
 
+from pdks_core.code_phrases import tokens
 from pdks_core.git.repository import GitError
-from pdks_core.redaction import is_secret_file
+from pdks_core.redaction import Redactor
 from pdks_core.snapshot import Snapshot
 from pdks_core.text import some_of
-from pdks_memory.precedent.fixes import edits_of, fixes_before
-from pdks_verify.file_kinds import is_generated, is_product
+from pdks_memory.precedent.edits import edits_of
+from pdks_verify.file_kinds import is_test
 from pdks_verify.protocols import FixedLines, PriorRuns
 from pdks_verify.verdict import Dismissal, Finding, Status, Verdict
 from polydeukes.ledger.chain import Entry
 from polydeukes.precedent.archive import Archive
+from polydeukes.precedent.changed_code import edited_places, history_of, is_source
 
 _VERDICTS_READ = 100
 
@@ -129,20 +132,32 @@ def _standing_proofs(archive: Archive) -> tuple[Finding, ...]:
 
 
 def _fixed_lines(snapshot: Snapshot) -> tuple[FixedLines, ...]:
-    edited = (
-        change.old_path for change in snapshot.changes if change.old_path and change.new_path and change.hunks
-    )
-    paths = [path for path in edited if is_product(path) and not (is_generated(path) or is_secret_file(path))]
-    base = snapshot.base_commit if paths else None
-    fixes = {fix.commit: fix for fix in fixes_before(snapshot.repository, base)}
+    """Return the hunks of base's fixes that added a line which the change removes, or the other way round."""
+    edited = [it for it in snapshot.changes if it.old_path and it.new_path and is_source(it.path)]
+    places = edited_places(snapshot, edited)
+    removed = {tokens(line) for place in places for line in place.removed}
+    added = {tokens(line) for place in places for line in place.added}
+    met = [
+        (change.commit, path, edit)
+        for change in history_of(snapshot, places, lambda path: True)
+        if change.is_a_small_fix
+        for path, edits in change.edits.items()
+        for edit in edits
+        if not (removed.isdisjoint(map(tokens, edit.added)) and added.isdisjoint(map(tokens, edit.removed)))
+    ]
+    tests: dict[str, dict[str, tuple[str, ...]]] = {commit.id: {} for commit, _, _ in met}
+    test_files = sorted({path for commit, _, _ in met for path in commit.files if is_test(path)})
+    for edit in edits_of(snapshot.repository, list(tests) if test_files else [], test_files):
+        tests[edit.commit][edit.path] = (*tests[edit.commit].get(edit.path, ()), *edit.added)
     return tuple(
         FixedLines(
-            commit=edit.commit,
-            title=fixes[edit.commit].subject,
-            path=edit.path,
+            commit=commit.id,
+            title=Redactor(os.environ)(commit.subject),
+            path=path,
             symbol=edit.symbol,
             removed=tuple(edit.removed),
             added=tuple(edit.added),
+            tests=tests[commit.id],
         )
-        for edit in edits_of(snapshot.repository, list(fixes), paths)
+        for commit, path, edit in met
     )

@@ -65,6 +65,8 @@ class FixedLines:
     """The nearest definition above it, if one was found."""
     removed: tuple[str, ...]
     added: tuple[str, ...]
+    tests: Mapping[str, tuple[str, ...]]
+    """The lines that the commit added to tests, by file."""
 
 
 @dataclass(frozen=True)

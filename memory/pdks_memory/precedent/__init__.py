@@ -1,1 +1,1 @@
-"""Find what happened before: fix commits, and the search across every kind of record."""
+"""Find what happened before: commits, and the search across every kind of record."""

@@ -1,74 +1,111 @@
-"""Offer fix and revert commits to the index."""
+"""Read commits from git, and tell from a message what kind of commit it is."""
 
-import json
-from functools import cached_property
-from itertools import dropwhile, islice
-from sqlite3 import Connection
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from pdks_core.git.repository import GitError, Repository
-from pdks_core.text import one_line, shorten
-from pdks_memory.precedent.fixes import Fix, edits_of, fixes_before
-from pdks_memory.precedent.kinds import COMMIT, touches
-from pdks_memory.records import IndexRecord, RecordSection
+from pdks_core.git.repository import Repository
+from pdks_core.git.revisions import deepen_hint
+from pdks_core.redaction import Redactor
+from pdks_core.text import one_line, some_of, well_formed
+from pdks_memory.precedent.kinds import COMMIT, LONGEST_PASSAGE, Result
 
-_COMMITS_AT_ONCE, _MOST_FILES, _MOST_SYMBOLS, _LONGEST_MESSAGE = 25, 50, 20, 3000
+LOG = ("-c", "log.follow=false", "-c", "log.showRoot=false", "log", "-z", "--encoding=UTF-8")
 
-SymbolsByPath = dict[str, list[str]]
+_MOST_FILES, _COMMITS_OF_A_FILE = 30, 200
+_FIX_SUBJECT = re.compile(r"\b((bug|hot)?fix(e[sd]|ing)?|revert(s|ed)?|regression)\b", re.IGNORECASE)
+_FIX_BODY = re.compile(r"^(fixe[sd]:? \S*(#\d|/issues/|[0-9a-f]{7})|this reverts commit)", re.I | re.M)
+_FAULT = re.compile(
+    r"\b(fix(e[sd])?|bugs?|crash\w*|\w*(error|exception)s?|fail\w*|broken?|breaks?|wrong\w*|incorrect\w*"
+    r"|correct\w*|proper(ly)?|avoid\w*|prevent\w*|guard\w*|handl(e[sd]?|ing)|ensure\w*|make sure|preserve\w*"
+    r"|do(es)? ?n[o']?t|no longer|never|stop|ignore[sd]?|escap\w+|leak\w*|race|hangs?|overflow|invalid"
+    r"|missing|empty|restore\w*|work ?around|(edge|corner) cases?|security|cve|(close|resolve)[sd]?:? \S*\d"
+    r"|issue ?#?\d+)",
+    re.IGNORECASE,
+)
+_COSMETIC = re.compile(
+    r"^(docs?|style|tests?|ci)(\(.*\))?:|\b(typos?|spelling|grammar|lint(ing|er)?)\b"
+    r"|\b(pep ?8|flake8|pyupgrade|ruff|eslint|prettier|reformat\w*|cod(e|ing) style)\b"
+    r"|\b(fix\w*|apply|run) (formatting|whitespace|indentation|style|black)\W*$",
+    re.IGNORECASE,
+)
+_OTHER_WORK = re.compile(r"(perf|refactor|build|deps)(\(.*\))?!?:")
+_SAYS_NOTHING = re.compile(
+    r"(initial|first) (commit|import|version|release|check-?in)\b"
+    r"|(\w+: )?((minor|small|some|more|code) )*(wip|init|updates?|changes|clean ?ups?|refactor\w*|misc)?\W*$",
+    re.IGNORECASE,
+)
 
 
-class Commits:
-    """A branch's fix commits, as a source for the index."""
+@dataclass(frozen=True)
+class PastCommit:
+    """A commit's message and files. One with no parent here, as in a shallow clone, has no files."""
 
-    kind = COMMIT
+    id: str
+    date: str
+    message: str
+    files: tuple[str, ...] = ()
 
-    def __init__(self, repository: Repository, tip: str | None, folder: str = "") -> None:
-        """Read up to `tip`.
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
 
-        `folder` is the project's, ending in a slash, if that is not the checkout's top.
-        """
-        self._repository, self._tip, self._folder = repository, tip, folder
-        self._touched: dict[str, SymbolsByPath] = {}
-        self.rules = f"1 {folder}"
+    @property
+    def is_fix(self) -> bool:
+        is_called_so = _FIX_SUBJECT.search(self.subject) or _FIX_BODY.search(self.message)
+        return bool(is_called_so) and not (_COSMETIC.search(self.subject) or _OTHER_WORK.match(self.subject))
 
-    @cached_property
-    def _fixes(self) -> dict[str, Fix]:
-        return {fix.commit: fix for fix in fixes_before(self._repository, self._tip)}
+    @property
+    def tells_of_a_fault(self) -> bool:
+        """Return whether it reads like a fix, even without the word."""
+        is_other_work = _COSMETIC.search(self.subject) or _OTHER_WORK.match(self.subject)
+        return self.is_fix or bool(_FAULT.search(self.message) and not is_other_work)
 
-    def stamps(self) -> dict[str, str]:
-        return dict.fromkeys(self._fixes, "")
+    @property
+    def says_nothing(self) -> bool:
+        """Return whether it is a first import, a bulk edit or a matter of style, or gives no reason."""
+        is_mute = _COSMETIC.search(self.subject) or _SAYS_NOTHING.match(self.message)
+        return bool(is_mute) or not 0 < len(self.files) <= _MOST_FILES
 
-    def content(self, record_id: str) -> bytes | None:
-        if record_id not in self._touched:
-            following = dropwhile(lambda commit: commit != record_id, self._fixes)
-            self._touched = self._read(list(islice(following, _COMMITS_AT_ONCE)))
-        touched = self._touched[record_id]
-        return json.dumps(touched).encode() if touched or not self._folder else None
+    def as_result(self, path: str, why: str = "") -> Result:
+        # Masked before it is cut, since half a key is not known for one.
+        subject, _, body = Redactor(os.environ)(self.message).partition("\n")
+        files = list(map(well_formed, self.files))
+        return {
+            "kind": COMMIT,
+            "id": self.id,
+            "path": well_formed(path),
+            "title": one_line(subject),
+            "passage": one_line(body, LONGEST_PASSAGE) or (f"Changed {some_of(files)}." if files else ""),
+            "at": self.date,
+            "files": files,
+        } | ({"why": why} if why else {})
 
-    def parse(self, record_id: str, content: bytes) -> IndexRecord:
-        fix, touched = self._fixes[record_id], json.loads(content)
-        files = [f"{path}: {', '.join(symbols)}" if symbols else path for path, symbols in touched.items()]
-        explanation = shorten(fix.message.partition("\n")[2].strip(), _LONGEST_MESSAGE)
-        return IndexRecord(
-            id=record_id,
-            path=max(touched, key=lambda path: "test" not in path and bool(touched[path]), default=""),
-            title=one_line(fix.subject),
-            sections=[RecordSection("", "", "\n".join([explanation, *files]).strip())],
-            facts=[touches(path, symbols) for path, symbols in touched.items()],
-            metadata={"at": fix.date},
-        )
 
-    def resolve(self, db: Connection) -> None:
-        return None
+def read_commits(repository: Repository, ids: Sequence[str]) -> list[PastCommit]:
+    """Return these commits, in the same order."""
+    if not ids:
+        return []
+    options = ("--no-walk=unsorted", "--stdin", "--name-only", "--no-renames", "--diff-merges=first-parent")
+    asked = "".join(f"{name}\n" for name in ids).encode()
+    log = repository.run(*LOG, *options, "--format=%x00%x00%H %cI %B", stdin=asked)
+    commits = []
+    for entry in re.split("\0{2,}(?=[0-9a-f]{40})", os.fsdecode(log))[1:]:
+        header, _, names = entry.partition("\0")
+        name, date, message = well_formed(header).split(" ", 2)
+        files = tuple(filter(None, names.removeprefix("\n").split("\0")))
+        commits.append(PastCommit(name, date, message.strip(), files))
+    return commits
 
-    def _read(self, commits: list[str]) -> dict[str, SymbolsByPath]:
-        found: dict[str, SymbolsByPath] = {commit: {} for commit in commits}
-        try:
-            for edit in edits_of(self._repository, commits, [self._folder] if self._folder else []):
-                touched, path = found[edit.commit], edit.path.removeprefix(self._folder)
-                if path in touched or len(touched) < _MOST_FILES:
-                    touched[path] = list(dict.fromkeys(touched.get(path, []) + edit.symbols))[:_MOST_SYMBOLS]
-        except GitError:
-            # A partial clone can lack one commit's files. Its message is still worth finding.
-            if len(commits) > 1:
-                return {commit: self._read([commit])[commit] for commit in commits}
-        return found
+
+def commits_on(repository: Repository, tip: str, path: str) -> list[PastCommit]:
+    """Return the newest commits that say something of a file, under any name that it has had."""
+    options = ("--follow", "--no-merges", f"--max-count={_COMMITS_OF_A_FILE}", "--format=%H")
+    ids = repository.run("log", *options, tip, "--", path).decode().split()
+    return [commit for commit in read_commits(repository, ids) if not commit.says_nothing]
+
+
+def shallow_note(repository: Repository) -> str:
+    hint = deepen_hint(repository)
+    return hint and f"Precedent lacks the commits that were not fetched. {hint}"

@@ -1,80 +1,121 @@
-"""Notice a change that takes back the lines of an earlier fix."""
+"""Notice a change that takes back an earlier fix, where no test of that fix is left to notice it."""
 
-import re
-from collections.abc import Iterable
+import keyword
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from pdks_core.change import FileChange, Hunk
+from pdks_core.code_phrases import Phrase, only_in, telling_lines, tokens
 from pdks_core.digest import digest
+from pdks_core.git.objects import Tree
 from pdks_core.snapshot import Snapshot
-from pdks_core.text import one_line, squash
+from pdks_core.text import one_line, split_lines
 from pdks_verify.cases import Case, Trial, TrialOutcome
 from pdks_verify.claims import Claim
 from pdks_verify.context import RunContext
+from pdks_verify.file_kinds import is_test, language_of
 from pdks_verify.probe_result import ProbeResult
 from pdks_verify.protocols import FixedLines
-from pdks_verify.syntax.outline import Symbol, names_in, outline_in
+from pdks_verify.syntax.outline import Outline, Symbol, names_in, outline_in
 from pdks_verify.trial.places import place_at
 
 BY = "undone-fixes"
-_NO_LOGIC = re.compile(r"#(?![\[!])|//|/?\*+( |/|$)|\W*$|import |from \S+ import |use \S+;")
+_MOST_TEST_FILES = 500
+_KEYWORDS = frozenset(keyword.kwlist)
 
 
 async def probe(context: RunContext) -> ProbeResult:
-    """Return at most one case for each fix and file, and only the newest fix for a hunk."""
-    snapshot = context.snapshot
-    if not context.inputs.past.fixes:
-        return ProbeResult()
-    removed = [(change, hunk, _code(hunk.removed)) for change in snapshot.changes for hunk in change.hunks]
-    written = _code(line for _, hunk, _ in removed for line in hunk.added)
-    taken = {line for _, _, lines in removed for line in lines}
-    cases: dict[tuple[str, str], Case] = {}
-    blamed: set[tuple[str, Hunk]] = set()
-    for fix in context.inputs.past.fixes:
+    return ProbeResult(cases=list(undone_fixes(context.snapshot, context.inputs.past.fixes)))
+
+
+def undone_fixes(snapshot: Snapshot, fixes: Sequence[FixedLines]) -> Iterator[Case]:
+    """Yield at most one case for each fix and file, and only the newest fix for a hunk."""
+    hunks = [hunk for change in snapshot.changes if not is_test(change.path) for hunk in change.hunks]
+    removed, added = [hunk.removed for hunk in hunks], [hunk.added for hunk in hunks]
+    lost, gained = (set(only_in(removed, added)), set(only_in(added, removed))) if fixes else (set(), set())
+    seen: set[tuple[str, str | Hunk]] = set()
+    for fix in fixes:
         change = snapshot.change_at(fix.path)
         for hunk in change.hunks if change and change.old_path == fix.path and change.new_path else ():
-            is_new = (fix.commit, fix.path) not in cases and (fix.path, hunk) not in blamed
-            if change and is_new and _undoes(snapshot, change, hunk, fix, moved=written & taken):
-                cases[fix.commit, fix.path] = _case(snapshot, change, hunk, fix)
-                blamed.add((fix.path, hunk))
-    return ProbeResult(cases=list(cases.values()))
+            keys = {(fix.path, fix.commit), (fix.path, hunk)}
+            if change and seen.isdisjoint(keys) and _undoes(snapshot, change, hunk, fix, lost, gained):
+                seen |= keys
+                if not _is_still_tested(snapshot, fix):
+                    yield _case(snapshot, change, hunk, fix)
 
 
-def _undoes(snapshot: Snapshot, change: FileChange, hunk: Hunk, fix: FixedLines, moved: set[str]) -> bool:
+def _undoes(
+    snapshot: Snapshot, change: FileChange, hunk: Hunk, fix: FixedLines, lost: set[Phrase], gained: set[Phrase]
+) -> bool:
+    """Return whether the hunk takes the fix back. `lost` and `gained` are the whole change's phrases."""
     put_in, taken_out = _code(fix.added) - _code(fix.removed), _code(fix.removed) - _code(fix.added)
     if put_in.isdisjoint(_code(hunk.removed)) and taken_out.isdisjoint(_code(hunk.added)):
         return False
-    removed = _code(outline_in(snapshot.base, fix.path).code(hunk.old_lines).split("\n"))
-    added = _code(outline_in(snapshot.head, change.path).code(hunk.new_lines).split("\n"))
-    lost, restored = put_in & (removed - added), taken_out & (added - removed)
-    if lost and restored:
-        return True
-    if put_in:
-        is_undone = lost == put_in and not lost <= moved and len(removed) - len(added) >= len(lost - moved)
-    else:
-        is_undone = bool(restored - moved) and restored == taken_out and len(added) > len(removed)
-    # One side alone is weak evidence: such lines may stand anywhere, and go when their function does.
-    return is_undone and _is_in_the_fixed_code(snapshot, change, hunk, fix)
-
-
-def _is_in_the_fixed_code(snapshot: Snapshot, change: FileChange, hunk: Hunk, fix: FixedLines) -> bool:
     before, after = outline_in(snapshot.base, fix.path), outline_in(snapshot.head, change.path)
-    fixed = [
-        line
-        for line, text in zip(hunk.old_lines, hunk.removed, strict=True)
-        if _code([text]) & _code(fix.added)
-    ]
+    old, new = before.code(hunk.old_lines).split("\n"), after.code(hunk.new_lines).split("\n")
+    removed, added = _code(old), _code(new)
+    gone, back = put_in & (removed - added), taken_out & (added - removed)
+    wrote, took = set(only_in([fix.added], [fix.removed])), set(only_in([fix.removed], [fix.added]))
+    if gone and back:
+        return _is_mostly_in(wrote, set(only_in([old], [new]))) or _is_mostly_in(took, gained)
+    if put_in:
+        is_undone = gone == put_in and _is_mostly_in(wrote, lost) and len(removed) > len(added)
+    else:
+        is_undone = back == taken_out and _is_mostly_in(took, gained) and len(added) > len(removed)
+    # One side alone is weak evidence: such lines may stand anywhere, and go when their feature does.
+    return is_undone and _is_still_needed(before, after, hunk, fix, wrote)
+
+
+def _is_still_needed(before: Outline, after: Outline, hunk: Hunk, fix: FixedLines, wrote: set[Phrase]) -> bool:
+    """Return whether the fixed function still uses what the fix dealt with, and has nothing in its place."""
+    own = _code(fix.added)
+    fixed = [line for line, text in zip(hunk.old_lines, hunk.removed, strict=True) if tokens(text) in own]
     symbol: Symbol | None = before.symbol_at(fixed[0]) if fixed else after.symbol_at(hunk.new_start)
-    if symbol is None:
-        return True
-    if not (before.find(symbol.qualified) and after.find(symbol.qualified)):
+    if symbol and not (before.find(symbol.qualified) and after.find(symbol.qualified)):
         return False
-    around = names_in(f"{symbol.qualified} {(before if fixed else after).source(symbol.lines)}")
-    return not fix.symbol or fix.symbol in around
+    old, new = _code_of(before, symbol), _code_of(after, symbol)
+    if symbol and fix.symbol and fix.symbol not in names_in(" ".join([symbol.qualified, *old])):
+        return False
+    dealt_with = _words(fix.added) & _words(line for line in old if tokens(line) not in own)
+    marks = {phrase[0] for phrase in wrote if len(phrase) == 1} & _words(fix.added) - dealt_with
+    is_reworded = bool(marks) and 2 * len(marks & _words(hunk.added)) >= len(marks)
+    return dealt_with <= _words(new) and not is_reworded
 
 
-def _code(lines: Iterable[str]) -> set[str]:
-    return {line for line in map(squash, lines) if not _NO_LOGIC.match(line)}
+def _is_still_tested(snapshot: Snapshot, fix: FixedLines) -> bool:
+    """Return whether the fix's test is there and the change leaves it alone. If it fails, a check says so."""
+    own = telling_lines(line for lines in fix.tests.values() for line in lines)
+    if not own:
+        return False
+    on_base, on_head = (_standing(own, tree, fix) for tree in (snapshot.base, snapshot.head))
+    return bool(on_head) and on_base <= on_head
+
+
+def _standing(lines: set[Phrase], tree: Tree, fix: FixedLines) -> set[Phrase]:
+    """Return those of the lines that the tree's tests have. They are sought further if their file is gone."""
+    paths = list(fix.tests)
+    if not all(path in tree for path in paths):
+        languages = set(map(language_of, paths))
+        paths = [path for path in tree.entries if is_test(path) and language_of(path) in languages]
+    texts = (tree.text(path) or "" for path in paths[:_MOST_TEST_FILES])
+    return lines & {tokens(line) for text in texts for line in split_lines(text)}
+
+
+def _is_mostly_in(some: set[Phrase], others: set[Phrase]) -> bool:
+    return 3 * len(some & others) > 2 * len(some)
+
+
+def _code(lines: Iterable[str]) -> set[Phrase]:
+    return set(map(tokens, lines)) - {()}
+
+
+def _code_of(file: Outline, symbol: Symbol | None) -> list[str]:
+    parts = [it.lines for it in file.find(symbol.qualified)] if symbol else [file.all_lines]
+    return [line for lines in parts for line in file.code(lines).split("\n")]
+
+
+def _words(lines: Iterable[str]) -> set[str]:
+    return {token for line in lines for token in tokens(line) if token.isidentifier()} - _KEYWORDS
 
 
 def _case(snapshot: Snapshot, change: FileChange, hunk: Hunk, fix: FixedLines) -> Case:
@@ -83,7 +124,8 @@ def _case(snapshot: Snapshot, change: FileChange, hunk: Hunk, fix: FixedLines) -
         title=f"This undoes lines of {fix.commit[:12]}: {one_line(fix.title)}",
         path=change.path,
         line=place.line,
-        explanation=f"The fault that it fixed may be back. See `git show {fix.commit[:12]}`.",
+        explanation=f"The fault that it fixed may be back, and no test of that fix is left as it was. "
+        f"See `git show {fix.commit[:12]}`.",
     )
     return Case(
         claim,

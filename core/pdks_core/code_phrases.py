@@ -1,0 +1,49 @@
+"""Compare lines of code by their words and operators, whatever their layout."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+Phrase = tuple[str, ...]
+"""Up to three tokens in a row."""
+
+_NO_LOGIC = re.compile(
+    r"\s*(#(?![\[!])|//|/?\*+( |/|$)|import |from \S+ import |use \S+;|(var|const) .*= require\()"
+)
+_TRAILING_COMMENT = re.compile(r"\s(#|//) [^'\"]*$")
+_TOKEN = re.compile(r"\w+|[<>=!]=+|&&|\|\||[^\w\s'\"`(){},;:.]")
+_LAYOUT_WORDS = frozenset(("var", "let", "const", "u", "r"))
+_LONGEST_LINE, _SHORTEST_TELLING = 500, 12
+
+
+@lru_cache(maxsize=100_000)
+def tokens(line: str) -> Phrase:
+    """Return the line without what a formatter changes. A comment or an import has no tokens."""
+    if len(line) > _LONGEST_LINE or _NO_LOGIC.match(line):
+        return ()
+    found = _TOKEN.findall(_TRAILING_COMMENT.sub("", line))
+    return tuple(token for token in found if token not in _LAYOUT_WORDS)
+
+
+def tokens_of(lines: Iterable[str]) -> Phrase:
+    return tuple(token for line in lines for token in tokens(line))
+
+
+def telling_lines(lines: Iterable[str]) -> set[Phrase]:
+    """Return the tokens of each line that is long enough to be known again elsewhere."""
+    return {line for line in map(tokens, lines) if len(line) > 2 and len("".join(line)) >= _SHORTEST_TELLING}
+
+
+def phrases(lines: Iterable[str]) -> Counter[Phrase]:
+    return Counter(phrase for line in lines for phrase in _phrases_of(tokens(line)))
+
+
+def only_in(these: Iterable[Sequence[str]], those: Iterable[Sequence[str]]) -> Counter[Phrase]:
+    """Return the phrases that these runs of lines have beyond those, however the lines are wrapped."""
+    others = Counter(phrase for run in those for phrase in _phrases_of(tokens_of(run)))
+    return phrases(line for run in these for line in run) - others
+
+
+def _phrases_of(row: Phrase) -> list[Phrase]:
+    return [*zip(row), *zip(row, row[1:], strict=False), *zip(row, row[1:], row[2:], strict=False)]

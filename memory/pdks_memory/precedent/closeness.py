@@ -1,0 +1,201 @@
+"""Decide which earlier commits bear on the changed lines, and why."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from pdks_core.code_phrases import Phrase, only_in, phrases, telling_lines, tokens, tokens_of
+from pdks_memory.precedent.commits import PastCommit
+from pdks_memory.precedent.edits import CommitEdit, defined_in
+from pdks_memory.precedent.history import PastChange
+
+_SMALL, _BULK, _NEAR = 30, 600, 12
+"""Numbers of lines."""
+_LEAST_WEIGHT, _LEAST_SCORE, _SHARE_OF_THE_BEST = 1.5, 0.4, 0.2
+_MOST_COMMITS, _MOST_NEARBY = 4, 3
+
+
+@dataclass(frozen=True)
+class ChangedPlace:
+    """A function of base that a change edits or imitates, or lines outside any function."""
+
+    path: str
+    symbol: str
+    """Qualified, or empty outside a function."""
+    lines: Mapping[int, str]
+    """Its code on base, by line number."""
+    file: Sequence[str]
+    at: Sequence[int] = ()
+    removed: Sequence[str] = ()
+    added: Sequence[str] = ()
+    imitated_by: str = ""
+    """The new function that resembles it, and whose lines are `added`."""
+
+    @cached_property
+    def telling(self) -> set[Phrase]:
+        return telling_lines(self.lines.values())
+
+
+@dataclass(frozen=True)
+class CloseCommit:
+    """A commit that bears on a change."""
+
+    commit: PastCommit
+    path: str
+    why: str
+    score: float
+    is_on_the_lines: bool
+
+
+def close_commits(
+    places: Sequence[ChangedPlace], history: Sequence[PastChange], is_test: Callable[[str], bool]
+) -> list[CloseCommit]:
+    """Return the few commits that a reviewer of these places should know, the closest first."""
+    removed, added = [place.removed for place in places], [place.added for place in places]
+    lost, gained = set(only_in(removed, added)), set(only_in(added, removed))
+    files = {path: _File(lines) for path, lines in {place.path: place.file for place in places}.items()}
+    # Where only the layout changes, there is nothing to review.
+    altered = [it for it in places if tokens_of(it.removed) != tokens_of(it.added) or it.removed == it.added]
+    judges = [_Judge(place, files[place.path], lost, gained) for place in altered]
+    found = []
+    for change in history:
+        if not change.commit.says_nothing:
+            past = _Past(change, any(map(is_test, change.commit.files)))
+            links = (link for judge in judges for link in judge.links(past))
+            found += sorted(links, key=lambda link: -link.score)[:1]
+    found.sort(key=lambda link: -link.score)
+    least = max(_LEAST_SCORE, _SHARE_OF_THE_BEST * found[0].score) if found else 0
+    surplus = [link for link in found if not link.is_on_the_lines][_MOST_NEARBY:]
+    kept: dict[str, CloseCommit] = {}
+    for link in found:
+        if link.score >= least and link not in surplus:
+            # A commit that was picked onto another branch and merged back is there twice.
+            kept.setdefault(link.commit.message, link)
+    return list(kept.values())[:_MOST_COMMITS]
+
+
+class _File:
+    """A file of base, which tells how rare a phrase, a line or a name is."""
+
+    def __init__(self, lines: Sequence[str]) -> None:
+        self._phrases = phrases(lines)
+        self.lines = Counter(map(tokens, lines))
+        self.definitions = Counter(map(defined_in, lines))
+
+    def weigh(self, some: Iterable[Phrase]) -> float:
+        return math.fsum(1 / max(1, self._phrases[phrase]) ** 0.5 for phrase in some)
+
+
+class _Past:
+    """What a commit really changed: lines that it only moved or laid out anew cancel out."""
+
+    def __init__(self, change: PastChange, has_test: bool) -> None:
+        self.commit, self.edits, self._has_test = change.commit, change.edits, has_test
+        self._removed = [edit.removed for edit in change.all_edits]
+        self._added = [edit.added for edit in change.all_edits]
+
+    @cached_property
+    def gained(self) -> set[Phrase]:
+        return set(only_in(self._added, self._removed))
+
+    @cached_property
+    def lost(self) -> set[Phrase]:
+        return set(only_in(self._removed, self._added))
+
+    @cached_property
+    def size(self) -> int:
+        """Return how many lines hold what it gained."""
+        return sum(not self.gained.isdisjoint(phrases([line])) for run in self._added for line in run)
+
+    @cached_property
+    def is_a_renaming(self) -> bool:
+        """Return whether it put one name for another in several lines, and did nothing else."""
+        new, old = ([it for it in side if len(it) == 1] for side in (self.gained, self.lost))
+        is_one_name = len(new) == len(old) == 1 and new[0][0].isidentifier() and old[0][0].isidentifier()
+        return is_one_name and self.size > 1 and all(new[0][0] in phrase for phrase in self.gained)
+
+    @cached_property
+    def worth(self) -> float:
+        """Return how likely it is to record a fault, from 0 to 1."""
+        commit = self.commit
+        if self.size > _BULK or (self.is_a_renaming and not commit.tells_of_a_fault):
+            return 0
+        words = 0.9 if commit.is_fix else 0.75 if commit.tells_of_a_fault else 0.4
+        spread = max(1, self.size / _SMALL) * max(1, len(commit.files) / 6)
+        return float(min(1, words + 0.15 * self._has_test) / spread**0.4)
+
+    @property
+    def may_be_a_fix(self) -> bool:
+        return self.commit.tells_of_a_fault or (self._has_test and self.size <= _SMALL / 2)
+
+
+class _Judge:
+    """Relates commits to one place."""
+
+    def __init__(self, place: ChangedPlace, file: _File, lost: set[Phrase], gained: set[Phrase]) -> None:
+        self._place, self._file = place, file
+        self._written = set(phrases(place.added))
+        self._lost, self._gained = lost & set(phrases(place.removed)), gained & self._written
+        self._words = {phrase for phrase in phrases([*place.removed, *place.added]) if len(phrase) == 1}
+        self._own_lines = {line for line in place.telling if file.lines[line] == 1}
+        self._new_lines = telling_lines(place.added) - set(file.lines)
+        names = {place.symbol.rpartition(".")[2], *map(defined_in, place.lines.values())}
+        self._names = names - {""} if place.symbol else set()
+        self._lines = {number: set(phrases([line])) for number, line in place.lines.items()}
+
+    def links(self, past: _Past) -> Iterator[CloseCommit]:
+        place, weigh = self._place, self._file.weigh
+        edits = past.edits.get(place.path, [])
+        here = list(filter(self._is_here, edits))
+        again = [edit for edit in edits if not self._new_lines.isdisjoint(map(tokens, edit.removed))]
+        if not (here or again) or not past.worth:
+            return
+        wrote = past.gained & set(phrases(line for edit in here for line in edit.added))
+        took = past.lost & set(phrases(line for edit in (*here, *again) for line in edit.removed))
+        undone = self._share(wrote & self._lost, wrote)
+        restored = self._share(took & self._gained, took)
+        where = place.symbol or place.path
+
+        def link(closeness: float, why: str, is_on_the_lines: bool = True) -> CloseCommit:
+            return CloseCommit(past.commit, place.path, why, closeness * past.worth, is_on_the_lines)
+
+        is_restored = restored > 0.5 and past.may_be_a_fix and weigh(wrote & self._gained) <= weigh(wrote) / 2
+        if undone:
+            line = max(place.removed, key=lambda line: weigh(wrote & self._lost & set(phrases([line]))))
+            why = f"It wrote `{line.strip()}` in {where}, which this change removes or alters"
+            back = ", and took out code that this change puts back." if is_restored else "."
+            yield link(0.8 + 2.5 * undone + 2 * restored, why + back)
+        elif is_restored:
+            line = max(place.added, key=lambda line: weigh(took & set(phrases([line]))))
+            yield link(0.5 + 2 * restored, f"It took out code like `{line.strip()}`, which this change adds.")
+        if not (here and place.symbol and past.may_be_a_fix):
+            return
+        standing = [number for number, own in self._lines.items() if self._share(own & wrote, own) > 0.3]
+        touched = set(phrases(line for edit in here for line in (*edit.removed, *edit.added)))
+        shared = min(1, weigh(touched & self._words) / 3)
+        if place.imitated_by:
+            if standing and weigh(wrote & self._written) < 0.6 * weigh(wrote):
+                why = f"It mended {where}. The new {place.imitated_by} resembles that, but lacks its lines."
+                yield link(0.7 + 0.5 * shared, why, False)
+        elif standing or (took and not wrote):
+            distance = min((abs(line - at) for line in standing for at in place.at), default=2 * _NEAR)
+            nearness = _NEAR / (_NEAR + distance)
+            yield link(0.1 + 0.5 * nearness + 0.5 * shared, f"It mended {where}, which this change edits.", False)
+
+    def _is_here(self, edit: CommitEdit) -> bool:
+        if not self._own_lines.isdisjoint(map(tokens, edit.added)):
+            return True
+        if not self._place.symbol:
+            return any(tokens(line) and line in self._place.removed for line in edit.added)
+        if edit.symbol not in self._names:
+            return False
+        # Several classes may have a method of this name.
+        is_only_one = self._file.definitions[edit.symbol] <= 1
+        return is_only_one or not self._place.telling.isdisjoint(map(tokens, edit.added))
+
+    def _share(self, part: set[Phrase], whole: set[Phrase]) -> float:
+        """Return the part's share of the whole, or 0 if it is so slight that it may be chance."""
+        weight, total = self._file.weigh(part), self._file.weigh(whole)
+        return weight / total if weight and weight >= min(_LEAST_WEIGHT, total) else 0
