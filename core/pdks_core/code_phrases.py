@@ -11,9 +11,12 @@ Phrase = tuple[str, ...]
 _NO_LOGIC = re.compile(
     r"\s*(#(?![\[!])|//|/?\*+( |/|$)|import |from \S+ import |use \S+;|(var|const) .*= require\()"
 )
-_TRAILING_COMMENT = re.compile(r"\s(#|//) [^'\"]*$")
-_TOKEN = re.compile(r"\w+|[<>=!]=+|&&|\|\||[^\w\s'\"`(){},;:.]")
-_LAYOUT_WORDS = frozenset(("var", "let", "const", "u", "r"))
+_PIECE = re.compile(
+    r"""[ur]?(?P<quote>["'])(?P<text>(?:\\.|[^\\])*?)(?P=quote)"""
+    r"|\s#\s.*|(?<=[;{},])\s+//.*|\s//\s+[A-Za-z]+ [A-Za-z]+ .*|\b(?:var|let|const)\b"
+    r"""|(?P<token>\w+|[<>=!]=+|&&|\|\||[^\w\s'"`(){},;:.])"""
+)
+_IN_A_STRING = re.compile(r"""\w+|[^\w\s'"]""")
 _LONGEST_LINE, _SHORTEST_TELLING = 500, 12
 
 
@@ -22,8 +25,9 @@ def tokens(line: str) -> Phrase:
     """Return the line without what a formatter changes. A comment or an import has no tokens."""
     if len(line) > _LONGEST_LINE or _NO_LOGIC.match(line):
         return ()
-    found = _TOKEN.findall(_TRAILING_COMMENT.sub("", line))
-    return tuple(token for token in found if token not in _LAYOUT_WORDS)
+    pieces = _PIECE.finditer(line)
+    found = (token for it in pieces for token in (it["token"], *_IN_A_STRING.findall(it["text"] or "")))
+    return tuple(filter(None, found))
 
 
 def tokens_of(lines: Iterable[str]) -> Phrase:

@@ -74,7 +74,7 @@ def _edited(change: FileChange, before: Outline, after: Outline) -> Iterator[Cha
             symbol = min(namesakes, key=lambda it: abs(it.lines.start - hunk.old_start), default=None)
             at[symbol].append(hunk.old_start)
             added[symbol].append(line)
-    for symbol, numbers in at.items() if change.old_path else ():
+    for symbol, numbers in at.items():
         lines = _code(before, symbol.lines if symbol else [n for n in numbers if not _function_at(before, n)])
         name = symbol.qualified if symbol else ""
         yield ChangedPlace(before.path, name, lines, before.lines, numbers, removed[symbol], added[symbol])

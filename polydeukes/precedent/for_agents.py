@@ -1,7 +1,7 @@
 """The precedent that the agents of verify are given, and can search."""
 
 import sqlite3
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from sqlite3 import Connection
 
@@ -10,12 +10,14 @@ from pdks_core.redaction import Redactor
 from pdks_core.snapshot import Snapshot
 from pdks_memory.documents.committed import CommittedDocuments
 from pdks_memory.index.store import Index
+from pdks_memory.lessons.folder import is_lesson
 from pdks_memory.precedent import lookups
 from pdks_memory.precedent.closeness import ChangedPlace, CloseCommit, close_commits
 from pdks_memory.precedent.commits import shallow_note
 from pdks_memory.precedent.kinds import Result
 from pdks_memory.precedent.messages import CommitLog
 from pdks_memory.precedent.statements import documents_stating
+from pdks_memory.precedent.tied_lessons import lessons_on
 from pdks_memory.settings import MemorySettings
 from pdks_memory.text_forms import precedent_text
 from pdks_memory.usage import UsageLog
@@ -26,7 +28,7 @@ from polydeukes.precedent.archive import Archive
 from polydeukes.precedent.changed_code import changed_places, history_of
 from polydeukes.precedent.sources import Dismissals, FindingSource
 
-_MOST_RECORDS, _MOST_FINDINGS, _MOST_DOCUMENTS = 6, 3, 2
+_MOST_RECORDS, _MOST_OF_A_KIND = 6, 3
 _MOST_CHARACTERS = 6000
 
 
@@ -77,17 +79,24 @@ class ReviewPrecedent:
             self.notes.append(note)
         commits = close_commits(places, history_of(snapshot, places, self._scope.may_read), is_test)
         findings, documents = self._index.read(lambda db: (_found_in(db, places), documents_stating(db, places)))
-        return [
-            *self._shown([_result(commit) for commit in commits if commit.is_on_the_lines]),
-            *self._shown(findings)[:_MOST_FINDINGS],
-            *self._shown([_result(commit) for commit in commits if not commit.is_on_the_lines]),
-            *self._shown(documents)[:_MOST_DOCUMENTS],
-        ]
+        groups = (
+            (_results(it for it in commits if it.is_on_the_lines), _MOST_RECORDS),
+            (lessons_on(snapshot.base, places), _MOST_OF_A_KIND),
+            (findings, _MOST_OF_A_KIND),
+            (_results(it for it in commits if not it.is_on_the_lines), _MOST_RECORDS),
+            ([it for it in documents if not is_lesson(it["path"])], _MOST_OF_A_KIND),
+        )
+        found: dict[tuple[str, str], Result] = {}
+        for results, most in groups:
+            for result in self._shown(results)[:most]:
+                found.setdefault((result["kind"], result["id"]), result)
+        return _within_budget(list(found.values()))
 
     def _matching(self, query: str) -> list[Result]:
         most, weights = 2 * _MOST_RECORDS, self._settings.weights
         indexed = self._index.read(lambda db: lookups.for_query(db, query, most, weights))
-        return lookups.in_turns(self._shown(indexed), self._shown(self._commits.for_query(query, most)))
+        commits = self._commits.for_query(query, most)
+        return _within_budget(lookups.in_turns(self._shown(indexed), self._shown(commits)))
 
     @cached_property
     def _index(self) -> Index:
@@ -96,7 +105,7 @@ class ReviewPrecedent:
 
     def _records(self, look_up: Callable[[], list[Result]]) -> list[PastRecord]:
         try:
-            return [] if self._is_broken else _within_budget(list(map(_record, look_up())))
+            return [] if self._is_broken else list(map(_record, look_up()))
         except (PdksError, OSError, sqlite3.Error) as error:
             self.notes.append(f"The reviewers had no precedent, as the memory could not be read: {error}")
             self._is_broken = True
@@ -116,8 +125,8 @@ def _found_in(db: Connection, places: Sequence[ChangedPlace]) -> list[Result]:
     ]
 
 
-def _result(close: CloseCommit) -> Result:
-    return close.commit.as_result(close.path, close.why)
+def _results(commits: Iterable[CloseCommit]) -> list[Result]:
+    return [close.commit.as_result(close.path, close.why) for close in commits]
 
 
 def _record(result: Result) -> PastRecord:
@@ -125,12 +134,12 @@ def _record(result: Result) -> PastRecord:
     return PastRecord(result["id"], title, precedent_text(result))
 
 
-def _within_budget(records: list[PastRecord]) -> list[PastRecord]:
-    kept: list[PastRecord] = []
+def _within_budget(results: list[Result]) -> list[Result]:
+    kept: list[Result] = []
     room = _MOST_CHARACTERS
-    for record in records:
+    for result, record in zip(results, map(_record, results), strict=True):
         size = len(record.id) + len(record.title) + len(record.text)
         if size <= room and len(kept) < _MOST_RECORDS:
-            kept.append(record)
+            kept.append(result)
             room -= size
     return kept

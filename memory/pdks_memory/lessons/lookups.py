@@ -43,14 +43,17 @@ class Lessons:
             yield {"rule": "stale-lesson", "id": _id_of(lesson), "detail": well_formed(detail)}
 
     def _result(self, lesson: Lesson) -> Json:
-        return {
-            "kind": LESSON,
-            "id": _id_of(lesson),
-            "path": well_formed(lesson.path),
-            "title": well_formed(f"Lesson on {', '.join(self.files_of(lesson))}"),
-            "passage": one_line(lesson.text, LONGEST_LESSON),
-            "stale": self.is_stale(lesson),
-        }
+        return as_result(lesson, self.files_of(lesson)) | {"stale": self.is_stale(lesson)}
+
+
+def as_result(lesson: Lesson, files: list[str]) -> Json:
+    return {
+        "kind": LESSON,
+        "id": _id_of(lesson),
+        "path": well_formed(lesson.path),
+        "title": well_formed(f"Lesson on {', '.join(files)}"),
+        "passage": one_line(lesson.text, LONGEST_LESSON),
+    }
 
 
 def with_stale_marked(root: str, results: list[Json]) -> list[Json]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from pdks_core.code_phrases import Phrase, only_in, phrases, telling_lines, tokens, tokens_of
 from pdks_memory.precedent.commits import PastCommit
@@ -105,6 +106,10 @@ class _Past:
         return set(only_in(self._removed, self._added))
 
     @cached_property
+    def new_lines(self) -> set[Phrase]:
+        return telling_lines(chain(*self._added)) - telling_lines(chain(*self._removed))
+
+    @cached_property
     def size(self) -> int:
         """Return how many lines hold what it gained."""
         return sum(not self.gained.isdisjoint(phrases([line])) for run in self._added for line in run)
@@ -155,6 +160,10 @@ class _Judge:
         wrote = past.gained & set(phrases(line for edit in here for line in edit.added))
         took = past.lost & set(phrases(line for edit in (*here, *again) for line in edit.removed))
         undone = self._share(wrote & self._lost, wrote)
+        words = {phrase for phrase in wrote if len(phrase) == 1} or wrote
+        vanished = weigh(words & self._lost - self._written) / weigh(words) if words else 0
+        line = max(place.removed, key=lambda line: self._part_in(line, wrote, past), default="")
+        part = self._part_in(line, wrote, past)
         restored = self._share(took & self._gained, took)
         where = place.symbol or place.path
 
@@ -162,11 +171,10 @@ class _Judge:
             return CloseCommit(past.commit, place.path, why, closeness * past.worth, is_on_the_lines)
 
         is_restored = restored > 0.5 and past.may_be_a_fix and weigh(wrote & self._gained) <= weigh(wrote) / 2
-        if undone:
-            line = max(place.removed, key=lambda line: weigh(wrote & self._lost & set(phrases([line]))))
+        if part > 0.5 or (part and undone and past.may_be_a_fix):
             why = f"It wrote `{line.strip()}` in {where}, which this change removes or alters"
             back = ", and took out code that this change puts back." if is_restored else "."
-            yield link(0.8 + 2.5 * undone + 2 * restored, why + back)
+            yield link(0.8 + 1.5 * undone + 1.5 * vanished + 2 * restored, why + back)
         elif is_restored:
             line = max(place.added, key=lambda line: weigh(took & set(phrases([line]))))
             yield link(0.5 + 2 * restored, f"It took out code like `{line.strip()}`, which this change adds.")
@@ -175,20 +183,32 @@ class _Judge:
         standing = [number for number, own in self._lines.items() if self._share(own & wrote, own) > 0.3]
         touched = set(phrases(line for edit in here for line in (*edit.removed, *edit.added)))
         shared = min(1, weigh(touched & self._words) / 3)
+        verb = "mended" if past.commit.tells_of_a_fault else "made a tested change to"
         if place.imitated_by:
             if standing and weigh(wrote & self._written) < 0.6 * weigh(wrote):
-                why = f"It mended {where}. The new {place.imitated_by} resembles that, but lacks its lines."
+                why = f"It {verb} {where}. The new {place.imitated_by} resembles that, but lacks its lines."
                 yield link(0.7 + 0.5 * shared, why, False)
         elif standing or (took and not wrote):
             distance = min((abs(line - at) for line in standing for at in place.at), default=2 * _NEAR)
             nearness = _NEAR / (_NEAR + distance)
-            yield link(0.1 + 0.5 * nearness + 0.5 * shared, f"It mended {where}, which this change edits.", False)
+            yield link(0.1 + 0.5 * nearness + 0.5 * shared, f"It {verb} {where}, which this change edits.", False)
+
+    def _part_in(self, line: str, wrote: set[Phrase], past: _Past) -> float:
+        """Return how much of a removed line the commit wrote, from 0 to 1. A line that only moves is none."""
+        own = set(phrases([line]))
+        if own.isdisjoint(self._lost) or own.isdisjoint(wrote):
+            return 0
+        if tokens(line) in past.new_lines and past.may_be_a_fix:
+            return 0.6 + 0.4 * self._share(own & wrote, own)
+        return self._share(own & wrote, own) * bool(own & wrote & self._lost)
 
     def _is_here(self, edit: CommitEdit) -> bool:
         if not self._own_lines.isdisjoint(map(tokens, edit.added)):
             return True
         if not self._place.symbol:
-            return any(tokens(line) and line in self._place.removed for line in edit.added)
+            # In a table, rows look alike, so it takes most of a removed row.
+            added = set(phrases(edit.added)) if self._place.removed else set()
+            return any(self._share(own & added, own) > 0.7 for own in self._lines.values() if own & self._lost)
         if edit.symbol not in self._names:
             return False
         # Several classes may have a method of this name.

@@ -70,7 +70,8 @@ class PastCommit:
 
     def as_result(self, path: str, why: str = "") -> Result:
         # Masked before it is cut, since half a key is not known for one.
-        subject, _, body = Redactor(os.environ)(self.message).partition("\n")
+        redact = Redactor(os.environ)
+        subject, _, body = redact(self.message).partition("\n")
         files = list(map(well_formed, self.files))
         return {
             "kind": COMMIT,
@@ -80,7 +81,7 @@ class PastCommit:
             "passage": one_line(body, LONGEST_PASSAGE) or (f"Changed {some_of(files)}." if files else ""),
             "at": self.date,
             "files": files,
-        } | ({"why": why} if why else {})
+        } | ({"why": one_line(redact(well_formed(why)), LONGEST_PASSAGE)} if why else {})
 
 
 def read_commits(repository: Repository, ids: Sequence[str]) -> list[PastCommit]:

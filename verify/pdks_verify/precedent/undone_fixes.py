@@ -74,7 +74,8 @@ def _is_still_needed(before: Outline, after: Outline, hunk: Hunk, fix: FixedLine
     if symbol and not (before.find(symbol.qualified) and after.find(symbol.qualified)):
         return False
     old, new = _code_of(before, symbol), _code_of(after, symbol)
-    if symbol and fix.symbol and fix.symbol not in names_in(" ".join([symbol.qualified, *old])):
+    is_elsewhere = symbol and fix.symbol and fix.symbol not in names_in(" ".join([symbol.qualified, *old]))
+    if is_elsewhere and len(telling_lines(fix.added)) < 2:
         return False
     dealt_with = _words(fix.added) & _words(line for line in old if tokens(line) not in own)
     marks = {phrase[0] for phrase in wrote if len(phrase) == 1} & _words(fix.added) - dealt_with
