@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 Phrase = tuple[str, ...]
 """Up to three tokens in a row."""
 
 _NO_LOGIC = re.compile(
-    r"\s*(#(?![\[!])|//|/?\*+( |/|$)|import |from \S+ import |use \S+;|(var|const) .*= require\()"
+    r"\s*(#(?![\[!])|//|/?\*+( |/|$)|__version__ =|import |from \S+ import |use \S+;|(var|const) .*= require\()"
 )
 _PIECE = re.compile(
     r"""[ur]?(?P<quote>["'])(?P<text>(?:\\.|[^\\])*?)(?P=quote)"""
@@ -22,7 +23,7 @@ _LONGEST_LINE, _SHORTEST_TELLING = 500, 12
 
 @lru_cache(maxsize=100_000)
 def tokens(line: str) -> Phrase:
-    """Return the line without what a formatter changes. A comment or an import has no tokens."""
+    """Return the line without what a formatter changes. A comment, import or version has no tokens."""
     if len(line) > _LONGEST_LINE or _NO_LOGIC.match(line):
         return ()
     pieces = _PIECE.finditer(line)
@@ -50,4 +51,4 @@ def only_in(these: Iterable[Sequence[str]], those: Iterable[Sequence[str]]) -> C
 
 
 def _phrases_of(row: Phrase) -> list[Phrase]:
-    return [*zip(row), *zip(row, row[1:], strict=False), *zip(row, row[1:], row[2:], strict=False)]
+    return [*zip(row), *pairwise(row), *zip(row, row[1:], row[2:], strict=False)]

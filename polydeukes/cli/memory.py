@@ -56,7 +56,7 @@ def precedent(
     limit: Annotated[int | None, Option("--limit", help="How many records; 10 if not given.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find documents, past findings, dismissals and fix commits."""
+    """Find documents, past findings, dismissals and commits."""
     with project_memory() as memory:
         if sum(map(bool, (words, paths, diff))) != 1:
             raise PdksError("It takes exactly one question.", "Give a QUERY, or --path FILE, or --diff.")

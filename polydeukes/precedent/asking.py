@@ -39,12 +39,16 @@ class Precedents:
         with suppress(GitError):
             self._repository = repository = Repository.discover(root)
             archive = Archive(Ledger(repository))
-            self._commits = CommitLog(repository, find_commit(repository, "HEAD"), _folder_of(root, repository))
+            self._commits = CommitLog(
+                repository, find_commit(repository, "HEAD"), _folder_of(root, repository)
+            )
             sources += [FindingSource(archive), Dismissals(archive)]
         self.index = Index(root, sources, "precedent")
 
     def for_query(self, query: str) -> dict[str, Any]:
-        indexed = self.index.read(lambda db: lookups.for_query(db, query, self._limit, self._settings.weights))
+        indexed = self.index.read(
+            lambda db: lookups.for_query(db, query, self._limit, self._settings.weights)
+        )
         commits = self._commits.for_query(query, self._limit) if self._commits else []
         return self._answer(query, lookups.in_turns(indexed, commits))
 
@@ -52,7 +56,10 @@ class Precedents:
         paths = list(map(self._inside, files))
         commits = self._commits.for_files(paths, self._limit) if self._commits else []
         results = self.index.read(lambda db: lookups.for_files(db, paths, commits, self._limit))
-        results = [*Lessons(str(self._root)).about(paths), *(it for it in results if not is_lesson(it["path"]))]
+        results = [
+            *Lessons(str(self._root)).about(paths),
+            *(it for it in results if not is_lesson(it["path"])),
+        ]
         return self._answer(" ".join(f"--path {path}" for path in paths), results)
 
     def for_change(self, base: str | None) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from pdks_memory.precedent.history import PastChange, read_history
 from pdks_verify.file_kinds import is_code
 from pdks_verify.syntax.outline import Outline, Symbol, outline_in
 
-_MOST_NEIGHBOURS, _MOST_NEW_FUNCTIONS, _FEWEST_SHARED, _LEAST_LIKENESS = 30, 20, 6, 0.25
+_MOST_NEIGHBOURS, _MOST_NEW_FUNCTIONS, _FEWEST_SHARED, _LEAST_LIKENESS = 30, 20, 10, 0.3
 
 
 def is_source(path: str) -> bool:
@@ -31,12 +31,18 @@ def changed_places(
     snapshot: Snapshot, changes: Sequence[FileChange], may_read: Callable[[str], bool]
 ) -> list[ChangedPlace]:
     """Return the places that are edited, then those that are imitated."""
-    changes = [change for change in changes if change.hunks and is_source(change.path) and may_read(change.path)]
+    changes = [
+        change for change in changes if change.hunks and is_source(change.path) and may_read(change.path)
+    ]
     places = edited_places(snapshot, changes)
     sides = (_sides(snapshot, change) for change in changes)
-    new = ((after, it) for before, after in sides for it in _functions(after) if not before.find(it.qualified))
+    new = (
+        (after, it) for before, after in sides for it in _functions(after) if not before.find(it.qualified)
+    )
     for file, symbol in islice(new, _MOST_NEW_FUNCTIONS):
-        models = [outline_in(snapshot.base, path) for path in _neighbours(snapshot, file.path) if may_read(path)]
+        models = [
+            outline_in(snapshot.base, path) for path in _neighbours(snapshot, file.path) if may_read(path)
+        ]
         places += _imitated(file, symbol, models)
     return places
 
@@ -90,17 +96,25 @@ def _imitated(file: Outline, new: Symbol, models: Sequence[Outline]) -> Iterator
         shared = len(own & other)
         return shared / (len(own) * len(other)) ** 0.5 if shared >= _FEWEST_SHARED else 0
 
-    best = max(((model, symbol) for model in models for symbol in _functions(model)), key=likeness, default=None)
+    best = max(
+        ((model, symbol) for model in models for symbol in _functions(model)), key=likeness, default=None
+    )
     if best and likeness(best) >= _LEAST_LIKENESS:
         model, symbol = best
         lines = _code(model, symbol.lines)
-        yield ChangedPlace(model.path, symbol.qualified, lines, model.lines, added=written, imitated_by=new.name)
+        yield ChangedPlace(
+            model.path, symbol.qualified, lines, model.lines, added=written, imitated_by=new.name
+        )
 
 
 def _neighbours(snapshot: Snapshot, path: str) -> list[str]:
     """Return the file as base names it, and others of its kind in its folder."""
     own = PurePosixPath(snapshot.base_path(path))
-    alike = (it for it in snapshot.base.entries if it.endswith(own.suffix) and PurePosixPath(it).parent == own.parent)
+    alike = (
+        it
+        for it in snapshot.base.entries
+        if it.endswith(own.suffix) and PurePosixPath(it).parent == own.parent
+    )
     return sorted(filter(is_source, alike), key=lambda it: it != str(own))[:_MOST_NEIGHBOURS]
 
 

@@ -78,7 +78,9 @@ class ReviewPrecedent:
         if (note := shallow_note(snapshot.repository)) and note not in self.notes:
             self.notes.append(note)
         commits = close_commits(places, history_of(snapshot, places, self._scope.may_read), is_test)
-        findings, documents = self._index.read(lambda db: (_found_in(db, places), documents_stating(db, places)))
+        findings, documents = self._index.read(
+            lambda db: (_found_in(db, places), documents_stating(db, places))
+        )
         groups = (
             (_results(it for it in commits if it.is_on_the_lines), _MOST_RECORDS),
             (lessons_on(snapshot.base, places), _MOST_OF_A_KIND),

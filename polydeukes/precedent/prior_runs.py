@@ -140,7 +140,7 @@ def _fixed_lines(snapshot: Snapshot) -> tuple[FixedLines, ...]:
     met = [
         (change.commit, path, edit)
         for change in history_of(snapshot, places, lambda path: True)
-        if change.is_a_small_fix
+        if change.is_a_small_fix(is_test)
         for path, edits in change.edits.items()
         for edit in edits
         if not (removed.isdisjoint(map(tokens, edit.added)) and added.isdisjoint(map(tokens, edit.removed)))

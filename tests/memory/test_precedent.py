@@ -2,7 +2,7 @@
 
 import pytest
 
-from pdks_memory.precedent.fixes import is_fix
+from pdks_memory.precedent.commits import PastCommit
 from support.command import only_finding, pdks, verify
 from support.shop import BROKEN, NO_CHECKS, SHOP, claim
 
@@ -25,7 +25,7 @@ def kinds_and_ids(project, *question):
 def test_every_kind_is_found_by_words_by_file_and_by_change(project, fix):
     repo = project.repo.write({"shop.py": SHOP.replace("return 5", "return 6")})
     before = project.hits("threshold logging")
-    assert kinds_and_ids(project, "--diff") == [("commit", fix), ("document", "adr/1")]
+    assert kinds_and_ids(project, "--diff") == [("commit", fix)]
     claims = [
         claim(None, title="The threshold is a magic number"),
         claim(None, title="Lost threshold", line=99),
@@ -40,7 +40,8 @@ def test_every_kind_is_found_by_words_by_file_and_by_change(project, fix):
         ("commit", fix),
         ("document", "adr/1"),
     ]
-    assert kinds_and_ids(project, "--path", "shop.py") == kinds_and_ids(project, "--diff") == everything
+    assert kinds_and_ids(project, "--path", "shop.py") == everything
+    assert kinds_and_ids(project, "--diff") == [everything[0], ("commit", fix)]
     assert sorted(kinds_and_ids(project, "threshold")) == sorted(everything)
     assert project.hits("threshold logging") == before
     told = project.run("precedent", "--path", "../shop.py", cwd="adr").out
@@ -57,8 +58,8 @@ def test_commits_follow_the_history_and_rank_by_the_symbol_that_is_changed(proje
     total = repo.commit({name: CART.replace("1", "3").replace("2", "4")}, 'Revert "Round the sum"')
     assert kinds_and_ids(project, "--path", name) == [("commit", total), ("commit", add)]
     repo.write({name: CART.replace("2", "4")})
-    assert kinds_and_ids(project, "--diff") == [("commit", add), ("commit", total)]
-    assert kinds_and_ids(project, "total") == [("commit", total)]
+    assert kinds_and_ids(project, "--diff") == [("commit", add)]
+    assert kinds_and_ids(project, "rounding") == [("commit", total)]
     repo.git("switch", "-q", "--discard-changes", "--detach", add)
     assert kinds_and_ids(project, "--path", name) == [("commit", add)]
 
@@ -72,7 +73,7 @@ def test_what_counts_as_a_fix():
         "Fix date formatting",
     ]
     others = ["Add a prefix", "Add fixtures", "Fix a typo", "docs: fix a link", "Fix formatting"]
-    assert list(filter(is_fix, fixes + others)) == fixes
+    assert [message for message in fixes + others if PastCommit("", "", message).is_fix] == fixes
 
 
 def test_a_project_below_the_top_of_its_checkout_sees_only_its_own_commits(project):

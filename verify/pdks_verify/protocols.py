@@ -81,7 +81,7 @@ class PriorRuns:
     """The findings, of any branch, whose proof files held."""
     dismissed: Mapping[Dismissal, Finding] = field(default_factory=dict)
     fixes: tuple[FixedLines, ...] = ()
-    """To the changed files, newest first."""
+    """Those that share a line with the change, newest first."""
 
     @property
     def last_blocks(self) -> list[Finding]:

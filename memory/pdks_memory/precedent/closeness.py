@@ -56,10 +56,11 @@ def close_commits(
     """Return the few commits that a reviewer of these places should know, the closest first."""
     removed, added = [place.removed for place in places], [place.added for place in places]
     lost, gained = set(only_in(removed, added)), set(only_in(added, removed))
+    moved = set(map(tokens, chain(*added)))
     files = {path: _File(lines) for path, lines in {place.path: place.file for place in places}.items()}
     # Where only the layout changes, there is nothing to review.
     altered = [it for it in places if tokens_of(it.removed) != tokens_of(it.added) or it.removed == it.added]
-    judges = [_Judge(place, files[place.path], lost, gained) for place in altered]
+    judges = [_Judge(place, files[place.path], lost, gained, moved) for place in altered]
     found = []
     for change in history:
         if not change.commit.says_nothing:
@@ -125,24 +126,39 @@ class _Past:
     def worth(self) -> float:
         """Return how likely it is to record a fault, from 0 to 1."""
         commit = self.commit
-        if self.size > _BULK or (self.is_a_renaming and not commit.tells_of_a_fault):
+        if self.size > _BULK or ((commit.is_tidying or self.is_a_renaming) and not commit.tells_of_a_fault):
             return 0
-        words = 0.9 if commit.is_fix else 0.75 if commit.tells_of_a_fault else 0.4
+        words = (
+            0.9 if commit.is_fix else 0.75 if commit.tells_of_a_fault else 0.5 if self.may_be_a_fix else 0.4
+        )
         spread = max(1, self.size / _SMALL) * max(1, len(commit.files) / 6)
         return float(min(1, words + 0.15 * self._has_test) / spread**0.4)
 
     @property
     def may_be_a_fix(self) -> bool:
-        return self.commit.tells_of_a_fault or (self._has_test and self.size <= _SMALL / 2)
+        commit = self.commit
+        if commit.is_a_feature or commit.is_tidying:
+            return self._has_test and commit.tells_of_a_fault and self.size <= _SMALL / 3
+        if commit.is_fix or commit.subject_tells_of_a_fault:
+            return True
+        return (commit.tells_of_a_fault or self._has_test) and self.size <= _SMALL / 2
 
 
 class _Judge:
     """Relates commits to one place."""
 
-    def __init__(self, place: ChangedPlace, file: _File, lost: set[Phrase], gained: set[Phrase]) -> None:
+    def __init__(
+        self, place: ChangedPlace, file: _File, lost: set[Phrase], gained: set[Phrase], moved: set[Phrase]
+    ) -> None:
         self._place, self._file = place, file
         self._written = set(phrases(place.added))
         self._lost, self._gained = lost & set(phrases(place.removed)), gained & self._written
+        removed = {line: set(phrases([line])) for line in place.removed}
+        self._altered = {
+            line: own
+            for line, own in removed.items()
+            if own & self._lost or (self._gained and tokens(line) not in moved)
+        }
         self._words = {phrase for phrase in phrases([*place.removed, *place.added]) if len(phrase) == 1}
         self._own_lines = {line for line in place.telling if file.lines[line] == 1}
         self._new_lines = telling_lines(place.added) - set(file.lines)
@@ -162,8 +178,7 @@ class _Judge:
         undone = self._share(wrote & self._lost, wrote)
         words = {phrase for phrase in wrote if len(phrase) == 1} or wrote
         vanished = weigh(words & self._lost - self._written) / weigh(words) if words else 0
-        line = max(place.removed, key=lambda line: self._part_in(line, wrote, past), default="")
-        part = self._part_in(line, wrote, past)
+        written = [line for line in self._altered if self._has_written(past, wrote, line)]
         restored = self._share(took & self._gained, took)
         where = place.symbol or place.path
 
@@ -171,7 +186,8 @@ class _Judge:
             return CloseCommit(past.commit, place.path, why, closeness * past.worth, is_on_the_lines)
 
         is_restored = restored > 0.5 and past.may_be_a_fix and weigh(wrote & self._gained) <= weigh(wrote) / 2
-        if part > 0.5 or (part and undone and past.may_be_a_fix):
+        if written:
+            line = max(written, key=lambda line: weigh(wrote & self._lost & self._altered[line]))
             why = f"It wrote `{line.strip()}` in {where}, which this change removes or alters"
             back = ", and took out code that this change puts back." if is_restored else "."
             yield link(0.8 + 1.5 * undone + 1.5 * vanished + 2 * restored, why + back)
@@ -191,24 +207,25 @@ class _Judge:
         elif standing or (took and not wrote):
             distance = min((abs(line - at) for line in standing for at in place.at), default=2 * _NEAR)
             nearness = _NEAR / (_NEAR + distance)
-            yield link(0.1 + 0.5 * nearness + 0.5 * shared, f"It {verb} {where}, which this change edits.", False)
+            yield link(
+                0.1 + 0.5 * nearness + 0.5 * shared, f"It {verb} {where}, which this change edits.", False
+            )
 
-    def _part_in(self, line: str, wrote: set[Phrase], past: _Past) -> float:
-        """Return how much of a removed line the commit wrote, from 0 to 1. A line that only moves is none."""
-        own = set(phrases([line]))
-        if own.isdisjoint(self._lost) or own.isdisjoint(wrote):
-            return 0
-        if tokens(line) in past.new_lines and past.may_be_a_fix:
-            return 0.6 + 0.4 * self._share(own & wrote, own)
-        return self._share(own & wrote, own) * bool(own & wrote & self._lost)
+    def _has_written(self, past: _Past, wrote: set[Phrase], line: str) -> bool:
+        """Return whether the commit wrote most of a removed line, or, as a fix, a part of it that is lost."""
+        own = self._altered[line]
+        is_partly_its = tokens(line) in past.new_lines or self._share(own & wrote & self._lost, wrote)
+        if past.may_be_a_fix and own & wrote and is_partly_its:
+            return True
+        return self._share(own & wrote, own) > 0.5
 
     def _is_here(self, edit: CommitEdit) -> bool:
         if not self._own_lines.isdisjoint(map(tokens, edit.added)):
             return True
         if not self._place.symbol:
             # In a table, rows look alike, so it takes most of a removed row.
-            added = set(phrases(edit.added)) if self._place.removed else set()
-            return any(self._share(own & added, own) > 0.7 for own in self._lines.values() if own & self._lost)
+            added = set(phrases(edit.added)) if self._altered else set()
+            return any(self._share(own & added, own) > 0.7 for own in self._altered.values())
         if edit.symbol not in self._names:
             return False
         # Several classes may have a method of this name.

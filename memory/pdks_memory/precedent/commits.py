@@ -31,6 +31,11 @@ _COSMETIC = re.compile(
     re.IGNORECASE,
 )
 _OTHER_WORK = re.compile(r"(perf|refactor|build|deps)(\(.*\))?!?:")
+_FEATURE = re.compile(
+    r"(\S+: |\[)?(feat|add(?!.*(check|guard|missing))|implement|introduce|improve|new|support|drop)",
+    re.IGNORECASE,
+)
+_TIDYING = re.compile(r"refactor|clean ?up|tidy|restyle|rename|move |chore|build|deps|perf\b", re.IGNORECASE)
 _SAYS_NOTHING = re.compile(
     r"(initial|first) (commit|import|version|release|check-?in)\b"
     r"|(\w+: )?((minor|small|some|more|code) )*(wip|init|updates?|changes|clean ?ups?|refactor\w*|misc)?\W*$",
@@ -61,6 +66,18 @@ class PastCommit:
         """Return whether it reads like a fix, even without the word."""
         is_other_work = _COSMETIC.search(self.subject) or _OTHER_WORK.match(self.subject)
         return self.is_fix or bool(_FAULT.search(self.message) and not is_other_work)
+
+    @property
+    def subject_tells_of_a_fault(self) -> bool:
+        return self.tells_of_a_fault and _FAULT.search(self.subject) is not None
+
+    @property
+    def is_a_feature(self) -> bool:
+        return not self.is_fix and _FEATURE.match(self.subject) is not None
+
+    @property
+    def is_tidying(self) -> bool:
+        return not self.is_fix and _TIDYING.match(self.subject) is not None
 
     @property
     def says_nothing(self) -> bool:

@@ -52,7 +52,9 @@ def defined_in(line: str) -> str:
     return found.groups()[-1] if found and not re.match(_BRANCH, line) else ""
 
 
-def edits_of(repository: Repository, commits: Sequence[str], paths: Sequence[str] = ()) -> Iterator[CommitEdit]:
+def edits_of(
+    repository: Repository, commits: Sequence[str], paths: Sequence[str] = ()
+) -> Iterator[CommitEdit]:
     """Yield the hunks of these commits, limited to `paths` if any are given."""
     if commits:
         wanted = "\n".join([*commits, "--", *(path for path in paths if "\n" not in path), ""])
@@ -69,7 +71,9 @@ def _read_patches(patches: bytes) -> Iterator[CommitEdit]:
             continue
         if edit:
             yield edit
-        edit = CommitEdit(commit, path, defined_in(line.partition(" @@")[2])) if line.startswith("@@ ") else None
+        edit = (
+            CommitEdit(commit, path, defined_in(line.partition(" @@")[2])) if line.startswith("@@ ") else None
+        )
         if line.startswith("\x01"):
             commit = line[1:]
         elif line.startswith(("--- ", "+++ ")) and line[4:] != NO_FILE:

@@ -25,14 +25,21 @@ class PastChange:
 
     @property
     def all_edits(self) -> list[CommitEdit]:
-        return list({id(edit): edit for edits in (*self.edits.values(), self.sources) for edit in edits}.values())
+        return list(
+            {id(edit): edit for edits in (*self.edits.values(), self.sources) for edit in edits}.values()
+        )
 
-    @property
-    def is_a_small_fix(self) -> bool:
+    def is_a_small_fix(self, is_test: Callable[[str], bool]) -> bool:
         """Return whether it mends a fault in so few lines that each can be taken to be needed for that."""
-        commit, size = self.commit, sum(bool(tokens(it)) for edit in self.all_edits for it in edit.added)
-        most = _LINES_OF_A_FIX if commit.is_fix else _LINES_OF_A_FIX / 3
-        return commit.tells_of_a_fault and not commit.says_nothing and size <= most
+        commit = self.commit
+        size = sum(bool(tokens(line)) for edit in self.all_edits for line in edit.added)
+        if commit.says_nothing or commit.is_a_feature or commit.is_tidying:
+            return False
+        if commit.is_fix:
+            return size <= _LINES_OF_A_FIX
+        return size <= _LINES_OF_A_FIX / 3 and (
+            commit.subject_tells_of_a_fault or any(map(is_test, commit.files))
+        )
 
 
 def read_history(
@@ -50,8 +57,12 @@ def read_history(
         start, names = pending.pop(0)
         changes = _read(repository, start, names, found)
         arrivals = [change for change in changes if _may_have_moved(change, wanted)]
-        others = {path for it in arrivals for path in it.commit.files if path not in names and is_source(path)}
-        elsewhere = _by_commit(edits_of(repository, [it.commit.id for it in arrivals if others], sorted(others)))
+        others = {
+            path for it in arrivals for path in it.commit.files if path not in names and is_source(path)
+        }
+        elsewhere = _by_commit(
+            edits_of(repository, [it.commit.id for it in arrivals if others], sorted(others))
+        )
         for change in arrivals:
             if origins := _origins(change, elsewhere[change.commit.id], wanted):
                 change.sources += [edit for edit in elsewhere[change.commit.id] if edit.path in origins]
@@ -77,7 +88,9 @@ def _read(
 
 
 def _may_have_moved(change: PastChange, wanted: Mapping[str, set[Phrase]]) -> bool:
-    brings = any(len(_brought(edits) & wanted[path]) >= _LINES_OF_A_MOVE for path, edits in change.edits.items())
+    brings = any(
+        len(_brought(edits) & wanted[path]) >= _LINES_OF_A_MOVE for path, edits in change.edits.items()
+    )
     return brings and not change.sources and len(change.commit.files) <= _MOST_FILES_OF_A_MOVE
 
 

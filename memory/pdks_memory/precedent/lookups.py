@@ -33,7 +33,8 @@ def for_files(db: Connection, paths: Sequence[str], commits: list[Result], limit
     paths = list(map(well_formed, paths))
     rows = _touching(db, paths)
     dismissals, findings = (
-        [_whole(db, row["key"]) for row in rows if row["kind"] == kind][:limit] for kind in (DISMISSAL, FINDING)
+        [_whole(db, row["key"]) for row in rows if row["kind"] == kind][:limit]
+        for kind in (DISMISSAL, FINDING)
     )
     return in_turns(dismissals, findings, commits, _documents_about(db, paths, limit))[:limit]
 

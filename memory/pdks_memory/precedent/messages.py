@@ -1,15 +1,17 @@
 """Search every commit's message. Git lists them faster than an index could be filled, so none is kept."""
 
+import os
 import re
 import sqlite3
 from contextlib import closing
 from functools import cached_property
 
 from pdks_core.git.repository import Repository
+from pdks_core.redaction import Redactor
 from pdks_memory.index.terms import TOKENIZER, folded, searchable
 from pdks_memory.precedent.commits import LOG, commits_on, read_commits
 from pdks_memory.precedent.kinds import Result
-from pdks_memory.search.query import parse_query
+from pdks_memory.search.query import SearchQuery, parse_query
 
 _MOST_RANKED, _LONGEST_MESSAGE, _SHORTEST_STEM = 3000, 3000, 3
 _TEST_OR_PROSE = re.compile(r"test|spec|\.(md|rst|txt)$|^[A-Z]+$")
@@ -52,16 +54,25 @@ def best_matches(messages: dict[str, str], text: str, limit: int) -> list[str]:
     query = parse_query(text)
     if not query.terms:
         return []
+    names = _likeliest(messages, {term.phrase.split()[0] for term in query.terms})
+    best = _ranked({name: messages[name] for name in names}, query, limit)
+    # A secret must not be found by its parts. Masking is slow, so only the best are checked.
+    redact = Redactor(os.environ)
+    matching = _ranked({name: redact(messages[name]) for name in best}, query, limit)
+    return [name for name in best if name in matching]
+
+
+def _ranked(messages: dict[str, str], query: SearchQuery, limit: int) -> list[str]:
+    parts = (message.partition("\n") for message in messages.values())
+    rows = ((row, searchable(subject), searchable(body)) for row, (subject, _, body) in enumerate(parts))
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute(f"""CREATE VIRTUAL TABLE message USING fts5(subject, body, tokenize="{TOKENIZER}")""")
-        names = _likeliest(messages, {term.phrase.split()[0] for term in query.terms})
-        parts = (messages[name].partition("\n") for name in names)
-        rows = ((row, searchable(subject), searchable(body)) for row, (subject, _, body) in enumerate(parts))
         db.executemany("INSERT INTO message (rowid, subject, body) VALUES (?, ?, ?)", rows)
         best = db.execute(
             "SELECT rowid FROM message WHERE message MATCH ? ORDER BY bm25(message, 3, 1), rowid LIMIT ?",
             (query.expression, limit),
         )
+        names = list(messages)
         return [names[row] for (row,) in best]
 
 

@@ -27,7 +27,9 @@ def documents_stating(db: Connection, places: Sequence[ChangedPlace]) -> list[Re
 def _stating(db: Connection, place: ChangedPlace) -> Iterator[Result]:
     differing = only_in([place.removed], [place.added]) + only_in([place.added], [place.removed])
     tokens = sorted({token for phrase in differing for token in phrase})
-    words = [it for it in tokens if len(it) >= _SHORTEST_WORD and it.isidentifier() and not _KEYWORD.fullmatch(it)]
+    words = [
+        it for it in tokens if len(it) >= _SHORTEST_WORD and it.isidentifier() and not _KEYWORD.fullmatch(it)
+    ]
     name = next((part for part in reversed(place.symbol.split(".")) if not part.startswith("__")), "")
     for result in passages_naming(db, name, _PASSAGES_READ):
         text = f"{result.pop('heading')} {result['passage']}"

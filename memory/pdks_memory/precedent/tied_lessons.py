@@ -15,7 +15,9 @@ def lessons_on(tree: Tree, places: Sequence[ChangedPlace]) -> list[Result]:
     """Return the lessons that are tied to a changed name, then those tied to the whole of a changed file."""
     files = (path for path, entry in tree.entries.items() if entry.is_file and is_lesson(path))
     lessons = [parse_lesson(path, (tree.text(path) or "").encode()) for path in files]
-    tied = sorted((not name, lesson.path, name or file) for lesson in lessons for file, name in _met(lesson, places))
+    tied = sorted(
+        (not name, lesson.path, name or file) for lesson in lessons for file, name in _met(lesson, places)
+    )
     by_path = {lesson.path: as_result(lesson, lesson.files) for lesson in lessons}
     return [by_path[path] | {"why": f"It is a lesson on {subject}."} for _, path, subject in tied]
 

@@ -70,7 +70,7 @@ SHOW = McpTool(
 PRECEDENT = McpTool(
     "memory_precedent",
     "Find what this project has already learnt about some code: documents, earlier findings, dismissals and "
-    "fix commits. Ask before you change it. Give query or paths; with neither, it asks about the present "
+    "commits. Ask before you change it. Give query or paths; with neither, it asks about the present "
     "change.",
     MemoryPrecedentArguments,
     in_a_thread(_precedent),

@@ -45,7 +45,12 @@ def undone_fixes(snapshot: Snapshot, fixes: Sequence[FixedLines]) -> Iterator[Ca
 
 
 def _undoes(
-    snapshot: Snapshot, change: FileChange, hunk: Hunk, fix: FixedLines, lost: set[Phrase], gained: set[Phrase]
+    snapshot: Snapshot,
+    change: FileChange,
+    hunk: Hunk,
+    fix: FixedLines,
+    lost: set[Phrase],
+    gained: set[Phrase],
 ) -> bool:
     """Return whether the hunk takes the fix back. `lost` and `gained` are the whole change's phrases."""
     put_in, taken_out = _code(fix.added) - _code(fix.removed), _code(fix.removed) - _code(fix.added)
@@ -66,7 +71,9 @@ def _undoes(
     return is_undone and _is_still_needed(before, after, hunk, fix, wrote)
 
 
-def _is_still_needed(before: Outline, after: Outline, hunk: Hunk, fix: FixedLines, wrote: set[Phrase]) -> bool:
+def _is_still_needed(
+    before: Outline, after: Outline, hunk: Hunk, fix: FixedLines, wrote: set[Phrase]
+) -> bool:
     """Return whether the fixed function still uses what the fix dealt with, and has nothing in its place."""
     own = _code(fix.added)
     fixed = [line for line, text in zip(hunk.old_lines, hunk.removed, strict=True) if tokens(text) in own]
