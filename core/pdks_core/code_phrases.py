@@ -10,7 +10,8 @@ Phrase = tuple[str, ...]
 """Up to three tokens in a row."""
 
 _NO_LOGIC = re.compile(
-    r"\s*(#(?![\[!])|//|/?\*+( |/|$)|__version__ =|import |from \S+ import |use \S+;|(var|const) .*= require\()"
+    r"\s*(#(?![\[!])|//|/?\*+( |/|$)|__version__ ="
+    r"|import |from \S+ import |use \S+;|(var|const) .*= require\()"
 )
 _PIECE = re.compile(
     r"""[ur]?(?P<quote>["'])(?P<text>(?:\\.|[^\\])*?)(?P=quote)"""

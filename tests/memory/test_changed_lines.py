@@ -27,7 +27,7 @@ KEY = "sk-ant-" + "a1" * 12
 @pytest.fixture
 def fix(project):
     """A fix that does not say so."""
-    project.repo.commit({"README": "A table"})
+    project.repo.commit({".gitignore": "*.log"})
     project.repo.commit({"table.py": PLAIN}, "Initial commit")
     return project.repo.commit({"table.py": GUARDED}, f"Cope with an empty table\n\nSeen with {KEY}.")
 

@@ -37,7 +37,7 @@ def undone_fixes(snapshot: Snapshot, fixes: Sequence[FixedLines]) -> Iterator[Ca
     for fix in fixes:
         change = snapshot.change_at(fix.path)
         for hunk in change.hunks if change and change.old_path == fix.path and change.new_path else ():
-            keys = {(fix.path, fix.commit), (fix.path, hunk)}
+            keys: set[tuple[str, str | Hunk]] = {(fix.path, fix.commit), (fix.path, hunk)}
             if change and seen.isdisjoint(keys) and _undoes(snapshot, change, hunk, fix, lost, gained):
                 seen |= keys
                 if not _is_still_tested(snapshot, fix):
