@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import nullcontext, suppress
 from dataclasses import replace
+from itertools import starmap
 
 from pydantic import ValidationError
 
@@ -20,6 +21,7 @@ from pdks_verify.differential.wording import Candidate, SearchResult
 from pdks_verify.execution.budget_reasons import left_for_lack_of_time
 from pdks_verify.execution.cache_rules import source_fingerprint
 from pdks_verify.probe_result import ProbeResult, combined
+from pdks_verify.sandbox.machine import CORES
 from pdks_verify.trial.run import try_claim
 from pdks_verify.verdict import ProbeCoverage
 
@@ -53,7 +55,14 @@ async def _probe(search: SearchContext, name: str, language: SearchLanguage) -> 
     ]
     task = f"Trying {counted(len(candidates), 'difference')}"
     with context.progress.working(task) if candidates else nullcontext():
-        tried = await asyncio.gather(*(_try_in_time(search, it, rank) for rank, it in enumerate(candidates)))
+        # With more trials than cores at once, the most telling would end no sooner than the least.
+        turns = asyncio.Semaphore(CORES)
+
+        async def try_in_turn(rank: int, candidate: Candidate) -> Case | None:
+            async with turns:
+                return await _try_in_time(search, candidate, rank)
+
+        tried = await asyncio.gather(*starmap(try_in_turn, enumerate(candidates)))
         has_room = any(case and not case.trial.held for case in tried[:_MOST_SHOWN])
         if len(surprising) > _MOST_SHOWN and has_room:
             candidates.append(surprising[_MOST_SHOWN])

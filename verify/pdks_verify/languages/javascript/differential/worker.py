@@ -57,7 +57,7 @@ def _imports_of_scripts(change: ScriptChange) -> dict[str, str]:
 
 def _aliases(change: ScriptChange) -> dict[str, str]:
     """Return the project's own files that the changed code and its tests import by no relative path."""
-    found, files = {}, [*change.tests, *(it.new.path for it in change.functions)]
+    found, files = dict[str, str](), [*change.tests, *(it.new.path for it in change.functions)]
     known = set(files)
     for path in files:
         imports = change.modules.imports_of(path)
