@@ -144,3 +144,14 @@ def test_a_script_that_damages_a_built_in_does_not_spoil_the_next(repo):
     )
     finding = claimed(compare(repo, files, "shop.js", (".length", ".length || 1")))[0]
     assert finding["title"] == "shop.count({}): 0 → 1"
+
+
+def test_commonjs_that_loads_only_once_is_compared_under_vitest(repo):
+    files = {
+        **package("vitest run"),
+        "shop.js": 'exports.fee = (n) => n || 5;\nObject.defineProperty(global, "once", { value: {} });\n',
+        "shop.test.js": 'import { test } from "vitest";\nimport { fee } from "./shop.js";\n'
+        'test("a", () => { fee(1); });\n',
+    }
+    install_runners(repo)
+    assert claimed(compare(repo, files, "shop.js", ("||", "??")))[0]["title"] == "fee(0): 5 → 0"

@@ -58,6 +58,13 @@ async function someReplies(request) {
   runner.child.stdin.write(`${JSON.stringify(request)}\n`);
   const replies = [];
   const isLoaded = await runner.message();
+  if (!isLoaded && !process.env.PDKS_LOADS_ONCE) {
+    // Perhaps the project's modules cannot be loaded a second time.
+    process.env.PDKS_LOADS_ONCE = "1";
+    runner.stop();
+    runner = undefined;
+    return someReplies(request);
+  }
   if (!isLoaded && !runner.hasStarted) {
     const cause = runner.complaints.split("\n").find((line) => /\w/.test(line)) ?? "Node ended";
     refusal = JSON.stringify({ refused: `it could not be loaded: ${cause.slice(0, 200)}`, reached: plan.spots });

@@ -8,7 +8,8 @@ const { Clock } = require("./pdks_search_clock.cjs");
 const DAY = 24 * 3600 * 1000;
 // Another seed moves every part of the date, so that a result which depends on the clock shows itself.
 const SHIFT = 400 * DAY + 5 * 3600 * 1000 + 7 * 60 * 1000 + 11_013;
-const WRITES = /^(writeFile|appendFile|rm|rmdir|unlink|rename|mkdir|truncate|copyFile|cp|createWriteStream)(Sync)?$/;
+const WRITES =
+  /^(writeFile|appendFile|rm|rmdir|unlink|rename|mkdir|truncate|copyFile|cp|createWriteStream)(Sync)?$/;
 const BUILT_INS = [Object, Array, Function].flatMap((it) => [it, it.prototype]);
 const { defineProperty, deleteProperty, getOwnPropertyDescriptor, ownKeys } = Reflect;
 const { assign, create, is } = Object;
@@ -73,7 +74,8 @@ exports.install = (given) => {
 
 // Returns a function that undoes what was since added to the object, altered or deleted.
 function remember(object) {
-  const known = new Map(ownKeys(object).map((key) => [key, assign(create(null), getOwnPropertyDescriptor(object, key))]));
+  const described = (key) => assign(create(null), getOwnPropertyDescriptor(object, key));
+  const known = new Map(ownKeys(object).map((key) => [key, described(key)]));
   return () => {
     for (const key of ownKeys(object)) if (!known.has(key)) deleteProperty(object, key);
     known.forEach((was, key) => {

@@ -1,5 +1,6 @@
 // Saves a reviewer's snippet in the copy, and runs it through whatever the package has installed.
-// Arguments: the package's test framework, whether its source is "plain" or "compiled", and the framework's options.
+// Arguments: the package's test framework, whether its source is "plain" or "compiled",
+// and the framework's options.
 "use strict";
 const fs = require("fs");
 const { createServer: createHttpServer } = require("http");
@@ -13,7 +14,8 @@ const DEFINE_REQUIRE =
   'import { createRequire as pdksRequire } from "node:module"; const require = pdksRequire(import.meta.url); ';
 
 const [framework, source, ...options] = process.argv.splice(2);
-const config = options.flatMap((it) => it.split(/(?<=^--config)=/)).find((_, at, all) => /^(-c|--config)$/.test(all[at - 1]));
+const words = options.flatMap((it) => it.split(/(?<=^--config)=/));
+const config = words.find((_, at) => /^(-c|--config)$/.test(words[at - 1]));
 const input = (name) => fs.readFileSync(path.join(process.env.PDKS_RESULTS, name), "utf8");
 const code = input("snippet");
 const wanted = path.join(process.env.PDKS_PROJECT, input("snippet-path"));
@@ -74,13 +76,15 @@ async function throughVite(vite) {
       server: { middlewareMode: true, hmr: { server: createHttpServer() }, watch: { ignored: ["**"] } },
     });
   // Most code also loads without a config, which may need a plugin that only other jobs install.
-  const server = await start(config ?? names.find((name) => fs.existsSync(name)) ?? false).catch(() => start(false));
+  const configFile = config ?? names.find((name) => fs.existsSync(name)) ?? false;
+  const server = await start(configFile).catch(() => start(false));
   await server.watcher.close();
   errors.mendStack = (error) => server.ssrFixStacktrace(error);
   globalThis.pdksVite = server;
   globalThis.pdksCompileRequired = () => {
     globalThis.pdksCompileRequired = () => {};
-    const compiler = source === "compiled" && compilers.find((name) => installed(name) ?? installed(name, vite));
+    const beside = (name) => installed(name) ?? installed(name, vite);
+    const compiler = source === "compiled" && compilers.find(beside);
     if (compiler) compilers.install(compiler);
   };
   await server.ssrLoadModule(file);
@@ -94,9 +98,9 @@ function asVitestWould(settings) {
 
 function throughTsx(cli) {
   const file = save(awaits || (imports && requires) ? "m" : imports ? "" : "c");
-  const preloads = ["errors", "globals"].flatMap((it) => ["--require", require.resolve(`./pdks_snippet_${it}.cjs`)]);
-  const words = [cli, ...preloads, file];
-  const ended = require("child_process").spawnSync(process.execPath, words, { stdio: "inherit" });
+  const preloads = ["./pdks_snippet_errors.cjs", "./pdks_snippet_globals.cjs"];
+  const given = [cli, ...preloads.flatMap((it) => ["--require", require.resolve(it)]), file];
+  const ended = require("child_process").spawnSync(process.execPath, given, { stdio: "inherit" });
   process.exitCode = ended.status ?? 1;
 }
 

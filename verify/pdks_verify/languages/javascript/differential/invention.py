@@ -9,7 +9,7 @@ from pdks_verify.languages.javascript.differential.known_values import CodeValue
 from pdks_verify.languages.javascript.differential.regex_samples import sample_of
 from pdks_verify.languages.javascript.differential.syntax import as_key, quoted
 
-_PIECES = (*" /.-_:,=#?&%+*@$\\\"'\n\t01aAzZ", "..", "é", "😀", "\r\n", "  ", "10", "%20", "false")
+_PIECES = (*" /.-_:,=#?&%+*@$\\\"'\n\t01aAzZ", "..", "é", "😀", "\r\n", "  ", "10", "%20", "\\n", "false")
 _WHOLE_STRINGS = ("", "", " ", "a", "0", "1", "-1", "1.5", "true", "false", "null", "constructor", "toString")
 _NUMBERS = (0, 0, 1, -1, 2, 3, 10, 100, 0.5, -0.5, 1.5, 1000, 0.1, 12, 31, 60, 256, 1e6)
 _KEYS = ("a", "b", "0", "", "a.b", "length", "constructor", "toString", "value", "type")
@@ -29,25 +29,7 @@ _RARER_VALUES = (
     ),
     *('new Map([["a", 1]])', "new Set([1])", "Object.create(null)", "Uint8Array.from([1])", "() => 1"),
 )
-_OBJECT_SIBLINGS = (
-    "Object.assign(Object.create(null), §)",
-    "Object.assign(new (class Own {})(), §)",
-    "Object.create(§)",
-    "new Map(Object.entries(§))",
-    'Object.defineProperty(Object.assign(Object.create(null), §), Symbol.toStringTag, { value: "Module" })',
-)
-_ARRAY_SIBLINGS = ("new Set(§)", "§.concat(new Array(1))", "new Array(1).concat(§)")
 _DEEPEST = 3
-
-
-def siblings_of(literal: str, *, with_collections: bool) -> list[str]:
-    """Return an object or an array as values of related types."""
-    forms = _ARRAY_SIBLINGS if literal[0] == "[" else _OBJECT_SIBLINGS
-    return [
-        it.replace("§", literal)
-        for it in forms
-        if with_collections or not it.startswith(("new Map", "new Set"))
-    ]
 
 
 class Inventor:

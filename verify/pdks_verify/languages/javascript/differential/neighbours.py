@@ -9,7 +9,7 @@ from pdks_core.languages import text_of
 from pdks_verify.differential.script import Realism
 from pdks_verify.languages.javascript.differential.boundaries import Boundaries
 from pdks_verify.languages.javascript.differential.declared_types import Union
-from pdks_verify.languages.javascript.differential.invention import ANY_VALUES, siblings_of
+from pdks_verify.languages.javascript.differential.invention import ANY_VALUES
 from pdks_verify.languages.javascript.differential.steps import ScriptStep, read_steps
 from pdks_verify.languages.javascript.differential.syntax import (
     as_key,
@@ -71,9 +71,7 @@ class Neighbours:
         yield from ((it, self._types.realism_of(it, node)) for it in texts)
         if kind_of(node) == "number":
             yield from ((it, Realism.UNUSUAL) for it in ("Infinity", "NaN"))
-        if node.type in ("object", "array"):
-            is_open = self._types.takes_anything(node)
-            yield from ((it, Realism.UNUSUAL) for it in siblings_of(text_of(node), with_collections=is_open))
+        yield from ((it, Realism.UNUSUAL) for it in self._types.siblings_of(node))
 
     def _near(self, node: Node) -> Iterable[str]:
         if (text := string_value(node)) is not None:

@@ -13,6 +13,14 @@ from pdks_verify.languages.javascript.differential.steps import read_step, read_
 from pdks_verify.languages.javascript.differential.syntax import kind_of, parts_of
 
 _KINDS_FOR_ANYTHING = 3
+_OBJECT_SIBLINGS = (
+    "Object.assign(Object.create(null), §)",
+    "Object.assign(new (class Own {})(), §)",
+    "Object.create(§)",
+    'Object.defineProperty(Object.assign(Object.create(null), §), Symbol.toStringTag, { value: "Module" })',
+)
+_SPARSE_ARRAYS = ("§.concat(new Array(1))", "new Array(1).concat(§)")
+_COLLECTIONS = {"object": "new Map(Object.entries(§))", "array": "new Set(§)"}
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,17 @@ class ValueTypes:
         kind = kind_of(parts_of(parts_of(step.node)[0])[0]) if step else None
         known = {kind_of(value), *self.inputs.kinds.get(slot_of(value), ())}
         return Realism.UNUSUAL if self.takes_anything(value) and kind not in known else Realism.ALIKE
+
+    def siblings_of(self, value: Node) -> list[str]:
+        """Return an object or an array as values of the related types that may stand there."""
+        if value.type not in _COLLECTIONS:
+            return []
+        forms = [_COLLECTIONS[value.type]] if self.takes_anything(value) else []
+        if value.type == "object":
+            forms += _OBJECT_SIBLINGS
+        elif any(map(self.takes_anything, parts_of(value)[:1])):
+            forms += _SPARSE_ARRAYS
+        return [it.replace("§", text_of(value)) for it in forms]
 
     def takes_anything(self, value: Node) -> bool:
         return any(it.kind == "any" for it in self.allowed_at(value))

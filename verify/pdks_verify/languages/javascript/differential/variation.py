@@ -9,7 +9,7 @@ from pdks_core.languages import text_of
 from pdks_verify.differential.script import Realism
 from pdks_verify.languages.javascript.differential.declared_types import Form
 from pdks_verify.languages.javascript.differential.follow_ups import with_named_argument
-from pdks_verify.languages.javascript.differential.invention import Inventor, siblings_of
+from pdks_verify.languages.javascript.differential.invention import Inventor
 from pdks_verify.languages.javascript.differential.known_values import slot_of
 from pdks_verify.languages.javascript.differential.recombining import recombined
 from pdks_verify.languages.javascript.differential.steps import PAUSE, ScriptStep, read_step, read_steps
@@ -122,8 +122,8 @@ class Variation:
     def _of_another_type(self, node: Node) -> tuple[str | None, Realism] | None:
         """Return a value of another type, where a declaration or the tests show that one may be passed."""
         inventor, random, is_open = self._inventor, self._random, self._types.takes_anything(node)
-        if node.type in ("object", "array") and random.random() < 0.4:
-            return random.choice(siblings_of(text_of(node), with_collections=is_open)), Realism.UNUSUAL
+        if (siblings := self._types.siblings_of(node)) and random.random() < 0.4:
+            return random.choice(siblings), Realism.UNUSUAL
         if not is_open:
             return inventor.of_type(self._types.allowed_at(node)), Realism.ALIKE
         if random.random() < 0.25:
