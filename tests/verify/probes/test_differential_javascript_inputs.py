@@ -43,6 +43,7 @@ def neighbours(source, call, known=(), later=()):
         ("switch (a) { case 'slow': return MODES.has(a) }", Boundaries(strings=("slow", "fast"))),
         ("return a.length > 2", Boundaries(lengths=(2, 3, 1))),
         ("if (!a) return 9", Boundaries(numbers=(0,), lengths=(0,))),
+        ("return a.startsWith('#')", Boundaries()),
         ("return typeof a === 'string'", Boundaries()),
     ],
 )

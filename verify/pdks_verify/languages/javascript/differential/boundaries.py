@@ -1,5 +1,6 @@
 """Find the values at which a changed function turns one way or the other, and move inputs to them."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -24,6 +25,8 @@ from pdks_verify.languages.javascript.differential.syntax import (
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "===", "!=", "!==")
 _COMPARING_CALLS = ("min", "max", "startsWith", "endsWith", "includes", "has")
 _WRAPPERS = ("as_expression", "satisfies_expression", "parenthesized_expression", "arguments")
+_ONLY_SIGNS = re.compile(r"\W+")
+"""Code looks for such a text inside its input. As the whole input it is too odd to block on."""
 _DEEPEST_CONSTANT = 5
 _LONGEST = 200
 
@@ -78,7 +81,7 @@ def boundaries_of(function: ChangedFunction, *constants: Mapping[str, Node]) -> 
             lengths.append(0)
     return Boundaries(
         tuple(it for it in dict.fromkeys(values) if isinstance(it, float)),
-        tuple(it for it in dict.fromkeys(values) if isinstance(it, str)),
+        tuple(it for it in dict.fromkeys(values) if isinstance(it, str) and not _ONLY_SIGNS.fullmatch(it)),
         tuple(dict.fromkeys(lengths)),
     )
 
