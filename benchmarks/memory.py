@@ -10,6 +10,7 @@ import multiprocessing
 import random
 import resource
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -19,6 +20,7 @@ from pathlib import Path
 from pdks_memory.search import hits
 from pdks_memory.search.lexical import SearchScope
 from polydeukes.precedent import memory as remembering
+from support.command import INSTALLED
 from support.repos import Repo
 
 SIZES, QUERIES, QUERY_WORDS = (1000, 10_000), 50, 8
@@ -59,6 +61,24 @@ def seconds(action, *arguments):
     return used() - started
 
 
+def whole_command(root, queries):
+    """Print the median time of `pdks memory search`, start-up included, against a bare interpreter's."""
+
+    def run(*command):
+        subprocess.run(command, cwd=root, capture_output=True, check=True)
+
+    # In turns, so that both meet the same load.
+    pairs = [
+        (
+            seconds(run, sys.executable, "-c", "pass"),
+            seconds(run, INSTALLED, "memory", "search", query, "--json"),
+        )
+        for query in queries
+    ]
+    bare, whole = map(statistics.median, zip(*pairs, strict=True))
+    print(f"  the whole command {whole * 1e3:.0f} ms, {whole / bare:.1f}x a bare interpreter")
+
+
 def measure(root, queries):
     """Time the ingest and the queries, in a process of its own so that the peak memory is the ingest's."""
     first = seconds(remembering.ingest, root)
@@ -67,6 +87,7 @@ def measure(root, queries):
     index, scope = remembering.Memory(root).index, SearchScope(("document",))
     alone = index.read(lambda db: sorted(seconds(hits.search, db, query, scope) for query in queries))
     checked = statistics.median(seconds(remembering.search, root, query) for query in queries)
+    whole_command(root, queries)
     with next(root.rglob("*.md")).open("a") as file:
         file.write("More.\n")
     edited = seconds(remembering.ingest, root)

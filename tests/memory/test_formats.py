@@ -193,11 +193,17 @@ def test_mdx():
 def test_a_changelog_has_a_section_for_each_release(heading):
     body = "Python 3.8 is now needed.\n- Version 2.0 of the protocol.\n\nFixes\n~~~~~\n\n  * A crash."
     text = "".join(f"{heading.format(version)}\n\n{body}\n\n" for version in ("1.1.0", "1.0.0"))
-    for path in ["NEWS", "CHANGES.rst"] if "---" in heading else ["NEWS"]:
+    for path in ["NEWS", "CHANGES.rst"] if "\n" in heading else ["NEWS"]:
         newer, older = parsed(path, text).sections
         assert ("1.1.0" in newer.title, "1.0.0" in older.title) == (True, True)
         assert text.split("\n")[older.line - 1] == "Python 3.8 is now needed."
         assert older.body.endswith("A crash.")
+
+
+@pytest.mark.parametrize("path", ["NEWS.TXT", "NEWS.RST"])
+def test_a_releases_date_is_no_release(path):
+    record = parsed(path, "News\n====\n\n1.1\n\n2024-01-02\n\n- A.\n\n1.0\n\n- B.")
+    assert (record.title, places(record)) == ("News", [("", "", 1), ("11", "1.1", 6), ("10", "1.0", 12)])
 
 
 def test_links_and_statuses_cross_formats(project):

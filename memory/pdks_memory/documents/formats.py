@@ -16,7 +16,7 @@ MARKUP = {
 }
 _CHANGELOG = r"(?i)(changes|change[-_]?log|news|history|release[-_]?notes|releases|whats[-_]?new)"
 _OLDER_PART = r"([-._](v?[0-9][0-9.x-]*|old))?"
-_GUIDE = r"(README|INSTALL|CONTRIBUTING|HACKING|UPGRADING|FAQ)(\.txt)?"
+_GUIDE = r"(README|INSTALL|CONTRIBUTING|HACKING|UPGRADING|FAQ)(?i:\.txt)?"
 _NOT_PROSE = r"(?i)requirements|constraints|^(licen[sc]e|copying|notice|cmakelists|robots|llms)|wordlist"
 _DATA_FOLDER = r"(?i)(^|/)(_*(tests?|fixtures?|snapshots)_*|test[-_]?data|requirements|licenses)/"
 _DOCS_FOLDER = r"(?i)(^|/)(docs?|documentation|manual|changelogs?|changes|rel(ease)?[-_]?notes)/"
@@ -25,11 +25,11 @@ _OUR_SKILL = r"(^|/)\.[^/]+/(.+/)?skills?/(pdks-[\w-]+|discipline-draft)/"
 
 def markup_of(path: str) -> str | None:
     """Return the markup that the file's suffix names. None means plain text, or no document."""
-    return MARKUP.get(path[path.rfind(".") :])
+    return MARKUP.get(path[path.rfind(".") :].lower())
 
 
 def without_suffix(path: str) -> str:
-    return path.rpartition(".")[0] if markup_of(path) or path.endswith(".txt") else path
+    return path.rpartition(".")[0] if markup_of(path) or path.lower().endswith(".txt") else path
 
 
 def is_changelog(path: str) -> bool:
@@ -49,7 +49,7 @@ def may_be_a_document(path: str, *, is_included: bool) -> bool:
     """Return False also for the skills that we install: they are not about the project."""
     if markup_of(path):
         return not re.search(_OUR_SKILL, path)
-    is_text = path.endswith(".txt") and not re.search(_NOT_PROSE, path.rpartition("/")[2])
+    is_text = path.lower().endswith(".txt") and not re.search(_NOT_PROSE, path.rpartition("/")[2])
     if not (is_text or is_named_as_prose(path)):
         return False
     return is_included or not re.search(_DATA_FOLDER, re.split(_DOCS_FOLDER, path, maxsplit=1)[0] + "/")

@@ -30,7 +30,7 @@ _ATTACHMENT = re.compile(
 )
 # Sphinx's `:ref:` can reach such a label of MyST.
 _LABEL = re.compile(r"\(([\w.-]+)\)=")
-_LINKED_FILE = re.compile(r"#|\.(md|markdown|re?st|adoc|asciidoc)")
+_LINKED_FILE = re.compile(r"#|\.(md|markdown|re?st|adoc|asciidoc)", re.IGNORECASE)
 
 
 class _Parser(MarkdownIt):

@@ -13,15 +13,17 @@ from pdks_memory.settings import MemorySettings
 # Pasted text and input methods leave odd spaces in headings. After the `#`, one would undo the heading.
 _HEADING = re.compile("^( {0,3}#{1,6})[ \u00a0\u3000](.*)", re.MULTILINE)
 _SNIFFED_BYTES = 20_000
+_BINARY = re.compile("[\0-\x08\x0e-\x19]")
 
 
 def is_a_document(path: str, content: bytes, *, is_included: bool) -> bool:
     """Return False for a plain text that is a script or data, or that nothing shows to be prose."""
     if formats.markup_of(path):
         return True
-    if decode(content[:_SNIFFED_BYTES]) is None and decode(content) is None:
+    start = decode_leniently(content[:_SNIFFED_BYTES])
+    if len(_BINARY.findall(start)) * 100 > len(start):
         return False
-    text = _text_of(content[:_SNIFFED_BYTES])
+    text = _text_of(start.encode())
     is_wanted = is_included or formats.is_named_as_prose(path) or formats.is_in_docs_folder(path)
     return not text.startswith("#!") and bool(
         is_wanted or plain_text.markup_in(text) or plain_text.has_underlined_title(text)

@@ -4,7 +4,7 @@ import re
 
 from pdks_memory.documents.outlines import MarkedText, TextHeading
 
-_LONGEST_TITLE = 120
+_LONGEST_TITLE, _MOST_LINES_OF_A_HEADING = 120, 4
 _RULE = re.compile(r"([-=~*^#+_\"'`])\1{2,}\s*")
 _MARKED_HEADING = re.compile(r"(#{1,6}|={1,6}) +(\S.*)")
 _VERSION = r"[\[(]?v?[0-9]+(?:\.[0-9x]+)+[\w.+~-]*+[\])]?"
@@ -48,11 +48,21 @@ def read_plain_text(text: str, *, is_changelog: bool) -> MarkedText:
         elif rule and stands_apart and not title.startswith(("- ", "* ")):
             style = f"under {rule[1]} {at > 0 and lines[at - 1] == lines[at + 1]}"
         elif is_changelog and _starts_a_release(line.rstrip().lstrip("\f"), stands_apart):
+            if _is_first_under_a_release(found, at):
+                continue
             style, title = "release", title.removeprefix("* ")
         else:
             continue
         found.headings.append(TextHeading(at, levels.setdefault(style, len(levels)), " ".join(title.split())))
     return found
+
+
+def _is_first_under_a_release(found: MarkedText, at: int) -> bool:
+    """Return whether the line follows a release's heading, as its date does."""
+    last = found.headings[-1] if found.headings else None
+    if last is None or at - last.at > _MOST_LINES_OF_A_HEADING:
+        return False
+    return bool(re.search(_VERSION, last.title)) and not "".join(found.lines[last.at + 1 : at]).strip()
 
 
 def _starts_a_release(line: str, stands_apart: bool) -> bool:

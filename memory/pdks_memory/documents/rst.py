@@ -80,6 +80,8 @@ def read_rst(text: str, *, is_changelog: bool) -> MarkedText:
         if label or _ADORNMENT.fullmatch(line):
             found.lines[at] = ""
     found.headings = list(_headings(tree, found.lines, 0))
+    if is_changelog and len(found.headings) < 2:
+        found.headings = read_plain_text(text, is_changelog=True).headings
     return found
 
 
