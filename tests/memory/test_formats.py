@@ -187,6 +187,8 @@ def test_mdx():
         "* Noteworthy changes in release {} (2024-01-02) [stable]",
         "shop ({}-1) unstable; urgency=low",
         "Shop {}:",
+        "*** Changes in Shop {}",
+        "May 23 2024 <ann@example.org> {}",
         "2024-01-02  Ann <ann@example.org>  {}",
     ],
 )

@@ -11,8 +11,8 @@ _VERSION = r"[\[(]?v?[0-9]+(?:\.[0-9x]+)+[\w.+~-]*+[\])]?"
 _NOT_A_SENTENCE = r"(?=[.:]?$|\s*[-\u2013\u2014(\[,:/]|\s+(?:[0-9A-Z\"]|released|and|to|from|on)|\s\s)"
 _RELEASE = re.compile(
     rf"{_VERSION}{_NOT_A_SENTENCE}|(?i:\[?unreleased\]?$)"
-    rf"|(?:\* )?(?i:(?:\w+ ){{0,2}}?changes|version|release|what's new|new in|news)(?: [\w-]+){{0,3}}?:? "
-    rf"{_VERSION}{_NOT_A_SENTENCE}"
+    r"|(?:\*+ |\[)?(?i:(?:\w+ ){0,2}?changes|version|release|what's new|new in|news)(?: [\w-]+){0,3}?:? "
+    rf"(?:{_VERSION}{_NOT_A_SENTENCE}|[0-9]+$)|[A-Z][a-z]{{2}} +[0-9]{{1,2}},? [0-9]{{4}}\b"
     r"|[0-9]{4}[-/.][0-9]{2}[-/.][0-9]{2}\b|(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? \w{1,3} .*\b[0-9]{4}\b"
 )
 _NAMED_RELEASE = re.compile(
@@ -50,7 +50,7 @@ def read_plain_text(text: str, *, is_changelog: bool) -> MarkedText:
         elif is_changelog and _starts_a_release(line.rstrip().lstrip("\f"), stands_apart):
             if _is_first_under_a_release(found, at):
                 continue
-            style, title = "release", title.removeprefix("* ")
+            style, title = "release", title.lstrip("* ")
         else:
             continue
         found.headings.append(TextHeading(at, levels.setdefault(style, len(levels)), " ".join(title.split())))
