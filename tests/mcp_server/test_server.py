@@ -157,10 +157,9 @@ def test_memory(served):
     assert hit["id"] in text
     assert "free from fifty" in served.ask("memory_show", id=hit["id"])[0]
     served.repo.write({"shop.py": shop.HARMLESS})
-    for question in ({"paths": ["shop.py"]}, {}):
-        assert "docs/fees.md" in [
-            it["path"] for it in served.ask("memory_precedent", **question)[1]["results"]
-        ]
+    on_the_file = served.ask("memory_precedent", paths=["shop.py"])[1]["results"]
+    assert "docs/fees.md" in [it["path"] for it in on_the_file]
+    assert served.ask("memory_precedent")[1] == {"results": []}
 
 
 def test_suggest_answers_as_the_habits_do(served, monkeypatch):

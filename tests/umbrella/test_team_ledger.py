@@ -142,7 +142,7 @@ def test_a_verdict_and_a_dismissal_of_one_clone_are_precedent_in_another(
     assert f"{finding} by Ada: Agreed with sales" in pdks(broken, "ledger", "pull").out
     assert only_finding(verify(broken, config=shop.NO_CHECKS))["status"] == "dismissed"
     results = pdks(broken, "memory", "precedent", "--path", "shop.py", "--json").json["results"]
-    assert {result["kind"] for result in results} == {"finding", "dismissal"}
+    assert {result["kind"] for result in results} == {"finding", "dismissal", "commit"}
 
 
 def test_six_clones_that_push_at_once_all_get_in(clone, origin):

@@ -9,7 +9,8 @@ from pdks_core.git.repository import Repository
 from pdks_memory.precedent.commits import PastCommit, read_commits
 from pdks_memory.precedent.edits import CommitEdit, edits_of
 
-_MOST_COMMITS, _MOST_MOVES, _MOST_FILES_OF_A_MOVE = 1000, 8, 1000
+_MOST_COMMITS, _MOST_COMMITS_TO_FETCH = 1000, 30
+_MOST_MOVES, _MOST_FILES_OF_A_MOVE = 8, 1000
 _LINES_OF_A_MOVE, _LINES_OF_A_FIX = 2, 45
 
 
@@ -75,7 +76,9 @@ def _read(
 ) -> list[PastChange]:
     """Add the commits on these files to `found`. `names` maps each to the files that hold its code now."""
     asked = "\n".join([start, "--", *(path for path in names if "\n" not in path), ""])
-    options = ("--no-merges", "--min-parents=1", f"--max-count={_MOST_COMMITS}", "--stdin")
+    # A partial clone downloads each commit's files on its own.
+    most = _MOST_COMMITS_TO_FETCH if repository.is_partial else _MOST_COMMITS
+    options = ("--no-merges", "--min-parents=1", f"--max-count={most}", "--stdin")
     ids = repository.run("rev-list", *options, stdin=asked.encode(errors="surrogateescape")).decode().split()
     for commit in read_commits(repository, [name for name in ids if name not in found]):
         found[commit.id] = PastChange(commit)
