@@ -32,7 +32,7 @@ class MemoryPrecedentArguments(Limited):
 def _search(root: Path, asked: MemorySearchArguments) -> Answer:
     found = Memory(root).search(asked.query, asked.limit)
     lines = text_forms.search(found, for_people=True) if found["results"] else ["No document matches."]
-    return Answer("\n".join(lines), found)
+    return Answer("\n".join([*found.get("warnings", ()), *lines]), found)
 
 
 def _show(root: Path, asked: Wanted) -> Answer:
