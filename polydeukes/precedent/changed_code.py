@@ -1,5 +1,6 @@
 """Find the functions that a change edits, and those that its new functions imitate."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
@@ -8,12 +9,12 @@ from pathlib import PurePosixPath
 
 from pdks_core.change import FileChange
 from pdks_core.code_phrases import Phrase, phrases, tokens
-from pdks_core.redaction import is_secret_file
+from pdks_core.redaction import Redactor, is_secret_file
 from pdks_core.snapshot import Snapshot
 from pdks_memory.precedent.closeness import ChangedPlace
 from pdks_memory.precedent.history import PastChange, read_history
 from pdks_verify.file_kinds import is_code
-from pdks_verify.syntax.outline import Outline, Symbol, outline_in
+from pdks_verify.syntax.outline import Outline, Symbol, outline, outline_in
 
 _MOST_NEIGHBOURS, _MOST_NEW_FUNCTIONS, _FEWEST_SHARED, _LEAST_LIKENESS = 30, 20, 10, 0.3
 
@@ -62,7 +63,10 @@ def history_of(
 
 
 def _sides(snapshot: Snapshot, change: FileChange) -> tuple[Outline, Outline]:
-    return outline_in(snapshot.base, change.old_path or change.path), outline_in(snapshot.head, change.path)
+    """Return both sides with their keys masked. Once a line is quoted alone, it may not look like one."""
+    mask, old_path = Redactor(os.environ).certain, change.old_path or change.path
+    before, after = snapshot.base.text(old_path) or "", snapshot.head.text(change.path) or ""
+    return outline(old_path, mask(before)), outline(change.path, mask(after))
 
 
 def _edited(change: FileChange, before: Outline, after: Outline) -> Iterator[ChangedPlace]:

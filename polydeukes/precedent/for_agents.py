@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
+from itertools import takewhile
 from sqlite3 import Connection
 
 from pdks_core.errors import PdksError
@@ -81,11 +82,12 @@ class ReviewPrecedent:
         findings, documents = self._index.read(
             lambda db: (_found_in(db, places), documents_stating(db, places))
         )
+        closest = list(takewhile(lambda commit: commit.is_on_the_lines, commits))
         groups = (
-            (_results(it for it in commits if it.is_on_the_lines), _MOST_RECORDS),
+            (_results(closest), _MOST_RECORDS),
             (lessons_on(snapshot.base, places), _MOST_OF_A_KIND),
             (findings, _MOST_OF_A_KIND),
-            (_results(it for it in commits if not it.is_on_the_lines), _MOST_RECORDS),
+            (_results(commits[len(closest) :]), _MOST_RECORDS),
             ([it for it in documents if not is_lesson(it["path"])], _MOST_OF_A_KIND),
         )
         found: dict[tuple[str, str], Result] = {}

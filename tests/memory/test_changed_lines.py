@@ -88,6 +88,17 @@ def test_bases_lessons_and_documents_are_shown_where_they_speak_of_the_changed_c
     ]
 
 
+def test_a_line_of_a_private_key_is_not_quoted(project, fix):
+    line, armour = (
+        "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC+BKcwggSjAgEAAoIBAQC7/abcdefgh",
+        "-----{} PRIVATE KEY-----",
+    )
+    key = f'PEM = """\n{armour.format("BEGIN")}\n{line}\n{armour.format("END")}\n"""\n'
+    project.repo.commit({"table.py": GUARDED + key}, "Fix the signature")
+    told = str(reasons(project, {"table.py": PLAIN + key.replace(line, line[::-1])}))
+    assert (fix in told, line[:20] in told) == (True, False)
+
+
 def test_any_commit_is_found_by_its_words_and_by_the_new_name_of_its_file(project, fix):
     project.repo.git("mv", "table.py", "grid.py")
     moved = project.repo.commit({}, "Call it a grid")

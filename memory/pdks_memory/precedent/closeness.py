@@ -167,57 +167,72 @@ class _Judge:
         self._lines = {number: set(phrases([line])) for number, line in place.lines.items()}
 
     def links(self, past: _Past) -> Iterator[CloseCommit]:
-        place, weigh = self._place, self._file.weigh
-        edits = past.edits.get(place.path, [])
+        path = self._place.path
+        edits = past.edits.get(path, [])
         here = list(filter(self._is_here, edits))
         again = [edit for edit in edits if not self._new_lines.isdisjoint(map(tokens, edit.removed))]
         if not (here or again) or not past.worth:
             return
         wrote = past.gained & set(phrases(line for edit in here for line in edit.added))
         took = past.lost & set(phrases(line for edit in (*here, *again) for line in edit.removed))
-        undone = self._share(wrote & self._lost, wrote)
-        words = {phrase for phrase in wrote if len(phrase) == 1} or wrote
-        vanished = weigh(words & self._lost - self._written) / weigh(words) if words else 0
-        written = [line for line in self._altered if self._has_written(past, wrote, line)]
+        if found := self._on_the_lines(past, wrote, took):
+            yield CloseCommit(past.commit, path, found[1], found[0] * past.worth, is_on_the_lines=True)
+        if (
+            here
+            and self._place.symbol
+            and past.may_be_a_fix
+            and (found := self._nearby(past, here, wrote, took))
+        ):
+            yield CloseCommit(past.commit, path, found[1], found[0] * past.worth, is_on_the_lines=False)
+
+    def _on_the_lines(self, past: _Past, wrote: set[Phrase], took: set[Phrase]) -> tuple[float, str] | None:
+        """Return how much of the commit the change takes back, with the reason to give."""
+        place, weigh = self._place, self._file.weigh
         restored = self._share(took & self._gained, took)
-        where = place.symbol or place.path
-
-        def link(closeness: float, why: str, is_on_the_lines: bool = True) -> CloseCommit:
-            return CloseCommit(past.commit, place.path, why, closeness * past.worth, is_on_the_lines)
-
         is_restored = restored > 0.5 and past.may_be_a_fix and weigh(wrote & self._gained) <= weigh(wrote) / 2
-        if written:
+        if written := [line for line in self._altered if self._has_written(past, wrote, line)]:
+            # A rewrite alters many commits' lines. The one that matters is the one whose words are gone.
+            words = {phrase for phrase in wrote if len(phrase) == 1} or wrote
+            vanished = weigh(words & self._lost - self._written) / weigh(words)
+            undone = self._share(wrote & self._lost, wrote)
             line = max(written, key=lambda line: weigh(wrote & self._lost & self._altered[line]))
+            where = place.symbol or place.path
             why = f"It wrote `{line.strip()}` in {where}, which this change removes or alters"
             back = ", and took out code that this change puts back." if is_restored else "."
-            yield link(0.8 + 1.5 * undone + 1.5 * vanished + 2 * restored, why + back)
-        elif is_restored:
+            return 0.8 + 1.5 * (undone + vanished) + 2 * restored, why + back
+        if is_restored:
             line = max(place.added, key=lambda line: weigh(took & set(phrases([line]))))
-            yield link(0.5 + 2 * restored, f"It took out code like `{line.strip()}`, which this change adds.")
-        if not (here and place.symbol and past.may_be_a_fix):
-            return
+            return 0.5 + 2 * restored, f"It took out code like `{line.strip()}`, which this change adds."
+        return None
+
+    def _nearby(
+        self, past: _Past, edits: Sequence[CommitEdit], wrote: set[Phrase], took: set[Phrase]
+    ) -> tuple[float, str] | None:
+        """Return how near a fix that still stands is to the change, with the reason to give."""
+        place, weigh = self._place, self._file.weigh
         standing = [number for number, own in self._lines.items() if self._share(own & wrote, own) > 0.3]
-        touched = set(phrases(line for edit in here for line in (*edit.removed, *edit.added)))
+        touched = set(phrases(line for edit in edits for line in (*edit.removed, *edit.added)))
         shared = min(1, weigh(touched & self._words) / 3)
-        verb = "mended" if past.commit.tells_of_a_fault else "made a tested change to"
+        did = f"It {'mended' if past.commit.tells_of_a_fault else 'made a tested change to'} {place.symbol}"
         if place.imitated_by:
-            if standing and weigh(wrote & self._written) < 0.6 * weigh(wrote):
-                why = f"It {verb} {where}. The new {place.imitated_by} resembles that, but lacks its lines."
-                yield link(0.7 + 0.5 * shared, why, False)
-        elif standing or (took and not wrote):
-            distance = min((abs(line - at) for line in standing for at in place.at), default=2 * _NEAR)
-            nearness = _NEAR / (_NEAR + distance)
-            yield link(
-                0.1 + 0.5 * nearness + 0.5 * shared, f"It {verb} {where}, which this change edits.", False
-            )
+            is_lacking = standing and weigh(wrote & self._written) < 0.6 * weigh(wrote)
+            why = f"{did}. The new {place.imitated_by} resembles that, but lacks its lines."
+            return (0.7 + shared / 2, why) if is_lacking else None
+        if not standing and (wrote or not took):
+            return None
+        distance = min((abs(line - at) for line in standing for at in place.at), default=2 * _NEAR)
+        return 0.1 + (_NEAR / (_NEAR + distance) + shared) / 2, f"{did}, which this change edits."
 
     def _has_written(self, past: _Past, wrote: set[Phrase], line: str) -> bool:
-        """Return whether the commit wrote most of a removed line, or, as a fix, a part of it that is lost."""
+        """Return whether the commit wrote most of a removed line, or mostly what the line loses.
+
+        For a fix, a part is enough.
+        """
         own = self._altered[line]
-        is_partly_its = tokens(line) in past.new_lines or self._share(own & wrote & self._lost, wrote)
-        if past.may_be_a_fix and own & wrote and is_partly_its:
+        taken_back = self._share(own & wrote & self._lost, wrote)
+        if past.may_be_a_fix and own & wrote and (taken_back or tokens(line) in past.new_lines):
             return True
-        return self._share(own & wrote, own) > 0.5
+        return max(taken_back, self._share(own & wrote, own)) > 0.5
 
     def _is_here(self, edit: CommitEdit) -> bool:
         if not self._own_lines.isdisjoint(map(tokens, edit.added)):

@@ -19,9 +19,9 @@ _FIX_BODY = re.compile(r"^(fixe[sd]:? \S*(#\d|/issues/|[0-9a-f]{7})|this reverts
 _FAULT = re.compile(
     r"\b(fix(e[sd])?|bugs?|crash\w*|\w*(error|exception)s?|fail\w*|broken?|breaks?|wrong\w*|incorrect\w*"
     r"|correct\w*|proper(ly)?|avoid\w*|prevent\w*|guard\w*|handl(e[sd]?|ing)|ensure\w*|make sure|preserve\w*"
-    r"|do(es)? ?n[o']?t|no longer|never|stop|ignore[sd]?|escap\w+|leak\w*|race|hangs?|overflow|invalid"
+    r"|do(es)? ?n[o']?t|no longer|never|stop|ignore[sd]?|escap\w+|leak\w*|race|hangs?|overflows?|invalid"
     r"|missing|empty|restore\w*|work ?around|(edge|corner) cases?|security|cve|(close|resolve)[sd]?:? \S*\d"
-    r"|issue ?#?\d+)",
+    r"|issue ?#?\d+)\b",
     re.IGNORECASE,
 )
 _COSMETIC = re.compile(
