@@ -94,3 +94,9 @@ def test_builders_of_different_tests_are_put_together():
 def test_an_import_for_its_effect_stays_in_every_script():
     steps = ['import "./init"', 'import { a } from "./a"', "b()"]
     assert with_imports(steps, {}) == ('import "./init"', "b()")
+
+
+def test_a_value_that_needs_its_scripts_variable_is_not_lent_to_another():
+    inputs = InputValues()
+    inputs.learn(["let count = 0", "f(() => count++)", "f((it) => it)"])
+    assert inputs.by_slot["f", "0"] == ["(it) => it"]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from tree_sitter import Node
 
@@ -45,6 +45,11 @@ def slot_of(value: Node) -> Slot:
     else:
         place = key_of(holder) if holder.type == "pair" else text_of(holder.children[0])
     return callee_name(call) if call else "", place
+
+
+def _variables_in(sources: Sequence[str]) -> set[str]:
+    """Return the names that mean nothing in another script."""
+    return {name for it in read_steps(sources) if not it.module for name in it.binds}
 
 
 def _signs_in(text: str) -> set[str]:
@@ -124,18 +129,18 @@ class InputValues:
             re.search(r"[^\W_]{2}", text) is not None and _signs_in(text) <= self._signs
         )
 
-    def learn(self, sources: Iterable[str]) -> None:
+    def learn(self, sources: Sequence[str]) -> None:
+        variables = _variables_in(sources)
         for step in read_steps(it for it in sources if it not in self._known):
             self._known.add(step.source)
             self.steps += [step.source] * bool(step.is_expression and step.calls)
             arguments = [it for node in step.of_type("arguments") for it in parts_of(node)]
             for node in dict.fromkeys([*step.literals, *arguments]):
-                if node.end_byte - node.start_byte < _LONGEST:
+                if node.end_byte - node.start_byte < _LONGEST and variables.isdisjoint(free_names(node)):
                     self._learn_value(node)
 
-    def learn_building_calls(self, sources: Iterable[str]) -> None:
-        steps = read_steps(sources)
-        variables = {name for it in steps if not it.module for name in it.binds}
+    def learn_building_calls(self, sources: Sequence[str]) -> None:
+        steps, variables = read_steps(sources), _variables_in(sources)
         for call in (call for step in steps for call in step.building_calls):
             text, receiver = text_of(call), next(iter(parts_of(callee_of(call))), None)
             if len(text) > _LONGEST_CALL or not variables.isdisjoint(free_names(call)):
