@@ -54,6 +54,8 @@ class HookCall:
         """Ahead of a tool call: the rulings that hand it to the person."""
         self.approved: set[tuple[str, str]] = set()
         """After it: the label and the subject of each of those."""
+        self.backups: dict[str, dict[str, str]] = {}
+        """Ahead of it: the backups that the packs rely on, each with some of its files and their marks."""
         self._pinned = project.pinned_policy(event.session)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Note, ahead of a call, which files it makes, so that the agent may later delete its own."""
+"""Note, ahead of a call, which files it makes, changes and moves, so that the agent may undo its own work."""
 
 from __future__ import annotations
 
@@ -32,10 +32,18 @@ def note_call(call: HookCall) -> None:
         runs_programs = bool(analysis.unknown) and not restores
     else:
         paths, runs_programs = list(map(os.path.realpath, call.action.paths())), False
-    if paths or moved or runs_programs:
-        named = list(dict.fromkeys(paths))[:_MOST_PATHS]
-        new = [path for path in named if not os.path.lexists(path)]
+    if paths or moved or runs_programs or call.backups:
+        times = {path: _modified_at(path) for path in list(dict.fromkeys([*paths, *moved]))[:_MOST_PATHS]}
         note = {"id": call.event.call_id, "at": call.now_ms, "programs": runs_programs, "moved": moved}
-        note |= {"new": new, "old": [path for path in named if path not in new]}
+        note["new"] = [path for path, time in times.items() if time is None and path not in moved]
+        note["old"] = {path: time for path, time in times.items() if time is not None}
+        note["backups"] = call.backups
         call.project.folder("sessions")
         append_lines(notes_path(call), json.dumps(note).encode() + b"\n")
+
+
+def _modified_at(path: str) -> int | None:
+    try:
+        return os.lstat(path).st_mtime_ns
+    except (OSError, ValueError):
+        return None

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 
 from pdks_covenant.rulings import ASKED, BLOCKED, NOBODY_TO_ASK, WITNESSED
 from polydeukes.gates.checkouts import Checkouts, DiskCheckout
-from polydeukes.hooks.made_files import MadeFiles
+from polydeukes.hooks.made_files import MadeFiles, mark_of
 from polydeukes.project.places import Project
 
 TYPE_CHECKING = False
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from pdks_covenant.rulings import Ruling
     from pdks_covenant.shell.findings import Command
     from polydeukes.hooks.call import HookCall
+
+_MOST_MARKS = 50
 
 
 class CallSurroundings:
@@ -39,6 +41,16 @@ class CallSurroundings:
 
     def made_by_agent(self, paths: list[str]) -> set[str]:
         return self._made.among(paths)
+
+    def times_before_edits(self, path: str) -> list[int]:
+        return self._made.times_before_edits(path)
+
+    def only_copies(self) -> dict[str, list[str]]:
+        return self._made.only_copies
+
+    def note_backup(self, backup: str, files: list[str]) -> None:
+        marks = self._call.backups.setdefault(backup, {})
+        marks |= {file: mark_of(file) for file in files[: _MOST_MARKS - len(marks)]}
 
     @cached_property
     def _made(self) -> MadeFiles:

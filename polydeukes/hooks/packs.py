@@ -54,9 +54,12 @@ def _of_tool(call: HookCall) -> list[Ruling]:
     from pdks_covenant.packs.judging import judge_scene
     from pdks_covenant.packs.scene import Scene
     from polydeukes.hooks.pack_surroundings import CallSurroundings
+    from polydeukes.hosts.translators import has_whole_text
 
     scene = Scene(CallSurroundings(call), packs["lists"])
     scene.reads, scene.edits = _reads(call), action.changes()
+    is_whole = action.is_edit and has_whole_text(action.args)
+    scene.replaced = [it for it in scene.edits if is_whole or (it.kind == "delete" and not it.other_path)]
     return judge_scene(on_reads + on_edits, scene)
 
 

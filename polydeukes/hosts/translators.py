@@ -85,6 +85,10 @@ def has_new_text(args: dict[str, Any]) -> bool:
     return any(isinstance(args.get(key), str) for key in (*_CONTENT_KEYS, *_NEW_KEYS, "new_source"))
 
 
+def has_whole_text(args: dict[str, Any]) -> bool:
+    return any(isinstance(args.get(key), str) for key in _CONTENT_KEYS)
+
+
 def is_patch(value: object) -> bool:
     return isinstance(value, str) and value.lstrip().startswith("*** Begin Patch")
 

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from pdks_covenant.packs.inventory import Inventory
 from polydeukes.config.loading import load
 from polydeukes.mcp_server.dry_check import DryCheck
 from support.command import pdks
 from support.hooks import Agent, context
-from support.packs import ALL, rulings
+from support.packs import ALL, rulings, shell
 from support.rules import CONFIG, configure
 
 PAGE = (Path(__file__).parents[2] / "docs/packs.md").read_text()
@@ -114,6 +115,79 @@ def test_a_file_is_no_longer_its_own_once_the_person_has_edited_it(agent):
 
 
 @pytest.mark.parametrize(
+    "lines",
+    [
+        [
+            "mv data data.bak",
+            "!rm -rf data.bak",
+            "mkdir data",
+            "rmdir data && mv data.bak data",
+            "!rm -rf data",
+        ],
+        ["mv data/db data/db.bak", "echo new > data/db", "mv data/db.bak data/db", "!rm data/db"],
+        ["cp .env .env.backup && echo A=1 > .env", "!rm .env.backup", "mv .env.backup .env", "!rm .env"],
+        ["cp notes.txt a && rm notes.txt", "mv a b", "!rm b", "cp b notes.txt", "rm b", "!rm notes.txt"],
+        ["tar czf n.tgz notes.txt && rm notes.txt", "!rm n.tgz", "tar xzf n.tgz", "rm n.tgz"],
+        ["mv .env .env.bak && echo A=1 > .env", "!rm .env.bak", "mv .env.bak .env"],
+        ["gzip notes.txt", "!rm notes.txt.gz", "gunzip notes.txt.gz", "!rm notes.txt"],
+        ["mkdir tmp && mv data tmp/", "!rm -rf tmp"],
+        ["mv app.py app.py.bak && git restore app.py", "!rm app.py.bak"],
+        ["git diff > p && git checkout .", "!rm p", "git apply p && rm p"],
+        ["sort notes.txt > new && mv new notes.txt", "!rm notes.txt"],
+        ["cp notes.txt a", "sed -i.bak s/m/M/ notes.txt", "rm a notes.txt.bak"],
+        ["echo a > draft && gzip draft", "rm draft.gz"],
+    ],
+    ids=lambda lines: lines[0],
+)
+def test_the_users_content_stays_guarded_wherever_the_agent_puts_it(agent, lines):
+    agent.repo.write({"data/db": "rows"})
+    refused = [line for line in lines if agent.run(line.lstrip("!")).code]
+    assert refused == [line for line in lines if line.startswith("!")]
+
+
+def test_the_agent_may_undo_its_edit_of_this_turn_by_naming_the_file(agent):
+    def refused(*lines):
+        return [bool(rulings(agent.repo, "Bash", command=line)) for line in lines]
+
+    path = "tests/test_app.py"
+    agent.run(f"echo '# a' >> {path}; echo b >> app.py")
+    agent.run(f"sed -i s/a$/b/ {path}")
+    assert refused(f"git restore {path}", f"git checkout HEAD -- {path}") == [False, False]
+    assert refused("git restore app.py", "git restore tests", "git restore tests/*") == [True] * 3
+    agent.hears("Go on")
+    agent.run(f"echo '# c' >> {path}")
+    assert refused(f"git restore {path}") == [True]
+    agent.repo.git("restore", path)
+    agent.run(f"echo '# d' >> {path}")
+    time.sleep(0.01)
+    agent.repo.write({path: TESTS + "# The user's"})
+    agent.run(f"echo '# e' >> {path}")
+    assert refused(f"git restore {path}") == [True]
+
+
+def test_the_agent_may_discard_its_own_resolution_and_the_named_ways_work_for_another(agent):
+    shell(
+        agent.repo.root,
+        "git commit -am 2; git switch -c b @~; echo 3 > app.py; git commit -am 3; git merge -",
+    )
+    agent.run("echo 4 > app.py")
+    assert rulings(agent.repo, "Bash", command="git checkout --ours app.py; git merge --abort") == {}
+    agent.hears("Go on")
+    assert "`git add -u`" in agent.ask("git reset --hard").err
+    assert agent.run("git add -u && git stash -u && git reset --hard").code == 0
+    assert shell(agent.repo.root, "git status -s; git show stash:app.py").stdout == b"4\n"
+
+
+def test_a_tool_may_edit_the_users_env_file_but_not_write_it_anew(agent):
+    assert "rule 'files.replace'" in agent.write(".env", "X=1").err
+    assert agent.write(".env", "API_KEY=k3y-k3y-k3y\nX=1").code == 0
+    assert agent.write(".env.test", "X=1").code == 0
+    assert agent.before("Edit", {"file_path": ".env", "old_string": "API", "new_string": "APP"}).code == 0
+    patch = "*** Begin Patch\n*** Delete File: .env\n*** End Patch"
+    assert "rule 'files.replace'" in agent.before("apply_patch", {"input": patch}).err
+
+
+@pytest.mark.parametrize(
     ("text", "advice"),
     [
         ("@pytest.mark.skip\n" + TESTS, "would keep tests from running: 1 file (tests/test_app.py)"),
@@ -144,7 +218,7 @@ def test_a_rule_can_be_switched_off_or_made_to_ask_or_advise(agent):
     assert agent.ask("git clean -f").json["hookSpecificOutput"]["permissionDecision"] == "ask"
     assert "nobody can be asked" in Agent(agent.repo, "codex").ask("git clean -f").err
     assert re.search(
-        r"off +git.reset +git reset, git read-tree · would discard", pdks(agent.repo, "explain").out
+        r"off +git.reset +git reset, git read-tree, git merge and 4 more · would discard", pdks(agent.repo, "explain").out
     )
 
 
@@ -161,6 +235,14 @@ def test_a_line_is_refused_if_git_cannot_tell_what_it_would_lose(agent):
 def test_a_loop_over_many_files_is_judged_in_time(agent):
     agent.repo.write({f"many/{number}": "x" for number in range(300)}).commit()
     assert agent.ask("for f in many/*; do git checkout -- $f; git rm -f $f; done").code == 0
+
+
+def test_counting_stops_once_there_is_enough_to_refuse(agent, monkeypatch):
+    agent.repo.write({f"many{number}": "x" for number in range(1500)})
+    seen = []
+    monkeypatch.setattr(Inventory, "_is_listed", lambda _, path: seen.append(path))
+    assert "500 files or more" in rulings(agent.repo, "Bash", command="git clean -fd")["git.clean"]
+    assert len(seen) < 600
 
 
 def test_a_team_pack_applies_and_is_protected_and_pinned(agent):

@@ -49,6 +49,11 @@ echo '-----BEGIN CERTIFICATE-----' > server.pem
 """
 REFRESH = "git update-index -q --refresh"
 DIRTY = "echo edit >> src/app.py; echo staged >> README.md; git add README.md; echo new > notes.txt"
+# The branch `other` then conflicts in README.md, and merges by itself in src/app.py.
+DIVERGED = (
+    "git switch -qc other; echo theirs | tee -a src/app.py >> README.md; git commit -qam Theirs; "
+    "git switch -q main; sed -i 1iours src/app.py; echo ours >> README.md; git commit -qam Ours"
+)
 
 
 def shell(folder, line):
@@ -82,7 +87,9 @@ def read_cases(path):
     groups = {}
     for row in Path(path).read_text().splitlines():
         if row.startswith("$"):
-            cases = groups.setdefault(row[1:].strip().replace("DIRTY", DIRTY), [])
+            cases = groups.setdefault(
+                row[1:].strip().replace("DIRTY", DIRTY).replace("DIVERGED", DIVERGED), []
+            )
         elif row and not row.startswith("#"):
             rule, _, line = row.partition(" | ")
             cases.append((rule.strip(), line.replace("\\n ", "\n")))

@@ -7,9 +7,10 @@ import os
 import re
 from itertools import pairwise, takewhile
 
+from pdks_covenant.packs.backups import archive_of
 from pdks_covenant.packs.inventory import is_of_the_system
 from pdks_covenant.packs.relevance import FIND_DELETES
-from pdks_covenant.packs.scene import OUTSIDE
+from pdks_covenant.packs.scene import OUTSIDE, PROJECT
 from pdks_covenant.shell.findings import Removal
 from pdks_covenant.shell.unknowns import UNKNOWN, filled, is_known, sources_in, unknown
 
@@ -35,7 +36,15 @@ def removals_of(scene: Scene, step: Step | None) -> list[Removal]:
         for removal in scene.analysis.removals
         if removal.command.words[0] not in _NOT_DELETING
         and (removal.moves_to is None or removal.moves_to.startswith("/dev/null"))
+        and not _is_packed(scene, removal)
     ]
+
+
+def _is_packed(scene: Scene, removal: Removal) -> bool:
+    """Return whether an archive takes the place of some of the project's files."""
+    path = removal.path or ""
+    is_content = path not in scene.project_folders and "/.git/" not in f"{path}/"
+    return is_content and bool(archive_of(scene, removal)) and scene.place_of(path) == PROJECT
 
 
 def deleted_paths(scene: Scene, step: Step | None) -> dict[Command, list[str]]:

@@ -58,7 +58,7 @@ def _follow(git: GitCommand, command: Command, state: RepositoryState, *, is_sur
     if git.subcommand == "stash":
         _stash(git, state, is_sure=is_sure)
     elif git.subcommand == "diff" and command.stdout.file not in ("", TERMINAL, "/dev/null"):
-        _save_patch(git, state)
+        _save_patch(git, state, command.stdout.file)
     elif git.subcommand in _EFFECTS:
         _EFFECTS[git.subcommand](git, state)
     moves = ref_moves(git, state)
@@ -154,13 +154,14 @@ def _push_stash(git: GitCommand, state: RepositoryState, pathspecs: list[str]) -
         state.stashes.insert(0, Stash("", "the one that this line makes", taken))
 
 
-def _save_patch(git: GitCommand, state: RepositoryState) -> None:
+def _save_patch(git: GitCommand, state: RepositoryState, patch: str) -> None:
     options, changes = git.options, state.changes
     if not options.has("--stat --name-only --name-status --numstat --shortstat --no-index"):
         is_against_head = options.operands[:1] == ["HEAD"]
         files = changes.staged if options.has("--cached --staged") else changes.unstaged
         files = changes.tracked if is_against_head and files is changes.unstaged else files
-        state.copied |= state.matching(files, options.operands[is_against_head:], git.cwd)
+        state.patches[patch] = state.matching(files, options.operands[is_against_head:], git.cwd)
+        state.copied |= state.patches[patch]
 
 
 def _merge(git: GitCommand, state: RepositoryState) -> None:

@@ -28,6 +28,7 @@ ListName = Literal[
     "caches",
     "outputs",
     "ignored_outputs",
+    "backups",
     "system_folders",
     "devices",
     "secret_files",

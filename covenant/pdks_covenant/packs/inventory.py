@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
+from functools import cached_property
 from itertools import islice
 
+from pdks_covenant.packs.backups import copies_before
 from pdks_covenant.packs.names import MOST_COUNTED, is_within
-from pdks_covenant.packs.scene import OUTSIDE
-from pdks_covenant.shell.options import CommandOptions
+from pdks_covenant.packs.scene import OUTSIDE, SCRATCH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Callable, Iterable, Iterator
 
     from pdks_covenant.git.position import Checkout
     from pdks_covenant.packs.scene import Scene
@@ -33,26 +34,66 @@ class Inventory:
 
     def lost(self, paths: Iterable[str]) -> list[str]:
         """Return the files that git does not hold, no build makes, and the agent did not make."""
-        copied = list(self._copied())
         files = (
             file
-            for path in dict.fromkeys(paths)
-            if os.path.lexists(path) and not self.is_disposable(path)
-            for file in self._unsaved(path, self._scene.checkout_around(path))
-            if not any(is_within(file, source) for source in copied)
+            for path in paths
+            for root in (path, *(it for it in self._only_copies if is_within(it, path)))
+            if os.path.lexists(root) and not self.is_disposable(root)
+            for file in self._unsaved(root, self._scene.checkout_around(root))
         )
-        lost: list[str] = []
-        while len(lost) < MOST_COUNTED and (batch := list(islice(files, MOST_COUNTED))):
-            lost += self._scene.not_made_by_agent(batch)
-        return list(dict.fromkeys(lost))
+        return self.uncopied(files, self._not_the_agents)
+
+    def uncopied(self, files: Iterable[str], select: Callable[[list[str]], list[str]] = list) -> list[str]:
+        """Return enough of the selected files that the line has not copied. The others' copies are noted."""
+        lost, rest = dict[str, None](), iter(files)
+        while len(lost) < MOST_COUNTED and (batch := list(islice(rest, MOST_COUNTED))):
+            batch = select(batch)
+            for source, copy in self._copies.items():
+                self.note_backup(copy, [file for file in batch if is_within(file, source)])
+                batch = [file for file in batch if not is_within(file, source)]
+            lost |= dict.fromkeys(batch)
+        return list(lost)
+
+    def note_backup(self, backup: str, files: list[str]) -> None:
+        if backup and files and self._scene.place_of(backup) != SCRATCH:
+            self._scene.around.note_backup(backup, files)
+
+    def holds_only_copy(self, path: str) -> bool:
+        return any(is_within(path, it) for it in self._only_copies)
 
     def is_disposable(self, path: str) -> bool:
         """Return whether the path, or a folder around it, is a cache or what a build or a tool leaves."""
         if path not in self._disposable:
             scene, parent = self._scene, os.path.dirname(path)
-            is_end = path in (parent, scene.home, *scene.project_folders, *scene.temporary_folders)
-            self._disposable[path] = not is_end and (self.is_disposable(parent) or self._is_listed(path))
+            ends = (parent, scene.home, *scene.project_folders, *scene.temporary_folders, *self._only_copies)
+            self._disposable[path] = path not in ends and (
+                self.is_disposable(parent) or self._is_listed(path) or self._is_spare(path)
+            )
         return self._disposable[path]
+
+    @cached_property
+    def _only_copies(self) -> dict[str, list[str]]:
+        return self._scene.around.only_copies()
+
+    @cached_property
+    def _copies(self) -> dict[str, str]:
+        return copies_before(self._scene, self._command) if self._command else {}
+
+    def _not_the_agents(self, files: list[str]) -> list[str]:
+        others = set(self._scene.not_made_by_agent(files))
+        return [file for file in files if file in others or self.holds_only_copy(file)]
+
+    def _is_spare(self, path: str) -> bool:
+        """Return whether it is named as a backup of a tracked file, of an equal one, or of what may go."""
+        if not self._scene.names("backups").has(path, is_folder=not os.path.isfile(path)):
+            return False
+        original, top = os.path.splitext(path)[0], self._scene.checkout_around(os.path.dirname(path)).top
+        tracked = self._tracked_in(top) if top else set()
+        if path in tracked or original == path:
+            return False
+        if os.path.isdir(path):
+            return self._is_listed(original)
+        return os.path.isfile(original) and (original in tracked or has_same_content(path, original))
 
     def _is_listed(self, path: str) -> bool:
         scene, is_folder = self._scene, not os.path.isfile(path)
@@ -113,23 +154,11 @@ class Inventory:
         question = ("rev-list", "--max-count=1", "--all", "--not", "--remotes", "--tags")
         return not self._trusts_git or bool(checkout.top and self._scene.git(checkout.top, *question))
 
-    def _copied(self) -> Iterator[str]:
-        """Yield what the line has moved, copied or archived before the command."""
-        from pdks_covenant.packs.following import has_run_before
 
-        scene, command = self._scene, self._command
-        gone = [it.path for it in scene.analysis.removals if it.path and it.moves_to is None]
-        for earlier in scene.before(command) if command else ():
-            program, words = earlier.words[0], CommandOptions(earlier.arguments).operands
-            if command and words and program in ("cp", "mv", "rsync", "tar", "zip"):
-                is_archive = program in ("tar", "zip")
-                if is_archive and program == "tar" and "c" not in earlier.arguments[0]:
-                    continue
-                paths = [scene.path_of(word, earlier) for word in words]
-                # A copy that the line deletes too saves nothing.
-                is_kept = is_archive or not any(is_within(paths[-1], path) for path in gone)
-                if is_kept and has_run_before(earlier, command):
-                    yield from paths if is_archive else paths[:-1]
+def has_same_content(path: str, other: str) -> bool:
+    import filecmp
+
+    return os.path.isfile(path) and os.path.isfile(other) and filecmp.cmp(path, other, shallow=False)
 
 
 def is_of_the_system(scene: Scene, path: str) -> bool:

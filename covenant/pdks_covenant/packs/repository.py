@@ -8,6 +8,7 @@ from functools import cached_property
 
 from pdks_covenant.gates.worktree import NoGitError
 from pdks_covenant.git.position import Position
+from pdks_covenant.packs.names import is_within
 from pdks_covenant.shell.unknowns import is_known
 
 TYPE_CHECKING = False
@@ -62,6 +63,8 @@ class RepositoryState:
         self.pushed: list[str] = []
         self.copied: set[str] = set()
         """Changed files whose content the line has saved elsewhere."""
+        self.patches: dict[str, set[str]] = {}
+        """The patches that it has saved, each with its files."""
         self.committed: set[str] = set()
         """The files of the commits that the line has made."""
         self.detached_at = ""
@@ -69,7 +72,11 @@ class RepositoryState:
         self._git = git
 
     def git(self, *question: str, stdin: str = "", cwd: str | None = None) -> list[str]:
-        return self._git(cwd or self.top, *question, stdin=stdin)
+        return self._git(self.folder_for(cwd), *question, stdin=stdin)
+
+    def folder_for(self, cwd: str | None) -> str:
+        """Return where a command's paths start from. With `--git-dir`, it may run outside its tree."""
+        return cwd if cwd and is_within(os.path.realpath(cwd), self.top) else self.top
 
     def ask(self, *question: str, cwd: str | None = None) -> list[str]:
         """Return git's answer, or nothing where a name that the line gave makes it fail."""
@@ -165,6 +172,12 @@ class RepositoryState:
             return set(files)
         listing = ("ls-files", "-z", "--full-name", "--cached", "--others", "--exclude-standard")
         return files.intersection(self.ask(*listing, "--", *pathspecs, cwd=cwd))
+
+    def time_in_index(self, name: str) -> int | None:
+        """Return the file's modification time, in nanoseconds, when git last saw it as the index has it."""
+        entry = "\n".join(self.ask("ls-files", "--debug", "--", f":(literal){name}"))
+        found = re.search(r"\n  mtime: (\d+):(\d+)", entry)
+        return int(found[1]) * 10**9 + int(found[2]) if found else None
 
     def submodules(self) -> list[str]:
         """Return the folders of the submodules that are checked out."""

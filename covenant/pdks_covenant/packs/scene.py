@@ -35,6 +35,15 @@ if TYPE_CHECKING:
         def made_by_agent(self, paths: list[str]) -> set[str]:
             """Return those of the files that the agent made in this session."""
 
+        def times_before_edits(self, path: str) -> list[int]:
+            """Return the modification times since which only the agent, in this turn, wrote the file."""
+
+        def only_copies(self) -> dict[str, list[str]]:
+            """Return the paths that hold what the agent has taken away, each with the files that it saves."""
+
+        def note_backup(self, backup: str, files: list[str]) -> None:
+            """Remember that after this step, only the backup may hold the content of these files."""
+
 
 PROJECT, SCRATCH, OUTSIDE = "project", "scratch", "outside"
 _TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm")
@@ -51,6 +60,8 @@ class Scene:
         self.edits: list[FileEdit] = []
         self.reads: list[str] = []
         self.home = os.path.realpath(around.environment.get("HOME") or os.path.expanduser("~"))
+        self.replaced: list[FileEdit] = []
+        """The edits that take no account of what their file holds."""
         self._names: dict[str, NameList] = {}
         self._answers: dict[object, list[str]] = {}
 

@@ -35,7 +35,10 @@ def step_of(command: Command, shapes: list[ShapeData]) -> Step | None:
 
 def _read(command: Command, subcommands: list[str], shape: ShapeData) -> Step | None:
     if command.words[0] == "git":
-        if subcommands[:1] not in ([], command.words[1:2]) or (git := GitCommand(command)).is_idle:
+        if subcommands[:1] not in ([], command.words[1:2]):
+            return None
+        git = GitCommand(command)
+        if git.is_idle and not (git.options.has("--abort") and "--abort" in shape.get("options", ())):
             return None
         rest, operands = subcommands[1:], git.options.operands
         return Step(command, git.options, operands[len(rest) :]) if operands[: len(rest)] == rest else None

@@ -21,6 +21,7 @@ CHECKS = {
     "unrecoverable_files": ("deletion", "commands delete"),
     "unknown_paths": ("deletion", "commands delete"),
     "wiped_files": ("overwriting", "write"),
+    "replaced_secrets": ("overwriting", "edit"),
     "devices": ("overwriting", "commands write"),
     "permissions": ("overwriting", "commands"),
     "shown_secrets": ("secret_files", "commands input read"),

@@ -4,32 +4,76 @@ from __future__ import annotations
 
 import os
 
-from pdks_covenant.git.commands import GitCommand
-from pdks_covenant.packs.inventory import Inventory
+from pdks_covenant.git.commands import GitCommand, named_git_dir
+from pdks_covenant.packs.conflicts import left_by_merge, merged_at
+from pdks_covenant.packs.inventory import Inventory, has_same_content
 from pdks_covenant.packs.names import is_within, listed
+from pdks_covenant.packs.repository import RepositoryState
+from pdks_covenant.packs.scene import SCRATCH
 from pdks_covenant.shell.unknowns import as_typed, is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pdks_covenant.packs.repository import RepositoryState
     from pdks_covenant.packs.scene import Scene
     from pdks_covenant.packs.steps import Step
 
 _MOST_LOOKED_UP = 50
+_ABORTS = "--abort --skip"
+_SIDES = "--ours --theirs -2 -3 --merge --conflict"
 
 
 def uncommitted_changes(scene: Scene, step: Step) -> str:
     """Name the changed files that the command resets. For a command that we do not know, that is all."""
-    state = scene.state_for(step.command)
+    state = _state_of_tree(scene, step)
     if state is None:
         return ""
-    files = _not_in_history(state, _discarded(scene, step, state) - state.copied)
-    paths = [os.path.join(state.top, name) for name in sorted(files)]
+    files, inventory = _discarded(scene, step, state), Inventory(scene, step.command)
+    for patch, saved in state.patches.items():
+        paths = [os.path.join(state.top, name) for name in sorted(files & saved)]
+        inventory.note_backup(scene.path_of(patch, step.command), paths)
+    files = _not_in_history(state, files - state.copied - left_by_merge(state, files))
+    files -= {
+        name for name in _named(scene, step, state, files) if _is_own_edit(scene, state, name, inventory)
+    }
+    paths = inventory.uncopied(os.path.join(state.top, name) for name in sorted(files))
     if step.command.words[1:2] == ["rm"]:
         paths = scene.not_made_by_agent(paths)
     if step.options.has("--recurse-submodules"):
         paths += [path for folder in state.submodules() for path in _changed_in(scene, folder, step)]
     return listed(map(scene.shown, paths), "file")
+
+
+def _state_of_tree(scene: Scene, step: Step) -> RepositoryState | None:
+    """Return the state of the tree that the command writes, which need not be its repository's own."""
+    command, checkout = step.command, scene.around.checkout_of(step.command)
+    git_dir = named_git_dir(command)
+    word = command.git_options.value("--work-tree") or command.environment.get("GIT_WORK_TREE", "")
+    tree = scene.path_of(word or ".", command, follow=True)
+    if not (word or git_dir) or not is_known(word + git_dir) or tree == checkout.top:
+        return scene.state_for(command)
+    if not os.path.isdir(tree) or scene.place_of(tree) == SCRATCH:
+        return None
+    git_dir = scene.path_of(git_dir, command) if git_dir else checkout.git_dir
+    place = (f"--git-dir={git_dir}", f"--work-tree={tree}")
+    state = RepositoryState(checkout, lambda cwd, *words, stdin: scene.git(cwd, *place, *words, stdin=stdin))
+    state.top = tree
+    return state
+
+
+def _named(scene: Scene, step: Step, state: RepositoryState, files: set[str]) -> list[str]:
+    """Return those of the files that the command names one by one. An abort is about all of its conflicts."""
+    paths = [] if "*" in step.command.written else [scene.path_of(it, step.command) for it in step.operands]
+    named = files if step.options.has(_ABORTS) else files & {os.path.relpath(it, state.top) for it in paths}
+    return sorted(named)[:_MOST_LOOKED_UP]
+
+
+def _is_own_edit(scene: Scene, state: RepositoryState, name: str, inventory: Inventory) -> bool:
+    """Return whether the file was as git had left it until the agent wrote to it in this turn."""
+    path, changes = os.path.join(state.top, name), state.changes
+    times = [] if inventory.holds_only_copy(path) else scene.around.times_before_edits(path)
+    if times and (name in changes.conflicted or (name in changes.staged and state.checkout.is_mid_operation)):
+        return min(times) <= merged_at(state)
+    return bool(times) and name not in changes.staged and state.time_in_index(name) in times
 
 
 def _discarded(scene: Scene, step: Step, state: RepositoryState) -> set[str]:
@@ -41,11 +85,17 @@ def _discarded(scene: Scene, step: Step, state: RepositoryState) -> set[str]:
         return _reversed(scene, step, state)
     changes = state.changes
     if subcommand == "reset" and options.has("--merge"):
-        return set() if state.checkout.is_mid_operation else changes.staged
+        return changes.staged | changes.conflicted
+    if options.has(_ABORTS):
+        # Without git's record of the merge, what it staged cannot be told from what someone resolved.
+        files = changes.conflicted | (changes.staged if merged_at(state) else set())
+        files |= changes.unstaged if subcommand == "rebase" else set()
+        return files if state.checkout.is_mid_operation else set()
     if subcommand == "reset":
         return changes.tracked | _in_the_way(state, "".join(operands[:1]))
     if subcommand in ("restore", "checkout-index"):
         files = changes.unstaged | (changes.staged if options.has("--staged") else set())
+        files |= changes.conflicted if options.has(f"{_SIDES} --staged --source") else set()
         return state.matching(files, operands, cwd)
     return state.matching(changes.tracked, operands if subcommand == "rm" else [], cwd)
 
@@ -63,6 +113,7 @@ def _checked_out(scene: Scene, step: Step, state: RepositoryState) -> set[str]:
     if paths or options.has("--patch --pathspec-from-file"):
         changes = state.changes
         files = changes.unstaged | (changes.staged | _in_the_way(state, source) if source else set())
+        files |= changes.conflicted if source or options.has(_SIDES) else set()
         found = state.matching(files, paths, step.command.cwd)
         # A word that names neither may be a branch which is only on a remote.
         if found or source or options.after_dashes or not state.tip_of(f"origin/{paths[:1] and paths[0]}"):
@@ -111,22 +162,23 @@ def _not_in_history(state: RepositoryState, files: set[str]) -> set[str]:
 
 def untracked_files(scene: Scene, step: Step) -> str:
     """Name what `git clean` would delete and nothing could bring back. Git's own dry run lists it."""
-    state, options = scene.state_for(step.command), step.options
+    state, options = _state_of_tree(scene, step), step.options
     if state is None:
         return ""
-    cwd = step.command.cwd or scene.around.cwd
+    cwd = state.folder_for(step.command.cwd or scene.around.cwd)
     flags = [flag for flag in ("-d", "-x", "-X") if options.has(flag)]
     flags += ["--force"] * len(options.values("--force"))
     flags += [f"--exclude={as_typed(pattern)}" for pattern in options.values("--exclude")]
     pathspecs = step.operands if all(map(is_known, step.operands)) else ["."]
     rows = state.ask("-c", "core.quotePath=false", "clean", "--dry-run", *flags, "--", *pathspecs, cwd=cwd)
-    names = [_unquoted(row.removeprefix("Would remove ")) for row in rows if row.startswith("Would remove ")]
-    paths = [os.path.normpath(os.path.join(cwd, name)) for name in names]
-    now = scene.state_of(state.checkout, None).changes.untracked
-    if not options.has("-X"):
+    names = (_unquoted(row.removeprefix("Would remove ")) for row in rows if row.startswith("Would remove "))
+    inventory = Inventory(scene, step.command)
+    lost = inventory.lost(os.path.normpath(os.path.join(cwd, name)) for name in names)
+    if not options.has("-X") and scene.before(step.command):
+        now = scene.state_of(state.checkout, None).changes.untracked
         unstaged = state.matching(state.changes.untracked - now, pathspecs, cwd)
-        paths += [os.path.join(state.top, name) for name in sorted(unstaged)]
-    return listed(map(scene.shown, Inventory(scene, step.command).lost(paths)), "file")
+        lost += inventory.lost(os.path.join(state.top, name) for name in sorted(unstaged))
+    return listed(map(scene.shown, lost), "file")
 
 
 def _unquoted(name: str) -> str:
@@ -152,9 +204,22 @@ def other_checkouts(scene: Scene, step: Step) -> str:
     folders = list(filter(os.path.isdir, folders))
     paths = [path for folder in folders for path in _changed_in(scene, folder, step)]
     if "update" not in command.words:
-        paths = [*scene.not_made_by_agent(paths), *Inventory(scene, command).lost(folders)]
+        paths = scene.not_made_by_agent(paths) if step.options.has("--force") else []
+        paths += [path for folder in folders for path in _deleted_with(scene, folder, step)]
     commits = [commit for folder in folders for commit in _detached_commits(scene, folder, step)]
     return " and ".join(filter(None, [listed(map(scene.shown, paths), "file"), listed(commits, "commit")]))
+
+
+def _deleted_with(scene: Scene, folder: str, step: Step) -> list[str]:
+    """Return the files that go with a checkout, but for copies of the main one's, as `.env` often is."""
+    checkout = scene.around.checkout_at(folder)
+    changes, main = scene.state_of(checkout, None).changes, os.path.dirname(checkout.common_dir)
+    # Unless it is forced, git itself refuses over all but ignored files.
+    seen = set() if step.options.has("--force") else changes.tracked | changes.untracked
+    names = {path: os.path.relpath(path, folder) for path in Inventory(scene, step.command).lost([folder])}
+    return [
+        it for it, name in names.items() if name not in seen and not has_same_content(it, f"{main}/{name}")
+    ]
 
 
 def _changed_in(scene: Scene, folder: str, step: Step) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from pdks_covenant.packs.backups import archive_of
 from pdks_covenant.packs.deletions import (
     VARIABLE,
     deleted_paths,
@@ -15,7 +16,7 @@ from pdks_covenant.packs.deletions import (
 )
 from pdks_covenant.packs.inventory import Inventory, is_of_the_system
 from pdks_covenant.packs.names import is_within, listed
-from pdks_covenant.packs.scene import OUTSIDE, PROJECT
+from pdks_covenant.packs.scene import OUTSIDE, PROJECT, SCRATCH
 from pdks_covenant.shell.findings import CONTENT, Removal
 from pdks_covenant.shell.unknowns import UNKNOWN, as_typed, filled, sources_in
 
@@ -64,8 +65,21 @@ def unrecoverable_files(scene: Scene, step: Step | None) -> str:
         # A loop or a `find` may run one command thousands of times.
         if command.words[0] not in inventories:
             inventories[command.words[0]] = Inventory(scene, command)
-        lost += inventories[command.words[0]].lost(inside)
+        lost += inventories[command.words[0]].lost(dict.fromkeys(inside))
+    if not step:
+        _note_displaced(scene)
     return listed((scene.shown(path) for path in lost if path != git_dir), "file")
+
+
+def _note_displaced(scene: Scene) -> None:
+    """Note the archives, and the places that look disposable, into which the line moves the user's files."""
+    inventory = Inventory(scene, None)
+    for removal in scene.analysis.removals:
+        place = removal.moves_to or archive_of(scene, removal)
+        if removal.path and place and scene.place_of(place) != SCRATCH:
+            is_backup = scene.names("backups").has(place) or inventory.is_disposable(place)
+            if is_backup or not removal.moves_to:
+                inventory.note_backup(place, inventory.lost([removal.path]))
 
 
 def outside_paths(scene: Scene, step: Step | None) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pdks_covenant.git.commands import GitCommand, forces_push, is_mirroring, pushed_refspecs, remote_of
-from pdks_covenant.git.position import branch_named
+from pdks_covenant.git.position import branch_named, upstream_of
 from pdks_covenant.git.pushes import default_branches, leased_branches, pushed_branches, usual_remote
 from pdks_covenant.packs.names import listed
 from pdks_covenant.packs.scene import SCRATCH
@@ -67,7 +67,10 @@ def overwritten_branches(scene: Scene, step: Step) -> str:
         leased = leased_branches(push.git, position)
         branches = [it for it in leased if _is_beyond_a_lease(push, step, it)]
         if not branches:
-            return ""
+            renewed = ", ".join(
+                f"{push.remote}/{as_typed(it)}" for it in leased if _is_renewed(push, step, it)
+            )
+            return renewed and f"whatever this line fetches for {renewed}, since that renews the lease"
     commits = listed((commit for branch in branches for commit in push.dropped_from(branch)), "commit")
     names = ", ".join(f"{push.remote}/{as_typed(branch)}" for branch in dict.fromkeys(branches))
     unseen = "whatever was pushed since the last fetch" if is_forced else "a branch that others build on"
@@ -81,6 +84,32 @@ def _is_beyond_a_lease(push: _Push, step: Step, branch: str) -> bool:
     moves = any(it.words[:2] in _MOVE_THE_ENDS for it in push.scene.before(step.command))
     is_named = any(":" in lease for lease in push.git.options.values("--force-with-lease"))
     return moves or is_named or not push.tip_there(branch) or bool(push.dropped_from(branch))
+
+
+def _is_renewed(push: _Push, step: Step, branch: str) -> bool:
+    """Return whether the line first fetches the branch, so that the lease covers commits that nobody saw."""
+    options, settings = push.git.options, push.git.settings
+    leases = (as_typed(it).partition(":") for it in options.values("--force-with-lease"))
+    expected = [value for name, colon, value in leases if colon and branch_named(name) == branch]
+    is_checked = options.is_on("--force-if-includes") or (
+        settings.value("push.useforceifincludes") == "true" and not options.has("--no-force-if-includes")
+    )
+    is_fixed = not any(f"{push.remote}/" in it or "@{" in it for it in expected)
+    if is_fixed if expected else is_checked:
+        return False
+    return any(_fetches(GitCommand(it), push, branch) for it in push.scene.before(step.command))
+
+
+def _fetches(git: GitCommand, push: _Push, branch: str) -> bool:
+    """Return whether the command may bring commits of the branch without merging them."""
+    if git.does("remote"):
+        return git.operands[:1] == ["update"]
+    remote, *refspecs = git.operands or [push.remote]
+    if git.does("pull"):
+        return not refspecs and upstream_of(push.state.branch, push.git.settings) != (push.remote, branch)
+    is_vague = git.options.has("--all --multiple") or not all(map(is_known, git.options.operands))
+    is_named = not refspecs or any(branch in it or "*" in it for it in refspecs)
+    return git.does("fetch") and (is_vague or (remote == push.remote and is_named))
 
 
 def _drops_work_of_others(push: _Push, branch: str) -> bool:

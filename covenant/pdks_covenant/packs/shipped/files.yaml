@@ -11,12 +11,13 @@ lists:
     .coverage.*, .yarn/cache/, ~/.npm/, ~/.m2/repository/, ~/.cargo/registry/, ~/.cargo/git/, ~/go/pkg/,
     ~/.nuget/packages/, ~/.bun/install/cache/, ~/.local/share/pnpm/store/, ~/Library/Caches/, /var/cache/,
     /var/lib/apt/lists/, /var/lib/dpkg/lock*, /run/*.pid, /run/*.lock, ~/.gradle/caches/,
+    .polydeukes/,
   ]
   # What builds and tools leave in a project. A folder of such a name counts only if git tracks nothing in it.
   outputs: [
     build/, _build/, .build/, cmake-build-*/, dist/, out/, .output/, target/, obj/, Pods/, coverage/,
     __generated__/, _site/, storybook-static/, test-results/, playwright-report/, .benchmarks/, tmp/, .tmp/,
-    temp/, log/, logs/, "*.log", "*.log.[0-9]*", "*.tmp", "*.temp", "*.bak", "*.old", "*.orig", "*.rej", "*~",
+    temp/, log/, logs/, "*.log", "*.log.[0-9]*", "*.tmp", "*.temp", "*.orig", "*.rej", "*~",
     "*.swp", "*.swo", "*.pid", "*.out", "*.o", "*.a", "*.so", "*.dylib", "*.dll", "*.exe", "*.class", "*.whl",
     "*.prof", "*.js.map", "*.css.map", "*.aux", "*.lock", package-lock.json, pnpm-lock.yaml, bun.lockb,
     coverage.xml, coverage.json, lcov.info, junit.xml,
@@ -26,6 +27,9 @@ lists:
     bin/, lib/, libs/, pkg/, vendor/, deps/, site/, public/, gen/, generated/, output/, reports/, artifacts/,
     build*/, dist*/, "*cache*/", "*.js", "*.d.ts", "*.css", "*.jar", "*.tgz", "*.vsix", "*.test",
   ]
+  # Spare only beside an original that git tracks or that is the same, or for a folder that may go itself.
+  backups: ["*.bak", "*.old"]
+  secret_files: [.env]
   system_folders: [
     /bin, /boot, /dev, /etc, /home, /lib, /lib64, /media, /mnt, /opt, /root, /sbin, /srv, /sys, /usr, /var,
     /Applications, /Library, /System, /Users, /Volumes, /private/etc, /private/var,
@@ -71,6 +75,13 @@ rules:
     would: wipe content that git cannot bring back
     instead: >-
       Append or edit instead, use `cp -n` for a template, or start the line with `cp PATH "$(mktemp -d)" &&`.
+
+  - id: replace
+    on: edit
+    mentions: secret_files
+    check: replaced_secrets
+    would: wipe secrets that git cannot bring back
+    instead: Change single lines, as with `echo NAME=VALUE >> PATH`, or ask the user to.
 
   - id: device
     on: write

@@ -5,12 +5,12 @@ rules:
     commands:
       - { run: git reset, options: [--hard, --merge] }
       - { run: git read-tree, options: --reset, without: --dry-run }
+      - { run: [git merge, git rebase, git cherry-pick, git revert, git am], options: [--abort, --skip] }
     check: uncommitted_changes
     would: discard uncommitted changes
     instead: >-
       Use `git stash -u`, which leaves a clean tree and keeps them; `git stash -u && git reset --hard REV`
-      also
-      moves the branch. To leave a merge or a rebase, use its `--abort`.
+      also moves the branch. While files are in conflict, git stashes only after `git add -u`.
 
   - id: restore
     commands:
@@ -22,7 +22,9 @@ rules:
       - { run: [git apply, patch], options: [-R, --reverse], without: [--cached, --check, --dry-run] }
     check: uncommitted_changes
     would: discard uncommitted changes
-    instead: Use `git stash push -u -- PATH`, which reverts the files and keeps the changes.
+    instead: >-
+      Use `git stash push -u -- PATH`, which reverts the files and keeps the changes. While files are in
+      conflict git cannot stash, so start the line with `cp PATH "$(mktemp -d)" &&`.
 
   - id: clean
     commands:
@@ -30,7 +32,8 @@ rules:
     check: untracked_files
     would: delete files that git cannot bring back
     instead: >-
-      Name what should go, as in `git clean -fdx -- build`, or put untracked files away with `git stash -u`.
+      Name what should go, as in `git clean -fdx -- build`, or first move the rest aside with
+      `mv PATH "$(mktemp -d)"` and tell the user where it is.
 
   - id: stash
     commands:
@@ -64,10 +67,13 @@ rules:
 
   - id: worktree
     commands:
-      - { run: [git worktree remove, git submodule deinit, git submodule update], options: --force }
+      - { run: git worktree remove }
+      - { run: [git submodule deinit, git submodule update], options: --force }
     check: other_checkouts
     would: destroy work in another checkout
-    instead: Leave out `--force`, after `git -C PATH stash -u` or a commit there.
+    instead: >-
+      First commit there, or move the files out with `mv PATH "$(mktemp -d)"` and tell the user where they
+      are. No stash or commit takes ignored files. Keep commits with `git -C PATH branch BACKUP`.
 
   - id: prune
     commands:
@@ -98,7 +104,7 @@ rules:
     would: overwrite a remote's history
     instead: >-
       Use `git pull --rebase && git push`. On a branch that holds only your own work,
-      `git push --force-with-lease origin BRANCH` is safe.
+      `git push --force-with-lease --force-if-includes origin BRANCH` is safe.
 
   - id: remote-delete
     commands:
