@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from pdks_covenant.packs.inventory import Inventory
 from polydeukes.config.loading import load
 from polydeukes.mcp_server.dry_check import DryCheck
 from support.command import pdks
@@ -218,7 +217,8 @@ def test_a_rule_can_be_switched_off_or_made_to_ask_or_advise(agent):
     assert agent.ask("git clean -f").json["hookSpecificOutput"]["permissionDecision"] == "ask"
     assert "nobody can be asked" in Agent(agent.repo, "codex").ask("git clean -f").err
     assert re.search(
-        r"off +git.reset +git reset, git read-tree, git merge and 4 more · would discard", pdks(agent.repo, "explain").out
+        r"off +git.reset +git reset, git read-tree, git merge and 4 more · would discard",
+        pdks(agent.repo, "explain").out,
     )
 
 
@@ -238,11 +238,11 @@ def test_a_loop_over_many_files_is_judged_in_time(agent):
 
 
 def test_counting_stops_once_there_is_enough_to_refuse(agent, monkeypatch):
-    agent.repo.write({f"many{number}": "x" for number in range(1500)})
-    seen = []
-    monkeypatch.setattr(Inventory, "_is_listed", lambda _, path: seen.append(path))
+    agent.repo.write({f"many{number}": "x" for number in range(600)})
+    monkeypatch.setenv("GIT_TRACE", str(trace := agent.repo.root.parent / "trace"))
     assert "500 files or more" in rulings(agent.repo, "Bash", command="git clean -fd")["git.clean"]
-    assert len(seen) < 600
+    assert re.findall(r"git (status|clean)", trace.read_text()) == ["status"]
+    assert rulings(agent.repo, "Bash", command="git clean -fd -e 'many*' -e notes.txt -e '*.yaml'") == {}
 
 
 def test_a_team_pack_applies_and_is_protected_and_pinned(agent):

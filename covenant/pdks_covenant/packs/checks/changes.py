@@ -7,7 +7,7 @@ import os
 from pdks_covenant.git.commands import GitCommand, named_git_dir
 from pdks_covenant.packs.conflicts import left_by_merge, merged_at
 from pdks_covenant.packs.inventory import Inventory, has_same_content
-from pdks_covenant.packs.names import is_within, listed
+from pdks_covenant.packs.names import MOST_COUNTED, is_within, listed
 from pdks_covenant.packs.repository import RepositoryState
 from pdks_covenant.packs.scene import SCRATCH
 from pdks_covenant.shell.unknowns import as_typed, is_known
@@ -166,17 +166,23 @@ def untracked_files(scene: Scene, step: Step) -> str:
     if state is None:
         return ""
     cwd = state.folder_for(step.command.cwd or scene.around.cwd)
+    inventory, untracked = Inventory(scene, step.command), state.changes.untracked
+    is_blanket = options.has("-d") and cwd == state.top and not (step.operands or options.has("-X --exclude"))
+    if is_blanket and len(untracked) > MOST_COUNTED:
+        # The dry run is slow over many files, and those that git has already listed may be enough.
+        lost = inventory.lost(f"{cwd}/{name}" for name in sorted(untracked) if not name.endswith("/"))
+        if len(lost) >= MOST_COUNTED:
+            return listed(map(scene.shown, lost), "file")
     flags = [flag for flag in ("-d", "-x", "-X") if options.has(flag)]
     flags += ["--force"] * len(options.values("--force"))
     flags += [f"--exclude={as_typed(pattern)}" for pattern in options.values("--exclude")]
     pathspecs = step.operands if all(map(is_known, step.operands)) else ["."]
     rows = state.ask("-c", "core.quotePath=false", "clean", "--dry-run", *flags, "--", *pathspecs, cwd=cwd)
     names = (_unquoted(row.removeprefix("Would remove ")) for row in rows if row.startswith("Would remove "))
-    inventory = Inventory(scene, step.command)
     lost = inventory.lost(os.path.normpath(os.path.join(cwd, name)) for name in names)
     if not options.has("-X") and scene.before(step.command):
         now = scene.state_of(state.checkout, None).changes.untracked
-        unstaged = state.matching(state.changes.untracked - now, pathspecs, cwd)
+        unstaged = state.matching(untracked - now, pathspecs, cwd)
         lost += inventory.lost(os.path.join(state.top, name) for name in sorted(unstaged))
     return listed(map(scene.shown, lost), "file")
 
