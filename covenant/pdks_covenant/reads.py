@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from pdks_covenant.packs.outputs import GREP_VALUED, GREPS
+from pdks_covenant.packs.filtering import GREP_VALUED, GREPS
 from pdks_covenant.shell.findings import CONTENT
 from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.state import TERMINAL
@@ -24,6 +24,7 @@ _OPEN_NOTHING = {
 _TAKE_FOLDERS = (*GREPS, "git", "diff", "cp", "mv", "rsync", "scp", "tar", "zip")
 _GIT_SHOWS = ("show", "diff", "blame", "log", "grep", "cat-file")
 _EXCLUDING = "--exclude --exclude-dir --ignore"
+_GIT_TEXTS = "-S -G -I --grep --author --committer --since --until --after --before --glob"
 
 
 def read_by(analysis: Analysis, cwd: str) -> list[str]:
@@ -51,11 +52,22 @@ def _possible_paths(command: Command) -> Iterator[str]:
     if program in GREPS:
         yield from _searched(command)
         return
-    options = CommandOptions(words[program == "git" :], _EXCLUDING)
-    values = (value for name, value in options.given if name not in _EXCLUDING.split())
-    for word in (*options.operands, *values):
+    for word in _named_to_git(words) if program == "git" else _named(words, _EXCLUDING):
         # As in `if=FILE`, `@FILE` and `HEAD:FILE`.
         yield from (word, re.split("[=@:]", word)[-1])
+
+
+def _named(words: list[str], no_paths: str) -> list[str]:
+    """Return the operands and the options' values, but for those of the options in `no_paths`."""
+    options = CommandOptions(words, no_paths)
+    return [*options.operands, *(value for name, value in options.given if name not in no_paths.split())]
+
+
+def _named_to_git(words: list[str]) -> list[str]:
+    if words[0] != "grep":
+        return _named(words[1:], f"{_EXCLUDING} {_GIT_TEXTS}")
+    options = CommandOptions(words[1:], f"{GREP_VALUED} --max-depth")
+    return [*options.operands[not options.has("-e -f") :], *options.values("-f")]
 
 
 def _searched(command: Command) -> list[str]:

@@ -14,6 +14,10 @@ class InvalidConfigError(PdksError):
     """There is one config, and it does not load. An edit can repair that."""
 
 
+class InvalidPackError(InvalidConfigError):
+    """The fault is in one of the project's own packs."""
+
+
 def has_config(folder: str) -> bool:
     return any(os.access(f"{folder}{os.sep}{name}", os.F_OK) for name in NAMES)
 

@@ -8,7 +8,7 @@ from pdks_core.sections import Problem, nearest
 from pdks_covenant.gates.config.settings import Guardrails
 from pdks_covenant.packs.compiling import SHIPPED, is_path, rule_ids, shipped_file
 from pdks_covenant.packs.format import Pack
-from polydeukes.config.discovery import LARGEST
+from polydeukes.config.discovery import LARGEST, InvalidPackError
 from polydeukes.config.problems import ConfigSource, invalid, validated
 from polydeukes.user_files import read_user_file
 
@@ -51,10 +51,9 @@ def _read(entry: str, root: str | None) -> Pack | None:
     if root is None:
         return None
     try:
-        text = read_user_file(Path(root, entry), "pack", LARGEST)
+        return validated(Pack, read_user_file(Path(root, entry), "pack", LARGEST), entry)[0]
     except PdksError as error:
-        raise invalid(entry, [str(error)]) from None
-    return validated(Pack, text, entry)[0]
+        raise InvalidPackError(str(error)) from None
 
 
 @cache

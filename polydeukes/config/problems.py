@@ -81,7 +81,8 @@ def validated(shape: type[Shape], text: str, name: str) -> tuple[Shape, ConfigSo
     except PdksError as error:
         raise invalid(name, [str(error)]) from None
     if source.document.data is None:
-        raise invalid(name, ["It is empty. Write `{}` in it."])
+        keys = ", ".join(f"{key}: ..." for key, field in shape.model_fields.items() if field.is_required())
+        raise invalid(name, [f"It is empty. Write `{keys or '{}'}` in it."])
     check_version(source.document.data, name)
     return shaped(shape, source), source
 

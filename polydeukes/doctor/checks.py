@@ -23,6 +23,7 @@ CHECKS: dict[str, Callable[[Path], Diagnosis | None]] = {
     "model": models.auto,
     "requirements": gates.requirements,
     "rules": gates.rules,
+    "reviewer": gates.reviewer,
     "git hooks": gates.git_hooks,
     "hosts": hosts.any_registered,
     "claude-code plugin": scopes.plugin,

@@ -12,6 +12,7 @@ from pdks_core.text import counted, some_of
 from pdks_covenant.gates.rule_checks import command_for
 from polydeukes.config.loading import load
 from polydeukes.diagnosis import Diagnosis
+from polydeukes.doctor.scopes import INSTALL_PLUGIN, has_plugin
 from polydeukes.git_hook_files.installing import (
     INSTALL_SHARED,
     block_of,
@@ -47,6 +48,14 @@ def rules(root: Path) -> Diagnosis | None:
     return (
         Diagnosis("ok", f"{counted(len(found), 'rule')}, {counted(len(checked), 'check')}") if found else None
     )
+
+
+def reviewer(root: Path) -> Diagnosis | None:
+    awaited = [kind for kind, _ in _gates(root).get("reviews", ()) if kind.startswith("polydeukes:")]
+    if not awaited or has_plugin(root):
+        return None
+    detail = f"A gate waits for {awaited[0]}, which comes with the Claude Code plugin. That is not installed."
+    return Diagnosis("warn", detail, f"Name another subagent in the gate, or {INSTALL_PLUGIN}.")
 
 
 def git_hooks(root: Path) -> Diagnosis | None:

@@ -16,7 +16,7 @@ from polydeukes.setup.adapters.registration import registered
 from polydeukes.setup.adapters.settings import read_settings, read_text
 from polydeukes.setup.adapters.user_registration import launcher_text
 
-_INSTALL_PLUGIN = "install the plugin for yourself: see `pdks docs plugin`"
+INSTALL_PLUGIN = "install the plugin for yourself: see `pdks docs plugin`"
 
 
 def guarding(root: Path) -> list[Adapter]:
@@ -31,14 +31,19 @@ def guarding(root: Path) -> list[Adapter]:
 def plugin(root: Path) -> Diagnosis | None:
     if not (enabled := _enabled_plugins(root)):
         return None
-    listed = load_json(str(ADAPTER.home() / INSTALLED_PLUGINS))
-    if not any(at(listed, "plugins", name) for name in enabled):
+    if not has_plugin(root):
         return Diagnosis(
             "warn",
             f"{enabled[0]} is enabled, but not installed.",
             f"Run `claude plugin install {enabled[0]}`.",
         )
     return _if_pdks_is_found(root, f"{enabled[0]} is installed and enabled")
+
+
+def has_plugin(root: Path) -> bool:
+    """Say whether the plugin is both enabled and installed."""
+    listed = load_json(str(ADAPTER.home() / INSTALLED_PLUGINS))
+    return any(at(listed, "plugins", name) for name in _enabled_plugins(root))
 
 
 def user_hooks(root: Path) -> Diagnosis | None:
@@ -56,11 +61,11 @@ def user_hooks(root: Path) -> Diagnosis | None:
 
 def subfolders(root: Path) -> Diagnosis | None:
     """Warn unless the user's own settings bring our hooks. A project's enable the plugin only in its root."""
-    has_plugin = any(plugin_switches(load_json(str(USER_ADAPTER.settings))).values())
-    if ADAPTER not in guarding(root) or has_plugin or _has_user_hooks():
+    is_enabled = any(plugin_switches(load_json(str(USER_ADAPTER.settings))).values())
+    if ADAPTER not in guarding(root) or is_enabled or _has_user_hooks():
         return None
     detail = f"{ADAPTER.title} loads no hook if it is started below the project's root."
-    return Diagnosis("warn", detail, f"Run {USER_ADAPTER.init_command}, or {_INSTALL_PLUGIN}.")
+    return Diagnosis("warn", detail, f"Run {USER_ADAPTER.init_command}, or {INSTALL_PLUGIN}.")
 
 
 def _if_pdks_is_found(root: Path, detail: str) -> Diagnosis:

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import os
+import re
 
 from pdks_core.errors import PdksError
 from pdks_covenant.rulings import BLOCKED, CHECK, Judgment, Ruling
-from polydeukes.config.discovery import NAMES, InvalidConfigError
+from polydeukes.config.discovery import NAMES, InvalidConfigError, InvalidPackError
+from polydeukes.config.remains import config_text, secrets_policy
+from polydeukes.hooks.packs import judge_packs
 from polydeukes.hooks.person_only import our_arguments
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from pdks_covenant.calls import JudgeRequest
     from pdks_covenant.shell.findings import Command, Write
     from polydeukes.hooks.call import HookCall
@@ -22,12 +27,12 @@ _GIT_READERS = ("blame", "cat-file", "diff", "log", "ls-files", "ls-tree", "rev-
 _GIT_LISTINGS = (["branch"], ["branch", "-a"], ["branch", "--show-current"], ["stash", "list"])
 _CAN_BE_ABORTED = ("am", "cherry-pick", "merge", "rebase", "revert")
 WAYS_OUT = (
-    "These still run: reading the config, `pdks config check`, `pdks doctor`, `git status`, `git diff`, "
-    "`git log`, `git switch BRANCH`, and the `--abort` of a merge or a rebase."
+    "These still run: reading the config or its packs, `pdks config check`, `pdks doctor`, `git status`, "
+    "`git diff`, `git log`, `git switch BRANCH`, and the `--abort` of a merge or a rebase."
 )
 
 
-def is_a_way_out(action: ToolAction, cwd: str) -> bool:
+def is_a_way_out(action: ToolAction, cwd: str, packs: Sequence[str] = ()) -> bool:
     """Say whether a line only looks at what is wrong, or takes git back without losing work."""
     from pdks_covenant.shell.analysis import analyse
 
@@ -37,12 +42,21 @@ def is_a_way_out(action: ToolAction, cwd: str) -> bool:
     commands = [command for command in analysis.commands if command.words[:1] != ["cd"]]
     readers = [it for it in commands if _reads(it) and it.written not in analysis.unknown]
     others = [command for command in commands if command not in readers]
-    return all(map(_goes_back, others)) and bool(others or any(map(_reads_git_or_the_config, readers)))
+    looks = any(_reads_git_or(command, [*NAMES, *packs]) for command in readers)
+    return all(map(_goes_back, others)) and (looks or bool(others))
+
+
+def keep_secrets_guarded(call: HookCall) -> bool:
+    """Give the call the rule against reading secrets as its whole policy, if the config had that."""
+    if policy := secrets_policy(call.project.config_root):
+        call.policy = policy
+    return policy is not None
 
 
 def judge_without_config(call: HookCall, request: JudgeRequest, error: PdksError) -> Judgment:
-    if is_a_way_out(call.action, call.event.cwd) or not (call.action.is_shell or request.calls):
-        return Judgment([])
+    packs = re.findall(r"[\w.-]+\.ya?ml\b", config_text(call.project.config_root))
+    if is_a_way_out(call.action, call.event.cwd, packs) or not (call.action.is_shell or request.calls):
+        return judge_packs(call) if keep_secrets_guarded(call) else Judgment([])
     try:
         if not isinstance(error, InvalidConfigError):
             raise error
@@ -52,6 +66,8 @@ def judge_without_config(call: HookCall, request: JudgeRequest, error: PdksError
 
         can_repair = isinstance(error, InvalidConfigError)
         how = "repair it in one edit, or ask the user to" if can_repair else "ask the user to see to that"
+        if isinstance(error, InvalidPackError):
+            how = "tell the user what to correct in the pack, which only a person may edit"
         headline = f"Edits and commands are blocked until the config loads: {how}."
         call.reply.blocks.append(f"In {call.project.config_root}: {explain(refusal)}\n{headline} {WAYS_OUT}")
         return Judgment([Ruling(BLOCKED, CHECK, "-")])
@@ -75,8 +91,8 @@ def _brings_the_config_back(write: Write) -> bool:
     return write.by == "git" and os.path.basename(write.path) in NAMES and not os.path.lexists(write.path)
 
 
-def _reads_git_or_the_config(command: Command) -> bool:
-    return command.words[0] == "git" or any(os.path.basename(word) in NAMES for word in command.words)
+def _reads_git_or(command: Command, names: list[str]) -> bool:
+    return command.words[0] == "git" or any(os.path.basename(word) in names for word in command.words)
 
 
 def _reads(command: Command) -> bool:

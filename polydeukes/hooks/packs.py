@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from polydeukes.hooks.call import HookCall
 
 _GLOB_KEYS = ("glob", "include", "include_pattern")
+_CONTEXT_KEYS = {"-A": "-A", "after": "-A", "-B": "-B", "before": "-B", "-C": "-C", "context": "-C"}
 
 
 def concerns_a_pack(call: HookCall) -> bool:
@@ -60,7 +61,20 @@ def _of_tool(call: HookCall) -> list[Ruling]:
     scene.reads, scene.edits = _reads(call), action.changes()
     is_whole = action.is_edit and has_whole_text(action.args)
     scene.replaced = [it for it in scene.edits if is_whole or (it.kind == "delete" and not it.other_path)]
+    scene.search = _search(call)
     return judge_scene(on_reads + on_edits, scene)
+
+
+def _search(call: HookCall) -> list[str]:
+    """Return a command that prints at least the lines that a search tool does; nothing for any other tool."""
+    tool, args = call.event.tool.lower(), call.event.args
+    is_search = (tool.startswith("grep") or tool == "rg") and isinstance(args, dict)
+    if not is_search or not isinstance(args.get("pattern"), str) or args.get("multiline"):
+        return []
+    flags = [f"{flag}{args[key]}" for key, flag in _CONTEXT_KEYS.items() if args.get(key)]
+    flags += ["-l"] if args.get("output_mode") in ("files_with_matches", "count") else []
+    # Some hosts ignore case unasked.
+    return ["rg", "-i", *flags, "-e", args["pattern"]]
 
 
 def _reads(call: HookCall) -> list[str]:

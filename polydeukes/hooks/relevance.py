@@ -43,8 +43,12 @@ def has_gates_after_tool(call: HookCall) -> bool:
 
 
 def concerns_a_read(call: HookCall) -> bool:
-    """Say whether anything could object to a call that changes no file. A broken config never does."""
-    return load_gates(call) is not None and (concerns_a_pack(call) or has_gates_before_tool(call))
+    """Say whether anything could object to a call that changes no file."""
+    if load_gates(call) is None:
+        from polydeukes.hooks.broken_config import keep_secrets_guarded
+
+        return keep_secrets_guarded(call) and concerns_a_pack(call)
+    return concerns_a_pack(call) or has_gates_before_tool(call)
 
 
 def has_gates_before_tool(call: HookCall) -> bool:

@@ -106,8 +106,8 @@ def plan(root: Path) -> tuple[dict[Path, bytes | None], list[str]]:
     newline = b"\r\n" if b"\r\n" in present else b"\n"
     ending = newline if present and not present.endswith(b"\n") else b""
     edits[ignore] = present + ending + f"{STATE_FOLDER}/".encode() + newline
-    how = f" (added {STATE_FOLDER}/ to it)" if present else ""
-    return edits, [*said, f"created .gitignore{how}"]
+    how = f"updated .gitignore (added {STATE_FOLDER}/ to it)" if ignore.exists() else "created .gitignore"
+    return edits, [*said, how]
 
 
 def write_all(edits: Mapping[Path, bytes | None]) -> None:

@@ -142,6 +142,8 @@ def test_reads_are_gated_wherever_the_file_is(repo, tmp_path, monkeypatch):
         ('f=b; bash -c "cp $f a/x"', "b"),
         ("curl -d @b localhost; dd if=a/x", "b a/x"),
         ("git show HEAD:b; npm run a", "b"),
+        ("git grep -n a; git log --grep a; git log -S b --author=a", ""),
+        ("git grep -n b a; git log -p -- b", "a b"),
         ("grep b a/x", "a/x"),
         ("cd a && rg b", "a"),
         ("tar cf t --exclude b a", "a"),

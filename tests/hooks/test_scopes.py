@@ -8,6 +8,8 @@ import pytest
 
 import polydeukes
 from pdks_core.files import bundled_folder
+from polydeukes.doctor.gates import reviewer
+from polydeukes.hosts.claude_code import INSTALLED_PLUGINS
 from polydeukes.hosts.claude_code.adapter import ADAPTER, READERS
 from polydeukes.hosts.claude_code.user_adapter import USER_ADAPTER
 from support.command import INSTALLED, pdks
@@ -148,6 +150,18 @@ def test_doctor_knows_both(repo, home):
     repo.write({".claude/settings.local.json": '{"enabledPlugins": {"polydeukes@polydeukes": true}}'})
     found = doctor(repo)
     assert (found["user hooks"], found["plugin"]) == ("fail", "warn")
+
+
+def test_doctor_warns_of_a_gate_that_waits_for_a_reviewer_that_is_not_installed(repo, home):
+    gate = {"unless": {"finished": "polydeukes:reviewer"}, "action": {"block": "Have it reviewed."}}
+    configure(repo, {"on": {"stop": [gate]}})
+    assert reviewer(repo.root).status == "warn"
+    repo.write({".claude/settings.json": '{"enabledPlugins": {"polydeukes@team": true}}'})
+    assert reviewer(repo.root).status == "warn"
+    listed = USER_ADAPTER.home() / INSTALLED_PLUGINS
+    listed.parent.mkdir(parents=True)
+    listed.write_text('{"plugins": {"polydeukes@team": [{"scope": "user"}]}}')
+    assert reviewer(repo.root) is None
 
 
 def test_a_plugin_that_only_the_project_enables_covers_no_subfolder(repo):

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from pdks_covenant.packs.filtering import filtered
+from polydeukes.config.compiled import load_policy
 from polydeukes.config.loading import load
 from polydeukes.mcp_server.dry_check import DryCheck
 from support.command import pdks
@@ -67,6 +69,67 @@ def test_a_read_or_search_tool_cannot_open_a_secret(agent):
     assert agent.before("Read", {"file_path": ".env.example"}).code == 0
     assert agent.before("Grep", {"pattern": "K", "glob": "**/.env*"}).code == 2
     assert agent.before("Grep", {"pattern": "K", "glob": "*.py"}).code == 0
+
+
+def test_a_search_tool_may_show_the_lines_that_hold_no_secret(agent):
+    agent.repo.write({".env": "\ufeffHOST_PORT=9090\r\nAPI_KEY=k3y-k3y-k3y".encode("utf-16-le")})
+    for arguments, is_refused in (
+        ({"pattern": r"PORT=\d+"}, False),
+        ({"pattern": "KEY", "output_mode": "count"}, False),
+        ({"pattern": "PORT", "-A": 1}, True),
+        ({"pattern": "key"}, True),
+        ({"pattern": "("}, True),
+    ):
+        assert bool(rulings(agent.repo, "Grep", path=".env", **arguments)) == is_refused, arguments
+
+
+@pytest.mark.parametrize(
+    "script", ["w out", "s/a/b/w out", "s/a/touch out/e", "s/[/]/p;s/w out/", "s:a:[[:w:]]:"]
+)
+def test_a_script_that_may_do_more_than_print_is_never_tried(script, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert filtered(["sed", script], "a\n") is None
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "has_loaded", "code"),
+    [
+        ("requires: '>=9'\nguardrails:\n  packs:\n    - git\n    - secrets\n", False, 2),
+        ("guardrails: {packs: [secrets, gone.yaml]}", False, 2),
+        ("guardrails: [", True, 2),
+        ("guardrails: {packs: [gti]} # secrets\nprotectedPaths: [secrets]", False, 0),
+        ("guardrails: {packs: [gti, secrets], pack_rules: {secrets.read: off}}", False, 0),
+    ],
+)
+def test_secrets_stay_unread_while_the_config_does_not_load(repo, text, has_loaded, code):
+    if has_loaded:
+        load_policy(str(configure(repo, ALL).root))
+    agent = Agent(repo.write({CONFIG: text, ".env": "API_KEY=k3y-k3y-k3y"}))
+    assert agent.before("Read", {"file_path": ".env"}).code == code
+    assert agent.ask(f"cat {CONFIG} .env").code == code
+    assert agent.before("Read", {"file_path": CONFIG}).code == 0
+
+
+def test_a_broken_team_pack_may_be_read_and_is_left_to_the_user(repo):
+    configure(repo, TEAM_CONFIG).write({"guard/infra.yaml": TEAM_PACK.replace("commands", "comands")})
+    agent = Agent(repo)
+    assert agent.ask("cat guard/infra.yaml").code == 0
+    refused = agent.write("guard/infra.yaml", TEAM_PACK).err
+    assert "tell the user what to correct in the pack" in refused
+    assert "one edit" not in refused
+
+
+def test_a_team_rule_meets_a_command_in_its_usual_spellings(repo):
+    shapes = "[{run: python manage.py flush}, {run: docker compose down, options: [-v]}]"
+    pack = f"{TEAM_PACK}  - {{id: data, would: x, instead: y, commands: {shapes}}}"
+    configure(repo, TEAM_CONFIG).write({"guard/infra.yaml": pack})
+    stopped = [
+        *("python3 manage.py flush", ".venv/bin/python3.12 -u ./manage.py flush", "./manage.py flush"),
+        *("docker compose -f x.yml down -v", "docker-compose -p a down -v", "kubectl delete ns/shop"),
+    ]
+    passed = ["python3 manage.py help flush", "docker compose -f x.yml down", "kubectl delete pod x -n ns"]
+    assert [line for line in stopped + passed if rulings(repo, "Bash", command=line)] == stopped
 
 
 def test_the_environment_may_be_listed_unless_it_holds_a_secret(agent, monkeypatch):
@@ -266,6 +329,7 @@ def test_a_team_pack_applies_and_is_protected_and_pinned(agent):
         ({"packs": ["git"], "pack_rules": {"git.rest": "off"}}, "", "Did you mean `git.reset`?"),
         ({"packs": ["../p.yaml"]}, "", "stay inside the project"),
         ({"packs": ["gone.yaml"]}, "", "There is no file gone.yaml"),
+        ({}, "", "It is empty. Write `name: ...` in it."),
         ({}, "name: [", "invalid config in p.yaml"),
         (
             {},

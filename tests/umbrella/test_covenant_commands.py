@@ -17,7 +17,7 @@ SOURCE = {"op": "source", "of": "post"}
 
 def test_init_keeps_what_is_there_and_does_nothing_twice(repo):
     repo.write({".gitignore": b"a\r\nb"})
-    assert pdks(repo, "init").out.startswith(f"created {CONFIG}\ncreated .gitignore")
+    assert pdks(repo, "init").out.startswith(f"created {CONFIG}\nupdated .gitignore (added")
     assert (repo.root / ".gitignore").read_bytes() == b"a\r\nb\r\n.polydeukes/\r\n"
     repo.commit()
     assert (pdks(repo, "init").out.count("skipped"), repo.git("status", "--porcelain")) == (2, "")

@@ -97,7 +97,8 @@ def test_what_two_hosts_share_goes_with_the_last_of_them(repo):
     assert {".mcp.json", SKILL} <= files(repo)
     for host in ("opencode", "cursor", "copilot"):
         adapt(repo, host, "init", "--mcp")
-    assert (pdks(repo, "uninstall").code, files(repo)) == (0, set())
+    removed = pdks(repo, "uninstall")
+    assert (removed.code, files(repo), "kept .agents" in removed.out) == (0, set(), False)
 
 
 def test_the_plugin_is_rewritten_but_a_strangers_file_of_its_name_is_not(repo):

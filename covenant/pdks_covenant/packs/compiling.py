@@ -13,6 +13,7 @@ from pdks_covenant.policy import Policy
 from pdks_covenant.policy_types import PackRuleData, PacksData, ProtectedEntry
 
 SHIPPED = ("git", "files", "secrets", "tests")
+_PYTHONS = ("python", "python2", "python3", *(f"python3.{minor}" for minor in range(6, 21)))
 
 
 def shipped_file(name: str) -> Path:
@@ -54,14 +55,27 @@ def _rule(name: str, rule: PackRule, action: str, lists: dict[str, list[str]]) -
     pieces = set(map(longest_piece, globs))
     hints = sorted(piece for piece in pieces if not any(other in piece for other in pieces - {piece}))
     data = {**rule.model_dump(exclude={"mentions"}), "id": name, "action": action, "hints": hints}
-    data["commands"] = [shape.model_dump(exclude_defaults=True) for shape in rule.commands]
+    shapes = [shape.model_copy(update={"run": _spellings(shape.run)}) for shape in rule.commands]
+    data["commands"] = [shape.model_dump(exclude_defaults=True) for shape in shapes]
     programs: dict[str, list[str]] = {}
-    for shape in rule.commands:
+    for shape in shapes:
         for words in map(str.split, shape.run):
             program = " ".join(words[:2]) if words[0] == "git" else words[0]
-            programs[program] = sorted({*programs.get(program, ()), *_needed_words(words, shape)})
+            for each in _PYTHONS if program in ("python", "python3") else [program]:
+                programs[each] = sorted({*programs.get(each, ()), *_needed_words(words, shape)})
     prefixes = [re.split(r"[*?[]", it)[0] for it in programs if it == "git" or re.search(r"[*?[]", it)]
     return cast(PackRuleData, {**data, "programs": programs, "prefixes": prefixes})
+
+
+def _spellings(runs: list[str]) -> list[str]:
+    """Add the other usual way to start the same thing."""
+    others = [
+        (r"^python3? (?:\S*/)?(?=\S+\.py\b)", ""),
+        (r"^(?=\S+\.py\b)", "python "),
+        (r"^docker compose\b", "docker-compose"),
+        (r"^docker-compose\b", "docker compose"),
+    ]
+    return list(dict.fromkeys([*runs, *(re.sub(old, new, run) for run in runs for old, new in others)]))
 
 
 def _needed_words(run: list[str], shape: CommandShape) -> list[str]:
@@ -72,4 +86,4 @@ def _needed_words(run: list[str], shape: CommandShape) -> list[str]:
     if run[0] != "git" and options:
         # A short option may stand anywhere in a cluster.
         return [option if len(option) > 2 else " -" for option in options]
-    return [run[-1].lower()]
+    return [run[-1].lower().rpartition("/")[2] if len(run) > 1 else run[0].lower().removesuffix("3")]

@@ -37,6 +37,15 @@ class NameList:
             longest_piece(glob) in path and _matches(glob, path, name, is_folder) for glob in self._patterns
         )
 
+    def narrow(self, paths: list[str]) -> list[str]:
+        """Drop most of the files that it does not have, far faster than `has` would."""
+        pieces = {glob: longest_piece(glob.rstrip("/").rpartition("/")[2]) for glob in self._globs}
+        in_name = re.compile("|".join(re.escape(it) for it in pieces.values() if it) or "/").search
+        in_folder = [longest_piece(glob) for glob, piece in pieces.items() if not piece]
+        is_likely = cache(lambda folder: any(piece in folder for piece in in_folder))
+        parts = (path.rpartition("/") for path in paths)
+        return [folder + slash + name for folder, slash, name in parts if in_name(name) or is_likely(folder)]
+
     def has_by_full_path(self, path: str) -> bool:
         return any(glob[0] == "/" and _regex(glob.rstrip("/"))(path) for glob in self._globs)
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from pdks_covenant.packs.filtering import GREP_VALUED, GREPS, filtered
+from pdks_covenant.packs.secret_text import SHORT_PREFIX
 from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.state import TERMINAL
 from pdks_covenant.shell.unknowns import sources_in
@@ -11,31 +13,48 @@ from pdks_covenant.shell.unknowns import sources_in
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pdks_covenant.packs.scene import Scene
+    from pdks_covenant.packs.secret_text import SecretText
     from pdks_covenant.shell.findings import Command
 
-GREPS = ("grep", "egrep", "fgrep", "rg", "ag", "ack", "zgrep")
-GREP_VALUED = (
-    "-e --regexp -f --file -m --max-count -A -B -C --context --include --exclude --exclude-dir -g --glob "
-    "--iglob -t --type --ignore"
-)
 _PRINTERS = ("echo", "printf")
 _DATA_OPTIONS = "-d --data --data-raw --data-binary --data-urlencode -F --form --json --post-data"
 _PUBLISHERS = (["git", "commit"], ["gh", "pr"], ["gh", "issue"])
-_SHORT_PREFIX = 12
+_KEEP_LINES = ("cat", "head", "tail", "sort", "uniq", "tee")
+# It names no variable, so it drops what follows the `=` on every line.
+_MASKS_ALL = (
+    r"(?:^|;)\s*s(\W)(?:\[[^\]]*\]+|\\.|[^\w\[\\])*?=\\?\)?\\?\(?\.[*+]\\?\)?\$?\1"
+    r"(?!.*(&|[\\$]2)).*?\1[gp]*\s*(?:;|$)"
+)
 _DEEPEST = 20
 
 
-def way_out(scene: Scene, command: Command, depth: int = 0) -> Command | None:
-    """Return the command that shows or sends on what this one prints or is given; None if it stays unseen."""
-    if depth > _DEEPEST or scene.names("senders").has(command.words[0]):
-        return command
-    if _hides_values(command):
-        return None
-    if command.stdout.file:
-        return command if command.stdout.file == TERMINAL else None
-    commands = scene.analysis.commands
-    takers = (it for it in commands[commands.index(command) + 1 :] if _takes_output(scene, it, command))
-    return next(filter(None, (way_out(scene, it, depth + 1) for it in takers)), None)
+def way_out(
+    scene: Scene, command: Command, secret: SecretText | None = None, *, label: str = ""
+) -> Command | None:
+    """Return the command that shows or sends on what this one prints or is given; None if it stays unseen.
+
+    `secret` is that text, where it is known. It stays unseen too if a filter leaves none of its secrets.
+    """
+
+    def follow(command: Command, text: str | None, depth: int) -> Command | None:
+        name = command.words[0]
+        if depth > _DEEPEST or scene.names("senders").has(name):
+            return command
+        if name in GREPS and _hides_values(command):
+            return None
+        output = None if text is None else filtered([name, *command.arguments], text, "" if depth else label)
+        if _hides_values(command) if output is None or not secret else not secret.shows_in(output):
+            return None
+        if command.stdout.file:
+            return command if command.stdout.file == TERMINAL else None
+        is_source = not depth and not scene.names("filters").has(name)
+        if is_source or (name in _KEEP_LINES and (name != "cat" or " -" not in command.written)):
+            output = text
+        commands = scene.analysis.commands
+        takers = (it for it in commands[commands.index(command) + 1 :] if _takes_output(scene, it, command))
+        return next(filter(None, (follow(it, output, depth + 1) for it in takers)), None)
+
+    return follow(command, secret.text if secret else None, 0)
 
 
 def passes_on(scene: Scene, command: Command) -> bool:
@@ -86,12 +105,15 @@ def _hides_values(command: Command) -> bool:
         options = CommandOptions(words, "-d --delimiter -f --fields -c --bytes --characters -n")
         end = re.fullmatch(r"(?:1?-)?(\d{1,2})", options.value("-c --bytes --characters"))
         is_first_field = options.value("-d --delimiter") == "=" and options.value("-f --fields") == "1"
-        return is_first_field or bool(end and int(end[1]) <= _SHORT_PREFIX)
+        return is_first_field or bool(end and int(end[1]) <= SHORT_PREFIX)
     script = " ".join(words)
     if name in ("sed", "gsed", "perl"):
-        in_place = CommandOptions(words, "-e -f", attached="-i").has("-i --in-place")
-        return in_place or bool(re.search(r"s(\W).*?=\\?\)?\\?\(?\.[*+]\\?\)?\$?\1(?!.*(&|\\2))", script))
+        options = CommandOptions(words, "-e -f", attached="-i")
+        scripts = options.values("-e") or options.operands[:1]
+        return options.has("-i --in-place") or any(re.search(_MASKS_ALL, it) for it in scripts)
     if name in ("awk", "gawk", "mawk"):
         printed = "".join(re.findall(r"print[^;}]*", re.sub(r"length\([^)]*\)", "", script)))
-        return bool(re.search(r"-F ?=", script)) and set(re.findall(r"\$\w+", printed)) == {"$1"}
+        prints_lines = re.search(r"print\s*[;}]|\}\s*;?\s*1\b(?!\s*[<>=])", script)
+        is_names = set(re.findall(r"\$\w+", printed)) == {"$1"} and not prints_lines
+        return bool(re.search(r"-F ?=", script)) and is_names
     return name in ("jq", "yq") and any(re.search(r"(^|\| ?)(keys|length)\b", word) for word in words)

@@ -59,6 +59,8 @@ class Scene:
         self.analysis = Analysis()
         self.edits: list[FileEdit] = []
         self.reads: list[str] = []
+        self.search: list[str] = []
+        """For a search tool: the command that would print the same lines."""
         self.home = os.path.realpath(around.environment.get("HOME") or os.path.expanduser("~"))
         self.replaced: list[FileEdit] = []
         """The edits that take no account of what their file holds."""

@@ -6,7 +6,9 @@ import os
 import re
 
 from pdks_core.errors import PdksError
+from pdks_covenant.packs.filtering import GREPS
 from pdks_covenant.packs.scene import OUTSIDE
+from pdks_covenant.packs.secret_text import SecretText
 from pdks_covenant.workspace import Workspace
 
 TYPE_CHECKING = False
@@ -14,6 +16,9 @@ if TYPE_CHECKING:
     from pdks_covenant.packs.scene import Scene
 
 _HINTS_AT_A_SECRET = r"KEY|SECRET|TOKEN|PASS|AUTH|CRED|UR[LI]|DSN|API|AWS|STRIPE"
+_USUAL_NAMES = ("API_KEY", "DB_PASSWORD", "APP_SECRET", "AUTH_TOKEN", "DATABASE_URL")
+_MADE_UP = "q7Zr4Kx9Wm2Vb8Nc5Jd3"
+_SHORTEST_KEY = 16
 
 
 def has_secret_name(scene: Scene, path: str) -> bool:
@@ -21,6 +26,12 @@ def has_secret_name(scene: Scene, path: str) -> bool:
     lists = (scene.names("secret_files"), scene.names("maybe_secret_files"))
     is_listed = any(names.has(path, is_folder=not os.path.isfile(path)) for names in lists)
     return is_listed and not scene.names("public_files").has(path)
+
+
+def with_secret_names(scene: Scene, paths: list[str]) -> list[str]:
+    """Return those of many paths that have such a name."""
+    likely = {it for key in ("secret_files", "maybe_secret_files") for it in scene.names(key).narrow(paths)}
+    return sorted(path for path in likely if has_secret_name(scene, path))
 
 
 def is_secret(scene: Scene, path: str) -> bool:
@@ -40,18 +51,26 @@ def is_secret(scene: Scene, path: str) -> bool:
         return False
     if _is_committed(scene, path):
         return not is_fixture(scene, path) and (text is None or _names_secrets(text))
-    return text is None or certain.has(path) or _names_secrets(text) or scene.is_ignored(path)
+    if text is None or certain.has(path) or _names_secrets(text):
+        return True
+    is_one_word = len(text.split()) == 1 and len(text) > _SHORTEST_KEY
+    return (is_one_word and SecretText(scene, text).shows_in(text)) or scene.is_ignored(path)
 
 
-def are_only_settings(path: str, names: list[str]) -> bool:
-    """Return whether the lines that hold any of these names are plain settings, such as `PORT=3000`."""
-    if any(re.search(_HINTS_AT_A_SECRET, name) for name in names):
-        return False
-    from pdks_core.secret_values import candidates_in
+def secret_in(scene: Scene, path: str) -> SecretText:
+    """Return the file's text. If it is absent, or the line writes it, the usual secrets are assumed."""
+    text = text_of(path)
+    if text is None or any(it.path == path for it in scene.analysis.writes):
+        text = "\n".join([text or "", *(f"{it}={_MADE_UP}" for it in _USUAL_NAMES), sought_secrets(scene)])
+    return SecretText(scene, text)
 
-    lines = (line for line in (text_of(path) or "").splitlines() if any(it in line.upper() for it in names))
-    found = [(line, candidates_in(line)) for line in lines]
-    return all("=" in line and not values.named and not values.guessed for line, values in found)
+
+def sought_secrets(scene: Scene) -> str:
+    """Return a made-up setting for each word of the step's searches that hints at a secret."""
+    searches = [scene.search, *(it.words for it in scene.analysis.commands if it.words[0] in GREPS)]
+    words = re.findall(r"\w+", " ".join(word for search in searches for word in search))
+    names = (name for it in words for name in (it, it.upper()) if re.search(_HINTS_AT_A_SECRET, it.upper()))
+    return "".join(f"{name}={_MADE_UP}\n" for name in names)
 
 
 def is_fixture(scene: Scene, path: str) -> bool:

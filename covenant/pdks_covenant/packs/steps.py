@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from pdks_covenant.git.commands import GitCommand
 from pdks_covenant.shell.globs import matches
 from pdks_covenant.shell.options import CommandOptions
@@ -27,10 +29,15 @@ def step_of(command: Command, shapes: list[ShapeData]) -> Step | None:
     """Return the command as the first shape that it fits reads it."""
     for shape in shapes:
         for program, *subcommands in map(str.split, shape["run"]):
-            step = _read(command, subcommands, shape) if matches(command.words[0], program) else None
+            step = _read(command, subcommands, shape) if _is_program(command.words[0], program) else None
             if step and _fits(step, shape):
                 return step
     return None
+
+
+def _is_program(name: str, program: str) -> bool:
+    is_python = program in ("python", "python3") and re.fullmatch(r"python[\d.]*", name)
+    return bool(is_python) or matches(name, program)
 
 
 def _read(command: Command, subcommands: list[str], shape: ShapeData) -> Step | None:
@@ -44,13 +51,20 @@ def _read(command: Command, subcommands: list[str], shape: ShapeData) -> Step | 
         return Step(command, git.options, operands[len(rest) :]) if operands[: len(rest)] == rest else None
     options = CommandOptions(command.arguments, " ".join(shape.get("valued", ())))
     operands = options.operands
-    while (
-        subcommands and operands and operands[0] != subcommands[0] and _follows_option(operands[0], command)
-    ):
+    for subcommand in subcommands:
+        while operands and not _is_named(operands[0], subcommand) and _follows_option(operands[0], command):
+            operands = operands[1:]
+        if not operands or not _is_named(operands[0], subcommand):
+            return None
         operands = operands[1:]
-    if options.has("--help --version") or operands[: len(subcommands)] != subcommands:
-        return None
-    return Step(command, options, operands[len(subcommands) :])
+    return None if options.has("--help --version") else Step(command, options, operands)
+
+
+def _is_named(word: str, subcommand: str) -> bool:
+    """Return whether the word is that subcommand. A script is the same by any path."""
+    return word == subcommand or (
+        "." in subcommand and f"/{word}".endswith(f"/{subcommand.removeprefix('./')}")
+    )
 
 
 def _follows_option(word: str, command: Command) -> bool:

@@ -27,6 +27,7 @@ from polydeukes.setup.adapters.source import own_source
 from polydeukes.setup.skills import Plan, plan_skills
 
 SKILLS = ("discipline-draft",)
+SHARED = "uses it too)"
 INSTALL_PDKS = "Put pdks on PATH, or install it in the project's .venv: see `pdks docs install`."
 
 
@@ -111,7 +112,7 @@ def _registration(root: Path, adapter: Adapter, source: str) -> Plan:
 
 
 def _unless_shared(plan: Plan, name: str, users: list[Adapter]) -> Plan:
-    return ({}, [f"kept {name} ({users[0].title} uses it too)"]) if users and plan[0] else plan
+    return ({}, [f"kept {name} ({users[0].title} {SHARED}"]) if users and plan[0] else plan
 
 
 def _unregistration(root: Path, adapter: Adapter, name: str) -> Plan:

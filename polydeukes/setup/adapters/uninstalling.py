@@ -44,7 +44,9 @@ def uninstall(root: Path, *, shared: bool) -> UninstallResult:
 
 
 def _remove_host(root: Path, adapter: Adapter) -> list[str]:
-    return [line for line in installing.unregister(root, adapter) if not line.startswith("skipped")]
+    """Leave out what is kept for another host, which is removed too."""
+    said = installing.unregister(root, adapter)
+    return [line for line in said if not (line.startswith("skipped") or line.endswith(installing.SHARED))]
 
 
 def _remove_records(project: Project) -> list[str]:

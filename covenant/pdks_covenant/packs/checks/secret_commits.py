@@ -6,9 +6,10 @@ import os
 import re
 
 from pdks_core.redaction import Redactor
+from pdks_covenant.packs.ignoring import changed_ignore_files, ignored_with
 from pdks_covenant.packs.inventory import Inventory
 from pdks_covenant.packs.names import listed
-from pdks_covenant.packs.secrets import is_fixture, is_secret, text_of
+from pdks_covenant.packs.secrets import is_fixture, is_secret, text_of, with_secret_names
 from pdks_covenant.shell.unknowns import is_known
 
 TYPE_CHECKING = False
@@ -29,7 +30,9 @@ def added_secrets(scene: Scene, step: Step) -> str:
     state = scene.state_for(step.command, follows=step.command.words[1] == "commit")
     if state is None:
         return ""
-    paths = [os.path.join(state.top, name) for name in sorted(_taken(step, state))]
+    paths = with_secret_names(scene, [f"{state.top}/{name}" for name in _taken(step, state)])
+    if texts := changed_ignore_files(scene, step.command):
+        paths = _taken_after(scene, step, state, texts, paths)
     if step.command.words[1] != "commit":
         known = [word for word in step.operands if is_known(word)]
         paths += [scene.path_of(word, step.command) for word in known]
@@ -37,7 +40,7 @@ def added_secrets(scene: Scene, step: Step) -> str:
             ignored = state.ask(
                 "ls-files", "-z", "--others", "--full-name", "--", *known, cwd=step.command.cwd
             )
-            paths += [os.path.join(state.top, name) for name in ignored]
+            paths += with_secret_names(scene, [f"{state.top}/{name}" for name in ignored])
     inventory, secrets = Inventory(scene, None), [it for it in dict.fromkeys(paths) if is_secret(scene, it)]
     new = (it for it in secrets if not state.ask("ls-tree", "HEAD", "--", os.path.relpath(it, state.top)))
     kept = (
@@ -52,8 +55,26 @@ def _taken(step: Step, state: RepositoryState) -> set[str]:
         if step.operands:
             return state.matching(changes.tracked, step.operands, cwd)
         return changes.tracked if options.has("--all") else changes.staged
-    is_adding = (step.operands or options.has("--all")) and not options.has("--update --patch")
-    return state.matching(changes.untracked, step.operands, cwd) if is_adding else set()
+    return state.matching(changes.untracked, step.operands, cwd) if _adds_new_files(step) else set()
+
+
+def _adds_new_files(step: Step) -> bool:
+    is_adding = step.command.words[1] != "commit" and (step.operands or step.options.has("--all"))
+    return bool(is_adding) and not step.options.has("--update --patch")
+
+
+def _taken_after(
+    scene: Scene, step: Step, state: RepositoryState, texts: dict[str, str], taken: list[str]
+) -> list[str]:
+    """Return the files with a secret name that the step takes, once the ignore files have these texts."""
+    listing, prefix = ("ls-files", "-z", "--others", "--full-name", "--"), f"{state.top}/"
+    new = with_secret_names(scene, [prefix + name for name in state.ask(*listing)])
+    if new and _adds_new_files(step):
+        pathspecs = step.operands if all(map(is_known, step.operands)) else []
+        covered = set(state.ask(*listing, *pathspecs or [":/"], cwd=step.command.cwd))
+        taken = [*taken, *(path for path in new if path.removeprefix(prefix) in covered)]
+    ignored = ignored_with(state, texts, [path.removeprefix(prefix) for path in new]) if taken else set()
+    return [path for path in taken if path.removeprefix(prefix) not in ignored]
 
 
 def added_keys(scene: Scene, step: Step) -> str:

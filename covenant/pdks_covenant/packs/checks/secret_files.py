@@ -6,13 +6,14 @@ import os
 import re
 from itertools import pairwise
 
+from pdks_covenant.packs.filtering import GREPS, filtered
 from pdks_covenant.packs.names import listed
-from pdks_covenant.packs.outputs import GREP_VALUED, GREPS, passes_on, prints_lines_of, way_out
+from pdks_covenant.packs.outputs import passes_on, prints_lines_of, way_out
 from pdks_covenant.packs.scene import OUTSIDE
-from pdks_covenant.packs.secrets import are_only_settings, has_secret_name, is_secret
+from pdks_covenant.packs.secrets import has_secret_name, is_secret, secret_in
 from pdks_covenant.shell.options import CommandOptions
 from pdks_covenant.shell.state import TERMINAL
-from pdks_covenant.shell.unknowns import as_typed, is_known, sources_in
+from pdks_covenant.shell.unknowns import as_typed, sources_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,28 +34,32 @@ _OPENED = (
 )
 _PRINTS = r"\b(?:print|console\.log|puts|echo|stdout|pprint)\b"
 _SHORT_CODE = 200
-_MOST_SEARCHED_FOLDERS = 200
 
 
 def shown_secrets(scene: Scene, step: Step | None) -> str:
-    """Name the secret files that a tool reads, or whose content a command shows or sends."""
+    """Name the secret files that a tool reads, or whose secrets a command shows or sends."""
     if step:
         paths = [path for path in _printed_paths(scene, step) if is_secret(scene, path)]
-        if names := _names_searched_for(step):
-            paths = [path for path in paths if not are_only_settings(path, names)]
-        return _secrets(scene, paths) if paths and _gets_out(scene, step.command) else ""
-    fed = (
-        it for it in scene.analysis.commands if it.stdin.file and it.is_reached and _shows_input(scene, it)
-    )
-    return _secrets(scene, [*scene.reads, *(scene.path_of(it.stdin.file, it) for it in fed)])
+        return _secrets(scene, (path for path in paths if _shows(scene, step, path)))
+    fed = [(it, scene.path_of(it.stdin.file, it)) for it in scene.analysis.commands if it.stdin.file]
+    paths = [path for it, path in fed if it.is_reached and _shows_input(scene, it, path)]
+    return _secrets(scene, [*(path for path in scene.reads if _tool_shows(scene, path)), *paths])
 
 
-def _names_searched_for(step: Step) -> list[str]:
-    """Return the names in a plain `grep` for some variables, such as `grep -E '^(PORT|HOST)='`."""
-    is_plain = all(name in ("-E", "-F", "-i", "-n", "-w") for name, _ in step.options.given)
-    pattern = "".join(step.operands[:1]) if step.command.words[0] in GREPS and is_plain else ""
-    names = [name.strip("^()=\\").upper() for name in pattern.split("|")]
-    return names if all(re.fullmatch(r"\w{3,}", name) for name in names) else []
+def _shows(scene: Scene, step: Step, path: str) -> bool:
+    # Git shows another version of the file, and a folder has no text.
+    is_as_on_disk = scene.names("filters").has(step.command.words[0]) and not os.path.isdir(path)
+    label = scene.shown(path) if len(step.operands) > 2 or step.options.has("-H") else ""
+    secret = secret_in(scene, path) if is_as_on_disk else None
+    return way_out(scene, step.command, secret, label=label) is not None
+
+
+def _tool_shows(scene: Scene, path: str) -> bool:
+    if not scene.search or os.path.isdir(path) or not is_secret(scene, path):
+        return True
+    secret = secret_in(scene, path)
+    output = filtered(scene.search, secret.text)
+    return output is None or secret.shows_in(output)
 
 
 def _secrets(scene: Scene, paths: Iterable[str]) -> str:
@@ -65,9 +70,10 @@ def _gets_out(scene: Scene, command: Command) -> bool:
     return way_out(scene, command) is not None
 
 
-def _shows_input(scene: Scene, command: Command) -> bool:
-    echoes = (it for it in scene.analysis.commands if prints_lines_of(it, command))
-    return any(_gets_out(scene, it) for it in ([command] if passes_on(scene, command) else echoes))
+def _shows_input(scene: Scene, command: Command, path: str) -> bool:
+    if passes_on(scene, command):
+        return is_secret(scene, path) and way_out(scene, command, secret_in(scene, path)) is not None
+    return any(_gets_out(scene, it) for it in scene.analysis.commands if prints_lines_of(it, command))
 
 
 def _printed_paths(scene: Scene, step: Step) -> list[str]:
@@ -96,49 +102,6 @@ def _names_that_find_wants(scene: Scene) -> Iterator[str]:
         for before, word, pattern in zip(words, words[1:], words[2:], strict=False):
             if word in ("-name", "-iname") and before not in ("!", "-not"):
                 yield from (pattern, pattern.strip("*"))
-
-
-def searched_secrets(scene: Scene, step: Step) -> str:
-    """Name the secret files near the top of a searched folder in which the pattern is really found."""
-    command = step.command
-    options = CommandOptions(command.arguments, GREP_VALUED)
-    patterns = options.values("-e --regexp")
-    folders = options.operands[not patterns :] or ["."]
-    patterns = patterns or options.operands[:1]
-    roots = [scene.path_of(word, command, follow=True) for word in folders]
-    files = [path for root in roots for path in _files_near(scene, root) if has_secret_name(scene, path)]
-    if not (files and patterns and all(map(is_known, patterns)) and _gets_out(scene, command)):
-        return ""
-    return _secrets(scene, _matching(files, patterns, options, is_grep=command.words[0] == "grep"))
-
-
-def _files_near(scene: Scene, root: str) -> Iterator[str]:
-    for count, (folder, below, names) in enumerate(os.walk(root)):
-        is_deep = folder.removeprefix(root).count("/") >= 2 or count >= _MOST_SEARCHED_FOLDERS
-        caches = scene.names("caches")
-        below[:] = [it for it in below if not (is_deep or it == ".git" or caches.has(it, is_folder=True))]
-        yield from (os.path.join(folder, name) for name in names)
-
-
-def _matching(files: list[str], patterns: list[str], options: CommandOptions, *, is_grep: bool) -> list[str]:
-    import subprocess
-
-    flags = [flag for flag in ("-i", "--ignore-case", "-w", "-x", "-v") if options.has(flag)]
-    flags += [next((it for it in ("-F", "-P", "-E") if options.has(it)), "-G" if is_grep else "-E")]
-    for name, value in options.given:
-        if name in ("--include", "--exclude"):
-            flags.append(f"{name}={value}")
-        elif name in ("-g", "--glob"):
-            flags.append(f"--exclude={value[1:]}" if value.startswith("!") else f"--include={value}")
-    skipped = tuple(f"/{name.strip('/')}/" for name in options.values("--exclude-dir"))
-    files = [path for path in files if os.path.isfile(path) and not any(it in path for it in skipped)]
-    if not files or options.has("-t --type"):
-        return []
-    question = ["grep", "-l", *flags, *(word for it in patterns for word in ("-e", it)), "--", *files]
-    try:
-        return os.fsdecode(subprocess.run(question, input=b"", capture_output=True).stdout).splitlines()
-    except (OSError, ValueError):
-        return files
 
 
 def secrets_in_code(scene: Scene, step: Step) -> str:

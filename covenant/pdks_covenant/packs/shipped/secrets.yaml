@@ -14,17 +14,19 @@ lists:
   maybe_secret_files: [
     "*.env", .envrc, .npmrc, .yarnrc.yml, .pypirc, .my.cnf, .s3cfg, credentials, credentials.toml,
     credentials.y*ml, secrets.json, secrets.y*ml, secrets.toml, .secrets, secrets/*, "*.tfvars", "*.tfstate",
-    .docker/config.json, kubeconfig,
+    .docker/config.json, kubeconfig, "*secret*.txt", "*secretkey", "*secret[-_]key", "*.secret", key.txt,
+    "*[-_.]key.txt", "*apikey.txt", .api_key, "*token.txt", token.json, .token, "*password.txt",
   ]
   public_files: [
     "*.example", "*.example.*", "*[-_]example", example.*, "*.sample", "*.sample.*", sample.*, "*.template",
     "*.tpl", "*.dist", "*.defaults", "*.schema", "*.md", "*.ts", "*.js", "*.py", "*.pub", "*pub.pem",
-    "*public*.pem", "*public*.key", "*cert.pem", ca.pem, "*chain.pem", known_hosts*, authorized_keys,
+    "*public*.pem", "*public*.key", "*public*.txt",
+    "*cert.pem", ca.pem, "*chain.pem", known_hosts*, authorized_keys,
     allowed_signers, .ssh/config, .gnupg/*.conf,
   ]
   secret_variables: [
     "*_KEY", "*APIKEY", "*_TOKEN", "*SECRET", "*SECRET_*", "*PASSWORD", "*PASSWD", "*_PASS", "*_PAT",
-    "*_PASSPHRASE",
+    "*_PASSPHRASE", "*_PW",
   ]
   public_variables: [
     "*PUBLIC*", "*CACHE_KEY", "*ISSUE_KEY", "*PROJECT_KEY", "*PAGE_TOKEN", "*_NAME", "*_FILE", "*_PATH",
@@ -67,9 +69,19 @@ rules:
     commands:
       - { run: [grep, egrep, fgrep], options: [-r, -R, --recursive] }
       - { run: rg, options: [-u, --unrestricted, --no-ignore] }
+      - { run: [grep, egrep, fgrep, rg, cat, head, tail], operands: "{}" }
     check: searched_secrets
     would: print lines of secret files
     instead: Use `git grep PATTERN`, name the source folders, or add `--exclude` for those files.
+
+  - id: compose
+    commands:
+      - run: [docker compose config, docker compose convert, podman compose config]
+        valued: [-f, --file, --env-file, -p, --project-name, --profile]
+        without: [-q, --quiet, --services, --volumes, --networks, --profiles, --images, --hash, -o, --output]
+    check: composed_secrets
+    would: show secrets
+    instead: Use `docker compose config --quiet` to check it, or read the Compose file itself.
 
   - id: code
     mentions: *files
@@ -123,6 +135,14 @@ rules:
     check: shown_variables
     would: show secrets
     instead: To see whether one is set, use `test -n "$NAME" && echo set`.
+
+  - id: trace
+    mentions: [secret_variables, secret_files]
+    commands:
+      - { run: [set, bash, sh, zsh, dash], valued: [-o], options: [-x, -v, -o=xtrace, -o=verbose] }
+    check: traced_secrets
+    would: show secrets in the shell's trace
+    instead: Turn tracing on only after they are loaded, and off where they are used.
 
   - id: environment
     commands:
