@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from pdks_covenant.packs.filtering import filtered
+from pdks_covenant.packs.names import NameList
 from polydeukes.config.compiled import load_policy
 from polydeukes.config.loading import load
 from polydeukes.mcp_server.dry_check import DryCheck
@@ -306,6 +307,12 @@ def test_counting_stops_once_there_is_enough_to_refuse(agent, monkeypatch):
     assert "500 files or more" in rulings(agent.repo, "Bash", command="git clean -fd")["git.clean"]
     assert re.findall(r"git (status|clean)", trace.read_text()) == ["status"]
     assert rulings(agent.repo, "Bash", command="git clean -fd -e 'many*' -e notes.txt -e '*.yaml'") == {}
+
+
+def test_of_many_files_only_those_with_a_piece_of_a_listed_name_are_looked_at():
+    names = NameList([".env", "*.pem", "secrets/*.txt", ".ssh/*"], "/home/me")
+    likely = ["/p/.env", "/p/a/b.pem", "/p/secrets/a.txt", "/p/.ssh/work"]
+    assert names.narrow([*likely, "/p/big/1.txt", "/p/secrets/a.py"]) == likely
 
 
 def test_a_team_pack_applies_and_is_protected_and_pinned(agent):

@@ -39,12 +39,15 @@ class NameList:
 
     def narrow(self, paths: list[str]) -> list[str]:
         """Drop most of the files that it does not have, far faster than `has` would."""
-        pieces = {glob: longest_piece(glob.rstrip("/").rpartition("/")[2]) for glob in self._globs}
-        in_name = re.compile("|".join(re.escape(it) for it in pieces.values() if it) or "/").search
-        in_folder = [longest_piece(glob) for glob, piece in pieces.items() if not piece]
-        is_likely = cache(lambda folder: any(piece in folder for piece in in_folder))
+        halves = (glob.rstrip("/").rpartition("/") for glob in self._globs)
+        pieces = [(longest_piece(above), re.escape(longest_piece(last))) for above, _, last in halves]
+
+        @cache
+        def search_in(folder: str) -> Callable[[str], object]:
+            return re.compile("|".join(last for above, last in pieces if above in folder) or "/").search
+
         parts = (path.rpartition("/") for path in paths)
-        return [folder + slash + name for folder, slash, name in parts if in_name(name) or is_likely(folder)]
+        return [folder + slash + name for folder, slash, name in parts if search_in(folder)(name)]
 
     def has_by_full_path(self, path: str) -> bool:
         return any(glob[0] == "/" and _regex(glob.rstrip("/"))(path) for glob in self._globs)
