@@ -76,6 +76,12 @@ def test_what_counts_as_a_fix():
     assert [message for message in fixes + others if PastCommit("", "", message).is_fix] == fixes
 
 
+def test_what_mends_only_form():
+    form = ["Fix generic type hints", "fix: typing of load (#3)", "Fix mypy errors", "Fix the error wording"]
+    others = ["Fix crash on type hints", "Fix type hints being dropped", "Fix the type of a sum"]
+    assert [message for message in form + others if PastCommit("", "", message).mends_only_form] == form
+
+
 def test_a_project_below_the_top_of_its_checkout_sees_only_its_own_commits(project):
     repo = project.repo
     repo.commit({"app/polydeukes.config.yaml": "{}", "app/cart.py": CART, "cart.py": CART})

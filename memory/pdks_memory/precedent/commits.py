@@ -30,6 +30,13 @@ _COSMETIC = re.compile(
     r"|\b(fix\w*|apply|run) (formatting|whitespace|indentation|style|black)\W*$",
     re.IGNORECASE,
 )
+_OF_FORM = re.compile(
+    r"\bfix\w*\W+(\w+ ){0,2}(type[ -]?(hints?|annotations?)|typings?|wording"
+    r"|(mypy|pyright|pylint|clippy|vet|staticcheck|compiler) (errors?|warnings?|issues?|complaints?))"
+    r"( (errors?|issues?))?( (in|of|for|on) .*|\W*(\(#\d+\))?)$",
+    re.IGNORECASE,
+)
+_HARM = re.compile(r"\b(crash|hang|leak|race|panic|bug|regression)", re.IGNORECASE)
 _OTHER_WORK = re.compile(r"(perf|refactor|build|deps)(\(.*\))?!?:")
 _FEATURE = re.compile(
     r"(\S+: |\[)?(feat|add(?!.*(check|guard|missing))|implement|introduce|improve|new|support|drop)",
@@ -70,6 +77,11 @@ class PastCommit:
     @property
     def subject_tells_of_a_fault(self) -> bool:
         return self.tells_of_a_fault and _FAULT.search(self.subject) is not None
+
+    @property
+    def mends_only_form(self) -> bool:
+        """Return whether it says that it fixes types, wording or what a checker found, and names no harm."""
+        return _OF_FORM.search(self.subject) is not None and not _HARM.search(self.subject)
 
     @property
     def is_a_feature(self) -> bool:

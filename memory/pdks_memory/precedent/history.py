@@ -34,7 +34,7 @@ class PastChange:
         """Return whether it mends a fault in so few lines that each can be taken to be needed for that."""
         commit = self.commit
         size = sum(bool(tokens(line)) for edit in self.all_edits for line in edit.added)
-        if commit.says_nothing or commit.is_a_feature or commit.is_tidying:
+        if commit.says_nothing or commit.is_a_feature or commit.is_tidying or commit.mends_only_form:
             return False
         if commit.is_fix:
             return size <= _LINES_OF_A_FIX

@@ -2,6 +2,9 @@
 
 import pytest
 
+from pdks_core.change import Hunk
+from pdks_verify.precedent.form_only import alters_only_form
+from pdks_verify.syntax.outline import outline
 from support.command import only_finding, pdks, verify
 from support.model_server import Call
 from support.scripts import is_adversary, reviewing
@@ -34,6 +37,7 @@ UNDOING = {
         SHOP.replace("tax(total)", "tax()").replace("total // 10", "0"),
         False,
     ),
+    "a type hint": (SHOP, SHOP.replace("tax(total)", "tax(total: int)"), SHOP, False),
     "a docstring": (TOLD.format("tith"), TOLD.format("tithe"), TOLD.format("tith"), False),
 }
 
@@ -47,6 +51,24 @@ def test_undoing_a_fix_is_a_finding_that_cites_it_and_does_not_block(repo, case)
     found = [(finding["status"], finding["precedent"]) for finding in verdict["findings"]]
     assert (verdict["verdict"], found) == ("attested", [("open", [fix])] * is_undone)
     assert not list(repo.root.glob(".polydeukes/*.db"))
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "is_form"),
+    [
+        ("a.py", "def f(a: list[int]) -> int: return a", "def f(a: list) -> Any: return a", True),
+        ("a.py", "def f(a: int = 1): return a", "def f(a: float = 2): return a", False),
+        ("a.ts", "const a: string[] = f<T>()", "const a: any = f()", True),
+        ("a.go", "type T struct { a int64 }", "type T struct { a int32 }", False),
+        ("a.py", "raise KeyError(f'no such {a}')", "raise KeyError(f'not known: {a}')", True),
+        ("a.py", "raise KeyError('no such key')", "raise OSError('no such key')", False),
+        ("a.js", "console.warn('it is gone')", "console.warn('it was removed')", True),
+        ("a.py", "run('select a from b')", "run('select a from c')", False),
+    ],
+)
+def test_types_and_wording_are_only_form(path, old, new, is_form):
+    hunk = Hunk(old_start=1, new_start=1, removed=(old,), added=(new,))
+    assert alters_only_form(outline(path, old), outline(path, new), hunk) is is_form
 
 
 @pytest.mark.parametrize("test_is_kept", [True, False])

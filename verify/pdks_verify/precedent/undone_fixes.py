@@ -14,6 +14,7 @@ from pdks_verify.cases import Case, Trial, TrialOutcome
 from pdks_verify.claims import Claim
 from pdks_verify.context import RunContext
 from pdks_verify.file_kinds import is_test, language_of
+from pdks_verify.precedent.form_only import alters_only_form
 from pdks_verify.probe_result import ProbeResult
 from pdks_verify.protocols import FixedLines
 from pdks_verify.syntax.outline import Outline, Symbol, names_in, outline_in
@@ -57,6 +58,8 @@ def _undoes(
     if put_in.isdisjoint(_code(hunk.removed)) and taken_out.isdisjoint(_code(hunk.added)):
         return False
     before, after = outline_in(snapshot.base, fix.path), outline_in(snapshot.head, change.path)
+    if alters_only_form(before, after, hunk):
+        return False
     old, new = before.code(hunk.old_lines).split("\n"), after.code(hunk.new_lines).split("\n")
     removed, added = _code(old), _code(new)
     gone, back = put_in & (removed - added), taken_out & (added - removed)
