@@ -125,6 +125,21 @@ def test_a_lesson_follows_its_file_until_its_function_is_gone(project):
         (repo.root / "docs/mall.py").unlink(missing_ok=True)
 
 
+def test_lint_names_a_key_that_was_meant_as_paths(project):
+    heads = [
+        "pahts: [shop.py]",
+        "Paths: shop.py",
+        "files:\n  - shop.py",
+        "paths: []",
+        "title: Fees\ndate: 2020",
+    ]
+    project.repo.write({f".lessons/{n}.md": f"---\n{it}\n---\n{TEXT}\n" for n, it in enumerate(heads)})
+    assert [(it["rule"], it["id"], it["detail"]) for it in project.ask("lint")["violations"]] == [
+        ("untied-lesson", f".lessons/{n}", f"`{key}` is not read: start the line with `paths:`")
+        for n, key in enumerate(["pahts", "Paths", "files"])
+    ]
+
+
 def test_bad_input_is_refused_and_nothing_is_written(project, tmp_path):
     (project.root / "link.py").symlink_to(tmp_path / "elsewhere.py")
     for arguments, cause in {

@@ -28,10 +28,12 @@ _IN_BRACKETS = rf"(?m)#.*|({_QUOTED}|[^\s,\[\]][^,\]\n]*?(?=[ \t]+#|[ \t]*(?:[,\
 class Lesson:
     """What someone learnt, and the code that it is about. `path` is the lesson's own file."""
 
-    def __init__(self, path: str, text: str, ties: Iterable[Tie]) -> None:
+    def __init__(self, path: str, text: str, ties: Iterable[Tie], unread: str = "") -> None:
         self.path = path
         self.text = text
         self.ties = list(dict.fromkeys(ties))
+        self.unread = unread
+        """Its front matter, if that has no `paths`."""
 
     @property
     def files(self) -> list[str]:
@@ -43,7 +45,9 @@ def parse_lesson(path: str, content: bytes) -> Lesson:
     head = re.match(_FRONT_MATTER, text)
     listed = re.search(_PATHS, head[1]) if head else None
     ties = map(parse_tie, _items(listed[1])) if listed else ()
-    return Lesson(path, text[head.end() if head else 0 :].strip(), ties)
+    return Lesson(
+        path, text[head.end() if head else 0 :].strip(), ties, head[1] if head and not listed else ""
+    )
 
 
 def render_lesson(lesson: Lesson) -> bytes:

@@ -1,5 +1,6 @@
 """Answer memory's questions about the lessons of the working tree."""
 
+import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -13,6 +14,7 @@ Json = dict[str, Any]
 
 LESSON = "lesson"
 LONGEST_LESSON = 1000
+_LIKE_PATHS = ("paths", "path", "files", "filepaths", "globs")
 
 
 class Lessons:
@@ -41,6 +43,10 @@ class Lessons:
         for lesson in filter(self.is_stale, self.all):
             detail = f"gone: {', '.join(map(spell_tie, lesson.ties))}"
             yield {"rule": "stale-lesson", "id": _id_of(lesson), "detail": well_formed(detail)}
+        for lesson in self.all:
+            if key := _meant_as_paths(lesson.unread):
+                detail = f"`{key}` is not read: start the line with `paths:`"
+                yield {"rule": "untied-lesson", "id": _id_of(lesson), "detail": detail}
 
     def _result(self, lesson: Lesson) -> Json:
         return as_result(lesson, self.files_of(lesson)) | {"stale": self.is_stale(lesson)}
@@ -66,7 +72,7 @@ def with_stale_marked(root: str, results: list[Json]) -> list[Json]:
 
 
 def with_lessons_linted(root: str, violations: list[dict[str, str]]) -> list[dict[str, str]]:
-    """Add the stale lessons to the documents' faults. A lesson needs no type, and no link to its ticket."""
+    """Add the lessons' faults to the documents'. A lesson needs no type, and no link to its ticket."""
     kept = (
         it
         for it in violations
@@ -81,6 +87,13 @@ def _renames(root: str, lessons: list[Lesson]) -> dict[str, str]:
     from pdks_memory.lessons.renames import renames_of
 
     return renames_of(root, missing)
+
+
+def _meant_as_paths(front_matter: str) -> str | None:
+    from difflib import get_close_matches
+
+    keys: list[str] = re.findall(r"(?m)^[ \t]*(\w[\w-]*)", front_matter)
+    return next((key for key in keys if get_close_matches(key.lower(), _LIKE_PATHS, cutoff=0.75)), None)
 
 
 def _id_of(lesson: Lesson) -> str:

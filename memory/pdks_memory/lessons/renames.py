@@ -22,6 +22,13 @@ def renames_of(root: str, missing: Collection[str]) -> dict[str, str]:
     return {old: new.removeprefix(folder) for old, new in found.items() if new and new.startswith(folder)}
 
 
+def renames_up_to(repository: Repository, commit: str, missing: Collection[str]) -> dict[str, str]:
+    """Return the name in this commit of each file that it lacks and that was renamed before it."""
+    trail = _Trail(repository)
+    found = {file: trail.name_in(commit, file) for file in missing if _may_be_tracked(file)}
+    return {old: new for old, new in found.items() if new}
+
+
 def _may_be_tracked(file: str) -> bool:
     return not (file.startswith(("/", "../")) or "\0" in file)
 
@@ -39,10 +46,21 @@ class _Trail:
                 return path
             if self._repository.ask("ls-tree", "HEAD", "--", path):
                 return self._renames_in(None).get(path)
-            removal = self._repository.ask("rev-list", "-1", "HEAD", "--", path)
-            if not removal or not (path := self._renames_in(removal).get(path, "")):
+            if not (path := self._next_name("HEAD", path)):
                 break
         return None
+
+    def name_in(self, commit: str, path: str) -> str | None:
+        for _ in range(_MOST_STEPS):
+            if not (path := self._next_name(commit, path)):
+                break
+            if self._repository.ask("ls-tree", commit, "--", path):
+                return path
+        return None
+
+    def _next_name(self, tip: str, path: str) -> str:
+        removal = self._repository.ask("rev-list", "-1", tip, "--", path)
+        return self._renames_in(removal).get(path, "") if removal else ""
 
     def _read_renames(self, commit: str | None) -> dict[str, str]:
         """Return the renames that a commit made; with None, those that are not committed yet."""
