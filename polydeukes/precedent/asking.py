@@ -65,6 +65,7 @@ class Precedents:
     def for_change(self, base: str | None) -> dict[str, Any]:
         """Return what a reviewer of the whole change is handed."""
         from pdks_verify.agents.scope import ReadableFiles
+        from polydeukes.config.loading import load_from_base
         from polydeukes.precedent.for_agents import ReviewPrecedent
         from polydeukes.precedent.prior_runs import branch_of, verdicts_on
 
@@ -74,15 +75,19 @@ class Precedents:
             TemporaryDirectory(prefix="pdks-") as scratch,
             take_snapshot(repository, Selection(base), Path(scratch)) as snapshot,
         ):
-            results = ReviewPrecedent(
+            loaded = load_from_base(snapshot.base)
+            precedent = ReviewPrecedent(
                 snapshot,
                 settings=self._settings,
-                scope=ReadableFiles(snapshot, ()),
+                scope=ReadableFiles(snapshot, loaded.config.verify.exclude if loaded else ()),
                 redact=Redactor(os.environ),
                 archive=archive,
                 own_verdicts={it.id for it in verdicts_on(snapshot, branch_of(snapshot, None), archive)},
-            ).on_changed_lines([change.path for change in snapshot.changes if change.path.startswith(folder)])
-        return self._answer("--diff", [it | {"path": it["path"].removeprefix(folder)} for it in results])
+            )
+            paths = [change.path for change in snapshot.changes if change.path.startswith(folder)]
+            results = precedent.on_changed_lines(paths)
+        answer = self._answer("--diff", [it | {"path": it["path"].removeprefix(folder)} for it in results])
+        return answer | ({"note": " ".join(precedent.notes)} if precedent.notes else {})
 
     def _answer(self, asked: str, results: list[Result]) -> dict[str, Any]:
         results, redact = with_stale_marked(str(self._root), results[: self._limit]), Redactor(os.environ)

@@ -14,14 +14,21 @@ from pdks_core.snapshot import Snapshot
 from pdks_memory.precedent.closeness import ChangedPlace
 from pdks_memory.precedent.history import PastChange, read_history
 from pdks_verify.file_kinds import is_code
+from pdks_verify.static.lookup import files_with_words
 from pdks_verify.syntax.outline import Outline, Symbol, outline, outline_in
 
 _MOST_NEIGHBOURS, _MOST_NEW_FUNCTIONS, _FEWEST_SHARED, _LEAST_LIKENESS = 30, 20, 10, 0.3
+_FILES_OF_A_RARE_NAME = 3
 
 
 def is_source(path: str) -> bool:
     """Return whether the file's history can tell of the product's faults."""
     return is_code(path) and not is_secret_file(path)
+
+
+def is_rare(snapshot: Snapshot, name: str) -> bool:
+    """Return whether few of base's source files have the name."""
+    return sum(map(is_source, files_with_words(snapshot.base, [name]))) <= _FILES_OF_A_RARE_NAME
 
 
 def edited_places(snapshot: Snapshot, changes: Sequence[FileChange]) -> list[ChangedPlace]:

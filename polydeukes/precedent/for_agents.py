@@ -2,11 +2,12 @@
 
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import takewhile
 from sqlite3 import Connection
 
 from pdks_core.errors import PdksError
+from pdks_core.git.repository import GitError
 from pdks_core.redaction import Redactor
 from pdks_core.snapshot import Snapshot
 from pdks_memory.documents.committed import CommittedDocuments
@@ -15,8 +16,11 @@ from pdks_memory.lessons.folder import is_lesson
 from pdks_memory.precedent import lookups
 from pdks_memory.precedent.closeness import ChangedPlace, CloseCommit, close_commits
 from pdks_memory.precedent.commits import shallow_note
+from pdks_memory.precedent.history import PastChange
 from pdks_memory.precedent.kinds import Result
 from pdks_memory.precedent.messages import CommitLog
+from pdks_memory.precedent.repeated_faults import read_fixes, repeated_faults
+from pdks_memory.precedent.reworded_fixes import reworded_fixes
 from pdks_memory.precedent.statements import documents_stating
 from pdks_memory.precedent.tied_lessons import lessons_on
 from pdks_memory.settings import MemorySettings
@@ -26,7 +30,7 @@ from pdks_verify.agents.scope import ReadableFiles
 from pdks_verify.file_kinds import is_test
 from pdks_verify.protocols import PastRecord
 from polydeukes.precedent.archive import Archive
-from polydeukes.precedent.changed_code import changed_places, history_of
+from polydeukes.precedent.changed_code import changed_places, history_of, is_rare, is_source
 from polydeukes.precedent.sources import Dismissals, FindingSource
 
 _MOST_RECORDS, _MOST_OF_A_KIND = 6, 3
@@ -76,16 +80,17 @@ class ReviewPrecedent:
         places = changed_places(snapshot, changes, self._scope.may_read)
         if not places:
             return []
-        if (note := shallow_note(snapshot.repository)) and note not in self.notes:
-            self.notes.append(note)
-        commits = close_commits(places, history_of(snapshot, places, self._scope.may_read), is_test)
+        self._note(shallow_note(snapshot.repository))
+        history = history_of(snapshot, places, self._scope.may_read)
+        others = [*reworded_fixes(places, history, is_test), *self._repeated_faults(places)]
+        commits = close_commits(places, history, is_test, others)
         findings, documents = self._index.read(
             lambda db: (_found_in(db, places), documents_stating(db, places))
         )
         closest = list(takewhile(lambda commit: commit.is_on_the_lines, commits))
         groups = (
             (_results(closest), _MOST_RECORDS),
-            (lessons_on(snapshot.base, places), _MOST_OF_A_KIND),
+            (lessons_on(snapshot, places), _MOST_OF_A_KIND),
             (findings, _MOST_OF_A_KIND),
             (_results(commits[len(closest) :]), _MOST_RECORDS),
             ([it for it in documents if not is_lesson(it["path"])], _MOST_OF_A_KIND),
@@ -101,6 +106,23 @@ class ReviewPrecedent:
         indexed = self._index.read(lambda db: lookups.for_query(db, query, most, weights))
         commits = self._commits.for_query(query, most)
         return _within_budget(lookups.in_turns(self._shown(indexed), self._shown(commits)))
+
+    def _repeated_faults(self, places: Sequence[ChangedPlace]) -> list[CloseCommit]:
+        """Search the whole project. An object that is missing far from the change costs only this search."""
+        try:
+            return list(repeated_faults(places, self._fixes, partial(is_rare, self._snapshot)))
+        except GitError as error:
+            self._note(f"Precedent lacks the fixes in other files: {error}")
+            return []
+
+    def _note(self, note: str) -> None:
+        if note and note not in self.notes:
+            self.notes.append(note)
+
+    @cached_property
+    def _fixes(self) -> list[PastChange]:
+        repository, base = self._snapshot.repository, self._snapshot.base_commit
+        return read_fixes(repository, base, is_source) if base else []
 
     @cached_property
     def _index(self) -> Index:

@@ -88,6 +88,62 @@ def test_bases_lessons_and_documents_are_shown_where_they_speak_of_the_changed_c
     ]
 
 
+def test_a_lesson_on_a_former_name_is_shown(project, fix):
+    repo = project.repo
+    repo.commit({".lessons/a.md": "---\npaths: [table.py::title]\n---\nMind the case.\n"})
+    for old, new in (("table.py", "grid.py"), ("grid.py", "sheet.py")):
+        repo.git("mv", old, new)
+        repo.commit()
+    repo.git("mv", "sheet.py", "page.py")
+    change = {"page.py": GUARDED.replace("upper", "lower")}
+    assert reasons(project, change) == [(".lessons/a", "It is a lesson on title.")]
+
+
+def test_what_base_excludes_from_verify_is_not_shown(project, fix):
+    project.repo.commit({"polydeukes.config.yaml": "verify:\n  exclude: [table.py]\n"})
+    assert reasons(project, {"table.py": PLAIN, "polydeukes.config.yaml": "{}\n"}) == []
+
+
+def test_a_fix_is_found_in_a_file_that_the_change_replaces(project, fix):
+    (project.root / "table.py").unlink()
+    assert [found for found, _ in reasons(project, {"grid.py": "def draw(a):\n    return str(a)\n"})] == [fix]
+
+
+def test_a_fix_is_followed_through_a_rewording(project, fix):
+    reworded = GUARDED.replace("render", "draw").replace("rows", "lines").replace("'nothing'", "'empty'")
+    reworded = reworded.replace("width", "span").replace("is None", "is UNSET")
+    project.repo.commit({"table.py": reworded}, "Refactor the drawing")
+    guard = "if not lines or span is UNSET:"
+    assert reasons(project, {"table.py": reworded.replace(f"    {guard}\n        return 'empty'\n", "")}) == [
+        (fix, f"It wrote what later became `{guard}`, which this change removes.")
+    ]
+
+
+def test_a_call_that_a_fix_gave_up_in_another_file_is_shown_while_it_is_rare(project, fix):
+    reader = "def read(stream):\n    return codec.{}(stream, STRICT)\n"
+    project.repo.commit({"reader.py": reader.format("decode_fast")}, "Read the settings")
+    cure = project.repo.commit({"reader.py": reader.format("decode_checked")}, "Fix a crash on short input")
+    line = "return codec.decode_fast(text, STRICT)"
+    change = {"table.py": GUARDED.replace("return text.strip().upper()", line)}
+    assert reasons(project, change) == [
+        (cure, f"In reader.py, it replaced a line like `{line}`, which this change adds.")
+    ]
+    assert reasons(project, {"table.py": change["table.py"].replace("_fast", "_checked")}) == []
+    project.repo.commit({"table.py": GUARDED} | {f"use{n}.py": "codec.decode_fast(a)\n" for n in range(4)})
+    assert reasons(project, change) == []
+
+
+def test_an_object_that_is_missing_elsewhere_is_named_and_costs_no_close_commit(project, fix):
+    repo = project.repo
+    repo.commit({"far.py": "LIMIT = 1\n"})
+    blob = repo.git("rev-parse", "HEAD:far.py").strip()
+    repo.commit({"far.py": "LIMIT = 2\n"}, "Fix the limit")
+    (repo.root / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    repo.write({"table.py": PLAIN})
+    answer = pdks(repo, "memory", "precedent", "--diff", "--json").json
+    assert ([it["id"] for it in answer["results"]], "in other files" in answer["note"]) == ([fix], True)
+
+
 def test_a_line_of_a_private_key_is_not_quoted(project, fix):
     line, armour = (
         "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC+BKcwggSjAgEAAoIBAQC7/abcdefgh",

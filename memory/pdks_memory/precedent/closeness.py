@@ -11,9 +11,10 @@ from pdks_core.code_phrases import Phrase, only_in, phrases, telling_lines, toke
 from pdks_memory.precedent.commits import PastCommit
 from pdks_memory.precedent.edits import CommitEdit, defined_in
 from pdks_memory.precedent.history import PastChange
+from pdks_memory.precedent.net_change import NetChange
 
-_SMALL, _BULK, _NEAR = 30, 600, 12
-"""Numbers of lines."""
+_NEAR = 12
+"""A number of lines."""
 _LEAST_WEIGHT, _LEAST_SCORE, _SHARE_OF_THE_BEST = 1.5, 0.4, 0.2
 _MOST_COMMITS, _MOST_NEARBY = 4, 3
 
@@ -51,9 +52,15 @@ class CloseCommit:
 
 
 def close_commits(
-    places: Sequence[ChangedPlace], history: Sequence[PastChange], is_test: Callable[[str], bool]
+    places: Sequence[ChangedPlace],
+    history: Sequence[PastChange],
+    is_test: Callable[[str], bool],
+    others: Iterable[CloseCommit],
 ) -> list[CloseCommit]:
-    """Return the few commits that a reviewer of these places should know, the closest first."""
+    """Return the few commits that a reviewer of these places should know, the closest first.
+
+    `others`, which were found in other ways, compete with those of `history`.
+    """
     removed, added = [place.removed for place in places], [place.added for place in places]
     lost, gained = set(only_in(removed, added)), set(only_in(added, removed))
     moved = set(map(tokens, chain(*added)))
@@ -61,10 +68,10 @@ def close_commits(
     # Where only the layout changes, there is nothing to review.
     altered = [it for it in places if tokens_of(it.removed) != tokens_of(it.added) or it.removed == it.added]
     judges = [_Judge(place, files[place.path], lost, gained, moved) for place in altered]
-    found = []
+    found = list(others)
     for change in history:
         if not change.commit.says_nothing:
-            past = _Past(change, any(map(is_test, change.commit.files)))
+            past = NetChange(change, is_test)
             links = (link for judge in judges for link in judge.links(past))
             found += sorted(links, key=lambda link: -link.score)[:1]
     found.sort(key=lambda link: -link.score)
@@ -90,60 +97,6 @@ class _File:
         return math.fsum(1 / max(1, self._phrases[phrase]) ** 0.5 for phrase in some)
 
 
-class _Past:
-    """What a commit really changed: lines that it only moved or laid out anew cancel out."""
-
-    def __init__(self, change: PastChange, has_test: bool) -> None:
-        self.commit, self.edits, self._has_test = change.commit, change.edits, has_test
-        self._removed = [edit.removed for edit in change.all_edits]
-        self._added = [edit.added for edit in change.all_edits]
-
-    @cached_property
-    def gained(self) -> set[Phrase]:
-        return set(only_in(self._added, self._removed))
-
-    @cached_property
-    def lost(self) -> set[Phrase]:
-        return set(only_in(self._removed, self._added))
-
-    @cached_property
-    def new_lines(self) -> set[Phrase]:
-        return telling_lines(chain(*self._added)) - telling_lines(chain(*self._removed))
-
-    @cached_property
-    def size(self) -> int:
-        """Return how many lines hold what it gained."""
-        return sum(not self.gained.isdisjoint(phrases([line])) for run in self._added for line in run)
-
-    @cached_property
-    def is_a_renaming(self) -> bool:
-        """Return whether it put one name for another in several lines, and did nothing else."""
-        new, old = ([it for it in side if len(it) == 1] for side in (self.gained, self.lost))
-        is_one_name = len(new) == len(old) == 1 and new[0][0].isidentifier() and old[0][0].isidentifier()
-        return is_one_name and self.size > 1 and all(new[0][0] in phrase for phrase in self.gained)
-
-    @cached_property
-    def worth(self) -> float:
-        """Return how likely it is to record a fault, from 0 to 1."""
-        commit = self.commit
-        if self.size > _BULK or ((commit.is_tidying or self.is_a_renaming) and not commit.tells_of_a_fault):
-            return 0
-        words = (
-            0.9 if commit.is_fix else 0.75 if commit.tells_of_a_fault else 0.5 if self.may_be_a_fix else 0.4
-        )
-        spread = max(1, self.size / _SMALL) * max(1, len(commit.files) / 6)
-        return float(min(1, words + 0.15 * self._has_test) / spread**0.4)
-
-    @property
-    def may_be_a_fix(self) -> bool:
-        commit = self.commit
-        if commit.is_a_feature or commit.is_tidying:
-            return self._has_test and commit.tells_of_a_fault and self.size <= _SMALL / 3
-        if commit.is_fix or commit.subject_tells_of_a_fault:
-            return True
-        return (commit.tells_of_a_fault or self._has_test) and self.size <= _SMALL / 2
-
-
 class _Judge:
     """Relates commits to one place."""
 
@@ -166,7 +119,7 @@ class _Judge:
         self._names = names - {""} if place.symbol else set()
         self._lines = {number: set(phrases([line])) for number, line in place.lines.items()}
 
-    def links(self, past: _Past) -> Iterator[CloseCommit]:
+    def links(self, past: NetChange) -> Iterator[CloseCommit]:
         path = self._place.path
         edits = past.edits.get(path, [])
         here = list(filter(self._is_here, edits))
@@ -175,7 +128,7 @@ class _Judge:
             return
         wrote = past.gained & set(phrases(line for edit in here for line in edit.added))
         took = past.lost & set(phrases(line for edit in (*here, *again) for line in edit.removed))
-        if found := self._on_the_lines(past, wrote, took):
+        if found := self._on_the_lines(past, wrote, took, [*here, *again]):
             yield CloseCommit(past.commit, path, found[1], found[0] * past.worth, is_on_the_lines=True)
         if (
             here
@@ -185,7 +138,9 @@ class _Judge:
         ):
             yield CloseCommit(past.commit, path, found[1], found[0] * past.worth, is_on_the_lines=False)
 
-    def _on_the_lines(self, past: _Past, wrote: set[Phrase], took: set[Phrase]) -> tuple[float, str] | None:
+    def _on_the_lines(
+        self, past: NetChange, wrote: set[Phrase], took: set[Phrase], edits: Sequence[CommitEdit]
+    ) -> tuple[float, str] | None:
         """Return how much of the commit the change takes back, with the reason to give."""
         place, weigh = self._place, self._file.weigh
         restored = self._share(took & self._gained, took)
@@ -199,14 +154,19 @@ class _Judge:
             where = place.symbol or place.path
             why = f"It wrote `{line.strip()}` in {where}, which this change removes or alters"
             back = ", and took out code that this change puts back." if is_restored else "."
-            return 0.8 + 1.5 * (undone + vanished) + 2 * restored, why + back
+            # A line that the file has many times may well be another commit's.
+            copies = max(1, min(self._file.lines[tokens(it)] for it in written) - 1)
+            return (0.8 + 1.5 * (undone + vanished) + 2 * restored) / copies**0.25, why + back
         if is_restored:
             line = max(place.added, key=lambda line: weigh(took & set(phrases([line]))))
-            return 0.5 + 2 * restored, f"It took out code like `{line.strip()}`, which this change adds."
+            own, old = set(phrases([line])), set(phrases(it for edit in edits for it in edit.removed))
+            sureness = min(1, 2 * self._share(own & old, own), weigh(took & self._gained) / 3)
+            why = f"It took out code like `{line.strip()}`, which this change adds."
+            return (0.5 + 2 * restored) * sureness, why
         return None
 
     def _nearby(
-        self, past: _Past, edits: Sequence[CommitEdit], wrote: set[Phrase], took: set[Phrase]
+        self, past: NetChange, edits: Sequence[CommitEdit], wrote: set[Phrase], took: set[Phrase]
     ) -> tuple[float, str] | None:
         """Return how near a fix that still stands is to the change, with the reason to give."""
         place, weigh = self._place, self._file.weigh
@@ -223,7 +183,7 @@ class _Judge:
         distance = min((abs(line - at) for line in standing for at in place.at), default=2 * _NEAR)
         return 0.1 + (_NEAR / (_NEAR + distance) + shared) / 2, f"{did}, which this change edits."
 
-    def _has_written(self, past: _Past, wrote: set[Phrase], line: str) -> bool:
+    def _has_written(self, past: NetChange, wrote: set[Phrase], line: str) -> bool:
         """Return whether the commit wrote most of a removed line, or mostly what the line loses.
 
         For a fix, a part is enough.
