@@ -15,6 +15,7 @@ from pdks_verify.file_kinds import is_code, suite_language_of
 from pdks_verify.mutation.plan import Line, Mutable, PlannedMutant
 from pdks_verify.mutation.search import MutationSearch
 from pdks_verify.probe_result import ProbeResult
+from pdks_verify.sandbox.machine import CORES
 from pdks_verify.trial.places import place_at
 from pdks_verify.verdict import ProbeCoverage
 
@@ -22,6 +23,8 @@ NAME = "mutation"
 _RANK = 70
 _SHARE_BESIDE_SEARCH = 0.12
 _SHARE_ALONE = 0.5
+_FEW_CORES = 2
+"""With so few, each mutant takes much of the differential search's processor time."""
 
 
 async def probe(search: SearchContext) -> ProbeResult:
@@ -30,7 +33,8 @@ async def probe(search: SearchContext) -> ProbeResult:
     languages = (it for it in context.executor.environment.languages if isinstance(it, Mutable))
     plans = await asyncio.gather(*(it.mutation(search).plan() for it in languages))
     mutants = [it for turn in zip_longest(*(plan.mutants for plan in plans)) for it in turn if it]
-    share = _SHARE_BESIDE_SEARCH if mutants and _has_differential_work(search) else _SHARE_ALONE
+    is_crowded = mutants and CORES <= _FEW_CORES and _has_differential_work(search)
+    share = _SHARE_BESIDE_SEARCH if is_crowded else _SHARE_ALONE
     mutation = MutationSearch(context, share * context.settings.budget)
     await search.in_time(mutation.run(mutants))
 
