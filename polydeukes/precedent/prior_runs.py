@@ -147,7 +147,9 @@ def _fixed_lines(snapshot: Snapshot) -> tuple[FixedLines, ...]:
     ]
     tests: dict[str, dict[str, tuple[str, ...]]] = {commit.id: {} for commit, _, _ in met}
     test_files = sorted({path for commit, _, _ in met for path in commit.files if is_test(path)})
+    growth = dict.fromkeys(tests, 0)
     for edit in edits_of(snapshot.repository, list(tests) if test_files else [], test_files):
+        growth[edit.commit] += len(edit.added) - len(edit.removed)
         tests[edit.commit][edit.path] = (*tests[edit.commit].get(edit.path, ()), *edit.added)
     return tuple(
         FixedLines(
@@ -160,4 +162,6 @@ def _fixed_lines(snapshot: Snapshot) -> tuple[FixedLines, ...]:
             tests=tests[commit.id],
         )
         for commit, path, edit in met
+        # A commit that names no fault and only keeps the tests in step, as a rename does, is no fix.
+        if commit.tells_of_a_fault or growth[commit.id] > 0
     )

@@ -83,6 +83,24 @@ def test_a_fix_is_left_to_its_own_test_unless_that_goes_too(repo, test_is_kept):
     assert cited == ([] if test_is_kept else [[fix]])
 
 
+def test_a_commit_that_only_kept_the_tests_in_step_is_no_fix(repo):
+    repo.commit(BASE)
+    repo.commit({path: text.replace("fee", "charge") for path, text in BASE.items()}, "Call it a charge")
+    verdict = verify(repo.write(BASE), config=NO_CHECKS)
+    assert [it for it in verdict["findings"] if "undone-fixes" in it["by"]] == []
+
+
+@pytest.mark.parametrize(
+    ("message", "notes"),
+    [("Drop Python 3.8 support", 0), ("feat(tax)!: take any total", 0), ("Support VAT", 1)],
+)
+def test_a_fix_may_go_with_what_it_was_made_for(repo, message, notes):
+    repo.commit({"shop.py": SHOP})
+    repo.commit({"shop.py": GUARDED}, "Fix the totals")
+    verdict = verify(repo.write({"shop.py": SHOP}), "--intent", message, config=NO_CHECKS)
+    assert len(verdict["findings"]) == notes
+
+
 def test_a_dismissal_follows_its_code_but_not_a_copy_or_another_complaint(broken):
     def status(**fields):
         return only_finding(verify(broken, claims=[claim(None, **fields)], config=NO_CHECKS))["status"]

@@ -1,6 +1,7 @@
 """Notice a change that takes back an earlier fix, where no test of that fix is left to notice it."""
 
 import keyword
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from pdks_verify.cases import Case, Trial, TrialOutcome
 from pdks_verify.claims import Claim
 from pdks_verify.context import RunContext
 from pdks_verify.file_kinds import is_test, language_of
+from pdks_verify.intent import Intent
 from pdks_verify.precedent.form_only import alters_only_form
 from pdks_verify.probe_result import ProbeResult
 from pdks_verify.protocols import FixedLines
@@ -22,11 +24,19 @@ from pdks_verify.trial.places import place_at
 
 BY = "undone-fixes"
 _MOST_TEST_FILES = 500
+_ENDS_SUPPORT = re.compile(r"^\w+(\(.*\))?!:|\b(drop|remove)\w* (\S+ ){0,3}support\b", re.I | re.M)
 _KEYWORDS = frozenset(keyword.kwlist)
 
 
 async def probe(context: RunContext) -> ProbeResult:
+    if ends_support(context.intent):
+        return ProbeResult()
     return ProbeResult(cases=list(undone_fixes(context.snapshot, context.inputs.past.fixes)))
+
+
+def ends_support(intent: Intent) -> bool:
+    """Return whether the author gives up an old version or interface, and with it the fixes made for it."""
+    return bool(intent.breaking or _ENDS_SUPPORT.search(intent.text))
 
 
 def undone_fixes(snapshot: Snapshot, fixes: Sequence[FixedLines]) -> Iterator[Case]:
