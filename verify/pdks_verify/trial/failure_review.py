@@ -44,7 +44,7 @@ async def _judge(runner: ProofRunner, evidence: FailureEvidence, is_steady: bool
         return Trial(TrialOutcome.VOID, cause)
     if objection := evidence.objection():
         return Trial(TrialOutcome.FAILED, objection)
-    repeats = _REPEATS_WITH_CHANCE if depends_on_chance(evidence.proof) else 0 if is_steady else _REPEATS
+    repeats = 0 if is_steady else _REPEATS_WITH_CHANCE if depends_on_chance(evidence.proof) else _REPEATS
     if not await runner.is_steady(evidence.failure, repeats, with_base=evidence.passes_on_base):
         return Trial(TrialOutcome.FAILED, "it is flaky: another run gave another result")
     return evidence.as_difference() if evidence.passes_on_base else evidence.as_new_behaviour()
