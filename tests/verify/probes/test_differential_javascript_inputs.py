@@ -12,7 +12,7 @@ from pdks_verify.languages.javascript.differential.changed_functions import (
     functions_in,
 )
 from pdks_verify.languages.javascript.differential.declared_types import DeclaredTypes
-from pdks_verify.languages.javascript.differential.known_values import InputValues
+from pdks_verify.languages.javascript.differential.known_values import CodeValues, InputValues
 from pdks_verify.languages.javascript.differential.neighbours import Neighbours
 from pdks_verify.languages.javascript.differential.recombining import recombined
 from pdks_verify.languages.javascript.differential.steps import read_step, with_imports
@@ -34,6 +34,42 @@ def neighbours(source, call, known=(), later=()):
     return {
         steps[0]: realism for steps, realism in Neighbours([call, *later], types, Boundaries(), ["#"]).all()
     }
+
+
+def suggested(source, call):
+    tree = Files({"a.ts": source})
+    function = next(it for it in functions_in(tree, "a.ts").values() if it.name == "f")
+    symbol = ChangedSymbol("f", ("a.ts", 1), function.spots, function.spots)
+    code = CodeValues(ChangedFunction(symbol, function, None), constants_in(tree, "a.ts").items())
+    types = ValueTypes(DeclaredTypes(tree, ["a.ts"]), InputValues())
+    planned = Neighbours([call], types, Boundaries(), code.telling_strings)
+    return [steps[0] for steps, _ in planned.suggested(code.tables)]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "enum Days { mon = 1, tue = 2, sun = 0 }",
+        "enum Days { sun, mon, tue }",
+        "const Days = { mon: 1, 'tue': 2, sun: 0 } as const",
+        "const Days = new Map([['mon', 1], ['tue', 2], ['sun', 0]])",
+        "const Days = ['sun', 'mon', 'tue']",
+    ],
+)
+def test_a_word_in_a_text_becomes_its_siblings_the_falsy_one_first(table):
+    source = f"{table};\nconst Unread = ['mon', 'day'];\nfunction f(a) {{ return Days[a] }}"
+    assert suggested(source, "f('5 MON#2 month')") == ['f("5 SUN#2 month")', 'f("5 TUE#2 month")']
+
+
+def test_a_text_is_cut_after_an_opener_also_inside_another_text_and_in_data():
+    source = "function f(a) { return a.indexOf('<!--') }"
+    assert suggested(source, "f({ s: 'a<b>c' })") == ['f({ s: "a<" })', 'f({ s: "text<" })']
+    assert suggested(source, """f("x 'a<!-- b -->' y")""")[0] == """f("x 'a<!--' y")"""
+
+
+def test_a_number_becomes_a_word_that_its_union_declares():
+    source = "type Day = Range<1, 31> | 'last';\nfunction f(a: { days?: Own | Day[] }) {}"
+    assert suggested(source, "f({ days: [4] })") == ["f({ days: ['last'] })"]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from pdks_verify.differential.difference import difference_of
 from pdks_verify.differential.ranking import Ranker
-from pdks_verify.differential.schedule import schedule_for
+from pdks_verify.differential.schedule import schedule_for, seconds_for_one_file
 from pdks_verify.differential.script import ChangedSymbol, Observation, Pair, Raised, Script, ScriptRun
 from pdks_verify.differential.titles import title_of
 from pdks_verify.languages.python.differential.catalogue import Catalogue
@@ -180,3 +180,10 @@ def test_a_small_budget_or_a_busy_machine_leaves_more_for_the_trials():
     usual, small, busy = schedule_for(60, 2), schedule_for(10), schedule_for(60, 0.3)
     assert 0.5 < small.confirming < busy.confirming < usual.confirming == 0.8
     assert list(vars(schedule_for(0, 0)).values()) == sorted(vars(small).values())
+
+
+def test_a_runner_that_is_slow_to_start_ends_the_search_in_time_for_a_trial():
+    assert schedule_for(60, 2, seconds_for_one_file(30, 100)) == schedule_for(60, 2)
+    slow = schedule_for(60, 2, seconds_for_one_file(12, 1))
+    assert slow.exploring < slow.exploring_in_vain == 1 - 2 * 12 / 60
+    assert schedule_for(60, 2, 600).exploring_in_vain == 0.5

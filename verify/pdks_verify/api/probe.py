@@ -128,7 +128,9 @@ class _Prover:
             shown, why = None, "no test could show it"
             async for proof in language.proofs(self._context, candidate.found):
                 claim = _claim(language, candidate, others, proof)
-                case = await try_claim(self._context, claim, NAME, by_probe=True)
+                # Whether a name exists is no matter of chance, so only a block is worth the repeats.
+                is_steady = candidate.severity is not BreakSeverity.PROMISED
+                case = await try_claim(self._context, claim, NAME, by_probe=True, is_steady=is_steady)
                 shown, differs = case.trial.proof, case.trial.showing is TrialOutcome.DIFFERENCE
                 if differs and shown and language.is_shown_by(shown.failure, candidate.found):
                     return [_judged(case, candidate)]

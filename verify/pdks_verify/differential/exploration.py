@@ -211,6 +211,7 @@ class Exploration:
                     self._follow_ups += self._language.round_trips(pair)
                 if is_seed and (is_new_path or len(parents) < _FIRST_FOLLOWED_UP):
                     self._follow_ups += self._language.at_boundaries(pair.script)
+                    self._follow_ups += self._language.suggested(pair.script, changed)
                 parents.append(Parent(pair, _promise(pair, changed), timeouts=timeouts))
                 if is_new_path and not pair.base.errors and pair.script.realism <= Realism.ALIKE:
                     self._sweep(parents[-1], changed)

@@ -60,6 +60,14 @@ class SearchLanguage(ABC):
         """Return the variations that must not be left to chance, the likeliest to matter first."""
         return ()
 
+    def suggested(self, script: Script, changed: ChangedSymbol) -> Iterable[Script]:
+        """Return the few variations of a seed that the changed code itself points to. They run first."""
+        return ()
+
+    async def proof_seconds(self) -> float:
+        """Return how long one run of a proof is likely to take, where the runner may be slow to start."""
+        return 0
+
     def round_trips(self, pair: Pair) -> Iterable[Script]:
         """Return scripts that copy or serialise what this one made, and read it back."""
         return ()

@@ -20,6 +20,7 @@ from pdks_verify.differential.search_context import SearchContext
 from pdks_verify.differential.wording import Candidate, SearchResult
 from pdks_verify.execution.budget_reasons import left_for_lack_of_time
 from pdks_verify.execution.cache_rules import source_fingerprint
+from pdks_verify.execution.scheduling import urgently
 from pdks_verify.probe_result import ProbeResult, combined
 from pdks_verify.sandbox.machine import CORES
 from pdks_verify.trial.run import try_claim
@@ -132,7 +133,8 @@ async def _try(context: RunContext, candidate: Candidate, rank: int) -> Case:
     if candidate.doubt or candidate.reservation or not candidate.is_covered:
         # With no oracle, the trial spares itself the runs that only a block needs.
         context = context.with_same_behaviour("")
-    case = await try_claim(context, candidate.claim, NAME, by_probe=True, is_steady=is_steady)
+    with nullcontext() if candidate.expected else urgently():
+        case = await try_claim(context, candidate.claim, NAME, by_probe=True, is_steady=is_steady)
     caveat, reservation = (
         candidate.doubt or case.trial.caveat,
         candidate.reservation or case.trial.reservation,

@@ -81,7 +81,7 @@ class DifferentialSearch:
             )
 
         await self.search.in_time(seed(), first.last_answer)
-        paced = schedule_for(budget.seconds, budget.processor_share())
+        paced = schedule_for(budget.seconds, budget.processor_share(), await self.language.proof_seconds())
 
         def left_for_varying() -> float:
             if left := budget.left(paced.exploring):

@@ -3,12 +3,25 @@
 import asyncio
 import threading
 from collections import Counter
-from collections.abc import Callable, Coroutine, Hashable
+from collections.abc import Callable, Coroutine, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Generic, TypeVar
 
 from pdks_verify.sandbox.machine import CORES
 
 Answer = TypeVar("Answer")
+_IS_URGENT = ContextVar("is_urgent", default=False)
+
+
+@contextmanager
+def urgently() -> Iterator[None]:
+    """Let the jobs that this task starts meanwhile wait only for other urgent ones."""
+    token = _IS_URGENT.set(True)
+    try:
+        yield
+    finally:
+        _IS_URGENT.reset(token)
 
 
 class JobPool:
@@ -16,20 +29,36 @@ class JobPool:
 
     def __init__(self) -> None:
         self._slots = asyncio.Semaphore(CORES)
+        self._urgent_slots = asyncio.Semaphore(CORES)
         self._stops: set[threading.Event] = set()
         self._is_stopped = False
 
     async def run(self, work: Callable[[threading.Event], Answer]) -> Answer:
-        async with self._slots:
-            if self._is_stopped:
-                raise asyncio.CancelledError
-            stop = threading.Event()
-            self._stops.add(stop)
+        if not _IS_URGENT.get():
+            async with self._slots:
+                return await self._run_now(work)
+        async with self._urgent_slots:
+            holder = asyncio.create_task(self._hold_a_slot())
             try:
-                return await asyncio.to_thread(work, stop)
+                return await self._run_now(work)
             finally:
-                stop.set()
-                self._stops.remove(stop)
+                holder.cancel()
+
+    async def _hold_a_slot(self) -> None:
+        """Take an ordinary slot once one is free, so that no further job starts on an urgent one's core."""
+        async with self._slots:
+            await asyncio.Event().wait()
+
+    async def _run_now(self, work: Callable[[threading.Event], Answer]) -> Answer:
+        if self._is_stopped:
+            raise asyncio.CancelledError
+        stop = threading.Event()
+        self._stops.add(stop)
+        try:
+            return await asyncio.to_thread(work, stop)
+        finally:
+            stop.set()
+            self._stops.remove(stop)
 
     def stop(self) -> None:
         self._is_stopped = True

@@ -2,12 +2,14 @@
 // As a program, it puts the annotated tests in place and removes the others. Preloaded, it takes their notes.
 "use strict";
 const fs = require("fs");
+const Module = require("module");
 const path = require("path");
 const { threadId } = require("worker_threads");
 const { literal } = require("./pdks_search_literals.cjs");
 
 const MOST_PER_PLACE = 600;
 const LONGEST_FUNCTION = 200;
+const TS_JEST_CONFIG = /[\\/]ts-jest[\\/]dist[\\/](legacy[\\/])?config[\\/]config-set\.js$/;
 const { PDKS_RESULTS, PDKS_PROJECT } = process.env;
 const { appendFileSync } = fs;
 const taken = new Map();
@@ -42,6 +44,16 @@ function note(place, imported, readers) {
   }
 }
 
+// Checking types is half of ts-jest's start. The search compiles each file alone too, so nothing is lost.
+function spareTsJestTheTypes() {
+  const { load } = Module.prototype;
+  Module.prototype.load = function (file) {
+    load.call(this, file);
+    const config = TS_JEST_CONFIG.test(file) && this.exports.ConfigSet?.prototype;
+    if (config) Object.defineProperty(config, "isolatedModules", { get: () => true, set() {} });
+  };
+}
+
 if (require.main === module) {
   const files = JSON.parse(fs.readFileSync(path.join(PDKS_RESULTS, "annotated.json"), "utf8"));
   for (const [file, text] of Object.entries(files)) {
@@ -51,4 +63,5 @@ if (require.main === module) {
 } else {
   // Jest hides globals from tests, but gives them a copy of `process`.
   process.pdksNote = note;
+  spareTsJestTheTypes();
 }

@@ -36,7 +36,9 @@ function fixClockAndChance() {
   const start = Math.floor(Date.now() / DAY) * DAY + DAY / 2 + seed * SHIFT;
   intercept(Date, "now", () => start + script.clock.now + script.ticks++);
   globalThis.Date = new Proxy(Date, {
-    construct: (real, given, target) => Reflect.construct(real, given.length ? given : [real.now()], target),
+    // With a proxy for a target, V8 gives each date a shape of its own, and all code that uses dates crawls.
+    construct: (real, given, target) =>
+      Reflect.construct(real, given.length ? given : [real.now()], target === Date ? real : target),
   });
   Date.prototype.constructor = Date;
   intercept(globalThis, "setTimeout", (_, given) => script.clock.set(given, false));

@@ -61,6 +61,8 @@ exports.find = (installed) => {
 
 exports.install = (compiler, snippet) => {
   const [loadPlain, resolve] = [Module._extensions[".js"], Module._resolveFilename];
+  // The search loads the same files many times.
+  const compiled = new Map();
   let isCompiling = false;
   function load(module, file) {
     // A compiler requires its own config files.
@@ -68,7 +70,9 @@ exports.install = (compiler, snippet) => {
     isCompiling = true;
     let text;
     try {
-      text = compiler.compile(fs.readFileSync(file, "utf8"), file);
+      const source = fs.readFileSync(file, "utf8");
+      if (compiled.get(file)?.source !== source) compiled.set(file, { source, text: compiler.compile(source, file) });
+      text = compiled.get(file).text;
     } finally {
       isCompiling = false;
     }

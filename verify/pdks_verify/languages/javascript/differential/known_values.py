@@ -22,6 +22,7 @@ from pdks_verify.languages.javascript.differential.syntax import (
     parts_of,
     string_value,
 )
+from pdks_verify.languages.javascript.differential.text_edits import Table, table_of
 
 Slot = tuple[str, str]
 """A function's name, and the position or key at which it gets a value."""
@@ -66,6 +67,7 @@ class CodeValues:
         self.patterns: list[str] = []
         self.numbers: list[float] = []
         self.keys: list[str] = []
+        self.tables: list[Table] = []
         sides = ((function.new, function.symbol.edited), (function.old, function.symbol.old_edited))
         for side, edited in sides:
             for node in walk(side.node) if side else ():
@@ -85,6 +87,8 @@ class CodeValues:
 
     def _learn(self, node: Node, weight: int) -> None:
         text = string_value(node)
+        if len(table := table_of(node)) > 1 and table not in self.tables:
+            self.tables.append(table)
         if text and len(text) < 40 and text not in _TYPE_NAMES:
             self.strings += [text] * weight
             self.keys += [text] * weight * text.isidentifier()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
-from itertools import count, islice
+from itertools import count, islice, starmap
 from random import Random
 
 from tree_sitter import Node
@@ -12,8 +12,10 @@ from pdks_core.languages import text_of
 from pdks_verify.claims import ProofFile
 from pdks_verify.differential.difference import Difference
 from pdks_verify.differential.language import SearchLanguage
+from pdks_verify.differential.schedule import seconds_for_one_file
 from pdks_verify.differential.script import ChangedSymbol, Pair, Realism, Script, Side
 from pdks_verify.differential.search_context import SearchContext
+from pdks_verify.execution.checks import project_checks
 from pdks_verify.languages.javascript.differential import follow_ups, seeds, simplifying
 from pdks_verify.languages.javascript.differential.boundaries import Boundaries, boundaries_of
 from pdks_verify.languages.javascript.differential.change import ScriptChange
@@ -131,6 +133,17 @@ class JavaScriptSearch(SearchLanguage):
         scripts = list(self._tidied(script, islice(drafts, _MOST_AT_BOUNDARIES), Realism.ALIKE))
         self._covered += (it.steps for it in scripts)
         return scripts
+
+    def suggested(self, script: Script, changed: ChangedSymbol) -> Iterable[Script]:
+        drafts = self._neighbours(script.steps, changed).suggested(self._code_values(changed).tables)
+        return self._tidied(script, (it for it, _ in drafts), Realism.ALIKE)
+
+    async def proof_seconds(self) -> float:
+        executor = self._search.context.executor
+        suites = (it.suite for it in project_checks(executor) if it.suite.runner.id == "node")
+        reports = [await executor.test_head(it) for it in suites]
+        sizes = ((it.seconds, len({test.file for test in it.tests})) for it in reports if it.tests)
+        return min(starmap(seconds_for_one_file, sizes), default=0)
 
     def is_far_from(self, script: Script, own: Sequence[Difference]) -> bool:
         theirs = {word for it in own[:_MOST_OWN_READ] for word in _words_in(it.pair.script.steps)}

@@ -22,6 +22,7 @@ from pdks_verify.languages.javascript.differential.syntax import (
     quoted,
     string_value,
 )
+from pdks_verify.languages.javascript.differential.text_edits import Table, cut_short, with_sibling_words
 from pdks_verify.languages.javascript.differential.value_types import ValueTypes
 from pdks_verify.languages.javascript.differential.variation import Draft
 
@@ -37,6 +38,7 @@ _PLAIN = {
     "any": ANY_VALUES,
 }
 _MOST_PIECES, _MOST_PARTS, _MOST_LIMITS = 5, 6, 24
+_MOST_SUGGESTED = 6
 
 
 class Neighbours:
@@ -55,6 +57,23 @@ class Neighbours:
         yield from _in_turns(
             self._sources, lambda it: [*it.literals, *it.of_type("arguments")], self._replacements
         )
+
+    def suggested(self, tables: Sequence[Table]) -> Iterator[Draft]:
+        """Yield a few of each: a table's other words, texts cut short, and a union's other literals."""
+        ways: list[Callable[[Node], Iterable[str]]] = [
+            lambda it: map(quoted, with_sibling_words(string_value(it) or "", tables)),
+            lambda it: map(quoted, cut_short(string_value(it) or "", self._pieces)),
+            self._other_literals,
+        ]
+        for way in ways:
+            yield from islice(self._edited_by(way), _MOST_SUGGESTED)
+
+    def _edited_by(self, way: Callable[[Node], Iterable[str]]) -> Iterator[Draft]:
+        return _in_turns(self._sources, lambda it: it.literals, lambda it: _alike(way(it)))
+
+    def _other_literals(self, node: Node) -> list[str]:
+        """Return the declared literals of another kind than the value, such as a word among numbers."""
+        return [it.literal for it in self._types.declared_at(node) if it.literal and it.kind != kind_of(node)]
 
     def at_boundaries(self) -> Iterator[Draft]:
         return _in_turns(self._sources, lambda it: it.literals, self._at_boundaries)

@@ -10,6 +10,7 @@ from pdks_core.languages import text_of, walk
 from pdks_core.snapshot import Snapshot
 from pdks_verify.differential.script import Script
 from pdks_verify.differential.search_context import SearchContext
+from pdks_verify.execution.scheduling import urgently
 from pdks_verify.file_kinds import is_test, is_test_module
 from pdks_verify.languages.javascript.differential.assertions import Assertions
 from pdks_verify.languages.javascript.differential.imported_names import from_root, imported_names
@@ -169,9 +170,11 @@ async def _recorded(
     users = [it for it in tests if not files.keys().isdisjoint(modules.imports_of(it).values())]
     used = [file for it in (*files, *users) for file in modules.imports_of(it).values() if is_test(file)]
     seconds = max(search.budget.left(_RECORDING_SHARE), 1)
-    return await record(
-        search.context.executor, files, {*files, *users[:_MOST_FILES_RECORDED], *used}, seconds
-    )
+    # The search stands still until this run ends.
+    with urgently():
+        return await record(
+            search.context.executor, files, {*files, *users[:_MOST_FILES_RECORDED], *used}, seconds
+        )
 
 
 def _imports_for_effect(modules: Modules, test: str) -> list[str]:
