@@ -4,8 +4,9 @@ import asyncio
 
 import pytest
 
+from pdks_verify.execution import scheduling
 from pdks_verify.execution.budget import Deadline, SearchBudget
-from pdks_verify.execution.scheduling import JobPool, SharedTasks
+from pdks_verify.execution.scheduling import JobPool, SharedTasks, urgently
 from pdks_verify.probes.registry import could_not_start
 from pdks_verify.runners.report import RecordedTest, Report
 from support.command import verify
@@ -65,3 +66,22 @@ def test_no_search_runs_after_a_suite_that_could_not_start(repo, sandbox, shared
     probes = verify(repo, probes=["differential"])["coverage"]["probes"]
     (probe,) = (each for each in probes if each["name"] == "differential")
     assert (probe["did"], "could not start" in probe["not_reached"][0]) == ("did not run", True)
+
+
+def test_an_urgent_job_does_not_wait_for_a_full_pool_and_an_ordinary_one_does(monkeypatch):
+    monkeypatch.setattr(scheduling, "CORES", 2)
+
+    async def run():
+        pool, ran = JobPool(), []
+        busy = [asyncio.create_task(pool.run(lambda stop: stop.wait(30))) for _ in range(2)]
+        ordinary = asyncio.create_task(pool.run(lambda _: ran.append("ordinary")))
+        await asyncio.sleep(0)
+        with urgently():
+            await pool.run(lambda _: ran.append("urgent"))
+        assert not any(it.done() for it in busy)
+        for it in busy:
+            it.cancel()
+        await ordinary
+        return ran
+
+    assert asyncio.run(run()) == ["urgent", "ordinary"]

@@ -2,10 +2,12 @@
 
 import json
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 
+from pdks_verify import runners
 from support.command import claimed, verify
 from support.node import install_runners
 from support.searches import AMPLE_BUDGET, bound_searches
@@ -155,3 +157,20 @@ def test_commonjs_that_loads_only_once_is_compared_under_vitest(repo):
     }
     install_runners(repo)
     assert claimed(compare(repo, files, "shop.js", ("||", "??")))[0]["title"] == "fee(0): 5 → 0"
+
+
+def test_a_tables_falsy_member_is_tried_with_the_seeds(repo, monkeypatch):
+    bound_searches(monkeypatch, 1)
+    source = "const DAYS = { mon: 1, sun: 0 };\n"
+    source += "exports.day = (text) => DAYS[text.slice(3).toLowerCase()] ?? -1;\n"
+    files = plain(source, 'test("a", () => { shop.day("on MON"); });')
+    assert claimed(compare(repo, files, "shop.js", ("??", "||")))[0]["title"] == 'shop.day("on SUN"): 0 → -1'
+
+
+def test_recording_has_ts_jest_compile_each_file_alone(tmp_path):
+    config = tmp_path / "ts-jest/dist/legacy/config/config-set.js"
+    config.parent.mkdir(parents=True)
+    config.write_text("exports.ConfigSet = class { constructor() { this.isolatedModules = false; } };")
+    notes = Path(runners.__file__).with_name("inside") / "pdks_search_notes.cjs"
+    code = f"new (require({json.dumps(str(config))}).ConfigSet)().isolatedModules"
+    assert subprocess.check_output(["node", "-r", notes, "-p", code], text=True) == "true\n"

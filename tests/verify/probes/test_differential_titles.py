@@ -186,4 +186,8 @@ def test_a_runner_that_is_slow_to_start_ends_the_search_in_time_for_a_trial():
     assert schedule_for(60, 2, seconds_for_one_file(30, 100)) == schedule_for(60, 2)
     slow = schedule_for(60, 2, seconds_for_one_file(12, 1))
     assert slow.exploring < slow.exploring_in_vain == 1 - 2 * 12 / 60
-    assert schedule_for(60, 2, 600).exploring_in_vain == 0.5
+
+
+def test_where_no_trial_fits_only_a_surprise_ends_the_search_early():
+    usual, hopeless = schedule_for(60, 2), schedule_for(60, 0.3, 30)
+    assert hopeless.exploring < usual.exploring < usual.exploring_in_vain == hopeless.exploring_in_vain

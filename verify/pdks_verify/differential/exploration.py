@@ -63,6 +63,7 @@ class Exploration:
         self._tried: set[tuple[str, ...]] = set()
         self._features: set[Hashable] = set()
         self._follow_ups: list[Script] = []
+        self._suggested: list[Script] = []
         self._sweeps: deque[tuple[Parent, Iterator[Script]]] = deque()
         """The neighbours that are still to be tried, of each parent that took a new path."""
         self._parent_of: dict[tuple[str, ...], Parent] = {}
@@ -105,7 +106,16 @@ class Exploration:
             self._tried.update(pair.script.steps for pair in whole)
             for pair in (*whole, *await self._run(part for part, _ in excerpts)):
                 self._learn(pair)
+            await self._run_suggested()
         self._is_fully_seeded = True
+
+    async def _run_suggested(self) -> None:
+        """Run some now, as slow seeds may leave no time for variations, and keep the rest for later."""
+        fresh = list({it.steps: it for it in self._suggested if it.steps not in self._tried}.values())
+        self._suggested = []
+        self._follow_ups += fresh[_ROUND // 3 :]
+        for pair in await self._run(fresh[: _ROUND // 3]):
+            self._learn(pair)
 
     async def go_on(self, has_time: Callable[[], float]) -> None:
         scripts: list[Script] = []
@@ -211,7 +221,7 @@ class Exploration:
                     self._follow_ups += self._language.round_trips(pair)
                 if is_seed and (is_new_path or len(parents) < _FIRST_FOLLOWED_UP):
                     self._follow_ups += self._language.at_boundaries(pair.script)
-                    self._follow_ups += self._language.suggested(pair.script, changed)
+                    self._suggested += self._language.suggested(pair.script, changed)
                 parents.append(Parent(pair, _promise(pair, changed), timeouts=timeouts))
                 if is_new_path and not pair.base.errors and pair.script.realism <= Realism.ALIKE:
                     self._sweep(parents[-1], changed)

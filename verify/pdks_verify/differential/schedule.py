@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 _TRIAL_SECONDS = 6
 """Of processor time, for the runs of one proof on both sides."""
-_LEAST_FOR_TRIALS, _MOST_FOR_TRIALS, _MOST_FOR_SLOW_TRIALS = 0.2, 0.4, 0.5
+_LEAST_FOR_TRIALS, _MOST_FOR_TRIALS = 0.2, 0.4
+_EARLIEST_TRIAL = 0.4
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,12 @@ def schedule_for(seconds: float, processor_share: float = 1, proof_seconds: floa
     """
     needed = _TRIAL_SECONDS / max(seconds * min(processor_share, 1), _TRIAL_SECONDS)
     end = 1 - min(max(needed, _LEAST_FOR_TRIALS), _MOST_FOR_TRIALS)
-    last_start = max(1 - 2 * proof_seconds / max(seconds, 1), 1 - _MOST_FOR_SLOW_TRIALS)
-    exploring, in_vain = 0.75 * min(end, last_start), min(0.87 * end, last_start)
-    return Schedule(0.55 * end, exploring, in_vain, 0.92 * end, end)
+    last_start = 1 - 2 * proof_seconds / max(seconds, 1)
+    if last_start < _EARLIEST_TRIAL:
+        # No trial fits, so only a surprise, whose trial is never cut, is a reason to end early.
+        end = 1 - _LEAST_FOR_TRIALS
+        return Schedule(0.55 * end, 0.75 * _EARLIEST_TRIAL, 0.87 * end, 0.92 * end, end)
+    return Schedule(0.55 * end, 0.75 * min(end, last_start), min(0.87 * end, last_start), 0.92 * end, end)
 
 
 def seconds_for_one_file(suite_seconds: float, files: int) -> float:
