@@ -85,29 +85,34 @@ class Exploration:
         self.compared_spots: set[Spot] = set()
         self.refusals: dict[ChangedSymbol, str] = {}
         self.is_exhausted = False
-        self._is_fully_seeded = False
+        self._seeds: list[Script] = []
+        """Those that have not run yet. If they are slow, the last of them run among the variations."""
+        self._is_started = False
 
     @property
     def has_a_foothold(self) -> bool:
         return any(self._parents.values())
 
     async def start(self, seeds: Sequence[Script], has_time: Callable[[], float]) -> None:
-        for start in range(0, len(seeds), _ROUND):
-            if not has_time():
-                return
-            pairs = await self._workers.compare(seeds[start : start + _ROUND], detailed=True)
-            for run in (pair.head for pair in pairs if pair.head.refused):
-                near = self._symbols_near(run.reached)
-                self.refusals |= {it: run.refused for it in near if not it.spots.isdisjoint(run.reached)}
-            strays = (Parent(pair, 1) for pair in pairs if _is_a_stray(pair))
-            self._strays += islice(strays, _MOST_STRAYS - len(self._strays))
-            excerpts = [(part, pair) for pair in pairs for part in self._language.excerpts(pair)]
-            whole = [pair for part, pair in excerpts if part is pair.script and part.steps not in self._tried]
-            self._tried.update(pair.script.steps for pair in whole)
-            for pair in (*whole, *await self._run(part for part, _ in excerpts)):
-                self._learn(pair)
-            await self._run_suggested()
-        self._is_fully_seeded = True
+        self._seeds = list(seeds)
+        while self._seeds and has_time():
+            await self._run_seeds(_ROUND)
+        self._is_started = True
+
+    async def _run_seeds(self, count: int) -> None:
+        seeds, self._seeds = self._seeds[:count], self._seeds[count:]
+        pairs = await self._workers.compare(seeds, detailed=True)
+        for run in (pair.head for pair in pairs if pair.head.refused):
+            near = self._symbols_near(run.reached)
+            self.refusals |= {it: run.refused for it in near if not it.spots.isdisjoint(run.reached)}
+        strays = (Parent(pair, 1) for pair in pairs if _is_a_stray(pair))
+        self._strays += islice(strays, _MOST_STRAYS - len(self._strays))
+        excerpts = [(part, pair) for pair in pairs for part in self._language.excerpts(pair)]
+        whole = [pair for part, pair in excerpts if part is pair.script and part.steps not in self._tried]
+        self._tried.update(pair.script.steps for pair in whole)
+        for pair in (*whole, *await self._run(part for part, _ in excerpts)):
+            self._learn(pair)
+        await self._run_suggested()
 
     async def _run_suggested(self) -> None:
         """Run some now, as slow seeds may leave no time for variations, and keep the rest for later."""
@@ -121,8 +126,10 @@ class Exploration:
         scripts: list[Script] = []
         while has_time():
             if self._has_nothing_new() or len(self._tried) >= _MOST_INPUTS:
-                self.is_exhausted = self._is_fully_seeded
+                self.is_exhausted = self._is_started and not self._seeds
                 return
+            if self._seeds:
+                await self._run_seeds(_ROUND // 3)
             self._since_news += _ROUND
             # The next round is bred while this one runs, and before it is learnt from, whichever ends first.
             pairs, scripts = await asyncio.gather(self._run(scripts), self._breed())
@@ -132,7 +139,7 @@ class Exploration:
     def _has_nothing_new(self) -> bool:
         """Return whether every planned input was tried, and chance has long reached nothing new."""
         parents = sum(map(len, self._parents.values()))
-        if self._sweeps or self._follow_ups:
+        if self._seeds or self._sweeps or self._follow_ups:
             return False
         patience = min(_LEAST_PATIENCE + _PATIENCE_PER_PARENT * parents, _MOST_PATIENCE)
         patience *= _PATIENCE_FOR_UNRUN_LINES if self._unrun else 1

@@ -14,7 +14,8 @@ Table = tuple[str, ...]
 _FALSY = ("0", "false", "null", "undefined", '""', "''")
 _WORD = re.compile(r"[^\W\d]+")
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
-_OPENERS = ("<", "(", "[", "{")
+_BRACKETS = "<([{"
+_OPENS = re.compile(r"[<(\[{]|[^\w\s]{2}")
 
 
 def table_of(node: Node) -> Table:
@@ -58,10 +59,10 @@ def _in_case_of(model: str, word: str) -> str:
 def cut_short(text: str, pieces: Sequence[str]) -> Iterator[str]:
     """Yield the text ending just after an opener, with and without a word before that.
 
-    An opener is a bracket, or one of the `pieces` that starts with a sign. A text in quotes inside the text
-    is cut first, and keeps its quotes and all around them.
+    An opener is a bracket, or one of the `pieces` that starts with one or with two signs.
+    A text in quotes inside the text is cut first, and keeps its quotes and all around them.
     """
-    openers = [it for it in dict.fromkeys([*pieces, *_OPENERS]) if re.match(r"[^\w\s]", it)]
+    openers = [it for it in dict.fromkeys([*pieces, *_BRACKETS]) if _OPENS.match(it)]
     spans = [(it.start() + 1, it.end() - 1) for it in _QUOTED.finditer(text)]
     for start, end in (*spans, (0, len(text))):
         for at, opener in ((text.rfind(it, start, end), it) for it in openers):
