@@ -3,6 +3,7 @@
 import ast
 from collections import Counter
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -171,9 +172,53 @@ def crash(name, line):
     ],
 )
 def test_which_differences_have_one_cause(one, other, is_shared):
-    spots = frozenset({("lib.py", 2), ("lib.py", 3)})
-    ranker = Ranker([ChangedSymbol("f", ("lib.py", 2), spots, spots)], None, [], Counter())
+    ranker = ranker_with()
     assert ranker.share_a_cause(one, other) == ranker.share_a_cause(other, one) == is_shared
+
+
+def reading(arguments, was, now, lines=(2,)):
+    return differing(was, now, [f"box = wrap({arguments})", "box.read()"], lines=lines)
+
+
+def ranker_with(*own):
+    spots = frozenset({("lib.py", 2), ("lib.py", 3)})
+    intent = SimpleNamespace(declares=lambda _: False, same_behaviour="", text="")
+    return Ranker([ChangedSymbol("f", ("lib.py", 2), spots, spots)], intent, own, Counter())
+
+
+@pytest.mark.parametrize(
+    ("other", "is_shared"),
+    [
+        (reading("ready(0.1), lambda: -1", -1, 0.1), True),
+        (reading('ready(""), lambda last: last or 0.5', 0.5, ""), True),
+        (reading("ready('a'), lambda: 7", "a", 7), False),
+        (reading("ready('a'), lambda: 7", 7, None), False),
+        (reading("ready('a'), lambda: 7", 7, "a", lines=(3,)), False),
+    ],
+)
+def test_results_that_hand_back_the_same_arguments_have_one_cause(other, is_shared):
+    one, ranker = reading("ready(0), lambda: 0.5", 0.5, 0), ranker_with()
+    assert ranker.share_a_cause(one, other) == ranker.share_a_cause(other, one) == is_shared
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "is_expected"),
+    [
+        (reading("'a'", None, "a"), reading("0", None, 0), True),
+        (reading("'a'", None, "a"), reading("0, fallback=0.5", 0.5, 0), True),
+        (reading("'a', 'b'", "b", "a"), reading("3, 0.5", 0.5, 3), True),
+        pytest.param(
+            reading("'a', 'b'", "b", "a"), reading("None, 'b'", "b", None), False, id="an empty value"
+        ),
+        pytest.param(reading("''", 5, ""), reading("0", 5, 0), False, id="the test is of a boundary"),
+        pytest.param(reading("'a'", None, "a"), reading("50", 0, 50), False, id="base had a result"),
+        pytest.param(reading("'a'", None, "a"), reading("50", None, 49), False, id="head works one out"),
+        pytest.param(reading("'a'", "a", None), reading("3", 3, None), False, id="a value is lost"),
+        pytest.param(reading("'a'", None, "a"), reading("3", None, 3, (2, 3)), False, id="another path"),
+    ],
+)
+def test_a_literal_that_plays_no_part_makes_no_difference_new(own, other, is_expected):
+    assert ranker_with(own).explanation(other) == ("its own tests" if is_expected else "")
 
 
 def test_a_small_budget_or_a_busy_machine_leaves_more_for_the_trials():

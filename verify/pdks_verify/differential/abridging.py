@@ -3,11 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import product
 
+Place = tuple[str, ...]
+"""The calls and brackets around a value, each with the value's position or key in it."""
 _TOKEN = re.compile(r"""(['"`])(?:\\.|(?!\1)[^\\\n])*\1|[\w.]+|\s+|.""", re.DOTALL)
 _WORD = re.compile(r"\w+|\S")
 _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
+_BEFORE_A_VALUE = ("=", ":", ">", "?", "|", "or")
 _LENGTHS_OF_TEXT = (60, 40, 24)
 _LEAD = 8
 _SHORT_ITEM, _TINY_ITEM = 20, 6
@@ -122,6 +126,22 @@ class Abridger:
         )
         start = min(max(parting - _LEAD, 0), max(len(text) - length, 0))
         return f"{token[0]}{excerpt(text, start, length)}{token[-1]}"
+
+
+@lru_cache(maxsize=512)
+def values_by_place(steps: tuple[str, ...]) -> list[tuple[Place, str]]:
+    """Return the arguments and elements in the steps. Of a callback or a keyword, the value that ends it."""
+    return [found for step in steps for found in _values_in(_read(step), ())]
+
+
+def _values_in(item: _Item, around: Place) -> Iterator[tuple[Place, str]]:
+    for before, piece in zip(["", *item.pieces], item.pieces, strict=False):
+        for index, inner in enumerate(piece.items) if isinstance(piece, _Brackets) else ():
+            key = re.match(r"\w+(?=\s*(:|=(?![=>])))", str(inner))
+            place = (*around, f"{before if isinstance(before, str) else ''} {key[0] if key else index}")
+            last = max((at + 1 for at, it in enumerate(inner.pieces) if it in _BEFORE_A_VALUE), default=0)
+            yield place, str(_Item(inner.pieces[last:]))
+            yield from _values_in(inner, place)
 
 
 def excerpt(text: str, start: int, length: int) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pdks_verify.differential.difference import Difference, DifferenceKind
+from pdks_verify.differential.echoes import differ_by_a_literal, repeats
 from pdks_verify.differential.parts import Edit
 from pdks_verify.differential.script import ChangedSymbol, Realism, Spot
 from pdks_verify.intent import Intent
@@ -121,7 +122,8 @@ class Ranker:
         lines, other_lines = self._edited(one.hits), self._edited(other.hits)
         if one.edit == other.edit and not lines.isdisjoint(other_lines):
             return True
-        return is_same_line and lines == other_lines and _have_one_effect(one, other)
+        is_same_path = is_same_line and lines == other_lines
+        return is_same_path and (_have_one_effect(one, other) or differ_by_a_literal(one, other))
 
     def is_a_surprise(self, difference: Difference) -> bool:
         """Return whether it is the change's doing, worth showing, and not accounted for."""
@@ -156,7 +158,11 @@ class Ranker:
             is_only_measured
             or difference.manner == own.manner
             or (is_same_edit and gained not in difference.was)
+            or (self._removed(difference) == self._removed(own) and repeats(difference, own))
         )
+
+    def _removed(self, difference: Difference) -> set[Spot]:
+        return {spot for it in self.changed_symbols for spot in it.old_edited & difference.old_hits}
 
     def _is_announced(self, difference: Difference) -> bool:
         """Return whether the message names the new exception, or both the old result and the new."""
