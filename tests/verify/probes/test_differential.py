@@ -199,7 +199,8 @@ def test_code_that_moves_to_a_new_module_is_compared_through_its_callers(repo):
         "parts.py": helper.replace("split()", "split(' ')"),
     }
     first = compare(repo.branch(base, head))["findings"][0]
-    assert (first["status"], first["title"].startswith("lib.count(")) == ("changed", True)
+    assert (first["status"], first["path"]) == ("changed", "parts.py")
+    assert first["title"].startswith("_words via lib.count(")
 
 
 CART = """

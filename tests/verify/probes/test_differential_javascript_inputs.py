@@ -6,15 +6,12 @@ import pytest
 
 from pdks_verify.differential.script import ChangedSymbol, Realism
 from pdks_verify.languages.javascript.differential.boundaries import Boundaries, boundaries_of
-from pdks_verify.languages.javascript.differential.changed_functions import (
-    ChangedFunction,
-    constants_in,
-    functions_in,
-)
+from pdks_verify.languages.javascript.differential.changed_functions import ChangedFunction
 from pdks_verify.languages.javascript.differential.declared_types import DeclaredTypes
 from pdks_verify.languages.javascript.differential.known_values import CodeValues, InputValues
 from pdks_verify.languages.javascript.differential.neighbours import Neighbours
 from pdks_verify.languages.javascript.differential.recombining import recombined
+from pdks_verify.languages.javascript.differential.source_functions import constants_in, functions_in
 from pdks_verify.languages.javascript.differential.steps import read_step, with_imports
 from pdks_verify.languages.javascript.differential.value_types import ValueTypes
 from support.texts import Files

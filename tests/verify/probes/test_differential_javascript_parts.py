@@ -7,7 +7,6 @@ from textwrap import dedent
 import pytest
 
 from pdks_verify.languages.javascript.differential.assertions import Assertions
-from pdks_verify.languages.javascript.differential.changed_functions import functions_in, with_marks
 from pdks_verify.languages.javascript.differential.declared_types import DeclaredTypes
 from pdks_verify.languages.javascript.differential.dialect import DIALECT
 from pdks_verify.languages.javascript.differential.follow_ups import with_counted_handlers
@@ -18,6 +17,7 @@ from pdks_verify.languages.javascript.differential.modules import Modules
 from pdks_verify.languages.javascript.differential.recording import Blanks
 from pdks_verify.languages.javascript.differential.regex_samples import sample_of
 from pdks_verify.languages.javascript.differential.simplifying import with_fewer_steps
+from pdks_verify.languages.javascript.differential.source_functions import functions_in, with_marks
 from pdks_verify.languages.javascript.differential.steps import COUNTER, PAUSE, read_step, with_imports
 from pdks_verify.syntax.outline import outline
 from support.texts import Files

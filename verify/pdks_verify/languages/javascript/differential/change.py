@@ -10,7 +10,9 @@ from pdks_core.snapshot import Snapshot
 from pdks_verify.file_kinds import is_code, is_prose, is_test, is_test_module, shared_folders
 from pdks_verify.languages.javascript.differential.changed_functions import ChangedFunction, changed_functions
 from pdks_verify.languages.javascript.differential.modules import Modules
+from pdks_verify.languages.javascript.differential.shared_imports import SharedImports
 from pdks_verify.languages.javascript.differential.syntax import NAME
+from pdks_verify.languages.javascript.differential.twins import Twins
 from pdks_verify.languages.javascript.packages import SUFFIXES, files_with_tests
 from pdks_verify.runners.projects import contains
 
@@ -23,12 +25,13 @@ _FIELD = re.compile(r"\.([A-Za-z$][\w$]*)|([A-Za-z$][\w$]*):")
 class ScriptChange:
     """The change to the package that has most of it. One search loads code in one package's way."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
+    def __init__(self, snapshot: Snapshot, *, with_moves: bool = False) -> None:
+        """Read the change. With `with_moves`, a function counts as changed even if it only moved."""
+        self.snapshot, self._with_moves, self._twins = snapshot, with_moves, Twins(snapshot)
         edits = (it for it in snapshot.changes if it.new_path and it.hunks)
         self._edits = sorted(
             (it for it in edits if it.path.endswith(SUFFIXES) and is_code(it.path)),
-            key=lambda it: (not it.old_path, -it.size),
+            key=lambda it: (not self._twins.has_any(it.path), -it.size),
         )
 
     @cached_property
@@ -36,24 +39,32 @@ class ScriptChange:
         return Modules(self.snapshot.head)
 
     @cached_property
+    def base_modules(self) -> Modules:
+        return Modules(self.snapshot.base)
+
+    @cached_property
+    def shared_imports(self) -> SharedImports:
+        return SharedImports(self.base_modules, self.modules, self.sources, self.source_for)
+
+    @cached_property
     def folder(self) -> str:
         sizes = Counter[str]()
-        for edit in (it for it in self._edits if it.old_path):
+        for edit in (it for it in self._edits if self._twins.has_any(it.path)):
             sizes[self.modules.package_of(edit.path)] += edit.size
         return max(sizes, key=lambda it: sizes[it], default="")
 
     @cached_property
     def functions(self) -> list[ChangedFunction]:
-        if not any(it.old_path for it in self._edits):
+        if not any(self._twins.has_any(it.path) for it in self._edits):
             return []
         edits = self._edits[:_MOST_FILES]
         paths = {it.path for it in edits}
         users = [it for it in self.sources if not paths.isdisjoint(self.modules.imports_of(it).values())]
-        return changed_functions(self.snapshot, edits, users)
+        return changed_functions(self._twins, edits, users, with_moves=self._with_moves)
 
     @property
     def unread(self) -> list[str]:
-        return [it.path for it in self._edits[_MOST_FILES:] if it.old_path]
+        return [it.path for it in self._edits[_MOST_FILES:] if self._twins.has_any(it.path)]
 
     @cached_property
     def sources(self) -> list[str]:
@@ -61,6 +72,14 @@ class ScriptChange:
         paths = (it for it in self._files if is_code(it) or re.search(r"\.d\.[cm]?ts$", it))
         first = self._edits[0].path
         return sorted(paths, key=lambda it: (not self.snapshot.change_at(it), -shared_folders(it, first)))
+
+    @cached_property
+    def old_sources(self) -> list[str]:
+        """Return the files of base that held the changed functions, those they import, and the edited."""
+        homes = [it.old.path for it in self.functions if it.old]
+        imported = [file for it in homes for file in self.base_modules.imports_of(it).values()]
+        edited = [self.snapshot.base_path(it) for it in self.sources if self.snapshot.change_at(it)]
+        return list(dict.fromkeys([*homes, *imported, *edited]))
 
     @cached_property
     def names(self) -> set[str]:
@@ -104,6 +123,10 @@ class ScriptChange:
         known = [
             posixpath.splitext(it)[1] for it in self.modules.imports_of(self.model) if it.startswith(".")
         ]
+        has_suffixes = suffix in known or ".js" in known
+        if stem.endswith("/index") and path not in self.snapshot.base and not has_suffixes:
+            # Base may have a file where head has this folder.
+            return f"./{posixpath.dirname(path)}"
         if "js" in suffix or suffix in known:
             return f"./{path}"
         return f"./{stem}{suffix.replace('t', 'j') if '.js' in known else ''}"

@@ -1,78 +1,28 @@
-"""Find the functions that a change alters, and mark their statements so that a run shows which it reached."""
+"""Find the functions that a change alters."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from tree_sitter import Node
 
-from pdks_core.change import FileChange
-from pdks_core.git.objects import Tree
-from pdks_core.languages import lines_of, text_of, walk
-from pdks_core.snapshot import Snapshot
-from pdks_verify.differential.script import ChangedSymbol, Spot
-from pdks_verify.languages.javascript.differential.syntax import (
-    FUNCTIONS,
-    NAME,
-    Edit,
-    ancestors,
-    edited,
-    end_of,
-    field,
-    outermost,
-    parts_of,
-    untyped,
+from pdks_core.change import FileChange, Hunk
+from pdks_core.languages import text_of, walk
+from pdks_verify.differential.script import ChangedSymbol
+from pdks_verify.languages.javascript.differential.source_functions import (
+    SourceFunction,
+    code_of,
+    constants_in,
+    functions_in,
+    line_of,
 )
-from pdks_verify.syntax.outline import outline_in
+from pdks_verify.languages.javascript.differential.syntax import (
+    NAME,
+    field,
+)
+from pdks_verify.languages.javascript.differential.twins import Twins, hunks_between
 
-_BLOCKS = ("statement_block", "switch_case", "switch_default")
-_BRANCHING = ("if_statement", "else_clause", "for_statement", "for_in_statement", "while_statement")
-_STATEMENT = re.compile(r"(?<!empty)_statement$|^(lexical|variable)_declaration$")
-_NAMING = {"variable_declarator": "name", "assignment_expression": "left", "pair": "key"}
-_CONSTANTS = ("variable_declarator", "public_field_definition", "field_definition", "enum_declaration")
 _MOST_USERS = 12
-
-
-@dataclass(frozen=True)
-class SourceFunction:
-    """A function that lies in no other. Those inside it are its details."""
-
-    path: str
-    name: str
-    node: Node
-
-    @cached_property
-    def marked(self) -> list[Node]:
-        """Return its statements, and the bodies of its functions."""
-        return [it for it in walk(self.node) if _is_body(it) or _is_statement(it)]
-
-    @cached_property
-    def branches(self) -> dict[Node, Spot]:
-        """Return the parts of expressions that may be skipped.
-
-        They only tell paths apart, and are never reported. Their spots have negative numbers, as no line has.
-        """
-        return {it: (self.path, -it.start_byte) for it in walk(self.node) if _is_branch(it)}
-
-    @property
-    def spots(self) -> frozenset[Spot]:
-        return frozenset([*((self.path, _line_of(it)) for it in self.marked), *self.branches.values()])
-
-    def branches_on(self, lines: Collection[int]) -> frozenset[Spot]:
-        return frozenset(spot for it, spot in self.branches.items() if it.start_point.row + 1 in lines)
-
-    @cached_property
-    def code(self) -> str:
-        return _code_of(self.node)
-
-    def spots_on(self, lines: Collection[int]) -> frozenset[Spot]:
-        """Return, for each of its lines among these, the start of the innermost statement there."""
-        found = set()
-        for line in (it for it in lines_of(self.node) if it in lines):
-            around = [_line_of(it) for it in self.marked if _line_of(it) <= line <= it.end_point.row + 1]
-            found.add((self.path, max(around, default=_line_of(self.marked[0]))))
-        return frozenset(found)
 
 
 @dataclass(frozen=True)
@@ -85,62 +35,36 @@ class ChangedFunction:
     constants: tuple[Node, ...] = ()
 
 
-def functions_in(tree: Tree, path: str) -> dict[str, SourceFunction]:
-    root, found = outline_in(tree, path).root, dict[str, SourceFunction]()
-    for node in outermost(root, _is_unit) if root else ():
-        name = _name_of(node)
-        key = next(it for number in range(len(found) + 1) if (it := f"{name} {number}") not in found)
-        found[key] = SourceFunction(path, name, node)
-    return found
-
-
 def changed_functions(
-    snapshot: Snapshot, changes: Iterable[FileChange], others: list[str]
+    twins: Twins, changes: Iterable[FileChange], others: list[str], *, with_moves: bool = False
 ) -> list[ChangedFunction]:
-    """Return the edited functions, and those that use an edited constant, there or in one of the `others`."""
+    """Return the edited functions, and those that use an edited constant, there or in one of the `others`.
+
+    One that only moved to another file counts if `with_moves`.
+    """
     found: dict[tuple[str, str], ChangedFunction] = {}
     changes = list(changes)
     for change in changes:
-        old = functions_in(snapshot.base, change.old_path or "")
-        for key, function in functions_in(snapshot.head, change.path).items():
-            if key not in old or old[key].code != function.code:
-                found[change.path, key] = _edited(change, function, old.get(key))
-    for change in (it for it in changes if it.old_path):
-        for constant in _changed_constants(snapshot, change):
-            for key, user in list(_users(snapshot, change.path, constant, others))[:_MOST_USERS]:
+        for key, new in functions_in(twins.snapshot.head, change.path).items():
+            old = twins.of_function(key, new)
+            has_moved = old is not None and old.path != change.old_path
+            if old is None or old.code != new.code or (has_moved and with_moves):
+                hunks = hunks_between(old.node, new.node) if old and has_moved else change.hunks
+                found[change.path, key] = _edited(hunks, new, old)
+    for change in changes:
+        for constant in _changed_constants(twins, change.path):
+            for key, user in list(_users(twins, change.path, constant, others))[:_MOST_USERS]:
                 found.setdefault((user.new.path, key), user)
     return list(found.values())
 
 
-def with_marks(text: str, functions: Iterable[SourceFunction], spots: list[Spot]) -> str:
-    """Return the file with a call before each statement, on the same lines. Each adds its spot to `spots`."""
-    opening: list[Edit] = []
-    closing: list[Edit] = []
-    for function in functions:
-        for node in (*function.marked, *function.branches):
-            mark, start = f"globalThis.pdksMark({len(spots)})", node.start_byte
-            spots.append(function.branches.get(node) or (function.path, _line_of(node)))
-            if node.type == "statement_block":
-                start = max([start + 1, *(it.end_byte for it in parts_of(node)[:1] if _is_directive(it))])
-                before, after = f";{mark};", ""
-            elif _is_body(node) or node in function.branches:
-                before, after = f"({mark}, ", ")"
-            else:
-                before, after = (
-                    (f"{mark};", "") if node.parent and node.parent.type in _BLOCKS else (f"{{{mark};", "}")
-                )
-            opening.append((start, start, before))
-            closing.append((end_of(node), end_of(node), after))
-    return edited(text.encode(), [*reversed(closing), *opening])
-
-
-def _edited(change: FileChange, new: SourceFunction, old: SourceFunction | None) -> ChangedFunction:
-    new_lines = {line for hunk in change.hunks for line in hunk.new_lines}
+def _edited(hunks: Sequence[Hunk], new: SourceFunction, old: SourceFunction | None) -> ChangedFunction:
+    new_lines = {line for hunk in hunks for line in hunk.new_lines}
     added = new.spots_on(new_lines)
-    old_lines = {line for hunk in change.hunks for line in hunk.old_lines}
+    old_lines = {line for hunk in hunks for line in hunk.old_lines}
     removed = old.spots_on(old_lines) | old.branches_on(old_lines) if old else frozenset()
-    edited_spots = added or new.spots_on({hunk.new_start for hunk in change.hunks})
-    place = min(edited_spots, default=(new.path, _line_of(new.marked[0])))
+    edited_spots = added or new.spots_on({hunk.new_start for hunk in hunks})
+    place = min(edited_spots, default=(new.path, line_of(new.marked[0])))
     old_spots = old.spots if old else frozenset()
     symbol = ChangedSymbol(
         new.name,
@@ -155,101 +79,30 @@ def _edited(change: FileChange, new: SourceFunction, old: SourceFunction | None)
     return ChangedFunction(symbol, new, old)
 
 
-def constants_in(tree: Tree, path: str) -> dict[str, Node]:
-    root = outline_in(tree, path).root
-    nodes = outermost(root, lambda it: it.type in _CONSTANTS or _is_unit(it)) if root else ()
-    named = ((field(it, "name") or field(it, "property"), it) for it in nodes if it.type in _CONSTANTS)
-    return {text_of(name): it for name, it in named if NAME.fullmatch(text_of(name))}
-
-
-def _changed_constants(snapshot: Snapshot, change: FileChange) -> Iterator[list[Node]]:
+def _changed_constants(twins: Twins, path: str) -> Iterator[list[Node]]:
     """Yield each edited constant as head and base have it, and then the constants that are made from it."""
-    old, new = constants_in(snapshot.base, change.old_path or ""), constants_in(snapshot.head, change.path)
-    data = {name: _code_of(node, with_functions=False) for name, node in new.items()}
-    for name in (it for it in new if it in old and data[it] != _code_of(old[it], with_functions=False)):
+    new = constants_in(twins.snapshot.head, path)
+    old = {name: twin for name, it in new.items() if (twin := twins.of_constant(path, name, it))}
+    data = {name: code_of(node, with_functions=False) for name, node in new.items()}
+    for name in (it for it in new if it in old and data[it] != code_of(old[it], with_functions=False)):
         made = [node for other, node in new.items() if other != name and name in NAME.findall(text_of(node))]
         yield [new[name], old[name], *made]
 
 
 def _users(
-    snapshot: Snapshot, path: str, constants: list[Node], others: list[str]
+    twins: Twins, path: str, constants: list[Node], others: list[str]
 ) -> Iterator[tuple[str, ChangedFunction]]:
     names = {NAME.findall(text_of(field(it, "name") or field(it, "property")))[0] for it in constants}
     use = re.compile(rf"(?<![\w$])({'|'.join(map(re.escape, sorted(names)))})(?![\w$])")
-    for file in (it for it in dict.fromkeys([path, *others]) if use.search(snapshot.head.text(it) or "")):
-        old = functions_in(snapshot.base, snapshot.base_path(file))
-        for key, new in functions_in(snapshot.head, file).items():
+    head = twins.snapshot.head
+    for file in (it for it in dict.fromkeys([path, *others]) if use.search(head.text(it) or "")):
+        for key, new in functions_in(head, file).items():
             lines = {
                 it.start_point.row + 1 for it in walk(new.node) if not it.child_count and text_of(it) in names
             }
-            if lines and key in old:
+            if lines and (old := twins.of_function(key, new)):
                 place = (path, constants[0].start_point.row + 1)
                 symbol = ChangedSymbol(
-                    new.name, place, new.spots, new.spots_on(lines), old[key].spots, is_at_place=True
+                    new.name, place, new.spots, new.spots_on(lines), old.spots, is_at_place=True
                 )
-                yield key, ChangedFunction(symbol, new, old[key], tuple(constants[:2]))
-
-
-def _code_of(node: Node, *, with_functions: bool = True) -> str:
-    """Return the code without what a formatter may alter."""
-
-    def plain(part: Node) -> str | None:
-        if part.type in ("string", "template_string", "regex"):
-            return text_of(part).strip("'\"").encode().hex()
-        return "" if part.type in FUNCTIONS and not with_functions else None
-
-    return re.sub(r",(?=[)\]}])", "", re.sub(r"[\s;]", "", untyped(node, plain)))
-
-
-def _is_unit(node: Node) -> bool:
-    """Return whether it is a function, and not the wrapper of a whole module."""
-    if node.type not in FUNCTIONS or not field(node, "body"):
-        return False
-    *_, root = ancestors(node)
-    is_most_of_the_file = 10 * (node.end_byte - node.start_byte) > 7 * root.end_byte
-    is_in_a_call = node.parent is not None and node.parent.type in ("parenthesized_expression", "arguments")
-    holds_functions = any(it.type == "function_declaration" for it in parts_of(field(node, "body")))
-    return not (is_most_of_the_file and is_in_a_call and holds_functions)
-
-
-def _name_of(function: Node) -> str:
-    named = (field(it, _NAMING.get(it.type, "name")) for it in (function, *ancestors(function)))
-    names = [
-        text_of(it) for it in named if it and (it.parent != function or "expression" not in function.type)
-    ]
-    name = re.sub(r"^(module\.)?exports\.?|\.prototype\b", "", ".".join(reversed(names)))
-    return " ".join(name.split()).strip(".") or text_of(field(function, "name")) or "default"
-
-
-def _is_body(node: Node) -> bool:
-    return node.parent is not None and node.parent.type in FUNCTIONS and field(node.parent, "body") == node
-
-
-def _is_branch(node: Node) -> bool:
-    parent = node.parent
-    if (
-        parent is None
-        or parent.type not in ("ternary_expression", "binary_expression")
-        or node.type == "comment"
-    ):
-        return False
-    if parent.type == "ternary_expression":
-        return node != field(parent, "condition")
-    return node == field(parent, "right") and text_of(field(parent, "operator")) in ("&&", "||", "??")
-
-
-def _is_statement(node: Node) -> bool:
-    parent = node.parent
-    if parent is None or not _STATEMENT.search(node.type) or _is_directive(node):
-        return False
-    is_heading = node in (field(parent, "initializer"), field(parent, "condition"))
-    return parent.type in _BLOCKS or (parent.type in _BRANCHING and not is_heading)
-
-
-def _is_directive(node: Node) -> bool:
-    return node.type == "expression_statement" and parts_of(node)[0].type == "string"
-
-
-def _line_of(marked: Node) -> int:
-    start = marked.parent if marked.type == "statement_block" and marked.parent else marked
-    return start.start_point.row + 1
+                yield key, ChangedFunction(symbol, new, old, tuple(constants[:2]))

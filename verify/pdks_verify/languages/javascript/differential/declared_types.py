@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from dataclasses import field as default
 from functools import cache
 
@@ -44,6 +44,8 @@ class Form:
     required: frozenset[str] = frozenset()
     items: "Union | None" = None
     """Of an array's items, or of the values under any other key. None for an object with no other keys."""
+    result: "Union" = ()
+    """Of a function."""
 
 
 Union = tuple[Form, ...]
@@ -60,6 +62,16 @@ class Signature:
 
     def at(self, index: int) -> Union:
         return self.parameters[index] if index < len(self.parameters) else self.rest or ()
+
+    def with_options_of(self, earlier: Sequence["Signature"]) -> "Signature":
+        """Return it with the optional keys that only these signatures have."""
+        parameters = []
+        for index, union in enumerate(self.parameters):
+            old = (form for it in earlier for form in it.at(index))
+            lost = {key: it for form in old for key, it in form.fields.items() if key not in form.required}
+            widened = (replace(it, fields={**lost, **it.fields}) if it.fields else it for it in union)
+            parameters.append(tuple(widened))
+        return Signature(tuple(parameters), self.rest)
 
     def allows(self, given: Sequence[Node]) -> bool:
         if any(it.type == "spread_element" for it in given):
@@ -97,10 +109,13 @@ def _fits(form: Form, value: Node) -> bool:
 
 
 class DeclaredTypes:
-    """Looks up functions and types by name. `paths` are the files to look in, the likeliest first."""
+    """Looks up functions and types by name. `paths` are the files to look in, the likeliest first.
 
-    def __init__(self, tree: Tree, paths: Sequence[str]) -> None:
-        self._tree = tree
+    An option that only the `earlier` types declare is still one that callers may pass.
+    """
+
+    def __init__(self, tree: Tree, paths: Sequence[str], earlier: "DeclaredTypes | None" = None) -> None:
+        self._tree, self._earlier = tree, earlier
         self._files: dict[str, dict[str, None]] = {}
         for path in paths:
             for names in _DECLARES.findall(tree.text(path) or ""):
@@ -141,7 +156,8 @@ class DeclaredTypes:
             members = parts_of(field(node, "body")) if node.type == "class_declaration" else []
             made = [it for it in members if text_of(field(it, "name")) == "constructor"]
             found += [it for it in made or [field(node, "value") or node] if it.type in _SIGNATURES]
-        return [self._signature(it) for it in found]
+        earlier = self._earlier.signatures(name) if self._earlier else []
+        return [self._signature(it).with_options_of(earlier) for it in found]
 
     def _signature(self, function: Node) -> Signature:
         parameters, rest = [UNCLEAR] if field(function, "parameter") else [], None
@@ -183,7 +199,10 @@ class DeclaredTypes:
             return self._generic(parts[0], parts_of(parts[-1]), depth)
         if node.type == "type_identifier":
             return self._named(node, depth)
-        return (Form("function"),) if node.type == "function_type" else UNCLEAR
+        return self._function(node, depth) if node.type == "function_type" else UNCLEAR
+
+    def _function(self, node: Node, depth: int) -> Union:
+        return (Form("function", result=self._union(field(node, "return_type"), depth + 2)),)
 
     def _generic(self, name: Node, arguments: list[Node], depth: int) -> Union:
         last = arguments[-1] if arguments else None
@@ -223,7 +242,7 @@ class DeclaredTypes:
                 union = (
                     self._union(field(member, "type"), depth + 2)
                     if member.type[0] == "p"
-                    else (Form("function"),)
+                    else self._function(member, depth)
                 )
                 fields[key_of(member)] = union + (_UNDEFINED,) * is_optional
                 required |= set() if is_optional else {key_of(member)}

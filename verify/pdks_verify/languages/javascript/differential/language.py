@@ -19,17 +19,14 @@ from pdks_verify.execution.checks import project_checks
 from pdks_verify.languages.javascript.differential import follow_ups, seeds, simplifying
 from pdks_verify.languages.javascript.differential.boundaries import Boundaries, boundaries_of
 from pdks_verify.languages.javascript.differential.change import ScriptChange
-from pdks_verify.languages.javascript.differential.changed_functions import (
-    ChangedFunction,
-    constants_in,
-    functions_in,
-)
+from pdks_verify.languages.javascript.differential.changed_functions import ChangedFunction
 from pdks_verify.languages.javascript.differential.declared_types import DeclaredTypes
 from pdks_verify.languages.javascript.differential.dialect import DIALECT
 from pdks_verify.languages.javascript.differential.invention import Inventor
 from pdks_verify.languages.javascript.differential.known_values import CodeValues, InputValues
 from pdks_verify.languages.javascript.differential.neighbours import Neighbours
 from pdks_verify.languages.javascript.differential.proofs import ProofStyle, subject_of
+from pdks_verify.languages.javascript.differential.source_functions import constants_in, functions_in
 from pdks_verify.languages.javascript.differential.steps import PAUSE, read_step, read_steps, with_imports
 from pdks_verify.languages.javascript.differential.syntax import callee_of
 from pdks_verify.languages.javascript.differential.typed_calls import typed_calls
@@ -52,7 +49,7 @@ class JavaScriptSearch(SearchLanguage):
 
     def __init__(self, search: SearchContext) -> None:
         self._search, self._snapshot = search, search.context.snapshot
-        self._change = ScriptChange(self._snapshot)
+        self._change = ScriptChange(self._snapshot, with_moves=search.context.intent.is_by_flag)
         self._checks = search.context.executor.environment.check_commands
         self._inputs = InputValues()
         self._imports: dict[str, str] = {}
@@ -76,9 +73,7 @@ class JavaScriptSearch(SearchLanguage):
 
     async def seeds(self) -> list[Script]:
         change, random = self._change, self._search.random("seeds")
-        lifted, self.has_all_seeds = await seeds.gather(
-            self._search, change.modules, change.tests, change.names
-        )
+        lifted, self.has_all_seeds = await seeds.gather(self._search, change)
         lifted = [it.varied(it.steps, Realism.ODD) if self._is_ruled_out(it.steps) else it for it in lifted]
         self._covered = [it.steps for it in lifted if it.realism is Realism.REAL]
         made = [
@@ -188,7 +183,8 @@ class JavaScriptSearch(SearchLanguage):
 
     @cached_property
     def _types(self) -> DeclaredTypes:
-        return DeclaredTypes(self._snapshot.head, self._change.sources)
+        earlier = DeclaredTypes(self._snapshot.base, self._change.old_sources)
+        return DeclaredTypes(self._snapshot.head, self._change.sources, earlier)
 
     @cached_property
     def _value_types(self) -> ValueTypes:

@@ -23,6 +23,7 @@ _EXPORTING = re.compile(
     r"|\bexports\b[\w.]*\s*=\s*(?:\{[^}]*\}|.*)",
     re.MULTILINE,
 )
+_COMMENT = re.compile(r"^\s*(//|/?\*).*", re.MULTILINE)
 _BUILD_FOLDERS = re.compile(r"^((dist|lib|build|out|esm?|cjs|umd|types|browser|node)/)+")
 _EVERYTHING = "*"
 
@@ -80,6 +81,20 @@ class Modules:
         return path in public and (
             name in ("", "default") or not public[path].isdisjoint({name, _EVERYTHING})
         )
+
+    def passes_on(self, path: str) -> bool:
+        """Return whether the file exports anything that another defines."""
+        return any(self._passed_on(path, {_EVERYTHING}))
+
+    def behind(self, path: str, name: str) -> set[str]:
+        """Return the files that may define what this one exports under the name."""
+        word, waiting, found = re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])"), [path], set()
+        for file in waiting:
+            links = [(it, names) for it, names in self._passed_on(file, {name}) if it not in waiting]
+            waiting += [it for it, names in links if not names.isdisjoint({name, _EVERYTHING})]
+            if word.search(_COMMENT.sub("", _LINKS.sub("", self.tree.text(file) or ""))):
+                found.add(file)
+        return found
 
     def _public_names(self, folder: str) -> dict[str, set[str]] | None:
         manifest = manifest_in(folder, self.tree)

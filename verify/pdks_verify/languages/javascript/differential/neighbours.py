@@ -130,7 +130,8 @@ class Neighbours:
 
 def _plain_values(union: Union) -> list[str]:
     values = (value for it in union for value in ([it.literal] if it.literal else _PLAIN.get(it.kind, ())))
-    return list(dict.fromkeys(values))
+    callbacks = (f"() => {value}" for it in union for value in _plain_values(it.result) if value[0] != "{")
+    return list(dict.fromkeys([*values, *callbacks]))
 
 
 def _options(union: Union, given: set[str]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Make the first scripts from the tests that lie closest to the change."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice, zip_longest
@@ -13,6 +13,7 @@ from pdks_verify.differential.search_context import SearchContext
 from pdks_verify.execution.scheduling import urgently
 from pdks_verify.file_kinds import is_test, is_test_module
 from pdks_verify.languages.javascript.differential.assertions import Assertions
+from pdks_verify.languages.javascript.differential.change import ScriptChange
 from pdks_verify.languages.javascript.differential.imported_names import from_root, imported_names
 from pdks_verify.languages.javascript.differential.lifting import Excerpt, Lifter, asserting_helpers
 from pdks_verify.languages.javascript.differential.modules import Modules
@@ -60,10 +61,11 @@ _Row = tuple[_Draft, list[str]]
 class LiftedFile:
     """A test file of head, with its imports sorted into those that a script may use and the rest."""
 
-    def __init__(self, snapshot: Snapshot, modules: Modules, path: str) -> None:
+    def __init__(self, change: ScriptChange, path: str) -> None:
+        snapshot, modules = change.snapshot, change.modules
         self.path, self.outline = path, outline_in(snapshot.head, path)
-        change = snapshot.change_at(path)
-        self.added = {line for hunk in (change.hunks if change else ()) for line in hunk.new_lines}
+        edit = snapshot.change_at(path)
+        self.added = {line for hunk in (edit.hunks if edit else ()) for line in hunk.new_lines}
         self._new_data = _text_around_edits(snapshot, path)
         self.usable: dict[str, str] = {}
         """By name, the step that imports it."""
@@ -86,7 +88,9 @@ class LiftedFile:
             elif is_usable := modules.is_public(file, it.name):
                 self.public.add(name)
             if is_usable:
-                self.usable[name] = it.step
+                self.usable[name] = (
+                    change.shared_imports.of(it, file) if file and not is_test(file) else it
+                ).step
             else:
                 self._foreign.add(name)
 
@@ -119,12 +123,10 @@ class LiftedFile:
                 yield _Draft(self, excerpt, blanks)
 
 
-async def gather(
-    search: SearchContext, modules: Modules, tests: Sequence[str], names: Collection[str]
-) -> tuple[list[Script], bool]:
-    """Return scripts from these tests, first those that use the names, and whether time was enough."""
-    snapshot, deadline = search.context.snapshot, search.budget.deadline(_LIFTING_SHARE)
-    files = (LiftedFile(snapshot, modules, path) for path in deadline.until(tests))
+async def gather(search: SearchContext, change: ScriptChange) -> tuple[list[Script], bool]:
+    """Return scripts from the tests, first those that use a changed name, and whether time was enough."""
+    modules, names, deadline = change.modules, change.names, search.budget.deadline(_LIFTING_SHARE)
+    files = (LiftedFile(change, path) for path in deadline.until(change.tests))
     drafts = [draft for file in files for draft in deadline.until(file.drafts())]
     mention = re.compile(rf"\b({'|'.join(map(re.escape, names))})\b")
     rows, is_whole = await _recorded(search, modules, _worth_recording(drafts, mention))

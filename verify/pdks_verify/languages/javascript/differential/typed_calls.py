@@ -31,7 +31,7 @@ def typed_calls(
     exported = "default" if any(it.type == "default" for it in statement.children) else name
     if function.symbol.is_new or not change.modules.is_public(path, exported):
         return
-    imported = ImportedName(name, exported, change.source_for(path)).step
+    imported = change.shared_imports.of(ImportedName(name, exported, change.source_for(path)), path).step
     is_class = function.new.node.type == "method_definition"
     for _ in range(_CALLS_EACH):
         own = _arguments(types.signatures(name) or [Signature(())], inventor)

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pdks_verify.differential.script import Side, Spot
 from pdks_verify.file_kinds import is_test
 from pdks_verify.languages.javascript.differential.change import ScriptChange
-from pdks_verify.languages.javascript.differential.changed_functions import SourceFunction, with_marks
 from pdks_verify.languages.javascript.differential.imported_names import from_root
+from pdks_verify.languages.javascript.differential.source_functions import SourceFunction, with_marks
 from pdks_verify.languages.javascript.launches import launch_for
 from pdks_verify.languages.javascript.packages import settings_of
 from pdks_verify.languages.javascript.snippets import command_for_snippet
@@ -36,7 +36,7 @@ def worker_for(change: ScriptChange, side: Side, seed: int, checks: Sequence[str
         "files": {path: with_marks(tree.text(path) or "", it, spots) for path, it in by_file.items()},
         "spots": spots,
         "modules": _on_side(change, side, {**_imports_of_scripts(change), **first}),
-        "aliases": _on_side(change, side, _aliases(change)),
+        "aliases": _on_side(change, side, _aliases(change, "head")) | _aliases(change, side),
         "first": list(first),
         "fields": dict.fromkeys(change.public_fields, 1),
     }
@@ -52,15 +52,18 @@ def _imports_of_scripts(change: ScriptChange) -> dict[str, str]:
         for test in change.tests
         for source, file in change.modules.imports_of(test).items()
     }
+    found |= change.shared_imports.files
     return found | {change.source_for(it.new.path): it.new.path for it in change.functions}
 
 
-def _aliases(change: ScriptChange) -> dict[str, str]:
+def _aliases(change: ScriptChange, side: Side) -> dict[str, str]:
     """Return the project's own files that the changed code and its tests import by no relative path."""
-    found, files = dict[str, str](), [*change.tests, *(it.new.path for it in change.functions)]
+    modules = change.modules if side == "head" else change.base_modules
+    functions = filter(None, (it.new if side == "head" else it.old for it in change.functions))
+    found, files = dict[str, str](), [*change.tests, *(it.path for it in functions)]
     known = set(files)
     for path in files:
-        imports = change.modules.imports_of(path)
+        imports = modules.imports_of(path)
         found |= {source: file for source, file in imports.items() if not source.startswith(".")}
         files += set(imports.values()) - known
         known.update(imports.values())
@@ -84,4 +87,12 @@ def _set_up_files(change: ScriptChange, checks: Sequence[str]) -> list[str]:
 
 
 def _on_side(change: ScriptChange, side: Side, files: dict[str, str]) -> dict[str, str]:
-    return files if side == "head" else {name: change.snapshot.base_path(it) for name, it in files.items()}
+    return files if side == "head" else {name: _on_base(change, name, it) for name, it in files.items()}
+
+
+def _on_base(change: ScriptChange, source: str, file: str) -> str:
+    """Return the file that an import means on base, or else the one that was renamed to head's."""
+    if file in change.snapshot.base:
+        return file
+    importer = "" if source.startswith(".") else change.model
+    return change.base_modules.resolve(importer, source) or change.snapshot.base_path(file)

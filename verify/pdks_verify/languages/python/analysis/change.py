@@ -12,7 +12,8 @@ class PythonChange:
     """Holds the changed functions, and records which tests reach them. Get it from `SearchContext.shared`."""
 
     def __init__(self, search: SearchContext) -> None:
-        self.targets = Targets(search.context.snapshot, search.budget)
+        context = search.context
+        self.targets = Targets(context.snapshot, search.budget, with_moves=context.intent.is_by_flag)
         self._search = search
         self._recordings = SharedTasks[RecordedCoverage]()
 

@@ -1,7 +1,8 @@
 """Find the functions whose own text is as it was, but that use a changed constant or import."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 
 from pdks_core.snapshot import Snapshot
 from pdks_verify.execution.budget import Deadline
@@ -11,7 +12,9 @@ from pdks_verify.languages.python.analysis.modules import (
     Module,
     extent,
     mentioned,
+    module_in,
 )
+from pdks_verify.languages.python.analysis.moves import Moves
 from pdks_verify.languages.python.analysis.shapes import (
     data_of,
     heading,
@@ -19,22 +22,25 @@ from pdks_verify.languages.python.analysis.shapes import (
     rebound,
     statements,
 )
-from pdks_verify.languages.python.analysis.target import Target, sides_of, twin_in
+from pdks_verify.languages.python.analysis.target import Target, twin_in
 
 Places = dict[str, tuple[str, int]]
 """By name, the file and line of its change."""
 
 
-def changed_data(snapshot: Snapshot, paths: list[str]) -> Places:
+def changed_data(moves: Moves, paths: list[str]) -> Places:
     data: Places = {}
+    snapshot, data_in = moves.snapshot, cache(data_of)
     for path in paths:
-        old, new = sides_of(snapshot, path)
+        new = module_in(snapshot.head, path)
         classes = [
-            (data_of(old.classes[name]), data_of(it))
+            (data_of(twin), data_of(it))
             for name, it in new.classes.items()
-            if name in old.classes
+            if (twin := moves.origin(path, name).classes.get(name))
         ]
-        for before, after in ((data_of(old.node), data_of(new.node)), *classes):
+        own = data_of(new.node)
+        old = {name: nodes for name in own if (nodes := data_in(moves.origin(path, name).node).get(name))}
+        for before, after in ((old, own), *classes):
             for name, nodes in after.items():
                 earlier = list(map(heading, before.get(name, nodes)))
                 if earlier != list(map(heading, nodes)):
@@ -45,11 +51,20 @@ def changed_data(snapshot: Snapshot, paths: list[str]) -> Places:
     return data
 
 
-def users_of(snapshot: Snapshot, module: Module, data: Places, deadline: Deadline) -> Iterator[Target]:
-    old, _ = sides_of(snapshot, module.path)
-    moved = rebound(old, module) if snapshot.change_at(module.path) else {}
-    causes = {name: (module.path, line) for name, line in moved.items()} | data
-    for definition in deadline.until(module.definitions) if causes else ():
+def users_of(
+    moves: Moves, module: Module, data: Places, former: Mapping[str, str], deadline: Deadline
+) -> Iterator[Target]:
+    """Yield the module's functions that use the data, or a name that is rebound by more than `former`."""
+    is_edited = moves.snapshot.change_at(module.path) is not None
+
+    @cache
+    def causes_since(old: Module) -> Places:
+        lines = rebound(old, module, former) if is_edited else {}
+        return {name: (module.path, line) for name, line in lines.items()} | data
+
+    for definition in deadline.until(module.definitions) if is_edited or data else ():
+        old = moves.origin(module.path, definition.qualified)
+        causes = causes_since(old)
         used = causes.keys() & definition.mentions
         for user in _with_those_it_sets_up(definition) if used else ():
             if twin := twin_in(old, user):

@@ -1,7 +1,7 @@
 """What in Python source bears on behaviour, in forms that can be compared between two sides."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from pdks_verify.languages.python.analysis.modules import Function, Module, bound_by, top_level
 
@@ -68,21 +68,22 @@ def differing(before: dict[str, ast.stmt], after: dict[str, ast.stmt]) -> set[st
     }
 
 
-def rebound(old: Module, new: Module) -> dict[str, int]:
-    """Return the names that are now imported from elsewhere, or moved in or out, each with its line."""
+def rebound(old: Module, new: Module, former: Mapping[str, str]) -> dict[str, int]:
+    """Return the names that now stand for something else, each with its line.
+
+    `former` has the dotted names that things had before they moved.
+    """
     before, after = _origins(old), _origins(new)
     return {
         name: line
         for name, (origin, line) in after.items()
-        if name in before and before[name][0] != origin and not origin.startswith(_ONLY_TYPES)
+        if name in before and before[name][0] not in (origin, former.get(origin))
+        if not origin.startswith(_ONLY_TYPES)
     }
 
 
 def _origins(module: Module) -> dict[str, tuple[str, int]]:
-    """Return where each top-level name comes from.
-
-    The origin is empty for what the module defines itself.
-    """
+    """Return where each top-level name comes from, as a dotted name."""
     found: dict[str, tuple[str, int]] = {}
     for node in top_level(module.node.body):
         if isinstance(node, ast.ImportFrom):
@@ -91,7 +92,7 @@ def _origins(module: Module) -> dict[str, tuple[str, int]]:
         elif isinstance(node, ast.Import):
             found |= {it.asname or it.name: (it.name, it.lineno) for it in node.names}
         else:
-            found |= dict.fromkeys(bound_by(node), ("", node.lineno))
+            found |= {name: (f"{module.name}.{name}", node.lineno) for name in bound_by(node)}
     return found
 
 

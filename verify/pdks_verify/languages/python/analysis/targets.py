@@ -21,6 +21,7 @@ from pdks_verify.languages.python.analysis.modules import (
     mentioned,
     module_in,
 )
+from pdks_verify.languages.python.analysis.moves import Moves
 from pdks_verify.languages.python.analysis.shapes import (
     data_of,
     differing,
@@ -42,8 +43,10 @@ _PLANNING_SHARE = 0.15
 class Targets:
     """The changed Python functions, and the public ways to reach them."""
 
-    def __init__(self, snapshot: Snapshot, budget: SearchBudget) -> None:
+    def __init__(self, snapshot: Snapshot, budget: SearchBudget, *, with_moves: bool = False) -> None:
+        """Find the targets. With `with_moves`, what only moved to another module is one too."""
         self.snapshot, self.budget = snapshot, budget
+        self.moves, self._with_moves = Moves(snapshot), with_moves
         self.paths = [each.path for each in snapshot.changes if each.new_path and is_library(each.path)]
         self.project = main_project(snapshot.head, self.paths)
         """The project in whose environment the search runs."""
@@ -96,23 +99,29 @@ class Targets:
             reached = reached + ring[:_MOST_CALLERS]
         return [each for each in reached[: own + _MOST_CALLERS] if not is_private(each.name)]
 
+    def origin(self, target: Target) -> Module:
+        """Return the module in which base has the target."""
+        return self.moves.origin(target.path, target.symbol)
+
     def marks(self, side: Side) -> dict[str, list[tuple[int, int]]]:
         """Return, by file, the spans of lines whose execution is to be recorded."""
         spans: dict[str, list[tuple[int, int]]] = {}
         for target in self.all:
-            path = target.path if side == "head" else self.snapshot.base_path(target.path)
+            path = target.path if side == "head" else self.origin(target).path
             if lines := target.lines if side == "head" else target.old_lines:
                 spans.setdefault(path, []).append((lines.start, lines.stop))
         return spans
 
     def _edited_in(self, path: str, deadline: Deadline) -> Iterator[Target]:
-        old, new = sides_of(self.snapshot, path)
+        own, new = sides_of(self.snapshot, path)
         for definition in deadline.until(new.definitions):
-            before = twin_in(old, definition)
-            if before is None or shape_of(before.node) != shape_of(definition.node):
+            old = self.moves.origin(path, definition.qualified)
+            before, is_asked_for = twin_in(old, definition), self._with_moves and old.path != own.path
+            if before is None or is_asked_for or shape_of(before.node) != shape_of(definition.node):
                 is_new = before is None and not self._overrides(definition, old)
                 yield replace(_target(definition, before), is_new=is_new)
-        for name, node in deadline.until(new.classes.items()) if old.is_readable else ():
+        for name, node in deadline.until(new.classes.items()) if own.is_readable else ():
+            old = self.moves.origin(path, name)
             earlier = old.classes.get(name)
             if (heading(earlier) != heading(node)) if earlier else name in data_of(old.node):
                 bases = tuple(map(last_name, earlier.bases if earlier else ()))
@@ -125,11 +134,14 @@ class Targets:
                         yield Target(path, f"{name}.{member}", line, range(0), frozenset())
 
     def _users_of_data(self, paths: list[str]) -> list[Target]:
-        data = changed_data(self.snapshot, paths)
+        data = changed_data(self.moves, paths)
         modules = self.library if data else [module_in(self.snapshot.head, path) for path in paths]
         deadline = self.budget.deadline(_PLANNING_SHARE)
+        former = {} if self._with_moves or self.unread else self.moves.former_names
         users = [
-            it for module in deadline.until(modules) for it in users_of(self.snapshot, module, data, deadline)
+            it
+            for module in deadline.until(modules)
+            for it in users_of(self.moves, module, data, former, deadline)
         ]
         if deadline.was_missed:
             self.unread.append("users of changed constants and imports")

@@ -34,7 +34,7 @@ def boundaries_of(targets: Targets) -> Boundaries:
     for target in targets.budget.deadline(_PLANNING_SHARE).until(targets.all):
         for module, lines in (
             (module_in(snapshot.head, target.path), target.edited),
-            (module_in(snapshot.base, snapshot.base_path(target.path)), target.old_edited),
+            (targets.origin(target), target.old_edited),
         ):
             for definition in module.named(target.symbol):
                 for statement in statements(definition.node):

@@ -183,11 +183,12 @@ class PythonSearch(SearchLanguage):
         return found
 
     def _tidied(self, like: Script, drafts: Iterable[Iterable[str]], room: int = 1) -> Iterator[Script]:
-        scripts = (like.with_steps(self._catalogue.tidy(steps)) for steps in drafts)
+        shared = map(self._targets.moves.for_both_sides, drafts)
+        scripts = (like.with_steps(self._catalogue.tidy(steps)) for steps in shared)
         return (script for script in scripts if script.steps and script.size < room * _LARGEST_SCRIPT)
 
     def _changed_symbol(self, target: Target) -> ChangedSymbol:
-        path, old_path = target.path, self._snapshot.base_path(target.path)
+        path, old_path = target.path, self._targets.origin(target).path
         owner = module_in(self._snapshot.head, path).classes.get(target.owner)
         near = (path, owner.lineno) if owner else None
         if near and not target.lines:

@@ -39,7 +39,7 @@ class KnownLiterals:
         for target in targets.budget.deadline(_PLANNING_SHARE).until(targets.all):
             sides = (
                 (module_in(snapshot.head, target.path), target.edited),
-                (module_in(snapshot.base, snapshot.base_path(target.path)), target.old_edited),
+                (targets.origin(target), target.old_edited),
             )
             for module, edited in sides:
                 for function in (it.node for it in module.named(target.symbol)):
