@@ -4,16 +4,20 @@ from random import Random
 
 import pytest
 
-from pdks_verify.differential.script import ChangedSymbol, Realism
+from pdks_verify.differential.script import ChangedSymbol, Realism, Script
+from pdks_verify.languages.javascript.differential.assertions import Assertions
 from pdks_verify.languages.javascript.differential.boundaries import Boundaries, boundaries_of
 from pdks_verify.languages.javascript.differential.changed_functions import ChangedFunction
 from pdks_verify.languages.javascript.differential.declared_types import DeclaredTypes
 from pdks_verify.languages.javascript.differential.known_values import CodeValues, InputValues
+from pdks_verify.languages.javascript.differential.lifting import Lifter
 from pdks_verify.languages.javascript.differential.neighbours import Neighbours
 from pdks_verify.languages.javascript.differential.recombining import recombined
 from pdks_verify.languages.javascript.differential.source_functions import constants_in, functions_in
 from pdks_verify.languages.javascript.differential.steps import read_step, with_imports
+from pdks_verify.languages.javascript.differential.text_edits import shortest_with_a_word
 from pdks_verify.languages.javascript.differential.value_types import ValueTypes
+from pdks_verify.syntax.outline import outline_in
 from support.texts import Files
 
 
@@ -56,6 +60,17 @@ def suggested(source, call):
 def test_a_word_in_a_text_becomes_its_siblings_the_falsy_one_first(table):
     source = f"{table};\nconst Unread = ['mon', 'day'];\nfunction f(a) {{ return Days[a] }}"
     assert suggested(source, "f('5 MON#2 month')") == ['f("5 SUN#2 month")', 'f("5 TUE#2 month")']
+
+
+def test_the_seeds_that_hold_a_tables_word_are_picked_out():
+    long, other, short = (Script((it,)) for it in ("f('1 2 Mon', 3)", "mon('month')", "f('MON')"))
+    assert shortest_with_a_word([long, other, short], [("sun", "mon")]) == [short, long]
+
+
+def test_a_test_that_asserts_only_in_a_loop_gives_the_calls_before_it():
+    test = "test('a', () => { const all = f(1); for (const it of all) { expect(it.day()).toBe(1) } })"
+    root = outline_in(Files({"a.ts": test}), "a.ts").root
+    assert ("const all = f(1)",) in [it.steps for it in Lifter(Assertions(), ["f"], []).excerpts(root)]
 
 
 def test_a_text_is_cut_after_an_opener_also_inside_another_text_and_in_data():

@@ -222,13 +222,14 @@ class Exploration:
             self._features |= {feature, outcome}
             if is_new_outcome or is_news:
                 self._since_news = 0
+            if is_new_path and not pair.script.edits:
+                self._suggested += self._language.suggested(pair.script, changed)
             is_seed = not pair.script.edits and len(parents) < _SEEDS_PER_SYMBOL
             if (is_seed or is_new_path or is_news) and len(parents) < _MOST_PER_SYMBOL:
                 if len(parents) < _FIRST_FOLLOWED_UP:
                     self._follow_ups += self._language.round_trips(pair)
                 if is_seed and (is_new_path or len(parents) < _FIRST_FOLLOWED_UP):
                     self._follow_ups += self._language.at_boundaries(pair.script)
-                    self._suggested += self._language.suggested(pair.script, changed)
                 parents.append(Parent(pair, _promise(pair, changed), timeouts=timeouts))
                 if is_new_path and not pair.base.errors and pair.script.realism <= Realism.ALIKE:
                     self._sweep(parents[-1], changed)

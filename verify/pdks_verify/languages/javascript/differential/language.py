@@ -29,6 +29,7 @@ from pdks_verify.languages.javascript.differential.proofs import ProofStyle, sub
 from pdks_verify.languages.javascript.differential.source_functions import constants_in, functions_in
 from pdks_verify.languages.javascript.differential.steps import PAUSE, read_step, read_steps, with_imports
 from pdks_verify.languages.javascript.differential.syntax import callee_of
+from pdks_verify.languages.javascript.differential.text_edits import shortest_with_a_word
 from pdks_verify.languages.javascript.differential.typed_calls import typed_calls
 from pdks_verify.languages.javascript.differential.value_types import ValueTypes
 from pdks_verify.languages.javascript.differential.variation import Variation
@@ -81,7 +82,8 @@ class JavaScriptSearch(SearchLanguage):
             for it in change.functions
             for script in typed_calls(change, it, self._types, self._inventor(it.symbol, random))
         ]
-        return [*lifted, *dict.fromkeys(made)]
+        tables = (table for it in self.changed_symbols for table in self._code_values(it).tables)
+        return list(dict.fromkeys([*shortest_with_a_word(lifted, tables), *lifted, *made]))
 
     def excerpts(self, pair: Pair) -> Iterable[Script]:
         script = pair.script

@@ -82,6 +82,11 @@ class Lifter:
         hidden = _given_to(block).union(*(it.step.binds for it in own))
         outer = [it for it in outer if hidden.isdisjoint(it.step.binds | it.step.uses)]
         yield from self._of_block(outer, own)
+        made = [it for it in own if it.role is Role.PREPARES][:_MOST_STEPS]
+        asserts_in_a_loop = any(body.parent and body.parent.type in _LOOPS for body, _ in inner)
+        if asserts_in_a_loop and any(it.step.calls for it in made):
+            # Assertions in a loop see only its items, and not the calls that made them.
+            yield self._excerpt([*outer, *(it for it in own if it.role is Role.UNLIFTABLE)], made, own)
         for body, count in inner:
             usable = (it for at, it in enumerate(own) if at < count or it.step.binds)
             preparing = [it for it in usable if it.role in (Role.PREPARES, Role.UNLIFTABLE)]

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
 from tree_sitter import Node
 
 from pdks_core.languages import text_of
+from pdks_verify.differential.script import Script
+from pdks_verify.languages.javascript.differential.steps import read_steps
 from pdks_verify.languages.javascript.differential.syntax import field, key_of, parts_of, string_value
 
 Table = tuple[str, ...]
@@ -14,6 +16,7 @@ Table = tuple[str, ...]
 _FALSY = ("0", "false", "null", "undefined", '""', "''")
 _WORD = re.compile(r"[^\W\d]+")
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
+_MOST_WITH_A_WORD = 12
 _BRACKETS = "<([{"
 _OPENS = re.compile(r"[<(\[{]|[^\w\s]{2}")
 
@@ -50,6 +53,17 @@ def with_sibling_words(text: str, tables: Sequence[Table]) -> Iterator[str]:
         for table in tables
         if word[0].lower() in map(str.lower, table)
     )
+
+
+def shortest_with_a_word(scripts: Iterable[Script], tables: Iterable[Table]) -> list[Script]:
+    """Return a few scripts whose texts hold a table's word. Among many slow ones, they might never run."""
+    words = {word.lower() for table in tables for word in table}
+
+    def has_one(script: Script) -> bool:
+        texts = " ".join(text for step in read_steps(script.steps) for text in step.texts)
+        return not words.isdisjoint(_WORD.findall(texts.lower()))
+
+    return list(islice(filter(has_one, sorted(scripts, key=lambda it: it.size)), _MOST_WITH_A_WORD))
 
 
 def _in_case_of(model: str, word: str) -> str:
