@@ -19,7 +19,7 @@ def test_a_fork_reports_what_a_new_process_does(repo, sandbox, request, monkeypa
         found = run_tests(
             repo, "python -m pytest -q -p no:cacheprovider", traced="tests/test_shop.py", measured=True
         )
-        return json.loads(re.sub(r"0x\w+| in [\d.]+s", "", found.model_dump_json()))
+        return json.loads(re.sub(r"0x\w+| in [\d.]+s", "", found.model_dump_json(exclude={"seconds"})))
 
     started, forked, address = report(), [], PytestServers.address
     request.getfixturevalue("warm_pytest")

@@ -24,19 +24,19 @@ from pdks_verify.trial.places import place_at
 
 BY = "undone-fixes"
 _MOST_TEST_FILES = 500
-_ENDS_SUPPORT = re.compile(r"^\w+(\(.*\))?!:|\b(drop|remove)\w* (\S+ ){0,3}support\b", re.I | re.M)
+_ANNOUNCED = re.compile(r"^revert\b|^\w+(\(.*\))?!:|\b(drop|remove)\w* (\S+ ){0,3}support\b", re.I | re.M)
 _KEYWORDS = frozenset(keyword.kwlist)
 
 
 async def probe(context: RunContext) -> ProbeResult:
-    if ends_support(context.intent):
+    if is_announced(context.intent):
         return ProbeResult()
     return ProbeResult(cases=list(undone_fixes(context.snapshot, context.inputs.past.fixes)))
 
 
-def ends_support(intent: Intent) -> bool:
-    """Return whether the author gives up an old version or interface, and with it the fixes made for it."""
-    return bool(intent.breaking or _ENDS_SUPPORT.search(intent.text))
+def is_announced(intent: Intent) -> bool:
+    """Return whether the author reverts, or gives up an old interface and the fixes made for it."""
+    return bool(intent.breaking or _ANNOUNCED.search(intent.text))
 
 
 def undone_fixes(snapshot: Snapshot, fixes: Sequence[FixedLines]) -> Iterator[Case]:
