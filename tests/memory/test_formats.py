@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pdks_memory.documents.parsing import parse_document
+from pdks_memory.documents.rst import read_rst
 from pdks_memory.settings import MemorySettings
 
 RST = """\
@@ -352,3 +353,9 @@ def test_a_malformed_file_does_not_stall(suffix):
     record = parsed(f"NEWS.{suffix}", "\n\n".join([*runs, "needle"]))
     assert whole(record).endswith("needle")
     assert time.process_time() - started < 5
+
+
+def test_a_target_with_an_address_leaves_the_rest_of_the_page_readable():
+    text = ".. _fees:\n\nFees\n====\n\nSee :ref:`tax` and `the law`_.\n\n.. _the law: https://example.com/\n"
+    page = read_rst(text, is_changelog=False)
+    assert (page.labels, [target for _, _, target in page.links]) == ([(0, "fees")], ["ref:tax"])

@@ -41,6 +41,9 @@ class _UnparsedInline(states.Inliner):
     def init_customizations(self, settings: Any) -> None:
         pass
 
+    def adjust_uri(self, uri: str) -> str:
+        return uri
+
     def parse(self, text: str, lineno: int, memo: Any, parent: Any) -> tuple[list[Any], list[Any]]:
         return [nodes.inline(text, text, at=lineno - 1)], []
 
