@@ -17,8 +17,10 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+from pdks_memory.documents.parsing import parse_document
 from pdks_memory.search import hits
 from pdks_memory.search.lexical import SearchScope
+from pdks_memory.settings import MemorySettings
 from polydeukes.precedent import memory as remembering
 from support.command import INSTALLED
 from support.repos import Repo
@@ -115,6 +117,15 @@ def speed():
     print(f"A document costs {each[-1] / each[0]:.2f} times as much in the larger corpus")
 
 
+def malformed():
+    """Time a file of long runs of signs that open something, and one that is ten times as long."""
+    signs = ("<A {", "`", ":a", ".. |", "[[", "1.", "xref:", " ", "* ")
+    for name in ("NEWS.rst", "NEWS.adoc", "NEWS.mdx", "NEWS.txt"):
+        texts = ("\n\n".join(sign * count for sign in signs).encode() for count in (1, 2000, 20_000))
+        _, short, long = (seconds(parse_document, name, name, text, MemorySettings()) for text in texts)
+        print(f"a malformed {name}, ten times as long: {long / short:.1f}x the time")
+
+
 def ranking(root, cases, *flags):
     memory, places = remembering.Memory(Path(root)), defaultdict(list)
     for case in map(json.loads, Path(cases).read_text().splitlines()):
@@ -134,3 +145,4 @@ if __name__ == "__main__":
         ranking(*sys.argv[1:])
     else:
         speed()
+        malformed()
