@@ -66,6 +66,16 @@ def calls(folder):
         print(f"hook, {name}: {found[name] * 1000:.0f} ms, {ratio:.2f}x a bare interpreter")
 
 
+def starter(folder):
+    repo = Repo(folder / "starter")
+    subprocess.run([INSTALLED, "init"], cwd=repo.root, capture_output=True, check=True)
+    bare = [sys.executable, "-c", "pass"], b""
+    found = in_turns(repo.root, bare=bare, command=call(repo, "Bash", command="npm test 2>&1 | tail -5"))
+    print(
+        f"hook, command, with the starter config: {found['command'] / found['bare']:.2f}x a bare interpreter"
+    )
+
+
 def journal(folder):
     """With a rule that reads it on every call. Otherwise it is opened only on a block."""
     said = {"x": [{"op": "source", "of": "s"}, {"op": "userTexts", "re": "go"}]}
@@ -82,7 +92,7 @@ def journal(folder):
 def main():
     use_own_tools()
     with tempfile.TemporaryDirectory() as folder:
-        for measure in (calls, journal):
+        for measure in (calls, starter, journal):
             measure(Path(folder))
 
 
