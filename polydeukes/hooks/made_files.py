@@ -44,11 +44,7 @@ class MadeFiles:
             times = ends.get(note["id"], [])
             # A call that never ended was blocked or refused.
             for end in times[bisect_left(times, int(note["at"])) :][:1]:
-                # An earlier version noted no times and no backups.
-                old = note["old"] if "backups" in note else dict.fromkeys(note["old"], -1)
-                self._notes.append(
-                    {"backups": {}, **note, "new": set(note["new"]), "old": old, "end": end + 1}
-                )
+                self._notes.append({**note, "new": set(note["new"]), "end": end + 1})
         self._runs = [(note["at"], note["end"]) for note in self._notes if note["programs"]]
         self._old = {path for note in self._notes for path in note["old"]}
 
